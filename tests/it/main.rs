@@ -4,6 +4,7 @@
 #![allow(clippy::too_many_lines, reason = "a table of cases is best read whole")]
 
 mod alerts;
+mod amounts;
 mod analysis;
 mod backup;
 mod browser;
@@ -34,16 +35,19 @@ mod migrations;
 mod monitoring;
 mod outbox;
 mod overwriting;
+mod partial_facts;
 mod periods;
 mod providers;
 mod publish;
 mod reference;
 mod released;
 mod report;
+mod rhythms;
 mod roster;
 mod setup;
 mod sign_in;
 mod signals;
+mod snowflake_behaviour;
 mod store;
 mod support;
 mod wide;

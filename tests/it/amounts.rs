@@ -1,0 +1,1 @@
+//! Amounts, currencies and text as spreadsheets and CRMs write them.

@@ -1,0 +1,1 @@
+//! What comes back every month or quarter is no alarm.
