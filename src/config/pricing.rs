@@ -100,7 +100,7 @@ impl Pricing {
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
-struct HomeRegion(Region);
+pub struct HomeRegion(pub(super) Region);
 
 impl TryFrom<String> for HomeRegion {
     type Error = &'static str;
