@@ -11,14 +11,13 @@
 //! | Inputs | [`source`], [`store`] |
 //! | Ground | `snowflake`, [`config`], [`roster`], [`facts`], [`domain`], `support` |
 //!
-//! The command line is the interface to build on. What is public here was public in the first release,
-//! and `compat` keeps its names working.
+//! The command line is the interface to build on. The Rust items are public only for the benchmarks and the tests, and
+//! change freely.
 
 mod alerts;
 pub mod analysis;
 mod app;
 mod cli;
-mod compat;
 pub mod config;
 mod daemon;
 pub mod domain;
@@ -36,4 +35,4 @@ mod support;
 mod web;
 
 pub use cli::main;
-pub use compat::{commands, error};
+pub use support::error;

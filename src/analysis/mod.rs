@@ -71,5 +71,3 @@ pub use usage::products::{Product, ProductRow};
 pub(crate) use usage::sales::SalesRow;
 pub use usage::totals::Totals;
 pub(crate) use usage::use_detail::{WeeklyQueries, YEAR_WEEKS};
-
-pub use crate::compat::analysis::*;

@@ -2,7 +2,6 @@
 
 use chrono::NaiveDate;
 
-pub use crate::compat::record::*;
 use crate::domain::Status;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -26,10 +26,6 @@ const MOST_SPLITS: usize = 12;
 /// After so many time-outs in a row only the newest window is still tried, as each bills its whole wait.
 const MOST_TIMEOUTS: usize = 2;
 
-pub fn collect(session: &mut Session, store: &Store, options: CollectOptions<'_>) -> Result<Vec<Summary>> {
-    collect_account(session, store, options.config.snowflake.as_ref(), options)
-}
-
 /// `store` is that of the provider whom the session is signed in to.
 pub(super) fn collect_account(
     session: &mut Session,

@@ -46,5 +46,3 @@ pub use written_date::DateOrder;
 pub(crate) use written_date::{Evidence, WrittenDate, ambiguous};
 pub use written_number::DecimalMark;
 pub(crate) use written_number::{is_rounded, may_be_rounded, rounded};
-
-pub use crate::compat::domain::*;

@@ -15,5 +15,3 @@ pub use sink::Sink;
 pub(crate) use tables::listed;
 pub use tables::{ExportTable, Source};
 pub(crate) use workbook::{WORKBOOK_TYPE, workbook};
-
-pub use crate::compat::export::*;

@@ -24,5 +24,3 @@ pub use json::{AccessedObject, accessed_objects, refreshed_listings};
 pub use listing::{ListingFacts, ListingRow};
 pub use region::{GROUP_SEPARATOR, RegionFactRow, RegionFacts};
 pub use tables::FactTable;
-
-pub use crate::compat::facts::*;

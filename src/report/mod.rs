@@ -42,5 +42,3 @@ pub(crate) use sales::sales_funnel;
 pub(crate) use signals::risk_figures;
 pub use summary::sentences;
 pub use text::span;
-
-pub use crate::compat::report::*;

@@ -3,5 +3,3 @@
 pub mod files;
 pub mod snowflake;
 pub(crate) mod views;
-
-pub use crate::compat::source::*;

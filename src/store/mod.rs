@@ -24,5 +24,3 @@ pub use state::journal::{CollectionRecord, IssuedReport, JobRecord, Journal};
 pub(crate) use state::outbox::WaitingMessage;
 pub use state::snoozes::Snooze;
 pub(crate) use state::timeline::TimelineEvent;
-
-pub use crate::compat::store::*;

@@ -9,14 +9,13 @@ use syn::{Item, UseTree};
 use crate::support::project;
 
 /// From the ground up.
-const FLOORS: [&[&str]; 7] = [
+const FLOORS: [&[&str]; 6] = [
     &["snowflake", "config", "roster", "facts", "domain", "support"],
     &["source", "store"],
     &["analysis"],
     &["report", "export", "metrics", "publish", "alerts", "notify"],
     &["app"],
     &["cli", "daemon", "web"],
-    &["compat"],
 ];
 
 type ModulePath = Vec<String>;
@@ -42,13 +41,7 @@ impl Visit<'_> for Paths {
     fn visit_item(&mut self, item: &Item) {
         match item {
             Item::Mod(module) if module.ident == "tests" => {}
-            Item::Use(import) => {
-                let mut named = Self::default();
-                named.add_tree(&[], &import.tree);
-                // The one line with which a public module gives out its former names.
-                let is_public = matches!(import.vis, syn::Visibility::Public(_));
-                self.0.extend(named.0.into_iter().filter(|path| !(is_public && path.contains(&"compat".to_owned()))));
-            }
+            Item::Use(import) => self.add_tree(&[], &import.tree),
             _ => syn::visit::visit_item(self, item),
         }
     }
@@ -138,17 +131,15 @@ fn every_module_says_what_it_is_for() {
 fn the_check_finds_each_kind_of_fault() {
     let sources = [
         ("app", ""),
-        ("compat", ""),
-        ("store", "pub use crate::compat::store::*;"),
+        ("store", ""),
         ("store::a", "use super::b::B; fn f() { crate::app::run() }"),
-        ("store::b", "use crate::store::{a::A, Store}; use crate::compat::Old;"),
+        ("store::b", "use crate::store::{a::A, Store};"),
     ];
     let sources = sources.map(|(module, text)| (module.split("::").map(str::to_owned).collect(), text.to_owned()));
     assert_eq!(
         faults(&sources.into()),
         [
             "store::a imports app from a floor above",
-            "store::b imports compat from a floor above",
             "store::b imports from the folder that it is in",
             "store::a imports store::b in a circle",
             "store::b imports store::a in a circle",

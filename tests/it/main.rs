@@ -40,7 +40,6 @@ mod periods;
 mod providers;
 mod publish;
 mod reference;
-mod released;
 mod report;
 mod rhythms;
 mod roster;

@@ -8,7 +8,7 @@ use sharepulse::analysis::record::{Cell, Heading};
 use sharepulse::analysis::{Inputs, Snapshot};
 use sharepulse::domain::Window;
 use sharepulse::error::Result;
-use sharepulse::export::{Sink, Source, Table};
+use sharepulse::export::{ExportTable, Sink, Source};
 use sharepulse::store::Store;
 
 use crate::support::project;
@@ -57,11 +57,11 @@ fn the_tables_page_lists_every_column() {
         },
     };
     let mut page = String::new();
-    for &table in Table::value_variants() {
+    for &table in ExportTable::value_variants() {
         let mut headings = Headings::default();
         table.write(&source, &mut headings).unwrap();
         write!(page, "\n## `{}`\n\n{}.", table.name(), table.summary()).unwrap();
-        if table == Table::Adoption {
+        if table == ExportTable::Adoption {
             page += " It has the columns of `consumers`, and one more.";
             headings.0.retain(|heading| heading.name == "product");
         }

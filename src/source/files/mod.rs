@@ -28,5 +28,3 @@ pub(crate) use open::files_under;
 pub use options::ImportOptions;
 pub(crate) use read::FilesRead;
 pub(crate) use rows::ViewTotals;
-
-pub use crate::compat::files::*;

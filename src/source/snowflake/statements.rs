@@ -5,7 +5,6 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::inventory::take::STATEMENTS;
-pub use crate::compat::statements::*;
 use crate::config::Config;
 use crate::domain::{View, Window, shifted};
 use crate::snowflake;

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use clap::ValueEnum;
 use serde_json::Value;
-use sharepulse::export::Table;
+use sharepulse::export::ExportTable;
 
 use super::AS_OF;
 
@@ -96,7 +96,7 @@ impl Sandbox {
     }
 
     pub fn every_table(&self) -> BTreeMap<String, Vec<Value>> {
-        Table::value_variants().iter().map(|table| (table.name(), self.table(&table.name()))).collect()
+        ExportTable::value_variants().iter().map(|table| (table.name(), self.table(&table.name()))).collect()
     }
 
     /// The names of the stored files, which hold their checksums.
