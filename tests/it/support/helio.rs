@@ -199,8 +199,9 @@ impl Helio {
         let phases = self.listing_refreshes.iter().flat_map(|&(asked, name, region, minutes, last)| {
             let error =
                 if last == "FAILED" { r#"{"errorCode": "003", "errorMessage": "Dangling reference"}"# } else { "" };
+            let (group, region) = region.split_once('.').unwrap_or(("PUBLIC", region));
             let row = |cells: [&str; 5]| {
-                [asked, name, &region.to_lowercase(), "PUBLIC", &format!("{name}{minutes}")]
+                [asked, name, &region.to_lowercase(), group, &format!("{name}{minutes}")]
                     .iter()
                     .chain(&cells)
                     .map(|cell| (*cell).to_owned())

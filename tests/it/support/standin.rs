@@ -26,8 +26,12 @@ impl Standin {
 
     /// The same, answering as HELIO.EUROPE in Frankfurt.
     pub fn second_account() -> Self {
-        let (server, url) =
-            Server::python("tests/standin/standin.py", &["--provider", "AWS_EU_CENTRAL_1", "HL00002", "EUROPE"]);
+        Self::of_account(["AWS_EU_CENTRAL_1", "HL00002", "EUROPE"])
+    }
+
+    /// The same, answering as another account of HELIO.
+    pub fn of_account([region, locator, name]: [&str; 3]) -> Self {
+        let (server, url) = Server::python("tests/standin/standin.py", &["--provider", region, locator, name]);
         Self::emptied(Self { server: Some(server), url, is_usual: false })
     }
 
@@ -81,6 +85,11 @@ impl Standin {
 
     pub fn fault(&self, kind: &str, times: u32, pattern: &str) {
         self.post("fault", json!({ "kind": kind, "times": times, "match": pattern }));
+    }
+
+    /// Remembers the tables as they now are, for the fault `stale`.
+    pub fn take_snapshot(&self) {
+        self.post("snapshot", json!({}));
     }
 
     /// Sets the account's own defaults, until the next reset.
