@@ -56,8 +56,7 @@ pub(crate) fn load(session: &mut Session, schema: &SchemaName, content: &Content
     let staged = session.transaction(stage, |session, staged| {
         lock(session, schema, &remote)?;
         restated.iter().try_for_each(|restated| restated.clear(session, schema))?;
-        let earlier = remote.checksums.get(LAST).into_iter().flat_map(BTreeMap::keys).collect_vec();
-        session.execute(&sql("clear state", schema), &[LAST.to_owned(), serde_json::to_string(&earlier)?])?;
+        session.execute(&sql("clear mark", schema), &[])?;
         staged.iter().try_for_each(|(table, rows)| {
             all_of(*rows, session.execute(&table.insert(schema), &[])).context(|| format!("cannot load {}", table.name))
         })
@@ -68,13 +67,16 @@ pub(crate) fn load(session: &mut Session, schema: &SchemaName, content: &Content
 }
 
 /// Keeps other publishes out. It fails if one has ended since `remote` was read, as the comparison is then stale.
+///
+/// The UPDATE itself makes that test, because a SELECT in an open session may not see another session's fresh commit.
 fn lock(session: &mut Session, schema: &SchemaName, remote: &Remote) -> Result<()> {
-    session.execute(&sql("lock", schema), &[])?;
-    let marks = session.list(&sql("last", schema), &[], |row| row.text("CHECKSUM").map(str::to_owned))?;
-    if marks.iter().max() != remote.mark.as_ref() {
-        return Err(Error::new("another publish ended meanwhile").of_kind(ErrorKind::Interrupted));
+    if remote.mark.is_empty() {
+        session.execute(&sql("first mark", schema), &[])?;
     }
-    Ok(())
+    match session.execute(&sql("lock", schema), std::slice::from_ref(&remote.mark))? {
+        Some(1..) => Ok(()),
+        _ => Err(Error::new("another publish ended meanwhile").of_kind(ErrorKind::Interrupted)),
+    }
 }
 
 fn log_loaded(schema: &SchemaName, staged: &[(&PublishedTable, u64)]) {

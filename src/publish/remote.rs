@@ -17,8 +17,8 @@ pub(super) const LAST: &str = "PUBLISH";
 pub(super) struct Remote {
     /// By table, then day.
     pub checksums: BTreeMap<String, BTreeMap<NaiveDate, String>>,
-    /// What the last publish left, and the next will change.
-    pub mark: Option<String>,
+    /// What the last publish left, and the next will change. Empty before the first.
+    pub mark: String,
     pub counts: BTreeMap<&'static str, BTreeMap<NaiveDate, u64>>,
     /// Each consumer's name and status in its last change.
     pub statuses: BTreeMap<String, (String, Option<String>)>,
@@ -33,11 +33,13 @@ impl Remote {
         let day = |row: &Row<'_>| Ok::<_, Error>(row.number("DATE")?.map(date_of).unwrap_or_default());
         let text = |row: &Row<'_>, column| row.text(column).map(str::to_owned);
         // First, so that whatever another publish changes after it is noticed before this one commits.
-        let (mut checksums, mut mark) = (BTreeMap::<_, BTreeMap<_, _>>::new(), None);
+        let (mut checksums, mut mark) = (BTreeMap::<_, BTreeMap<_, _>>::new(), String::new());
         for (table, day, checksum) in session
             .list(&sql("state", schema), &[], |row| Ok((text(row, "TABLE_NAME")?, day(row)?, text(row, "CHECKSUM")?)))?
         {
-            mark = mark.max((table == LAST).then(|| checksum.clone()));
+            if table == LAST {
+                mark = mark.max(checksum.clone());
+            }
             checksums.entry(table).or_default().insert(day, checksum);
         }
         let mut counts = BTreeMap::new();

@@ -39,11 +39,16 @@ CREATE TEMPORARY TABLE {schema}.PUBLISH_STAGE (TABLE_NAME VARCHAR, CELLS VARIANT
 INSERT INTO {schema}.PUBLISH_STAGE (TABLE_NAME, CELLS)
 SELECT ?, r.value FROM TABLE(FLATTEN(input => PARSE_JSON(?))) AS r
 
--- lock: waits for any other publish, and keeps the next one waiting.
-UPDATE {schema}.PUBLISH_STATE SET checksum = checksum WHERE table_name = 'PUBLISH'
+-- first mark: gives the first publish a row to lock, as an UPDATE of no rows may lock nothing.
+INSERT INTO {schema}.PUBLISH_STATE (TABLE_NAME, DATE, CHECKSUM) SELECT 'PUBLISH', CURRENT_DATE(), ''
 
--- last: whether another publish ended since this one compared.
-SELECT checksum, COUNT(*) OVER () AS total_rows FROM {schema}.PUBLISH_STATE WHERE table_name = 'PUBLISH'
+-- lock: waits for any other publish, and keeps the next one waiting. It matches no row if one has ended since this one compared.
+UPDATE {schema}.PUBLISH_STATE SET checksum = checksum
+WHERE table_name = 'PUBLISH' AND checksum = ?
+    AND checksum = (SELECT MAX(checksum) FROM {schema}.PUBLISH_STATE WHERE table_name = 'PUBLISH')
+
+-- clear mark: of the last publish, before this one leaves its own.
+DELETE FROM {schema}.PUBLISH_STATE WHERE table_name = 'PUBLISH'
 
 -- clear days: before they are loaded again.
 DELETE FROM {schema}.{table}

@@ -6,7 +6,7 @@ terraform {
   required_version = ">= 1.5"
   required_providers {
     observe   = { source = "observeinc/observe", version = ">= 0.14.75" }
-    snowflake = { source = "snowflakedb/snowflake" }
+    snowflake = { source = "snowflakedb/snowflake", version = ">= 1.0" }
     time      = { source = "hashicorp/time" }
   }
 }
@@ -25,8 +25,13 @@ variable "provider_account" {
 }
 
 variable "other_accounts" {
-  description = "The share's other accounts. Terraform removes any that are not listed, so say [] only if there are none."
+  description = "The share's other accounts, as ORGANIZATION.ACCOUNT. Taking one out of this list ends its access."
   type        = list(string)
+
+  validation {
+    condition     = alltrue([for account in var.other_accounts : can(regex("^[A-Za-z0-9]+[.][A-Za-z0-9_]+$", account))])
+    error_message = "Write each account as ORGANIZATION.ACCOUNT."
+  }
 }
 
 variable "prove_ownership" {
@@ -52,6 +57,16 @@ resource "snowflake_share" "sharepulse" {
   name     = "{{ SHARE }}"
   accounts = concat([data.observe_inbound_share_setup.tenant.consumer_account], var.other_accounts)
   comment  = var.prove_ownership ? sensitive(observe_inbound_share_registration_token.proof[0].token) : ""
+}
+
+# snowflake_share only ever adds accounts, so each of these removes its account when it leaves the list.
+# An account that was added in any other way goes on reading until you run:
+#   ALTER SHARE {{ SHARE }} REMOVE ACCOUNTS = ORGANIZATION.ACCOUNT;
+resource "snowflake_execute" "other_account" {
+  for_each   = toset([for account in var.other_accounts : upper(account)])
+  execute    = "ALTER SHARE {{ SHARE }} ADD ACCOUNTS = ${each.key}"
+  revert     = "ALTER SHARE {{ SHARE }} REMOVE ACCOUNTS = ${each.key}"
+  depends_on = [snowflake_share.sharepulse]
 }
 
 # Registering fails for about 30 seconds after an account is added.

@@ -31,6 +31,8 @@ GRANT USAGE ON SCHEMA {{ schema }} TO SHARE {{ SHARE }};
 GRANT SELECT ON TABLE {{ schema }}.{{ table.name }} TO SHARE {{ SHARE }};
 {%- endfor %}
 -- ALTER SHARE {{ SHARE }} ADD ACCOUNTS = YOUR_ORGANIZATION.ANALYSTS_ACCOUNT;
+-- An account reads until it is removed:
+-- ALTER SHARE {{ SHARE }} REMOVE ACCOUNTS = YOUR_ORGANIZATION.ANALYSTS_ACCOUNT;
 
 -- 4. Optional: settled usage by calendar week. Its refreshes run on the warehouse. It aggregates, so
 --    Observe can track it only as a Table dataset.
