@@ -7,7 +7,7 @@ use super::collect_plan::CollectOptions;
 use super::collect_views;
 use super::context::App;
 use crate::config::{Config, SnowflakeSettings};
-use crate::snowflake::{Session, SignIn, Usage};
+use crate::snowflake::{Organization, Session, SignIn, Usage};
 use crate::store::CollectionRecord;
 use crate::support::clock;
 use crate::support::error::{Error, ErrorKind, Result};
@@ -37,19 +37,19 @@ fn of_provider(error: Error, settings: &SnowflakeSettings) -> Error {
 
 /// Each provider in turn. `since` and `replace` are as the command's flags.
 pub fn run(app: &App, since: Option<NaiveDate>, replace: bool, stop: &CancellationToken) -> CollectionResult {
-    let (started_at, today, mut usage) = (clock::now(), app.today(), None);
+    let (started_at, today, mut usages) = (clock::now(), app.today(), Vec::new());
     let options = CollectOptions { config: &app.config, today, replace, since };
     let (mut failures, mut loss) = (Vec::new(), None);
+    let mut organization = Organization::new(&app.config, stop);
     for settings in app.config.accounts().take_while(|_| !stop.is_cancelled()) {
         let name = settings.provider_name();
         name.inspect(|name| tracing::info!("collecting provider {name}"));
         let summaries = SignIn::resolve(settings).and_then(|sign_in| Session::open(sign_in, stop.clone())).and_then(
             |mut session| {
+                let store = app.store.of_provider(name);
                 let summaries =
-                    collect_views::collect_account(&mut session, &app.store.of_provider(name), Some(settings), options);
-                let total: &mut Usage = usage.get_or_insert_default();
-                total.statements += session.usage().statements;
-                total.rows += session.usage().rows;
+                    collect_views::collect_account(&mut session, &mut organization, &store, settings, options);
+                usages.push(session.usage());
                 summaries
             },
         );
@@ -67,6 +67,10 @@ pub fn run(app: &App, since: Option<NaiveDate>, replace: bool, stop: &Cancellati
     let is_cut_short = stop.is_cancelled() && app.config.accounts().count() > 1;
     let result = failures.into_iter().next().or(is_cut_short.then(Error::stopped)).map_or(Ok(()), Err);
 
+    let usage = usages
+        .into_iter()
+        .chain(organization.usage())
+        .reduce(|one, other| Usage { statements: one.statements + other.statements, rows: one.rows + other.rows });
     let Usage { statements, rows } = usage.unwrap_or_default();
     let error = result.as_ref().err().or(loss.as_ref()).map(Error::to_string);
     let record = CollectionRecord {

@@ -14,8 +14,8 @@ use super::read_summary::Summary;
 use crate::config::SnowflakeSettings;
 use crate::domain::{Provider, RETAINED_DAYS, View, Window, shifted};
 use crate::facts::{FactTable, History, column, frames};
-use crate::snowflake::{self, Session};
-use crate::source;
+use crate::snowflake::{self, Organization, Session};
+use crate::source::{self, snowflake::RegionGroups};
 use crate::store::{Commit, Origin, PutOutcome, Store};
 use crate::support::clock;
 use crate::support::error::{Context, Error, ErrorKind, Result};
@@ -29,8 +29,9 @@ const MOST_TIMEOUTS: usize = 2;
 /// `store` is that of the provider whom the session is signed in to.
 pub(super) fn collect_account(
     session: &mut Session,
+    organization: &mut Organization<'_>,
     store: &Store,
-    settings: Option<&SnowflakeSettings>,
+    settings: &SnowflakeSettings,
     options: CollectOptions<'_>,
 ) -> Result<Vec<Summary>> {
     let identity = snowflake::identity(session)?;
@@ -39,44 +40,11 @@ pub(super) fn collect_account(
     if store.read()?.needs_claim(&provider)? {
         commit_to(store, &provider, session, |_| Ok(()))?;
     }
-    let stored = store.read()?;
-    let was_read = |view: &View| stored.collected(*view).first().is_some();
-    let mut probe = Probe::new(options.config.views().filter(was_read).collect(), options.today);
-    let is_in_use = |view: &View| {
-        !view.is_for_sellers() || !stored.months(FactTable::of(*view)[0], Window::through(options.today)).is_empty()
-    };
-    let in_use: Vec<View> = options.config.views().filter(is_in_use).collect();
-    drop(stored);
-
-    let (mut summaries, mut failures) = (Vec::new(), Vec::new());
-    let mut copy = None;
-    for view in options.config.views() {
-        let mut collection = ViewCollection {
-            session,
-            store,
-            options,
-            provider: &provider,
-            summary: Summary::new(view),
-            trusted: None,
-            probe: &mut probe,
-            backfill_days: settings.and_then(|settings| settings.backfill_days),
-            copy: &mut copy,
-        };
-        let result = collection.run();
-        collection.summary.log();
-        summaries.push(collection.summary);
-        match result {
-            Err(error) if session.stop().is_cancelled() => return Err(error),
-            Err(error) if error.kind() == ErrorKind::Denied && !in_use.contains(&view) => {
-                tracing::debug!("going on without {}, which only paid listings have: {error}", view.subject());
-            }
-            Err(error) if view.is_optional() => tracing::warn!("going on without {}: {error}", view.subject()),
-            result => failures.extend(result.err()),
-        }
-    }
+    let account = AccountCollection { store, options, provider: &provider, backfill_days: settings.backfill_days };
+    let (summaries, mut failures) = account.read_views(session, organization)?;
     // One roster serves all providers, so the first account runs its query.
-    let is_first = options.config.accounts().next().map(SnowflakeSettings::provider_name)
-        == settings.map(SnowflakeSettings::provider_name);
+    let is_first =
+        options.config.accounts().next().map(SnowflakeSettings::provider_name) == Some(settings.provider_name());
     if let Some(query) = options.config.roster.query.as_ref().filter(|_| is_first) {
         let queried = source::snowflake::queried_roster(session, query, &options.config.roster);
         failures.extend(
@@ -86,7 +54,9 @@ pub(super) fn collect_account(
         );
     }
     if options.config.delivery.check {
-        let taken = source::snowflake::take_inventory(session, &identity, options.today);
+        let groups = store.read().and_then(|stored| RegionGroups::of(&stored, options.today));
+        let taken =
+            groups.and_then(|groups| source::snowflake::take_inventory(session, &identity, &groups, options.today));
         let stored =
             taken.and_then(|inventory| commit_to(store, &provider, session, |commit| commit.put_estate(inventory)));
         failures.extend(stored.context(|| "cannot run the delivery checks").err());
@@ -105,6 +75,73 @@ fn commit_to(
     commit.claim_for(provider)?;
     change(&mut commit)?;
     commit.finish()
+}
+
+struct AccountCollection<'a> {
+    store: &'a Store,
+    options: CollectOptions<'a>,
+    provider: &'a Provider,
+    backfill_days: Option<NonZeroU16>,
+}
+
+impl AccountCollection<'_> {
+    /// Gives a summary of each view, and the errors of those that are not optional.
+    fn read_views(
+        &self,
+        own_session: &mut Session,
+        organization: &mut Organization<'_>,
+    ) -> Result<(Vec<Summary>, Vec<Error>)> {
+        let &Self { store, options, provider, backfill_days } = self;
+        let stored = store.read()?;
+        let probe = |of_organization| {
+            let views = options.config.views().filter(|view| view.is_of_organization() == of_organization);
+            Probe::new(views.filter(|view| stored.collected(*view).first().is_some()).collect(), options.today)
+        };
+        let (mut account_probe, mut organization_probe) = (probe(false), probe(true));
+        let is_in_use = |view: &View| {
+            !view.is_for_sellers() || !stored.months(FactTable::of(*view)[0], Window::through(options.today)).is_empty()
+        };
+        let in_use: Vec<View> = options.config.views().filter(is_in_use).collect();
+        drop(stored);
+
+        let (mut summaries, mut failures) = (Vec::new(), Vec::new());
+        let mut copy = None;
+        for view in options.config.views() {
+            let (other_session, probe) = match view.is_of_organization() {
+                true => (organization.session_for(provider), &mut organization_probe),
+                false => (Ok(None), &mut account_probe),
+            };
+            let result = other_session.and_then(|session| {
+                let mut collection = ViewCollection {
+                    session: session.unwrap_or(own_session),
+                    store,
+                    options,
+                    provider,
+                    summary: Summary::new(view),
+                    trusted: None,
+                    probe,
+                    backfill_days,
+                    copy: &mut copy,
+                };
+                let result = collection.run();
+                collection.summary.log();
+                summaries.push(collection.summary);
+                result
+            });
+            match result {
+                Err(error) if own_session.stop().is_cancelled() => return Err(error),
+                Err(error) if error.kind() == ErrorKind::Denied && !in_use.contains(&view) => {
+                    tracing::debug!("going on without {}, which only paid listings have: {error}", view.subject());
+                }
+                Err(error) if view.is_optional() => {
+                    let hint = error.advice().map(|hint| format!(" (hint: {hint})")).unwrap_or_default();
+                    tracing::warn!("going on without {}: {error}{hint}", view.subject());
+                }
+                result => failures.extend(result.err()),
+            }
+        }
+        Ok((summaries, failures))
+    }
 }
 
 struct ViewCollection<'a> {
@@ -163,7 +200,7 @@ impl ViewCollection<'_> {
         }
         // Snowflake forgets by the real date, whatever --as-of says, and a forgotten day is not a silent one.
         let remembered = shifted(clock::today(), -RETAINED_DAYS);
-        let windows = collect_plan::windows(&collected, newest_row, retained, &self.options);
+        let windows = collect_plan::windows(view, &collected, newest_row, retained, &self.options);
         if windows.first().is_none_or(|window| window.first >= remembered) {
             return Ok(windows);
         }
@@ -173,7 +210,7 @@ impl ViewCollection<'_> {
             None => self.probe.row_days(self.session, view)?.map_or(remembered, |days| days.first),
         };
         retained.first = retained.first.max(oldest.min(remembered));
-        Ok(collect_plan::windows(&collected, newest_row, retained, &self.options))
+        Ok(collect_plan::windows(view, &collected, newest_row, retained, &self.options))
     }
 
     fn newest_stored_row(&self) -> Result<Option<NaiveDate>> {
@@ -208,7 +245,7 @@ impl ViewCollection<'_> {
 
     fn read_and_commit(&mut self, window: Window) -> Result<()> {
         let view = self.summary.view;
-        let mut read = source::snowflake::window(self.session, view, window)?;
+        let mut read = source::snowflake::window(self.session, self.provider, view, window)?;
         let is_trusted = match self.trusted {
             _ if read.rows > 0 => true,
             None => self.probe.row_days(self.session, view)?.is_some(),

@@ -43,7 +43,9 @@ fn conclusion(impact: &Impact, data_window: &DataWindow) -> String {
         .filter(|consumer| consumer.last_read > shifted(data_window.settled, -RECENT_DAYS))
         .count();
     match impact.victims.len() {
-        0 if impact.knows_dependents && impact.unseen_database.is_none() => "Nobody was seen to read it".to_owned(),
+        0 if impact.knows_dependents && impact.unseen_database.is_none() && impact.with_unseen_readers.is_empty() => {
+            "Nobody was seen to read it".to_owned()
+        }
         0 => "Nobody was seen to read it, but not every way to it is known".to_owned(),
         all => format!(
             "Dropping it would hurt {} who read it in the last {RECENT_DAYS} days. {} more read it only before",
@@ -70,6 +72,9 @@ fn caveats(impact: &Impact, data_window: &DataWindow) -> Vec<String> {
         let column = if impact.column.is_some() { " Which of its columns they use is not known." } else { "" };
         caveats
             .push(format!("It is read by {}, whose readers are included.{column}", format::list(&impact.through, 10)));
+    }
+    for listing in &impact.with_unseen_readers {
+        caveats.push(format!("Listing {listing} may have readers outside Snowflake, and who they are is not known."));
     }
     if !impact.knows_dependents {
         let why = "the delivery checks have not seen them all";

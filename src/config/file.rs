@@ -32,6 +32,8 @@ pub struct Config {
     pub state_dir: Option<PathBuf>,
     pub snowflake: Option<SnowflakeSettings>,
     pub providers: Providers,
+    /// The account in which the organization's views are read, if that is not each provider's own.
+    pub organization: Option<SnowflakeSettings>,
     pub products: Products,
     pub pricing: Pricing,
     pub cost: CostSettings,
@@ -67,7 +69,17 @@ impl Config {
     pub fn parse(text: &str, folder: &Path) -> Result<Self> {
         let mut config: Self = toml::from_str(text).map_err(|error| locate::explain(text, &error))?;
         config.check_providers()?;
-        let snowflake = config.snowflake.iter_mut().chain(&mut config.providers.0).flat_map(SnowflakeSettings::paths);
+        if let Some(organization) = &mut config.organization {
+            if organization.name.is_some() || organization.backfill_days.is_some() || organization.home_region.is_some()
+            {
+                return Err(Error::usage(
+                    "`name`, `backfill_days` and `home_region` are keys of a provider, not of [organization]",
+                ));
+            }
+            organization.is_organization = true;
+        }
+        let accounts = config.snowflake.iter_mut().chain(&mut config.providers.0).chain(&mut config.organization);
+        let snowflake = accounts.flat_map(SnowflakeSettings::paths);
         let others = [
             &mut config.state_dir,
             &mut config.server.secret_file,

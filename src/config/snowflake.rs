@@ -1,10 +1,11 @@
-//! `[snowflake]`: where to sign in, and how.
+//! `[snowflake]` and `[organization]`: where to sign in, and how.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
 
+use super::pricing::HomeRegion;
 use super::values::{Endpoint, Span};
 
 /// Each key overrides the same setting of the named `connection`.
@@ -27,6 +28,10 @@ pub struct SnowflakeSettings {
     timeout: Option<Span>,
     /// How many days back a first collection reads. All that Snowflake keeps by default.
     pub(crate) backfill_days: Option<std::num::NonZeroU16>,
+    /// The account's own region, which list prices for transfer depend on. A collection shows it too.
+    pub home_region: Option<HomeRegion>,
+    #[serde(skip)]
+    pub(super) is_organization: bool,
 }
 
 impl SnowflakeSettings {
@@ -34,7 +39,12 @@ impl SnowflakeSettings {
         self.name.as_ref().map(|name| name.0.as_str())
     }
 
-    /// For one statement, its download included.
+    /// What messages call its section.
+    pub(crate) fn section(&self) -> &'static str {
+        if self.is_organization { "organization" } else { "snowflake" }
+    }
+
+    /// For one statement, and again for the download of each part of its result.
     pub fn timeout(&self) -> Duration {
         self.timeout.map_or(Duration::from_secs(600), |span| span.0)
     }

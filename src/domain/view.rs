@@ -82,11 +82,16 @@ impl View {
         matches!(self, Self::Billing | Self::RateSheet)
     }
 
+    /// Whether Snowflake may change a day's rows until some time after its month has ended.
+    pub(crate) fn changes_until_month_closes(self) -> bool {
+        matches!(self, Self::RateSheet | Self::Billing | Self::Revenue)
+    }
+
     pub fn schema(self) -> &'static str {
         if self.is_of_organization() { "SNOWFLAKE.ORGANIZATION_USAGE" } else { "SNOWFLAKE.DATA_SHARING_USAGE" }
     }
 
-    /// The narrowest database role that may read it.
+    /// The narrowest role that may read it. In an organization account it is an application role, and elsewhere a database role.
     pub fn viewer_role(self) -> &'static str {
         if self.is_of_organization() {
             "SNOWFLAKE.ORGANIZATION_BILLING_VIEWER"

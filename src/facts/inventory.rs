@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{ObjectName, RefreshSchedule, Region, UNKNOWN, quoted};
+use crate::domain::{ObjectName, RefreshSchedule, Region, UNKNOWN, literal, quoted};
 
 pub type Observed<T> = Result<T, Gap>;
 
@@ -65,7 +65,7 @@ pub struct Listing {
 pub struct Terms {
     /// Nothing for an application.
     pub share: Option<String>,
-    /// In upper case: `ORGANIZATION.ACCOUNT`, or `ORGANIZATION.*` for all of one.
+    /// In upper case: `ORGANIZATION.ACCOUNT`, `ORGANIZATION.*` for all of one, or an account's locator or name alone.
     pub targets: BTreeSet<String>,
     /// Whether it is offered to whole regions, and not to named accounts.
     pub is_public: bool,
@@ -77,6 +77,20 @@ pub struct Terms {
     /// Whether its manifest names targets as `external_targets`, as ALTER LISTING then must.
     #[serde(default)]
     pub has_v2_manifest: bool,
+    /// Whether it is offered to readers outside Snowflake. It is not known whether access history has their reads.
+    #[serde(default)]
+    pub has_external_readers: bool,
+    /// Whether its manifest has a target in a form that we cannot read.
+    #[serde(default)]
+    pub has_unknown_targets: bool,
+    /// The groups other than PUBLIC for which its refreshes were asked, each with whether they were seen.
+    #[serde(default)]
+    pub region_groups: BTreeMap<String, Observed<()>>,
+}
+
+/// The region's group, if it is a government or VPS one.
+pub(crate) fn private_group(region: &Region) -> Option<&str> {
+    region.name().split_once('.').map(|(group, _)| group)
 }
 
 /// One region's refreshes of the last 14 days.
@@ -265,6 +279,17 @@ impl Object {
 }
 
 impl Listing {
+    /// Whether it may have readers whom access history does not show.
+    pub fn may_have_unseen_readers(&self) -> bool {
+        self.terms.as_ref().is_ok_and(|terms| terms.has_external_readers || terms.has_unknown_targets)
+    }
+
+    /// The arguments of LISTING_REFRESH_HISTORY, which shows only the group PUBLIC unless it is given another.
+    pub(crate) fn refresh_history_arguments(&self, group: Option<&str>) -> String {
+        let group = group.map(|group| format!(", REGION_GROUP => {}", literal(group))).unwrap_or_default();
+        format!("LISTING_NAME => {}{group}", literal(&quoted(&self.name)))
+    }
+
     pub fn schedule(&self) -> Option<RefreshSchedule> {
         RefreshSchedule::parse(self.terms.as_ref().ok()?.schedule.as_ref()?)
     }

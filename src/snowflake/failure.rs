@@ -33,7 +33,7 @@ impl StatementFailure {
             _ => causes(error),
         };
         let text = tidied(&sign_in.redacted(&text));
-        let role = sign_in.role_in_sql();
+        let (role, section) = (sign_in.role_in_sql(), sign_in.section());
         let warehouse = sign_in.warehouse.as_deref().map_or_else(|| "<your warehouse>".to_owned(), identifier);
         let status = text.split_once("HTTP ").and_then(|(_, rest)| rest.get(..3)?.parse::<u16>().ok());
 
@@ -44,32 +44,43 @@ impl StatementFailure {
             (_, "002003" | "002043" | "003001", _) => return Error::new(text).of_kind(ErrorKind::Denied).into(),
             (_, "000606", _) => {
                 let hint =
-                    format!("set `snowflake.warehouse`, and GRANT USAGE ON WAREHOUSE {warehouse} TO ROLE {role};");
+                    format!("set `{section}.warehouse`, and GRANT USAGE ON WAREHOUSE {warehouse} TO ROLE {role};");
                 (Retry::None, Some(hint))
             }
-            (_, "000630", _) => return Error::new(text).hint(TOO_SLOW).of_kind(ErrorKind::TimedOut).into(),
+            (_, "000630", _) => return too_slow(text, sign_in),
             // Snowflake's errors about a value, such as one that is too large or cannot be cast.
             _ if code.starts_with("100") => return Error::new(text).of_kind(ErrorKind::BadData).into(),
             (_, "000904", _) => {
                 (Retry::None, Some("the view's columns have changed; `sharepulse doctor` names them".to_owned()))
             }
             (_, _, Some(408 | 429 | 500..)) => (Retry::TryAgain, None),
-            // A chunk's link expires, and running the statement again gives new links.
-            _ if text.contains("chunk") => (Retry::TryAgain, None),
             (ConnectorErrorKind::Auth | ConnectorErrorKind::Config, ..) | (_, _, Some(401 | 403 | 404)) => {
                 (Retry::None, Some(sign_in_hint(sign_in)))
             }
             (ConnectorErrorKind::Network | ConnectorErrorKind::Timeout, ..) => {
-                (Retry::TryAgain, Some("check `snowflake.account` or `snowflake.url`, and the network".to_owned()))
+                (Retry::TryAgain, Some(format!("check `{section}.account` or `{section}.url`, and the network")))
             }
             (ConnectorErrorKind::Protocol, ..) => (Retry::TryAgain, None),
             _ => (Retry::None, None),
         };
         Self { error: hint.into_iter().fold(Error::new(text), Error::hint), remedy }
     }
+
+    /// A part's link expires, and running the statement again gives new links.
+    pub fn of_download(error: &snowflake_connector_rs::Error, sign_in: &SignIn) -> Self {
+        let error = Error::new(tidied(&sign_in.redacted(&causes(error))))
+            .within("the statement finished, but the download of its result failed");
+        Self { error: error.hint(BLOCKED_STORAGE), remedy: Retry::TryAgain }
+    }
 }
 
-pub(super) const TOO_SLOW: &str = "raise `snowflake.timeout`, or use a larger warehouse";
+pub(super) const BLOCKED_STORAGE: &str = "large results come from cloud storage; let this machine reach the hosts of type \
+    STAGE in SELECT SYSTEM$ALLOWLIST(), through the firewall or the proxy that HTTPS_PROXY names";
+
+pub(super) fn too_slow(message: String, sign_in: &SignIn) -> StatementFailure {
+    let hint = format!("raise `{}.timeout`, or use a larger warehouse", sign_in.section());
+    Error::new(message).hint(hint).of_kind(ErrorKind::TimedOut).into()
+}
 
 fn sign_in_hint(sign_in: &SignIn) -> String {
     match sign_in.method() {

@@ -5,11 +5,13 @@
 mod connections_file;
 mod failure;
 mod identity;
+mod organization;
 mod row;
 mod session;
 mod sign_in;
 
 pub use identity::{CLOCK, IDENTITY, Identity, clock, identity};
+pub use organization::Organization;
 pub use row::Row;
-pub use session::{Session, Usage, WAITS};
+pub use session::{CANCEL, LARGE_RESULT, Session, Usage, WAITS};
 pub use sign_in::SignIn;

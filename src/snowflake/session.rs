@@ -1,17 +1,18 @@
 //! One signed-in run against Snowflake, as blocking calls.
 //!
-//! The connector accepts a result that ends early, waits for ever on a stalled download, and retries
-//! no statement. So every result is counted, every fetch has a deadline, and retries are done here.
+//! The connector accepts a result that ends early, waits for ever on a stalled download, retries no
+//! statement and renews no session. So every result is counted, every wait has a deadline, and retries and
+//! renewals are done here.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use snowflake_connector_rs::{Client, ResultCursor, Statement};
+use snowflake_connector_rs::{Client, QueryCancelStatus, ResultCursor, ResultTable, Statement};
 use tokio::runtime::Runtime;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::failure::{Retry, StatementFailure, TOO_SLOW};
+use super::failure::{self, BLOCKED_STORAGE, Retry, StatementFailure};
 use super::row::{RawCells, Row};
 use super::sign_in::SignIn;
 use crate::support::error::{Context, Error, ErrorKind, Result};
@@ -21,6 +22,12 @@ use crate::support::format;
 pub const WAITS: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(2), Duration::from_secs(6)];
 const SIGN_IN_TIMEOUT: Duration = Duration::from_secs(60);
 const CANCEL_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long `doctor` waits for one small part of a result.
+const TRIAL_DOWNLOAD_TIMEOUT: Duration = Duration::from_secs(30);
+/// A session's token lasts about an hour. This leaves a margin.
+const SESSION_LIFE: Duration = Duration::from_secs(55 * 60);
+pub const CANCEL: &str = include_str!("sql/cancel.sql");
+pub const LARGE_RESULT: &str = include_str!("sql/large_result.sql");
 /// Each SELECT says in this column how many rows it has. SHOW and DESCRIBE cannot.
 const TOTAL_ROWS: &str = "TOTAL_ROWS";
 
@@ -35,6 +42,12 @@ pub struct Session {
     sign_in: SignIn,
     stop: CancellationToken,
     signed_in: Option<snowflake_connector_rs::Session>,
+    /// From when a statement that takes its whole timeout would outlive the session.
+    renew_at: Option<Instant>,
+    /// Whether the session has run no statement yet.
+    is_unused: bool,
+    /// The query id of a statement whose answer was lost, and that may still be running and billing.
+    left_running: Option<String>,
     usage: Usage,
     in_transaction: bool,
     runtime: Arc<Runtime>,
@@ -52,8 +65,17 @@ impl Session {
     /// Signs in. Cancelling `stop` ends whatever the session is waiting for.
     pub fn open(sign_in: SignIn, stop: CancellationToken) -> Result<Self> {
         let runtime = Arc::new(tokio::runtime::Builder::new_current_thread().enable_all().build()?);
-        let mut session =
-            Self { sign_in, stop, signed_in: None, usage: Usage::default(), in_transaction: false, runtime };
+        let mut session = Self {
+            sign_in,
+            stop,
+            signed_in: None,
+            renew_at: None,
+            is_unused: true,
+            left_running: None,
+            usage: Usage::default(),
+            in_transaction: false,
+            runtime,
+        };
         let signed_in = session.with_retries(async |session| session.ensure_signed_in().await);
         let SignIn { account, user, .. } = &session.sign_in;
         signed_in.context(|| format!("cannot sign in to Snowflake account {account} as {user}"))?;
@@ -78,15 +100,15 @@ impl Session {
         sql: &str,
         add: impl Fn(&mut T, &Row<'_>) -> Result<()>,
     ) -> Result<Answer<T>> {
-        self.run(sql, &[], &add)
+        self.fold_with(sql, &[], add)
     }
 
     /// A statement's rows, each as a value. `values` are bound to its question marks.
     pub fn list<T>(&mut self, sql: &str, values: &[String], read: impl Fn(&Row<'_>) -> Result<T>) -> Result<Vec<T>> {
         let add = |rows: &mut Vec<T>, row: &Row<'_>| read(row).map(|value| rows.push(value));
-        let answer = self.run(sql, values, &add)?;
+        let answer = self.fold_with(sql, values, add)?;
         // A long result that cannot count itself is a SHOW, which is free to ask for twice.
-        if !answer.is_verified && self.run(sql, values, &add)?.rows != answer.rows {
+        if !answer.is_verified && self.fold_with(sql, values, add)?.rows != answer.rows {
             return Err(Error::new("the result changed or was cut short while it was read"));
         }
         Ok(answer.value)
@@ -104,6 +126,7 @@ impl Session {
         prepare: impl FnOnce(&mut Self) -> Result<T>,
         work: impl FnOnce(&mut Self, &T) -> Result<()>,
     ) -> Result<T> {
+        Arc::clone(&self.runtime).block_on(self.renew_if_old());
         self.in_transaction = true;
         let result = prepare(self).and_then(|prepared| {
             self.execute("BEGIN", &[])?;
@@ -121,6 +144,17 @@ impl Session {
         result
     }
 
+    /// Fetches the start of a large result, to show that cloud storage can be reached.
+    pub fn try_download(&mut self) -> Result<()> {
+        let limit = TRIAL_DOWNLOAD_TIMEOUT.min(self.sign_in.timeout);
+        self.with_retries(async |session| {
+            let mut cursor = session.start(LARGE_RESULT, &[]).await?;
+            // The first part may have come with the answer itself.
+            session.next_part(&mut cursor, limit).await?;
+            session.next_part(&mut cursor, limit).await.map(drop)
+        })
+    }
+
     /// Waits before another try.
     pub fn pause(&self, after: &Error, wait: Duration) -> Result<()> {
         self.runtime.block_on(self.waiting(after, wait))
@@ -131,19 +165,23 @@ impl Session {
         self.stop.run_until_cancelled(sleep(wait)).await.ok_or_else(Error::stopped)
     }
 
-    fn run<T: Default>(
+    /// The same as `fold`, with `values` bound to the statement's question marks.
+    pub(crate) fn fold_with<T: Default>(
         &mut self,
         sql: &str,
         values: &[String],
-        add: &impl Fn(&mut T, &Row<'_>) -> Result<()>,
+        add: impl Fn(&mut T, &Row<'_>) -> Result<()>,
     ) -> Result<Answer<T>> {
-        self.with_retries(async |session| {
-            session.ensure_signed_in().await?;
-            session.usage.statements += 1;
-            let answer = session.fetch(sql, values, add).await?;
+        let answer = self.with_retries(async |session| {
+            let cursor = session.start(sql, values).await?;
+            let answer = session.download(cursor, &add).await?;
             session.usage.rows += answer.rows;
             Ok(answer)
-        })
+        });
+        if let Err(failure) = Arc::clone(&self.runtime).block_on(self.cancel_left_running()) {
+            tracing::debug!("the statement was not cancelled, and ends at its own timeout: {}", failure.error);
+        }
+        answer
     }
 
     fn with_retries<T>(&mut self, mut attempt: impl AsyncFnMut(&mut Self) -> Result<T, StatementFailure>) -> Result<T> {
@@ -155,63 +193,125 @@ impl Session {
                     Ok(value) => return Ok(value),
                     Err(failure) => failure,
                 };
+                if remedy == Retry::SignInAgain {
+                    self.signed_in = None;
+                }
                 let wait = match (remedy, waits.next()) {
                     (Retry::None, _) => return Err(error),
                     _ if self.in_transaction => return Err(error.of_kind(ErrorKind::Interrupted)),
                     (_, None) => return Err(error.within(format!("gave up after {} tries", WAITS.len() + 1))),
                     (_, Some(wait)) => wait,
                 };
-                if remedy == Retry::SignInAgain {
-                    self.signed_in = None;
-                }
                 self.waiting(&error, wait).await?;
             }
         })
     }
 
     async fn ensure_signed_in(&mut self) -> Result<(), StatementFailure> {
-        if self.signed_in.is_none() {
-            let sign_in = async { Client::new(self.sign_in.client_config())?.create_session().await };
-            let limit = SIGN_IN_TIMEOUT.min(self.sign_in.timeout.max(Duration::from_secs(5)));
-            let answer = self.stop.run_until_cancelled(timeout(limit, sign_in)).await.ok_or_else(Error::stopped)?;
-            let answer =
-                answer.map_err(|_| Error::new(format!("no answer within {}", humantime::format_duration(limit))))?;
-            self.signed_in = Some(answer.map_err(|error| StatementFailure::of(&error, &self.sign_in))?);
+        if self.signed_in.is_none() { self.sign_in_afresh().await } else { Ok(()) }
+    }
+
+    async fn sign_in_afresh(&mut self) -> Result<(), StatementFailure> {
+        if self.usage.statements > 0 {
+            self.sign_in.read_secret_again()?;
         }
+        let sign_in = async { Client::new(self.sign_in.client_config())?.create_session().await };
+        let limit = SIGN_IN_TIMEOUT.min(self.sign_in.timeout.max(Duration::from_secs(5)));
+        let answer = self.stop.run_until_cancelled(timeout(limit, sign_in)).await.ok_or_else(Error::stopped)?;
+        let answer =
+            answer.map_err(|_| Error::new(format!("no answer within {}", humantime::format_duration(limit))))?;
+        self.signed_in = Some(answer.map_err(|error| StatementFailure::of(&error, &self.sign_in))?);
+        self.renew_at = Some(Instant::now() + SESSION_LIFE.saturating_sub(self.sign_in.timeout));
+        self.is_unused = true;
         Ok(())
     }
 
-    async fn fetch<T: Default>(
-        &self,
-        sql: &str,
-        values: &[String],
-        add: &impl Fn(&mut T, &Row<'_>) -> Result<()>,
-    ) -> Result<Answer<T>, StatementFailure> {
-        let failure = |error| StatementFailure::of(&error, &self.sign_in);
+    /// Signs in afresh if the next statement could outlive the session. A transaction must keep its session.
+    async fn renew_if_old(&mut self) {
+        let may_renew = self.signed_in.is_some() && !self.is_unused && !self.in_transaction;
+        if self.renew_at.take_if(|at| may_renew && *at <= Instant::now()).is_some()
+            && let Err(failure) = self.sign_in_afresh().await
+        {
+            tracing::debug!("going on in the old session, as a new sign-in failed: {}", failure.error);
+        }
+    }
+
+    /// Runs a statement up to the point at which its result can be downloaded.
+    async fn start(&mut self, sql: &str, values: &[String]) -> Result<ResultCursor, StatementFailure> {
+        self.renew_if_old().await;
+        self.ensure_signed_in().await?;
+        self.cancel_left_running().await?;
+        self.submit(sql, values).await
+    }
+
+    /// Cancels by query id, which works from another session too. It fails only if another try may work.
+    async fn cancel_left_running(&mut self) -> Result<(), StatementFailure> {
+        let Some(query_id) = self.left_running.clone() else { return Ok(()) };
+        self.ensure_signed_in().await?;
+        match self.submit(CANCEL, std::slice::from_ref(&query_id)).await {
+            Err(failure) if failure.remedy != Retry::None => {
+                self.left_running = Some(query_id);
+                return Err(failure);
+            }
+            Err(failure) => tracing::warn!("statement {query_id} may run until its timeout: {}", failure.error),
+            Ok(_) => {}
+        }
+        self.left_running = None;
+        Ok(())
+    }
+
+    /// Waits for a statement to finish, and cancels it if it does not see it finish.
+    async fn submit(&mut self, sql: &str, values: &[String]) -> Result<ResultCursor, StatementFailure> {
+        self.usage.statements += 1;
+        self.is_unused = false;
         let session = self.signed_in.as_ref().ok_or_else(|| Error::new("not signed in"))?;
         let bind = |statement: Statement<_>, value: &String| {
             Statement::<snowflake_connector_rs::PositionalBinds>::bind(statement, value.clone())
         };
         let statement = values.iter().fold(Statement::new_positional(sql.to_owned()), bind);
-        let handle = session.query_handle(statement).map_err(failure)?;
-        let canceller = handle.canceller();
-        let fetch = async { self.download(handle.execute().await.map_err(failure)?, add).await };
-        let mut fetch = std::pin::pin!(fetch);
-        let error = match self.stop.run_until_cancelled(timeout(self.sign_in.timeout, &mut fetch)).await {
-            Some(Ok(answer)) => return answer,
-            // Trying again would bill the same wait again.
-            Some(Err(_)) => {
-                let limit = humantime::format_duration(self.sign_in.timeout);
-                Error::new(format!("the statement and its download timed out after {limit}"))
-                    .hint(TOO_SLOW)
-                    .of_kind(ErrorKind::TimedOut)
-            }
-            None => Error::stopped(),
-        };
-        if !matches!(timeout(CANCEL_TIMEOUT, canceller.cancel()).await, Ok(Ok(_))) {
-            tracing::debug!("the statement was not cancelled, and ends at its own timeout");
+        let handle = session.query_handle(statement).map_err(|error| StatementFailure::of(&error, &self.sign_in))?;
+        let (canceller, started) = (handle.canceller(), Instant::now());
+        let (failure, query_id) =
+            match self.stop.run_until_cancelled(timeout(self.sign_in.timeout, handle.execute())).await {
+                Some(Ok(Ok(cursor))) => return Ok(cursor),
+                Some(Ok(Err(error))) => {
+                    (StatementFailure::of(&error, &self.sign_in), error.query_id().map(str::to_owned))
+                }
+                // Trying again would bill the same wait again.
+                Some(Err(_)) => {
+                    let limit = humantime::format_duration(self.sign_in.timeout);
+                    (failure::too_slow(format!("the statement timed out after {limit}"), &self.sign_in), None)
+                }
+                None => (Error::stopped().into(), None),
+            };
+        let has_expired = failure.remedy == Retry::SignInAgain;
+        match timeout(CANCEL_TIMEOUT, canceller.cancel()).await {
+            // The connector takes the end of the session for the end of its statement.
+            Ok(Ok(status)) if !has_expired || status == QueryCancelStatus::Accepted => {}
+            _ => self.left_running = query_id,
         }
-        Err(error.into())
+        if has_expired && started.elapsed() > SESSION_LIFE {
+            self.signed_in = None;
+            let error = Error::new("the statement took longer than a session lasts, which is about an hour");
+            return Err(error.hint("use a larger warehouse").of_kind(ErrorKind::TimedOut).into());
+        }
+        Err(failure)
+    }
+
+    /// Snowflake keeps all but the start of a large result in cloud storage, which is on other hosts than its own.
+    async fn next_part(
+        &self,
+        cursor: &mut ResultCursor,
+        limit: Duration,
+    ) -> Result<Option<ResultTable>, StatementFailure> {
+        match self.stop.run_until_cancelled(timeout(limit, cursor.next_table())).await.ok_or_else(Error::stopped)? {
+            Ok(part) => part.map_err(|error| StatementFailure::of_download(&error, &self.sign_in)),
+            Err(_) => {
+                let limit = humantime::format_duration(limit);
+                let error = format!("the statement finished, but the download of its result timed out after {limit}");
+                Err(Error::new(error).hint(BLOCKED_STORAGE).of_kind(ErrorKind::TimedOut).into())
+            }
+        }
     }
 
     async fn download<T: Default>(
@@ -223,7 +323,7 @@ impl Session {
         let columns: Vec<String> = cursor.schema().columns().iter().map(|column| column.name().to_owned()).collect();
         let is_counted = columns.iter().any(|name| name.eq_ignore_ascii_case(TOTAL_ROWS));
         let (mut value, mut rows, mut promised, mut chunks) = (T::default(), 0, 0, 0);
-        while let Some(table) = cursor.next_table().await.map_err(failure)? {
+        while let Some(table) = self.next_part(&mut cursor, self.sign_in.timeout).await? {
             chunks += 1;
             for cells in table.rows::<RawCells>().map_err(failure)? {
                 let row = Row { columns: &columns, cells: cells.map_err(failure)? };

@@ -1,8 +1,9 @@
 //! Works out whom to sign in as, from the config and the named connection. Secrets are read here,
-//! afresh for each run, so a rotated key or token needs no restart.
+//! afresh for each sign-in, so a rotated key or token needs no restart.
 
 use std::time::Duration;
 
+use pkcs8::{EncryptedPrivateKeyInfo, SecretDocument};
 use secrecy::{ExposeSecret, SecretString};
 use snowflake_connector_rs::{AuthConfig, ClientConfig, EndpointConfig, KeyPairConfig, QueryConfig, SessionConfig};
 
@@ -20,6 +21,7 @@ pub struct SignIn {
     pub(super) timeout: Duration,
     url: Option<Endpoint>,
     credential: Credential,
+    settings: SnowflakeSettings,
 }
 
 #[derive(Debug)]
@@ -35,14 +37,14 @@ enum Credential {
 
 impl SignIn {
     pub fn resolve(settings: &SnowflakeSettings) -> Result<Self> {
-        let named = settings.connection.as_deref().map(NamedConnection::load).transpose()?.unwrap_or_default();
+        let (named, section) = (named_connection(settings)?, settings.section());
         let setting = |own: &Option<String>, keys: &[&str]| {
             own.clone().or_else(|| named.get(keys)).filter(|text| !text.is_empty())
         };
         let required = |own: &Option<String>, keys: &[&str]| {
             setting(own, keys).ok_or_else(|| {
-                Error::usage(format!("`snowflake.{}` is not set", keys[0]))
-                    .hint("set it, or set `snowflake.connection` to a connection that has it")
+                Error::usage(format!("`{section}.{}` is not set", keys[0]))
+                    .hint(format!("set it, or set `{section}.connection` to a connection that has it"))
             })
         };
         let url = match (&settings.url, named.get(&["host"])) {
@@ -54,7 +56,11 @@ impl SignIn {
             }
             (url, _) => url.clone(),
         };
-        let account = account_identifier(&required(&settings.account, &["account", "accountname"])?)?;
+        let account = account_identifier(&required(&settings.account, &["account", "accountname"])?);
+        let account = account.ok_or_else(|| {
+            Error::usage(format!("`{section}.account` is not an account identifier"))
+                .hint("it looks like \"myorg-myaccount\" or \"xy12345.us-east-1\"")
+        })?;
         Ok(Self {
             account: in_region(account, named.get(&["region"]).filter(|_| settings.account.is_none()))?,
             user: required(&settings.user, &["user", "username"])?,
@@ -63,7 +69,19 @@ impl SignIn {
             timeout: settings.timeout(),
             url,
             credential: Credential::resolve(settings, &named)?,
+            settings: settings.clone(),
         })
+    }
+
+    /// A token may have been replaced since the run began.
+    pub(super) fn read_secret_again(&mut self) -> Result<()> {
+        self.credential = Credential::resolve(&self.settings, &named_connection(&self.settings)?)?;
+        Ok(())
+    }
+
+    /// The section of the config that it comes from, for hints.
+    pub fn section(&self) -> &'static str {
+        self.settings.section()
     }
 
     /// The role, for a GRANT that we suggest.
@@ -129,8 +147,14 @@ impl SignIn {
     }
 }
 
+fn named_connection(settings: &SnowflakeSettings) -> Result<NamedConnection> {
+    Ok(settings.connection.as_deref().map(NamedConnection::load).transpose()?.unwrap_or_default())
+}
+
 impl Credential {
     fn resolve(settings: &SnowflakeSettings, named: &NamedConnection) -> Result<Self> {
+        let section = settings.section();
+        let secret = |path, key| read_secret(path, &format!("{section}.{key}"));
         let authenticator =
             settings.authenticator.clone().or_else(|| named.get(&["authenticator"])).map(|kind| kind.to_uppercase());
         let token = |token: SecretString| {
@@ -139,13 +163,13 @@ impl Credential {
         };
         let key_pair = |pem: SecretString| {
             let passphrase = match &settings.private_key_passphrase_file {
-                Some(path) => Some(read_secret(path, "snowflake.private_key_passphrase_file")?),
+                Some(path) => Some(secret(path, "private_key_passphrase_file")?),
                 None => named
                     .get(&["private_key_file_pwd", "private_key_passphrase"])
                     .or_else(|| std::env::var("PRIVATE_KEY_PASSPHRASE").ok())
                     .map(SecretString::from),
             };
-            Self::key_pair(&pem, passphrase)
+            Self::key_pair(&pem, passphrase, section)
         };
         let supported =
             [None, Some("SNOWFLAKE"), Some("SNOWFLAKE_JWT"), Some("PROGRAMMATIC_ACCESS_TOKEN"), Some("OAUTH")];
@@ -158,11 +182,13 @@ impl Credential {
 
         match (&settings.private_key_file, &settings.token_file) {
             (Some(_), Some(_)) => {
-                return Err(Error::usage("`snowflake.private_key_file` and `snowflake.token_file` are both set")
-                    .hint("keep one"));
+                return Err(Error::usage(format!(
+                    "`{section}.private_key_file` and `{section}.token_file` are both set"
+                ))
+                .hint("keep one"));
             }
-            (Some(path), None) => return key_pair(read_secret(path, "snowflake.private_key_file")?),
-            (None, Some(path)) => return Ok(token(read_secret(path, "snowflake.token_file")?)),
+            (Some(path), None) => return key_pair(secret(path, "private_key_file")?),
+            (None, Some(path)) => return Ok(token(secret(path, "token_file")?)),
             (None, None) => {}
         }
         if !matches!(authenticator.as_deref(), Some("OAUTH" | "PROGRAMMATIC_ACCESS_TOKEN")) {
@@ -178,11 +204,11 @@ impl Credential {
             (Some(text), ..) => Ok(token(text.into())),
             (None, None, Some(password)) => Ok(Self::AccessToken(password.into())),
             (None, None, None) => Err(Error::usage("the config gives no way to sign in")
-                .hint("set `snowflake.private_key_file` or `snowflake.token_file`")),
+                .hint(format!("set `{section}.private_key_file` or `{section}.token_file`"))),
         }
     }
 
-    fn key_pair(pem: &SecretString, passphrase: Option<SecretString>) -> Result<Self> {
+    fn key_pair(pem: &SecretString, passphrase: Option<SecretString>, section: &str) -> Result<Self> {
         let text = pem.expose_secret();
         let pem = SecretString::from(format!("{}\n", text[text.find("-----BEGIN").unwrap_or(0)..].trim()));
         if text.contains("BEGIN PRIVATE KEY") {
@@ -190,26 +216,38 @@ impl Credential {
         } else if !text.contains("BEGIN ENCRYPTED PRIVATE KEY") {
             Err(Error::usage("the file that `private_key_file` names is not a PKCS#8 private key in PEM form")
                 .hint("convert an RSA key with: openssl pkcs8 -topk8 -in OLD.pem -out key.p8"))
+        } else if !has_known_encryption(&pem) {
+            Err(Error::usage(
+                "the private key is damaged, or encrypted in a way that sharepulse cannot read, as by `-v1`",
+            )
+            .hint("convert it with: openssl pkcs8 -topk8 -v2 aes256 -in OLD.p8 -out key.p8"))
         } else if passphrase.is_none() {
             Err(Error::usage("the private key is encrypted, and no passphrase is set")
-                .hint("set `snowflake.private_key_passphrase_file`"))
+                .hint(format!("set `{section}.private_key_passphrase_file`")))
         } else {
             Ok(Self::KeyPair { pem, passphrase })
         }
     }
 }
 
+/// Without this test, a key that cannot be read would look like one with a wrong passphrase.
+fn has_known_encryption(pem: &SecretString) -> bool {
+    SecretDocument::from_pem(pem.expose_secret()).is_ok_and(|(_, document)| {
+        let key = EncryptedPrivateKeyInfo::try_from(document.as_bytes());
+        key.is_ok_and(|key| key.encryption_algorithm.pbes2().is_some())
+    })
+}
+
 /// The account as the host name and the sign-in need it: `org.account` is `org-account`, while a
 /// locator keeps its region, as in `xy12345.us-east-1`.
-fn account_identifier(written: &str) -> Result<String> {
+fn account_identifier(written: &str) -> Option<String> {
     let lower = written.trim().to_lowercase();
     let account =
         lower.trim_start_matches("https://").trim_end_matches('/').trim_end_matches(".snowflakecomputing.com");
     if account.is_empty() || !account.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter)) {
-        return Err(Error::usage("`snowflake.account` is not an account identifier")
-            .hint("it looks like \"myorg-myaccount\" or \"xy12345.us-east-1\""));
+        return None;
     }
-    Ok(match account.split('.').collect::<Vec<_>>()[..] {
+    Some(match account.split('.').collect::<Vec<_>>()[..] {
         // Account names have no hyphens, and the regions that stand without a cloud all do.
         [organization, name] | [organization, name, "privatelink"]
             if !name.contains('-') && name != "privatelink" && !organization.contains('-') =>
@@ -223,7 +261,8 @@ fn account_identifier(written: &str) -> Result<String> {
 /// A connection may give a locator's region as a key of its own. Oregon's is left out of host names.
 fn in_region(account: String, region: Option<String>) -> Result<String> {
     match region.filter(|region| !account.contains(['.', '-']) && !region.eq_ignore_ascii_case("us-west-2")) {
-        Some(region) => account_identifier(&format!("{account}.{region}")),
+        Some(region) => account_identifier(&format!("{account}.{region}"))
+            .ok_or_else(|| Error::usage("the connection's `region` is not the name of a region")),
         None => Ok(account),
     }
 }
@@ -256,6 +295,6 @@ mod tests {
         ] {
             assert_eq!(account_identifier(written).unwrap(), expected);
         }
-        assert!(account_identifier("helio.example/x?").is_err());
+        assert!(account_identifier("helio.example/x?").is_none());
     }
 }

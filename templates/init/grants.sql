@@ -13,11 +13,16 @@ USE ROLE ACCOUNTADMIN;
 CREATE ROLE IF NOT EXISTS {{ role }};
 -- This role also opens your listings' revenue and your consumers' contact addresses.
 GRANT DATABASE ROLE {{ View::Access.viewer_role() }} TO ROLE {{ role }};
--- Only for `cost.check`, in an account that has ORGANIZATION_USAGE:
+-- Only for `cost.check`: run this script in your organization account too, with this grant in place of
+-- the one above, and name that account under [organization] in the config.
+-- GRANT APPLICATION ROLE {{ View::Billing.viewer_role() }} TO ROLE {{ role }};
+-- Or, if this account has ORGADMIN enabled, which Snowflake is phasing out:
 -- GRANT DATABASE ROLE {{ View::Billing.viewer_role() }} TO ROLE {{ role }};
 
+-- By default a new warehouse is Gen2, which costs more an hour, with query acceleration, which is billed apart.
 CREATE WAREHOUSE IF NOT EXISTS {{ warehouse }}
-    WAREHOUSE_SIZE = XSMALL AUTO_SUSPEND = 60 AUTO_RESUME = TRUE INITIALLY_SUSPENDED = TRUE;
+    WAREHOUSE_SIZE = XSMALL GENERATION = '1' ENABLE_QUERY_ACCELERATION = FALSE
+    AUTO_SUSPEND = 60 AUTO_RESUME = TRUE INITIALLY_SUSPENDED = TRUE;
 GRANT USAGE ON WAREHOUSE {{ warehouse }} TO ROLE {{ role }};
 
 CREATE USER IF NOT EXISTS {{ user }}

@@ -16,7 +16,7 @@ use crate::analysis::usage::daily::Daily;
 use crate::domain::{ListingSet, ObjectName, Period, Window, shifted};
 use crate::facts::column::{ACCOUNT, COLUMN, DATE, LISTINGS, OBJECT};
 use crate::facts::frames::{dates, mapped, texts};
-use crate::facts::inventory::Inventory;
+use crate::facts::inventory::{Inventory, Listing};
 use crate::facts::{FactTable, History, ProviderHistory, column_sets};
 use crate::support::error::Result;
 
@@ -28,6 +28,8 @@ pub struct Impact {
     pub through: BTreeSet<String>,
     /// Whether the inventory has shown all that reads it.
     pub knows_dependents: bool,
+    /// The listings that hold it, and that may have readers whom access history does not show.
+    pub with_unseen_readers: BTreeSet<String>,
     /// The database that was named, if no inventory has shown the object in it.
     pub unseen_database: Option<String>,
     /// If the column was never seen to be read: those that were, as it may be misspelt.
@@ -88,7 +90,13 @@ impl Impact {
         let is_unread =
             column.as_ref().is_some_and(|column| !search.columns.iter().any(|read| is_same_column(read, column)));
 
+        let holds_it =
+            |listing: &&Listing| routes.values().any(|listings| listings.contains(listing.global_name.as_str()));
+        let open =
+            inventories.clone().flat_map(Inventory::live_listings).filter(|listing| listing.may_have_unseen_readers());
+
         Ok(Self {
+            with_unseen_readers: open.filter(holds_it).map(|listing| listing.name.clone()).collect(),
             victims: search.consumers(data_window.window(Period::FourWeeks)),
             object: exact.map_or(named.object.clone(), ToString::to_string),
             other_columns: is_unread.then_some(search.columns),

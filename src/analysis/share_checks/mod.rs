@@ -8,6 +8,7 @@ mod context;
 mod dynamic_tables;
 pub(super) mod finding;
 pub(super) mod impact;
+mod installs;
 mod object_names;
 pub(super) mod readers;
 pub(super) mod refreshes;

@@ -6,6 +6,7 @@ use chrono::NaiveDate;
 use itertools::izip;
 use polars::prelude::*;
 
+use super::installs::Installs;
 use crate::analysis::entities::EntityIndex;
 use crate::analysis::keys::AccountKey;
 use crate::analysis::usage::summary::UsageSummary;
@@ -31,6 +32,7 @@ pub(super) struct RecentReaders {
     pub without_objects: BTreeMap<String, BTreeSet<AccountKey>>,
     /// By global name.
     pub days: BTreeMap<String, QueryDays>,
+    pub installs: Installs,
 }
 
 #[derive(Default)]
@@ -87,6 +89,7 @@ impl RecentReaders {
                 .insert(listing.clone(), reads.keys().filter(|account| !named.contains(account)).copied().collect());
         }
         let events = history.rows(FactTable::Events, Window::through(usage.span.last))?;
+        readers.installs = Installs::of(&events)?;
         for (account, listing, event) in
             izip!(texts(&events, ACCOUNT)?, texts(&events, LISTINGS)?, texts(&events, EVENT)?)
         {

@@ -1,7 +1,7 @@
 //! Each region's listing refresh, and how fresh its data is from end to end.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, TimeDelta, Utc};
 
@@ -9,8 +9,8 @@ use super::context::CheckContext;
 use super::dynamic_tables::target_lag;
 use super::finding::{CheckResult, Draft};
 use crate::analysis::record::record;
-use crate::domain::{Check, Period, Region, literal, quoted};
-use crate::facts::inventory::{Gap, Inventory, Listing, ObjectKind, Observed, Refreshes};
+use crate::domain::{AccountId, Check, Period, Region, literal, quoted};
+use crate::facts::inventory::{Gap, Inventory, Listing, ObjectKind, Observed, Refreshes, private_group};
 use crate::support::format::{duration, instant};
 
 /// A refresh is overdue once it is late by one more interval, within these bounds.
@@ -51,43 +51,98 @@ pub(super) fn check(context: &CheckContext<'_>) -> Vec<Draft> {
         let mut copies = regions(context, listing);
         copies.remove(&context.inventory.home);
         if copies.is_empty() && listing.schedule().is_some() {
-            let why = format!(
-                "Listing {} has a schedule, and shows no refresh in 14 days. No other region may have asked for it.",
-                listing.name
-            );
-            drafts.push(draft(CheckResult::Unchecked(Gap::new(why))));
+            drafts.push(draft(without_copies(listing)));
         }
-        for (region, refreshes) in copies {
+        for (region, copy) in copies {
             let accounts = context.readers.of_listing(&listing.global_name);
             let accounts = accounts.filter(|&account| context.entities.accounts[account].id.region() == region);
-            let draft = draft(CheckResult::of(judge(context.inventory, listing, &region, refreshes)))
-                .affecting(|| context.consumers(accounts));
+            let result = match copy.may_be_removed {
+                true => Err(Gap::new(format!(
+                    "Listing {} is no longer refreshed to {}, where it has had no query in 28 days and shows no install. \
+                     The region may have been removed.",
+                    listing.name,
+                    region.name()
+                ))),
+                false => judge(context.inventory, listing, &region, copy.refreshes),
+            };
+            let draft = draft(CheckResult::of(result)).affecting(|| context.consumers(accounts));
             drafts.push(Draft { region: Some(region), ..draft });
         }
     }
     drafts
 }
 
-/// Where it is refreshed, and where it was queried in the 28 days or since.
-fn regions<'a>(context: &CheckContext<'_>, listing: &'a Listing) -> BTreeMap<Region, Option<&'a Refreshes>> {
+fn without_copies(listing: &Listing) -> CheckResult {
+    let name = &listing.name;
+    match listing.refreshes.iter().flatten().any(|refreshes| refreshes.is_own) {
+        true => {
+            CheckResult::Pass(format!("Listing {name} is no longer refreshed, and no other region has a consumer."))
+        }
+        false => CheckResult::Unchecked(Gap::new(format!(
+            "Listing {name} has a schedule, and shows no refresh in 14 days. No other region may have asked for it."
+        ))),
+    }
+}
+
+struct RegionalCopy<'a> {
+    refreshes: Option<&'a Refreshes>,
+    /// Whether its refreshes have stopped, and it is not known whether its earlier readers still have the listing.
+    may_be_removed: bool,
+}
+
+/// Where the listing has consumers, and where it is still refreshed. A removed region stays in Snowflake's history for
+/// 14 days, and is left out.
+fn regions<'a>(context: &CheckContext<'_>, listing: &'a Listing) -> BTreeMap<Region, RegionalCopy<'a>> {
     let all = listing.refreshes.as_deref().unwrap_or_default();
-    let since = context.summary.data_window.as_ref().map(|usage| usage.window(Period::FourWeeks).first);
-    let reads = context
-        .readers
-        .listings
-        .get(&listing.global_name)
-        .into_iter()
-        .flatten()
-        .filter(|(_, days)| Some(days.last) >= since);
-    let queried =
-        reads.map(|(&account, _)| context.entities.accounts[account].id.region()).filter(|region| !region.is_unknown());
-    let refreshed = all.iter().filter(|refreshes| refreshes.is_own).map(|refreshes| refreshes.region.clone());
-    // A database is copied once to a region, so another listing's refresh of it is this one's too.
-    let newest = |region: &Region| {
-        let alike = all.iter().filter(|refreshes| refreshes.region == *region);
-        alike.max_by_key(|refreshes| refreshes.completed_at.max(refreshes.failure.as_ref().map(|(at, _)| *at)))
+    let usage = context.summary.data_window.as_ref();
+    let (present, earlier) = consumer_regions(context, listing);
+    let refreshed = all.iter().filter(|refreshes| refreshes.is_own).map(|refreshes| &refreshes.region);
+    let copy = |region: &Region| {
+        // A database is copied once to a region, so another listing's refresh of it is this one's too.
+        let refreshes = all.iter().filter(|refreshes| refreshes.region == *region).max_by_key(|each| last_try(each));
+        let tried_at = refreshes.and_then(|refreshes| last_try(refreshes).or(refreshes.first_started_at));
+        let has_stopped = is_overdue(context.inventory, listing, tried_at) == Some(true);
+        let may_be_removed = has_stopped && usage.is_some() && !present.contains(region);
+        (!may_be_removed || earlier.contains(region))
+            .then(|| (region.clone(), RegionalCopy { refreshes, may_be_removed }))
     };
-    queried.chain(refreshed).map(|region| (region.clone(), newest(&region))).collect()
+    present.iter().chain(refreshed).filter_map(copy).collect()
+}
+
+/// The regions with an install or a query in the 28 days, and those with an earlier query. An account that has
+/// since dropped the listing, or been offboarded without a later query, counts for neither.
+fn consumer_regions(context: &CheckContext<'_>, listing: &Listing) -> (BTreeSet<Region>, BTreeSet<Region>) {
+    let (name, installs) = (&listing.global_name, &context.readers.installs);
+    let since = context.summary.data_window.as_ref().map(|usage| usage.window(Period::FourWeeks).first);
+    let roster = context.entities.inputs.roster.as_ref();
+    let is_offboarded =
+        |id: &AccountId| roster.and_then(|roster| roster.accounts.get(id)).is_some_and(|row| !row.is_active);
+    let holders = installs.holders(name).filter(|id| listing.schedule().is_some() && !is_offboarded(id));
+    let (mut present, mut earlier) = (holders.map(AccountId::region).collect::<BTreeSet<_>>(), BTreeSet::new());
+    for (&account, days) in context.readers.listings.get(name).into_iter().flatten() {
+        let id = &context.entities.accounts[account].id;
+        if installs.is_dropped_since(name, id, days.last) {
+            continue;
+        }
+        if Some(days.last) >= since {
+            present.insert(id.region());
+        } else if !is_offboarded(id) {
+            earlier.insert(id.region());
+        }
+    }
+    present.retain(|region| !region.is_unknown());
+    (present, earlier)
+}
+
+fn last_try(refreshes: &Refreshes) -> Option<DateTime<Utc>> {
+    refreshes.completed_at.max(refreshes.failure.as_ref().map(|(at, _)| *at))
+}
+
+/// Whether the refresh after the one at `last` is overdue. `None` if the schedule cannot tell.
+fn is_overdue(inventory: &Inventory, listing: &Listing, last: Option<DateTime<Utc>>) -> Option<bool> {
+    let schedule = listing.schedule()?;
+    let grace = schedule.interval(inventory.at)?.clamp(LEAST_GRACE, MOST_GRACE);
+    Some(inventory.at > schedule.next_after(last?)? + grace)
 }
 
 fn judge(
@@ -96,14 +151,20 @@ fn judge(
     region: &Region,
     refreshes: Option<&Refreshes>,
 ) -> Observed<CheckResult> {
-    let (name, place) = (&listing.name, region.name());
-    let argument = literal(&quoted(name));
+    let (name, place, group) = (&listing.name, region.name(), private_group(region));
     let sql = format!(
-        "SELECT snowflake_region, phase_name, start_time, error FROM TABLE(SNOWFLAKE.INFORMATION_SCHEMA.LISTING_REFRESH_HISTORY(LISTING_NAME => {argument})) \
-         ORDER BY start_time DESC;\nSELECT SYSTEM$TRIGGER_LISTING_REFRESH('LISTING', {argument});"
+        "SELECT snowflake_region, phase_name, start_time, error FROM TABLE(SNOWFLAKE.INFORMATION_SCHEMA.LISTING_REFRESH_HISTORY({})) \
+         ORDER BY start_time DESC;\nSELECT SYSTEM$TRIGGER_LISTING_REFRESH('LISTING', {});",
+        listing.refresh_history_arguments(group),
+        literal(&quoted(name))
     );
     let Some(refreshes) = refreshes else {
-        let evidence = format!("Listing {name} is queried from {place}, and shows no refresh there in 14 days.");
+        if let (Some(group), Ok(terms)) = (group, &listing.terms) {
+            let unasked =
+                || Gap::new(format!("The refreshes of listing {name} to region group {group} were not read."));
+            terms.region_groups.get(group).ok_or_else(unasked)?.clone()?;
+        }
+        let evidence = format!("Listing {name} has consumers in {place}, and shows no refresh there in 14 days.");
         // An empty history proves nothing until the role has been seen to see it.
         return match inventory.memory.refreshed.contains(&listing.global_name) && listing.schedule().is_some() {
             true => Ok(CheckResult::fail(evidence, sql)),
@@ -129,9 +190,8 @@ fn judge(
         ))
     };
     let schedule = listing.schedule().ok_or_else(unscheduled)?;
-    let due = refreshes.completed_at.or(refreshes.first_started_at).and_then(|at| schedule.next_after(at));
-    let (due, interval) = due.zip(schedule.interval(inventory.at)).ok_or_else(unscheduled)?;
-    match (inventory.at > due + interval.clamp(LEAST_GRACE, MOST_GRACE), refreshes.completed_at) {
+    let is_overdue = is_overdue(inventory, listing, refreshes.completed_at.or(refreshes.first_started_at));
+    match (is_overdue.ok_or_else(unscheduled)?, refreshes.completed_at) {
         (true, _) => Ok(CheckResult::fail(
             format!("The refresh of listing {name} to {place} is overdue. {last}, and it should run {schedule}."),
             sql,
@@ -157,9 +217,9 @@ pub(super) fn freshness(context: &CheckContext<'_>) -> Vec<FreshnessRow> {
             (greatest(&|table| table.target_lag.map(minutes)), greatest(&|table| table.data_at.map(age)));
         let mut regions = regions(context, listing);
         if regions.is_empty() {
-            regions.insert(inventory.home.clone(), None);
+            regions.insert(inventory.home.clone(), RegionalCopy { refreshes: None, may_be_removed: false });
         }
-        for (region, refreshes) in regions {
+        for (region, RegionalCopy { refreshes, .. }) in regions {
             let (refresh_interval_minutes, copy_age_minutes) = match region == inventory.home {
                 true => (Some(0), Some(0)),
                 false => (

@@ -35,7 +35,7 @@ struct TargetComparison<'a> {
     entities: &'a EntityIndex<'a>,
     accounts: Vec<KnownAccount<'a>>,
     /// Each target, with its listings.
-    targets: BTreeMap<&'a str, Vec<(&'a Listing, &'a Terms)>>,
+    targets: BTreeMap<String, Vec<(&'a Listing, &'a Terms)>>,
     /// Why there may be targets that we do not know.
     gap: Option<Gap>,
 }
@@ -82,6 +82,11 @@ impl KnownAccount<'_> {
         Some(self.name.as_ref()?.split_once('.')?.0)
     }
 
+    /// Whether the target is this account's name, without an organization.
+    fn has_bare_name(&self, target: &str) -> bool {
+        self.name.as_ref().and_then(|name| name.split_once('.')).is_some_and(|(_, name)| name == target)
+    }
+
     /// Whether a target of an unknown name may mean this account. Only another organization rules that out.
     fn could_be(&self, target: &str) -> bool {
         self.organization().is_none_or(|own| target.split_once('.').is_none_or(|(other, _)| own == other))
@@ -94,6 +99,24 @@ impl KnownAccount<'_> {
     fn failure(&self, check: Check, evidence: String, sql: String) -> Draft {
         Draft::new(check, self.id, CheckResult::fail(evidence, sql)).affecting(|| [self.consumer.to_owned()].into())
     }
+}
+
+/// A listing's targets. A manifest may give an account's name without its organization. That means the account of
+/// that name which the listing also targets in full, or else the only known one.
+fn full_names(terms: &Terms, accounts: &[KnownAccount<'_>]) -> BTreeSet<String> {
+    let in_full = |target: &String| {
+        if target.contains('.') || accounts.iter().any(|account| account.id.locator() == target) {
+            return None;
+        }
+        let targeted = terms.targets.iter().find(|other| other.split_once('.').is_some_and(|(_, name)| name == target));
+        let known = accounts.iter().filter(|account| account.has_bare_name(target)).flat_map(|account| &account.name);
+        targeted.or(known.unique().exactly_one().ok()).cloned()
+    };
+    terms.targets.iter().map(|target| in_full(target).unwrap_or_else(|| target.clone())).collect()
+}
+
+fn unknown_form(listing: &Listing) -> Gap {
+    Gap::new(format!("Listing {} has a target in a form that sharepulse cannot read.", listing.name))
 }
 
 /// Snowflake takes targets only in the form of the listing's own manifest version.
@@ -167,7 +190,8 @@ impl<'a> TargetComparison<'a> {
             Gap::new(format!("The role cannot see listing {name}, so its targets are not known."))
                 .needs(Inventory::listing_grant(&inventory.role, None))
         });
-        let mut targets: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+        let accounts = roster.accounts.keys().chain(seen).unique().map(account).collect_vec();
+        let mut targets: BTreeMap<String, Vec<_>> = BTreeMap::new();
         for listing in contexts
             .iter()
             .flat_map(|context| context.inventory.live_listings())
@@ -175,12 +199,16 @@ impl<'a> TargetComparison<'a> {
         {
             match &listing.terms {
                 Ok(terms) => {
-                    terms.targets.iter().for_each(|target| targets.entry(target).or_default().push((listing, terms)))
+                    for target in full_names(terms, &accounts) {
+                        targets.entry(target).or_default().push((listing, terms));
+                    }
+                    if terms.has_unknown_targets {
+                        gap = Some(unknown_form(listing));
+                    }
                 }
                 Err(unseen) => gap = Some(unseen.clone()),
             }
         }
-        let accounts = roster.accounts.keys().chain(seen).unique().map(account).collect();
         Self { contexts, entities, accounts, targets, gap: gap.or(unseen) }
     }
 
@@ -246,9 +274,9 @@ impl<'a> TargetComparison<'a> {
     }
 
     /// The targets that are no account we know.
-    fn unknown_targets(&self) -> Vec<&'a str> {
+    fn unknown_targets(&self) -> Vec<&str> {
         let known: BTreeSet<&str> = self.accounts.iter().flat_map(KnownAccount::own_targets).collect();
-        self.targets.keys().copied().filter(|target| !known.contains(target)).collect()
+        self.targets.keys().map(String::as_str).filter(|target| !known.contains(target)).collect()
     }
 
     fn not_targeted(&self) -> Vec<Draft> {
@@ -269,6 +297,7 @@ impl<'a> TargetComparison<'a> {
             if !self.listings_of(account).is_empty() {
                 agreeing += 1;
             } else if gap.is_some()
+                || unknown_targets.iter().any(|target| account.has_bare_name(target))
                 || (!is_named_for_sure && unknown_targets.iter().any(|target| account.could_be(target)))
             {
                 unsure.push(account.id.as_str());
@@ -322,7 +351,9 @@ impl<'a> TargetComparison<'a> {
                 let mut failure = account.failure(Check::WrongRegion, evidence, sql);
                 failure.consumers.insert(seen.consumer.to_owned());
                 failures.push(failure);
-            } else if let Some((listing, _)) = listings.first().filter(|_| listings.iter().all(is_elsewhere)) {
+            } else if let Some((listing, _)) =
+                listings.first().filter(|_| self.gap.is_none() && listings.iter().all(is_elsewhere))
+            {
                 let evidence = format!(
                     "Account {} is targeted by listing {}, which is not available in its region.",
                     account.label(),
@@ -355,9 +386,13 @@ impl<'a> TargetComparison<'a> {
         let unmatched = unmatched
             .filter(|account| account.entitlement.is_some_and(|entitlement| entitlement.identifier.is_none()))
             .collect_vec();
+        let may_be_known = |target: &str| {
+            unmatched.iter().any(|account| account.could_be(target))
+                || self.accounts.iter().any(|account| account.has_bare_name(target))
+        };
         let (mut failures, mut unsure, mut agreeing) = (Vec::new(), Vec::new(), 0);
         for (target, listings) in self.targets.iter().filter(|(target, _)| !target.ends_with(".*")) {
-            let known = accounts.get(target).map_or(&[][..], Vec::as_slice);
+            let known = accounts.get(target.as_str()).map_or(&[][..], Vec::as_slice);
             let why = match known.iter().find_map(|account| account.entitlement) {
                 _ if known
                     .iter()
@@ -366,8 +401,8 @@ impl<'a> TargetComparison<'a> {
                     agreeing += 1;
                     continue;
                 }
-                None if known.is_empty() && unmatched.iter().any(|account| account.could_be(target)) => {
-                    unsure.push(*target);
+                None if known.is_empty() && may_be_known(target) => {
+                    unsure.push(target);
                     continue;
                 }
                 Some(_) => "its entitlement is inactive",

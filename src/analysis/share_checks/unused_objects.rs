@@ -74,8 +74,11 @@ fn unused(context: &CheckContext<'_>, product: &str, object: &str, copies: &[Sha
     )
 }
 
-/// What else in these listings' shares may read the object, without access history naming it.
+/// Who, or what else in these listings' shares, may read the object, without access history naming it.
 fn why_it_may_be_needed(context: &CheckContext<'_>, listings: &[&Listing]) -> Option<String> {
+    if let Some(listing) = listings.iter().find(|listing| listing.may_have_unseen_readers()) {
+        return Some(format!("listing {} may have readers outside Snowflake, whose reads may not show", listing.name));
+    }
     let mut shares = listings.iter().filter_map(|listing| context.inventory.share_of(listing));
     shares.find_map(|(name, share)| match share.indirect_readers.first() {
         Some(reader) => Some(format!("the {reader} in share {name} may need it")),

@@ -10,10 +10,11 @@ use crate::app::checklist::{Checklist, Diagnosis};
 use crate::app::context::App;
 use crate::app::publish;
 use crate::config::{SchemaName, SnowflakeSettings};
-use crate::domain::{Check, LAG_DAYS, View, identifier};
+use crate::domain::{Check, LAG_DAYS, Provider, View, identifier};
 use crate::publish::missing_tables;
 use crate::roster::Roster;
-use crate::snowflake::{self, Session, SignIn};
+use crate::snowflake::{self, Identity, Organization, Session, SignIn};
+use crate::source::snowflake::RegionGroups;
 use crate::source::{self, views};
 use crate::support::error::{Error, ErrorKind, Result};
 use crate::support::format;
@@ -23,35 +24,33 @@ pub(super) fn check(
     checks: &mut Checklist,
     app: &App,
     settings: &SnowflakeSettings,
+    organization: &mut Organization<'_>,
     roster: &mut Option<Roster>,
     stop: &CancellationToken,
 ) {
     let name = settings.provider_name();
     checks.about(name);
     let (app, mut session) = (&App { store: app.store.of_provider(name), ..app.clone() }, None);
-    let signed_in = SignIn::resolve(settings)
-        .and_then(|sign_in| identity(session.insert(Session::open(sign_in, stop.clone())?), app));
+    let signed_in = SignIn::resolve(settings).and_then(|sign_in| {
+        let mut opened = Session::open(sign_in, stop.clone())?;
+        let identity = snowflake::identity(&mut opened)?;
+        let (session, identity) = session.insert((opened, identity));
+        identity.check_clock()?;
+        if let Ok(stored) = app.store.read() {
+            stored.needs_claim(&identity.provider)?;
+        }
+        who_is_signed_in(session, identity)
+    });
     checks.show("sign-in", signed_in);
-    let Some(session) = &mut session else { return };
+    let Some((session, identity)) = &mut session else { return };
+    checks.show("downloads", downloads(session));
 
     for view in app.config.views() {
-        let found = check_view(session, view, app.today()).or_else(|error| {
-            let grant = error.advice().unwrap_or_default();
-            match view {
-                _ if view.is_for_sellers() && error.kind() == ErrorKind::Denied => {
-                    Ok(Diagnosis::Fine("not readable, which matters only if you have paid listings".to_owned()))
-                }
-                _ if view.is_of_organization() => Ok(Diagnosis::Odd(
-                    format!("not checked: {error}"),
-                    format!("in an account that has ORGANIZATION_USAGE, {grant}"),
-                )),
-                _ if view.is_optional() => {
-                    Ok(Diagnosis::Odd(error.to_string(), format!("sharepulse works without it; {grant}")))
-                }
-                _ => Err(error),
-            }
-        });
-        checks.show(view.name(), found);
+        let other_session =
+            if view.is_of_organization() { organization.session_for(&identity.provider) } else { Ok(None) };
+        let found =
+            other_session.and_then(|other| check_view(other.unwrap_or(session), &identity.provider, view, app.today()));
+        checks.show(view.name(), found.or_else(|error| tolerated(view, error)));
     }
     let is_first = app.config.accounts().next().is_some_and(|first| first.provider_name() == name);
     if let Some(query) = app.config.roster.query.as_ref().filter(|_| is_first) {
@@ -59,7 +58,7 @@ pub(super) fn check(
         checks.show("roster", queried.map(|(_, queried)| counted_roster(roster.insert(queried))));
     }
     if app.config.delivery.check {
-        match delivery(session, app, roster.clone()) {
+        match delivery(session, identity, app, roster.clone()) {
             Ok(found) => found.into_iter().for_each(|(subject, finding)| checks.show(subject, Ok(finding))),
             Err(error) => checks.show("delivery checks", Err(error)),
         }
@@ -70,11 +69,51 @@ pub(super) fn check(
     }
 }
 
+pub(super) fn check_organization(checks: &mut Checklist, app: &App, organization: &mut Organization<'_>) {
+    checks.about(Some("organization"));
+    if app.config.organization.is_some() && !app.config.cost.check {
+        let unused = "not used, as `cost.check` is off".to_owned();
+        return checks.show("sign-in", Ok(Diagnosis::odd(unused, "set `check = true` under [cost]")));
+    }
+    match organization.signed_in() {
+        Ok(Some((session, identity))) => {
+            checks.show("sign-in", who_is_signed_in(session, identity));
+            checks.show("downloads", downloads(session));
+        }
+        Ok(None) => {}
+        Err(error) => checks.show("sign-in", Err(error)),
+    }
+}
+
+fn downloads(session: &mut Session) -> Result<Diagnosis> {
+    session.try_download().map(|()| Diagnosis::Fine("a large result can be fetched from cloud storage".to_owned()))
+}
+
+/// A view that the product works without is no failure.
+fn tolerated(view: View, error: Error) -> Result<Diagnosis> {
+    let fix = error.advice().unwrap_or_default();
+    match view {
+        _ if view.is_for_sellers() && error.kind() == ErrorKind::Denied => {
+            Ok(Diagnosis::Fine("not readable, which matters only if you have paid listings".to_owned()))
+        }
+        _ if view.is_of_organization() => Ok(Diagnosis::odd(format!("not checked: {error}"), fix)),
+        _ if view.is_optional() => Ok(Diagnosis::Odd(error.to_string(), format!("sharepulse works without it; {fix}"))),
+        _ => Err(error),
+    }
+}
+
 /// Runs the delivery checks without storing them, to say which of them can see what they need.
-fn delivery(session: &mut Session, app: &App, queried: Option<Roster>) -> Result<Vec<(&'static str, Diagnosis)>> {
-    let (history, identity) = (app.store.read()?, snowflake::identity(session)?);
+fn delivery(
+    session: &mut Session,
+    identity: &Identity,
+    app: &App,
+    queried: Option<Roster>,
+) -> Result<Vec<(&'static str, Diagnosis)>> {
+    let history = app.store.read()?;
+    let groups = RegionGroups::of(&history, app.today())?;
     let stored = app.inputs(&history)?;
-    let inventory = source::snowflake::take_inventory(session, &identity, app.today())?.after(stored.estate.clone());
+    let inventory =
+        source::snowflake::take_inventory(session, identity, &groups, app.today())?.after(stored.estate.clone());
     let inputs = Inputs { estate: Some(inventory), roster: queried.or(stored.roster.clone()), ..stored };
     let delivery = analyse(&history, &inputs, app.today())?.delivery;
     let mut named = Vec::new();
@@ -126,12 +165,7 @@ fn published(session: &mut Session, schema: &SchemaName) -> Result<Diagnosis> {
     }
 }
 
-fn identity(session: &mut Session, app: &App) -> Result<Diagnosis> {
-    let identity = snowflake::identity(session)?;
-    identity.check_clock()?;
-    if let Ok(stored) = app.store.read() {
-        stored.needs_claim(&identity.provider)?;
-    }
+fn who_is_signed_in(session: &Session, identity: &Identity) -> Result<Diagnosis> {
     let who = format!(
         "{} in {} by {}, as role {}",
         identity.user,
@@ -139,19 +173,19 @@ fn identity(session: &mut Session, app: &App) -> Result<Diagnosis> {
         session.sign_in().method(),
         identity.role
     );
-    match identity.warehouse {
+    match &identity.warehouse {
         Some(warehouse) => Ok(Diagnosis::Fine(format!("{who} on warehouse {warehouse}"))),
         None => {
             let warehouse =
                 session.sign_in().warehouse.as_deref().map_or_else(|| "<your warehouse>".to_owned(), identifier);
             let grant = format!("GRANT USAGE ON WAREHOUSE {warehouse} TO ROLE {};", identifier(&identity.role));
             Err(Error::new(format!("{who}, but with no warehouse"))
-                .hint(format!("set `snowflake.warehouse`, and {grant}")))
+                .hint(format!("set `{}.warehouse`, and {grant}", session.sign_in().section())))
         }
     }
 }
 
-fn check_view(session: &mut Session, view: View, today: NaiveDate) -> Result<Diagnosis> {
+fn check_view(session: &mut Session, provider: &Provider, view: View, today: NaiveDate) -> Result<Diagnosis> {
     let columns = source::snowflake::columns(session, view)
         .map_err(|error| if error.kind() == ErrorKind::Denied { error.within("denied") } else { error })?;
     let needed = views::spec(view).columns.iter().map(|column| column.name);
@@ -163,7 +197,7 @@ fn check_view(session: &mut Session, view: View, today: NaiveDate) -> Result<Dia
     }
     let newest = source::snowflake::row_days(session, view, today)?.map(|days| days.last);
     // On an empty view this still shows that Snowflake compiles the statement.
-    let rows = source::snowflake::try_reading(session, view, newest.unwrap_or(today))?;
+    let rows = source::snowflake::try_reading(session, provider, view, newest.unwrap_or(today))?;
     Ok(match (newest, view) {
         (None, View::Access) => Diagnosis::odd(
             "readable, but empty".to_owned(),

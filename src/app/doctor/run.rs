@@ -12,6 +12,7 @@ use crate::config::{ServerAccess, WayIn};
 use crate::domain::View;
 use crate::facts::History;
 use crate::roster::Roster;
+use crate::snowflake::Organization;
 use crate::support::error::Result;
 use crate::support::signals::Signals;
 use crate::support::{clock, format};
@@ -37,8 +38,10 @@ pub fn run(app: &App) -> Result<()> {
     {
         checks.show(&format!("{} schedule", job.name()), Ok(next_runs(job, app)));
     }
+    let mut organization = Organization::new(&app.config, &stop);
+    account::check_organization(&mut checks, app, &mut organization);
     for settings in app.config.accounts() {
-        account::check(&mut checks, app, settings, &mut roster, &stop);
+        account::check(&mut checks, app, settings, &mut organization, &mut roster, &stop);
     }
     checks.about(None);
     if app.config.accounts().next().is_none() {

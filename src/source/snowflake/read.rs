@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::statements;
 use crate::config::RosterSettings;
-use crate::domain::{AccountId, DateOrder, ListingSet, Region, View, Window, date_of};
+use crate::domain::{AccountId, DateOrder, ListingSet, Provider, Region, View, Window, date_of};
 use crate::facts::{AccessFacts, Facts, Labels, ListingFacts, QuerySubject, RegionFactRow, RegionFacts, column_sets};
 use crate::roster::{Roster, Sheet};
 use crate::snowflake::{Row, Session};
@@ -22,8 +22,16 @@ pub fn columns(session: &mut Session, view: View) -> Result<Vec<String>> {
 
 /// Adds the view's grant to a denial.
 fn of_view<T>(answer: Result<T>, session: &Session, view: View) -> Result<T> {
-    let role = session.sign_in().role_in_sql();
-    answer.map_err(|error| error.if_denied(format!("GRANT DATABASE ROLE {} TO ROLE {role};", view.viewer_role())))
+    let grant = |kind| format!("GRANT {kind} ROLE {} TO ROLE {};", view.viewer_role(), session.sign_in().role_in_sql());
+    let hint = match view.is_of_organization() {
+        false => grant("DATABASE"),
+        true => format!(
+            "in your organization account, which [organization] must name: {} Or in an account with ORGADMIN enabled: {}",
+            grant("APPLICATION"),
+            grant("DATABASE")
+        ),
+    };
+    answer.map_err(|error| error.if_denied(hint))
 }
 
 /// From the view's oldest row to its newest up to today, or nothing if it has none.
@@ -86,8 +94,10 @@ pub(crate) struct WindowRead {
     listing: ListingFacts,
 }
 
-pub(crate) fn window(session: &mut Session, view: View, window: Window) -> Result<WindowRead> {
-    let answer = session.fold(&statements::read(view, window), |read: &mut WindowRead, row| {
+/// The session is the provider's own, or for a view of the organization, that of any account which has the view.
+pub(crate) fn window(session: &mut Session, provider: &Provider, view: View, window: Window) -> Result<WindowRead> {
+    let values = statements::bound_values(view, provider);
+    let answer = session.fold_with(&statements::read(view, window), &values, |read: &mut WindowRead, row| {
         let day = row.number("USAGE_DAY")?.map(date_of).filter(|day| window.contains(*day));
         let day = day.ok_or_else(|| Error::new("a row is dated outside the days that were asked for"))?;
         read.rows += 1;
@@ -108,8 +118,8 @@ pub(crate) fn window(session: &mut Session, view: View, window: Window) -> Resul
 }
 
 /// Reads one day exactly as a collection would, and stores nothing. It gives the number of rows.
-pub(crate) fn try_reading(session: &mut Session, view: View, day: NaiveDate) -> Result<u64> {
-    let mut read = window(session, view, Window::new(day, day))?;
+pub(crate) fn try_reading(session: &mut Session, provider: &Provider, view: View, day: NaiveDate) -> Result<u64> {
+    let mut read = window(session, provider, view, Window::new(day, day))?;
     read.facts(view).map(|_| read.rows)
 }
 

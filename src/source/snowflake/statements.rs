@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::inventory::take::STATEMENTS;
 use crate::config::Config;
-use crate::domain::{View, Window, shifted};
+use crate::domain::{AccountId, Provider, View, Window, shifted};
 use crate::snowflake;
 use crate::source::views;
 
@@ -15,6 +15,14 @@ pub fn read(view: View, window: Window) -> String {
         .sql
         .replace("{first_day}", &window.first.to_string())
         .replace("{day_after}", &shifted(window.last, 1).to_string())
+}
+
+/// What is bound to the question marks of [`read`].
+pub(super) fn bound_values(view: View, provider: &Provider) -> Vec<String> {
+    match view {
+        View::Billing => vec![AccountId::stored(&provider.account).locator().to_owned()],
+        _ => Vec::new(),
+    }
 }
 
 pub fn newest(view: View, today: NaiveDate) -> String {
@@ -52,10 +60,14 @@ fn qualified(view: View) -> String {
 /// All of them, as a daily collection and `doctor` would send them today.
 pub fn all(today: NaiveDate, config: &Config) -> Vec<String> {
     let of_view = |view| [read(view, Window::ending(today, 9)), newest(view, today), columns(view)];
-    [snowflake::IDENTITY.to_owned()]
+    // The organization's views are asked about apart from the others, as they may be in another account.
+    let (of_organization, of_account): (Vec<_>, Vec<_>) = config.views().partition(|view| view.is_of_organization());
+    let together = [of_account, of_organization].into_iter().filter(|views| !views.is_empty());
+    [snowflake::IDENTITY, snowflake::CANCEL, snowflake::LARGE_RESULT]
+        .map(str::to_owned)
         .into_iter()
         .chain(config.views().flat_map(of_view))
-        .chain([newest_of_each(&config.views().collect_vec(), today)])
+        .chain(together.map(|views| newest_of_each(&views, today)))
         .chain(config.roster.query.as_deref().map(roster))
         .chain(STATEMENTS.iter().filter(|_| config.delivery.check).map(|&sql| sql.to_owned()))
         .collect()

@@ -1,10 +1,16 @@
 //! The listings: their titles, targets, schedules and refreshes.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use super::client::{InventoryClient, with_name};
-use crate::domain::{Region, literal, name_parts, quoted};
-use crate::facts::inventory::{Gap, Inventory, Listing, Observed, Refreshes, Terms};
+use super::region_groups::RegionGroups;
+use super::targets::ExternalTargets;
+use crate::domain::{Region, name_parts, quoted};
+use crate::facts::inventory::{Gap, Inventory, Listing, Observed, Refreshes, Terms, private_group};
 use crate::snowflake::Row;
 use crate::support::error::{Error, Result};
 use crate::support::format;
@@ -14,7 +20,7 @@ pub(super) const DESCRIBE: &str = "DESCRIBE LISTING {name}";
 pub(super) const REFRESHES: &str = include_str!("../sql/listing_refreshes.sql");
 
 impl InventoryClient<'_> {
-    pub(super) fn listings(&mut self) -> Observed<Vec<Listing>> {
+    pub(super) fn listings(&mut self, groups: &RegionGroups) -> Observed<Vec<Listing>> {
         let grant = Inventory::listing_grant(&self.role, None);
         let mut listings = self.show("the listings", &grant, SHOW, |row| {
             let is = |column, value: &str| row.optional(column).is_some_and(|text| text.eq_ignore_ascii_case(value));
@@ -35,12 +41,29 @@ impl InventoryClient<'_> {
             let is_public = listing.terms.as_ref().is_ok_and(|terms| terms.is_public);
             listing.terms = self.terms(&listing.name, is_public);
             listing.refreshes = match &listing.terms {
-                Ok(terms) if terms.is_fulfilled => self.refreshes(&listing.name),
+                Ok(terms) if terms.is_fulfilled => self.refreshes(listing, None),
                 // Snowflake documents the refresh history only for auto-fulfilled listings.
                 terms => terms.as_ref().map(|_| Vec::new()).map_err(Gap::clone),
             };
+            self.add_private_groups(listing, groups);
         }
         Ok(listings)
+    }
+
+    /// Adds the refreshes of each group other than PUBLIC in which the listing has consumers or is offered.
+    fn add_private_groups(&mut self, listing: &mut Listing, groups: &RegionGroups) {
+        let (Ok(terms @ Terms { is_fulfilled: true, .. }), Ok(_)) = (&listing.terms, &listing.refreshes) else {
+            return;
+        };
+        let offered = terms.regions.iter().filter_map(private_group);
+        let wanted: BTreeSet<String> =
+            groups.of_listing(&listing.global_name).chain(offered).map(str::to_owned).collect();
+        for group in wanted {
+            let found = self.refreshes(listing, Some(&group));
+            if let (Ok(terms), Ok(refreshes)) = (&mut listing.terms, &mut listing.refreshes) {
+                terms.region_groups.insert(group, found.map(|found| refreshes.extend(found)));
+            }
+        }
     }
 
     fn terms(&mut self, name: &str, is_public: bool) -> Observed<Terms> {
@@ -50,9 +73,10 @@ impl InventoryClient<'_> {
         rows.pop().ok_or_else(|| Gap::new(format!("Snowflake gave no description of {subject}.")).needs(grant))
     }
 
-    fn refreshes(&mut self, name: &str) -> Observed<Vec<Refreshes>> {
-        let (sql, grant) =
-            (with_name(REFRESHES, &literal(&quoted(name))), Inventory::listing_grant(&self.role, Some(name)));
+    fn refreshes(&mut self, listing: &Listing, group: Option<&str>) -> Observed<Vec<Refreshes>> {
+        let name = &listing.name;
+        let sql = REFRESHES.replace("{arguments}", &listing.refresh_history_arguments(group));
+        let grant = Inventory::listing_grant(&self.role, Some(name));
         self.ask(&format!("the refreshes of listing {}", quoted(name)), &grant, &sql, &[], |row| {
             let message = format::one_line(row.text("FAILURE")?, 300);
             Ok(Refreshes {
@@ -72,7 +96,8 @@ impl InventoryClient<'_> {
 #[serde(default)]
 struct ListingManifest {
     targets: Option<Targets>,
-    external_targets: Option<ExternalTargets>,
+    external_targets: Option<Value>,
+    open_sharing: Option<IgnoredAny>,
     locations: Option<Locations>,
     auto_fulfillment: Option<Fulfillment>,
 }
@@ -94,18 +119,6 @@ struct Targets {
 }
 
 #[derive(Deserialize)]
-struct ExternalTargets {
-    access: Option<Vec<ExternalAccess>>,
-    all_organizations: Option<bool>,
-}
-
-#[derive(Deserialize)]
-struct ExternalAccess {
-    organization: Option<String>,
-    accounts: Option<Vec<String>>,
-}
-
-#[derive(Deserialize)]
 struct Fulfillment {
     refresh_schedule: Option<String>,
 }
@@ -120,26 +133,16 @@ fn terms(row: &Row<'_>, is_public: bool) -> Result<Terms> {
         items.map(|item| item.trim().trim_matches(['[', ']', '"', ' ', '\n']).to_owned())
     };
     let has_v2_manifest = manifest.external_targets.is_some() || manifest.locations.is_some();
-    let is_for_all = manifest.external_targets.as_ref().is_some_and(|targets| targets.all_organizations == Some(true));
     let locations = manifest.locations.and_then(|locations| locations.access_regions).into_iter().flatten();
     let Targets { accounts, regions } = manifest.targets.unwrap_or_default();
-    let external =
-        manifest.external_targets.and_then(|targets| targets.access).into_iter().flatten().flat_map(|access| {
-            let organization = access.organization.unwrap_or_else(|| "*".to_owned());
-            let accounts =
-                access.accounts.filter(|accounts| !accounts.is_empty()).unwrap_or_else(|| vec!["*".to_owned()]);
-            accounts
-                .into_iter()
-                .map(move |account| if account.contains('.') { account } else { format!("{organization}.{account}") })
-        });
-    let targets = listed("target_accounts").chain(accounts.into_iter().flatten()).chain(external);
+    let external = manifest.external_targets.as_ref().map(ExternalTargets::parse).unwrap_or_default();
+    let has_external_readers = external.has_external_readers || manifest.open_sharing.is_some();
+    let targets = listed("target_accounts").chain(accounts.into_iter().flatten()).chain(external.accounts);
     let targets: Vec<String> =
         targets.map(|target| target.replace('"', "").to_uppercase()).filter(|target| !target.is_empty()).collect();
 
-    let is_public = (is_public && targets.is_empty())
-        || is_for_all
-        || regions.iter().flatten().next().is_some()
-        || targets.iter().any(|target| target == "*.*");
+    let names_nobody = targets.is_empty() && !has_external_readers && !external.has_unknown_form;
+    let is_public = (is_public && names_nobody) || external.is_public || regions.iter().flatten().next().is_some();
     let regions: Vec<String> = listed("regions")
         .chain(regions.into_iter().flatten())
         .chain(locations.map(|location| location.name))
@@ -158,5 +161,8 @@ fn terms(row: &Row<'_>, is_public: bool) -> Result<Terms> {
             .or_else(|| row.optional("refresh_schedule").map(str::to_owned)),
         is_public,
         has_v2_manifest,
+        has_external_readers,
+        has_unknown_targets: external.has_unknown_form,
+        region_groups: Default::default(),
     })
 }

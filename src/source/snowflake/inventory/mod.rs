@@ -6,5 +6,7 @@
 mod client;
 mod listings;
 mod objects;
+pub(super) mod region_groups;
 mod shares;
 pub(super) mod take;
+mod targets;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 
 use super::client::InventoryClient;
+use super::region_groups::RegionGroups;
 use super::{listings, objects, shares};
 use crate::domain::{AccountId, quoted};
 use crate::facts::inventory::Inventory;
@@ -28,10 +29,15 @@ pub(crate) const STATEMENTS: [&str; 13] = [
     objects::REFRESHES,
 ];
 
-pub fn take_inventory(session: &mut Session, identity: &Identity, day: NaiveDate) -> Result<Inventory> {
+pub fn take_inventory(
+    session: &mut Session,
+    identity: &Identity,
+    groups: &RegionGroups,
+    day: NaiveDate,
+) -> Result<Inventory> {
     let at = snowflake::clock(session)?;
     let mut client = InventoryClient { session, role: quoted(&identity.role), failures: 0 };
-    let listings = client.listings();
+    let listings = client.listings(groups);
     let mut shares = BTreeMap::new();
     for terms in listings.iter().flatten().flat_map(|listing| &listing.terms) {
         if let Some(name) = &terms.share {

@@ -1,5 +1,6 @@
 -- Each region's last completed and last failed refresh. The function has a row for each phase of a
 -- refresh, gives the last phase no end time, and mixes in the listings that share the database.
+-- The arguments are LISTING_NAME and, for a government or VPS region, REGION_GROUP.
 WITH jobs AS (
     SELECT
         listing_name, region_group, snowflake_region,
@@ -8,7 +9,7 @@ WITH jobs AS (
         MAX(primary_snapshot_timestamp) AS snapshot_at,
         MAX(IFF(phase_name IN ('COMPLETED', 'FAILED', 'CANCELED'), phase_name, NULL)) AS outcome,
         MAX(error:errorMessage::VARCHAR) AS message
-    FROM TABLE(snowflake.information_schema.listing_refresh_history(LISTING_NAME => {name}))
+    FROM TABLE(snowflake.information_schema.listing_refresh_history({arguments}))
     GROUP BY listing_name, region_group, snowflake_region, job_uuid
 )
 SELECT
