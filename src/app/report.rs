@@ -3,15 +3,17 @@
 use chrono::NaiveDate;
 
 use super::context::{Analysis, App};
+use super::job::Job;
 use super::outbox::enqueue;
 use crate::alerts::Routes;
 use crate::analysis::{DataWindow, Review, Severity, Snapshot};
 use crate::config::Topic;
-use crate::domain::{CalendarPeriod, Period, View};
-use crate::facts::History;
+use crate::domain::{CalendarPeriod, LAG_DAYS, Period, View, shifted};
+use crate::facts::{History, ProviderHistory};
 use crate::notify::{Envelope, Notification, NotificationKind};
 use crate::report::{self, Data};
-use crate::store::IssuedReport;
+use crate::store::{IssuedReport, JobRecord};
+use crate::support::clock;
 use crate::support::error::{Error, Result};
 
 fn summary(snapshot: &Snapshot, issued_on: NaiveDate, data_window: &DataWindow) -> Notification {
@@ -69,12 +71,35 @@ pub fn send_review(app: &App, analysis: &Analysis, review: &Review, data: Data) 
     enqueue(&journal, &envelopes.collect::<Result<Vec<_>>>()?)
 }
 
-/// The scheduled one, which is for the month before `today`.
+/// Whether all of a month's usage and cost have arrived, for every listed provider.
+pub(crate) fn has_settled(history: &dyn History, month: CalendarPeriod, today: NaiveDate) -> bool {
+    let settled_by = shifted(month.window().last, LAG_DAYS);
+    // Nobody waits for a view that had stopped being read before the month before.
+    let abandoned_before = month.previous().window().first;
+    let is_ready = |provider: &ProviderHistory<'_>| {
+        let last_days = [View::Access, View::Refresh].map(|view| provider.history.coverage(view).last());
+        let mut awaited = last_days.iter().flatten().filter(|last| **last >= abandoned_before);
+        last_days.iter().any(Option::is_some) && awaited.all(|last| *last >= settled_by)
+    };
+    today >= settled_by && ProviderHistory::all(history).iter().filter(|provider| !provider.is_retired).all(is_ready)
+}
+
+/// The scheduled one, which is for the month before `today`. Each month's is sent once, however often the job runs.
+/// If the month before that settled too late for its own turn, its report goes now too.
 pub fn send_last_month(app: &App, data: Data, today: NaiveDate) -> Result<()> {
-    let (analysis, period) = (app.without_snapshot()?, CalendarPeriod::month_of(today).previous());
-    if [View::Access, View::Refresh].iter().all(|view| analysis.history.coverage(*view).read_in(period.window()) == 0) {
-        tracing::warn!("no report of {} is sent, as no day of it was read", period.in_words());
-        return Ok(());
+    let (analysis, journal) = (app.without_snapshot()?, app.store.journal()?);
+    let record_name = |month: CalendarPeriod| format!("{} {month}", Job::MonthReport.name());
+    let was_sent = |month| journal.job(&record_name(month)).map(|record| record.last_success.is_some());
+    let last = CalendarPeriod::month_of(today).previous();
+    let overdue = was_sent(last.previous().previous())?.then_some(last.previous());
+    for month in overdue.into_iter().chain([last]) {
+        let is_unread = |view| analysis.history.coverage(view).read_in(month.window()) == 0;
+        if is_unread(View::Access) && is_unread(View::Refresh) {
+            tracing::warn!("no report of {} is sent, as no day of it was read", month.in_words());
+        } else if !was_sent(month)? {
+            send_review(app, &analysis, &Review::of(month, analysis.daily())?, data)?;
+            journal.record(&record_name(month), &JobRecord::success(clock::now()))?;
+        }
     }
-    send_review(app, &analysis, &Review::of(period, analysis.daily())?, data)
+    Ok(())
 }

@@ -1,5 +1,7 @@
 //! Each job as one call of a use case, with the stage under which its failure is counted.
 
+use chrono::NaiveDate;
+
 use crate::analysis::{Depth, Notice, Severity, analyse_to};
 use crate::app::collect::{self, CollectionResult};
 use crate::app::context::App;
@@ -58,9 +60,13 @@ pub(super) fn snapshot(app: &App, data: Data, state: &ServerState) -> Result<(),
     show().map_err(failed_in(Stage::Snapshot))
 }
 
+/// Today in the schedule's time zone.
+pub(super) fn local_today(app: &App) -> NaiveDate {
+    app.as_of.unwrap_or_else(|| clock::now().with_timezone(&app.config.schedule.timezone()).date_naive())
+}
+
 pub(super) fn report(job: Job, app: &App, data: Data) -> Result<(), JobFailure> {
-    let issued_on =
-        app.as_of.unwrap_or_else(|| clock::now().with_timezone(&app.config.schedule.timezone()).date_naive());
+    let issued_on = local_today(app);
     match job {
         Job::MonthReport => app::report::send_last_month(app, data, issued_on),
         _ => app.analyse().and_then(|analysis| app::report::issue_report(app, &analysis, data, issued_on)),

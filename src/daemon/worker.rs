@@ -9,10 +9,11 @@ use chrono::NaiveDate;
 use super::jobs::{self, JobFailure};
 use super::scheduler::Scheduler;
 use crate::alerts::Routes;
-use crate::app::collect;
 use crate::app::context::App;
 use crate::app::job::Job;
+use crate::app::{collect, report};
 use crate::config::ServerAccess;
+use crate::domain::CalendarPeriod;
 use crate::metrics::Stage;
 use crate::report::Data;
 use crate::store::Lock;
@@ -35,6 +36,14 @@ struct SnapshotSources {
     roster_changed: Option<SystemTime>,
 }
 
+/// What decides whether last month has settled.
+#[derive(Clone, Copy, PartialEq)]
+struct MonthSources {
+    store_revision: Option<i64>,
+    today: NaiveDate,
+    month: CalendarPeriod,
+}
+
 pub(crate) struct Daemon {
     app: App,
     data: Data,
@@ -43,6 +52,8 @@ pub(crate) struct Daemon {
     scheduler: Scheduler,
     /// What the last snapshot was made from, and when to try again if it failed.
     analysed: Option<(SnapshotSources, Option<Instant>)>,
+    /// Whether last month has settled, and what that was found from.
+    month_settled: Option<(MonthSources, bool)>,
     _only_one: Lock,
 }
 
@@ -51,14 +62,23 @@ impl Daemon {
         let only_one = app.store.lock_for_daemon()?;
         let scheduler = Scheduler::open(app.store.journal()?, clock::now())?;
         let state = Arc::new(ServerState::new(app.store.clone()));
-        Ok(Self { app, data, signals: Signals::listen()?, state, scheduler, analysed: None, _only_one: only_one })
+        Ok(Self {
+            app,
+            data,
+            signals: Signals::listen()?,
+            state,
+            scheduler,
+            analysed: None,
+            month_settled: None,
+            _only_one: only_one,
+        })
     }
 
     /// One cycle: collects, notifies and publishes whether or not that is due, and issues the report if it is.
     pub fn run_once(mut self) -> Result<()> {
         let mut failures = Vec::new();
         for job in self.jobs() {
-            if !job.is_report() || self.scheduler.is_due(job, &self.app.config.schedule, clock::now()) {
+            if !job.is_report() || self.is_due(job) {
                 failures.extend(self.run(job).err());
             }
         }
@@ -85,8 +105,7 @@ impl Daemon {
             self.show_schedule();
             // Each failure has been logged and counted, and is tried again in its time.
             self.refresh().ok();
-            let now = clock::now();
-            match self.jobs().into_iter().find(|&job| self.scheduler.is_due(job, &self.app.config.schedule, now)) {
+            match self.jobs().into_iter().find(|&job| self.is_due(job)) {
                 Some(job) => drop(self.run(job)),
                 None => std::thread::sleep(TICK),
             }
@@ -106,6 +125,29 @@ impl Daemon {
             Job::Publish => config.accounts().next().is_some() && config.publish.schema.is_some(),
         };
         Job::ALL.into_iter().filter(is_configured).collect()
+    }
+
+    /// The month's report stays due, and does not run, until the month has settled.
+    fn is_due(&mut self, job: Job) -> bool {
+        self.scheduler.is_due(job, &self.app.config.schedule, clock::now())
+            && (job != Job::MonthReport || self.has_last_month_settled())
+    }
+
+    fn has_last_month_settled(&mut self) -> bool {
+        let today = self.app.today();
+        let month = CalendarPeriod::month_of(jobs::local_today(&self.app)).previous();
+        let sources = MonthSources { store_revision: self.app.store.revision().ok(), today, month };
+        if let Some((_, has_settled)) = self.month_settled.filter(|(seen, _)| *seen == sources) {
+            return has_settled;
+        }
+        // A store that cannot be read fails the snapshot, which reports it.
+        let Ok(history) = self.app.store.read() else { return false };
+        let has_settled = report::has_settled(&history, month, today);
+        if !has_settled {
+            tracing::info!("the report of {} waits until that month has settled", month.in_words());
+        }
+        self.month_settled = Some((sources, has_settled));
+        has_settled
     }
 
     fn run(&mut self, job: Job) -> Result<()> {
@@ -186,7 +228,7 @@ impl Daemon {
         match load() {
             Ok((access, app)) => {
                 self.state.set_access(access);
-                (self.app, self.analysed) = (app, None);
+                (self.app, self.analysed, self.month_settled) = (app, None, None);
                 self.scheduler.end_backoff();
                 self.state.set_standing_error(Stage::Config, None);
                 tracing::info!("reloaded the config");
