@@ -3,6 +3,7 @@
 //! Every output reads the snapshot and computes nothing, so no two of them can disagree. Tables with
 //! a row for each day are too large for it, and stream from [`daily`] through the same code.
 
+mod amount;
 mod consumer_windows;
 mod cost;
 mod data_window;
@@ -24,8 +25,9 @@ pub(crate) mod test_provider;
 mod titles;
 mod usage;
 
+pub use amount::{Amount, Bound, Gap, Gaps};
 pub use cost::attribution::{ConsumerCostRow, GroupCostRow, Line, ProductCostRow};
-pub(crate) use cost::basis::{cost_basis, lacking};
+pub(crate) use cost::basis::cost_basis;
 pub use cost::budgets::{BudgetRow, BudgetStanding};
 pub use cost::check::CheckRow;
 pub use cost::events::{CostEvent, CostEventRow};
@@ -41,7 +43,7 @@ pub use dormancy::calendar::Calendar;
 pub use dormancy::decline::Decline;
 pub(crate) use dormancy::trade_off::TradeOffRow;
 pub use inputs::Inputs;
-pub(crate) use month_cost::{CostSum, MonthCost};
+pub(crate) use month_cost::MonthCost;
 pub use pipeline::{analyse, analyse_to};
 pub(crate) use revenue::margin::{Entries as MarginEntries, MARGIN_BASIS};
 pub(crate) use revenue::tables::{Joined, MarginFigures, MarginSummary};

@@ -1,5 +1,6 @@
 //! What a reader must know before trusting the figures.
 
+use super::amount::Gap;
 use super::data_window::DataWindow;
 use super::entities::EntityIndex;
 use super::keys::ProviderSet;
@@ -37,7 +38,7 @@ fn warnings(snapshot: &Snapshot, config: &Config, depth: Depth) -> Vec<String> {
 
     if let Some(day) = snapshot.costs.storage_ends {
         warnings.push(format!(
-            "{} has no row after {}, so later days count as storing nothing.",
+            "{} has no row after {}, so storage is not known for later days.",
             View::Storage,
             date(day)
         ));
@@ -94,7 +95,7 @@ fn notes(snapshot: &Snapshot, entities: &EntityIndex<'_>, config: &Config, depth
     if !unseen.is_empty() && !entities.listings.is_empty() {
         notes.push(format!("Listed under [[products]], but never queried: {}.", format::list(unseen, 5)));
     }
-    notes.extend(config.pricing.why_no_list_prices().map(|why| format!("List prices are not used: {why}.")));
+    notes.extend(config.why_no_list_prices().map(|why| format!("List prices are not used: {why}.")));
     if config.pricing.uses_rate_sheet() && snapshot.cost.is_some() && snapshot.costs.rates.is_empty() {
         notes.push(format!(
             "`pricing.rate_sheet` is on, and no row of {} is stored. `cost.check` reads it.",
@@ -105,16 +106,15 @@ fn notes(snapshot: &Snapshot, entities: &EntityIndex<'_>, config: &Config, depth
     for provider in providers.iter().filter(|provider| provider.is_retired) {
         notes.push(format!("Provider {} is stored, and is not in the config. Its days still count.", provider.name));
     }
-    let is_listed = |name: &String| {
-        let mut regions = snapshot.costs.regions.iter().map(|region| &region.row);
-        regions
-            .any(|row| row.region == *name && row.transfer_rates.as_ref().is_some_and(|rates| rates.contains("list")))
+    let lacks_transfer_rate = |name: &&String| {
+        let mut totals = snapshot.costs.provider_totals.iter();
+        totals.any(|(provider, spend)| provider == *name && spend.amount().gaps().contains(Gap::TransferRate))
     };
-    let further =
-        snapshot.costs.providers.iter().filter(|row| providers.first().is_some_and(|first| first.name != row.provider));
-    notes.extend(further.filter(|row| is_listed(&row.region)).take(3).map(|row| {
-        format!("Provider {}’s transfer to {} is at the list price from `pricing.home_region`. Set that region’s `transfer_per_tb` if yours differs.", row.provider, row.region)
-    }));
+    for name in snapshot.costs.without_home_region.iter().filter(lacks_transfer_rate) {
+        notes.push(format!(
+            "Provider {name}’s transfer is unpriced, as its own region is not known. Set `home_region` in its entry of [[providers]]."
+        ));
+    }
     let regions = config.pricing.named_regions().map(|region| region.name());
     let unused: Vec<&str> =
         regions.filter(|name| snapshot.costs.regions.iter().all(|region| region.row.region != *name)).collect();

@@ -116,11 +116,20 @@ const PLACES: [(Place, &[&str]); 7] = [
     (Place::Australia, &["AWS_AP_SOUTHEAST_2", "AZURE_AUSTRALIA", "GCP_AUSTRALIA_"]),
 ];
 
-/// For a credit, a terabyte transferred, and a terabyte stored for a month.
-pub(super) fn of(edition: Edition, home: &Region, region: &Region) -> [Option<f64>; 3] {
-    let prices = |region: &Region| PRICES.iter().find(|(names, ..)| names.contains(&region.name()));
-    let transfer = prices(home).and_then(|&(.., egress)| transfer(egress, home.name(), region.name()));
-    [prices(region).map(|prices| prices.1[edition as usize]), transfer, prices(region).map(|prices| prices.2)]
+/// What one provider's list prices depend on.
+pub(crate) struct ListPrices {
+    pub(super) edition: Edition,
+    /// The region that its data leaves. Transfer has no list price while that is not known.
+    pub home: Option<Region>,
+}
+
+impl ListPrices {
+    /// For a credit, a terabyte transferred, and a terabyte stored for a month.
+    pub(super) fn of(&self, region: &Region) -> [Option<f64>; 3] {
+        let prices = |region: &Region| PRICES.iter().find(|(names, ..)| names.contains(&region.name()));
+        let transfer = self.home.as_ref().and_then(|home| transfer(prices(home)?.3, home.name(), region.name()));
+        [prices(region).map(|prices| prices.1[self.edition as usize]), transfer, prices(region).map(|prices| prices.2)]
+    }
 }
 
 fn transfer(egress: Egress, from: &str, to: &str) -> Option<f64> {

@@ -33,6 +33,7 @@ pub(crate) use email::OAuthSettings;
 pub use email::{Address, EmailSettings};
 pub use file::{Config, DEFAULT_FILE, ReportSettings};
 pub use list_prices::LIST_PRICES_OF;
+pub(crate) use list_prices::ListPrices;
 pub(crate) use locate::line_of;
 pub use pricing::{Pricing, Rate, Rates};
 pub use products::Products;

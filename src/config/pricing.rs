@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
+use itertools::Itertools;
 use serde::Deserialize;
 
-use super::list_prices::{self, Edition};
+use super::file::Config;
+use super::list_prices::{Edition, ListPrices};
+use super::snowflake::SnowflakeSettings;
 use super::values::{Amount, ByRegion, Day};
-use crate::domain::Region;
+use crate::domain::{DEFAULT_PROVIDER, Region};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -42,14 +45,11 @@ impl Pricing {
         &self.currency.0
     }
 
-    /// Key by key: the region's own rate on that day, else the general one, else the list price.
-    pub fn rates(&self, region: &Region, day: NaiveDate) -> Rates {
-        self.rates_with(region, day, Default::default)
-    }
-
-    /// The same, with the rate sheet's before list prices, if the config asks for that.
-    pub(crate) fn rates_with(
+    /// Key by key: the region's own rate on that day, else the general one, else the rate sheet's if the config asks
+    /// for that, else the list price.
+    pub(crate) fn rates(
         &self,
+        list_prices: Option<&ListPrices>,
         region: &Region,
         day: NaiveDate,
         sheet: impl FnOnce() -> [Option<f64>; 3],
@@ -61,8 +61,7 @@ impl Pricing {
             .0
             .get(region)
             .map(|own| own.changes.applied([own.credit, own.transfer_per_tb, own.storage_per_tb_month], day));
-        let listed =
-            self.list_basis().map(|(edition, home)| list_prices::of(edition, home, region)).unwrap_or_default();
+        let listed = list_prices.map(|prices| prices.of(region)).unwrap_or_default();
         std::array::from_fn(|part| match regional.unwrap_or_default()[part].or(general[part]) {
             Some(Amount(value)) => Some(Rate { value, is_list_price: false, is_from_rate_sheet: false }),
             None => sheet[part].or(listed[part]).map(|value| Rate {
@@ -81,26 +80,52 @@ impl Pricing {
     pub fn named_regions(&self) -> impl Iterator<Item = &Region> {
         self.regions.0.keys()
     }
+}
 
+impl Config {
     /// Why list prices are not used, although the config seems to ask for them.
     pub fn why_no_list_prices(&self) -> Option<&'static str> {
-        match (self.edition, &self.home_region) {
-            (Some(_), None) | (None, Some(_)) => Some("they need both `pricing.edition` and `pricing.home_region`"),
-            (Some(_), Some(_)) if self.list_basis().is_none() => {
-                Some("they are in USD, and currencies are never mixed")
-            }
+        match (self.pricing.edition.is_some(), self.names_a_home_region()) {
+            (true, false) | (false, true) => Some("they need both `pricing.edition` and `pricing.home_region`"),
+            (true, true) if self.pricing.currency() != "USD" => Some("they are in USD, and currencies are never mixed"),
             _ => None,
         }
     }
 
-    fn list_basis(&self) -> Option<(Edition, &Region)> {
-        self.edition.zip(self.home_region.as_ref().map(|home| &home.0)).filter(|_| self.currency() == "USD")
+    fn names_a_home_region(&self) -> bool {
+        let mut accounts = self.snowflake.iter().chain(&self.providers.0);
+        self.pricing.home_region.is_some() || accounts.any(|account| account.home_region.is_some())
+    }
+
+    /// The list prices of one provider, if the config asks for them. `collected` has the region of each provider whose
+    /// account a collection has shown.
+    pub(crate) fn list_prices(&self, provider: &str, collected: &BTreeMap<&str, Region>) -> Option<ListPrices> {
+        let edition = self.pricing.edition.filter(|_| self.why_no_list_prices().is_none())?;
+        Some(ListPrices { edition, home: self.home_region(provider, collected).cloned() })
+    }
+
+    fn home_region<'a>(&'a self, provider: &str, collected: &'a BTreeMap<&str, Region>) -> Option<&'a Region> {
+        let configured = |settings: &'a SnowflakeSettings| settings.home_region.as_ref().map(|home| &home.0);
+        let general = self.pricing.home_region.as_ref().map(|home| &home.0);
+        let known = |name: &str| {
+            let entry = self.providers.iter().find(|(listed, _)| *listed == name);
+            entry.and_then(|(_, settings)| configured(settings)).or(collected.get(name))
+        };
+        match self.providers.iter().collect_vec()[..] {
+            [] if provider == DEFAULT_PROVIDER => self.snowflake.as_ref().and_then(configured).or(general),
+            [(only, settings)] if only == provider => configured(settings).or(general),
+            // `pricing.home_region` is the first provider's, unless it is known to be another's.
+            [(first, _), ref others @ ..] if first == provider => {
+                known(first).or(general.filter(|_| others.iter().all(|(other, _)| known(other) != general)))
+            }
+            _ => known(provider),
+        }
     }
 }
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(try_from = "String")]
-pub struct HomeRegion(pub(super) Region);
+pub struct HomeRegion(Region);
 
 impl TryFrom<String> for HomeRegion {
     type Error = &'static str;
@@ -188,7 +213,25 @@ mod tests {
     use super::*;
 
     fn rates(pricing: &str, region: &str, day: &str) -> Rates {
-        toml::from_str::<Pricing>(pricing).unwrap().rates(&Region::parse(region), day.parse().unwrap())
+        let config = Config::parse(&format!("[pricing]\n{pricing}"), "".as_ref()).unwrap();
+        let listed = config.list_prices(DEFAULT_PROVIDER, &BTreeMap::new());
+        config.pricing.rates(listed.as_ref(), &Region::parse(region), day.parse().unwrap(), Default::default)
+    }
+
+    #[test]
+    fn each_provider_has_its_own_home_region_and_none_is_guessed() {
+        let homes = |key_of_eu: &str, collected: &[(&str, &str)]| {
+            let text = format!(
+                "pricing.home_region = 'AWS_US_WEST_2'\nproviders = [{{ name = 'us' }}, {{ name = 'eu'{key_of_eu} }}]"
+            );
+            let config = Config::parse(&text, "".as_ref()).unwrap();
+            let collected = collected.iter().map(|(name, region)| (*name, Region::parse(region))).collect();
+            ["us", "eu"].map(|name| config.home_region(name, &collected).map_or("unknown", Region::name).to_owned())
+        };
+        assert_eq!(homes("", &[]), ["AWS_US_WEST_2", "unknown"]);
+        assert_eq!(homes(", home_region = 'AWS_EU_WEST_1'", &[]), ["AWS_US_WEST_2", "AWS_EU_WEST_1"]);
+        assert_eq!(homes("", &[("us", "AWS_US_EAST_1"), ("eu", "AWS_EU_WEST_2")]), ["AWS_US_EAST_1", "AWS_EU_WEST_2"]);
+        assert_eq!(homes("", &[("eu", "AWS_US_WEST_2")]), ["unknown", "AWS_US_WEST_2"]);
     }
 
     #[test]
@@ -212,7 +255,7 @@ mod tests {
             rates(pricing, "AWS_US_EAST_1", "2026-03-16").map(|rate| rate.map(|rate| (rate.value, rate.is_list_price)));
         assert_eq!(found, [(3.0, true), (0.0, false), (23.0, true)].map(Some));
         assert_eq!(rates(&format!("{pricing}currency = 'eur'"), "AWS_US_EAST_1", "2026-03-16")[0], None);
-        assert!(toml::from_str::<Pricing>("edition = 'enterprise'").unwrap().why_no_list_prices().is_some());
+        assert!(Config::parse("pricing.edition = 'enterprise'", "".as_ref()).unwrap().why_no_list_prices().is_some());
     }
 
     #[test]

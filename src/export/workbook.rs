@@ -1,11 +1,12 @@
 //! A period's tables as one Excel workbook. Dates and numbers are real ones, and text is never a formula.
 
+use itertools::Itertools;
 use rust_xlsxwriter::{Format, Workbook, Worksheet};
 
 use super::sink::Sink;
 use super::tables::listed;
 use crate::analysis::record::{Cell, Heading, Record};
-use crate::analysis::{MARGIN_BASIS, Review};
+use crate::analysis::{Amount, Bound, MARGIN_BASIS, MarginFigures, Review};
 use crate::support::error::Result;
 use crate::support::format;
 
@@ -60,7 +61,6 @@ fn summary(sheet: &mut Worksheet, review: &Review) -> Result<()> {
     let (bold, periods) = (Format::new().set_bold(), [review.period, review.period.previous()]);
     sheet.write_row_with_format(0, 0, [String::new(), periods[0].in_words(), periods[1].in_words()], &bold)?;
     let count = |count: Option<u64>| count.map_or(Cell::Unknown, Cell::Count);
-    let amount = |amount: Option<f64>| amount.map_or(Cell::Unknown, Cell::Amount);
     let mut rows = vec![
         ("First day", periods.map(|period| Cell::Date(period.window().first))),
         ("Last day", periods.map(|period| Cell::Date(period.window().last))),
@@ -73,20 +73,39 @@ fn summary(sheet: &mut Worksheet, review: &Review) -> Result<()> {
             ("Queries", [Cell::Count(all.queries), count(all.previous_queries)]),
         ]
     }));
+    let mut rows = rows.into_iter().map(|(label, cells)| (label.to_owned(), cells)).collect_vec();
     let totals = [&review.total, &review.previous_total];
-    rows.push(("Estimated cost", totals.map(|total| amount(total.cost))));
-    if review.margin.is_some() {
-        rows.push(("Revenue", totals.map(|total| amount(total.revenue.filter(|_| total.revenue_basis.is_some())))));
-        rows.push(("Margin", totals.map(|total| amount(total.margin.filter(|_| total.revenue_basis.is_some())))));
-    }
-    rows.push(("Currency", totals.map(|total| Cell::Text(&total.currency))));
-    rows.push(("Every part of the cost is priced", totals.map(|total| Cell::Flag(total.cost_complete))));
+    let figure = |amount: Amount| amount.bounded().map_or(Cell::Unknown, |(_, value)| Cell::Amount(value));
+    let amounts = amounts(totals, review.margin.is_some());
+    rows.extend(amounts.iter().map(|(label, both)| (label.clone(), both.map(figure))));
+    rows.push(("Currency".to_owned(), totals.map(|total| Cell::Text(&total.currency))));
+    let priced = totals.map(|total| Cell::Flag(total.cost_complete));
+    rows.push(("Every part of the cost is priced and read".to_owned(), priced));
     for (row, (label, cells)) in (1..).zip(&rows) {
-        sheet.write_string(row, 0, *label)?;
+        sheet.write_string(row, 0, label)?;
         (1..).zip(cells).try_for_each(|(column, cell)| write(sheet, (row, column), label, *cell))?;
+        // A bound stays a number, and its format shows the sign.
+        let of_row = amounts.iter().filter(|(name, _)| name == label).flat_map(|(_, both)| (1..).zip(both));
+        for (column, (bound, _)) in of_row.filter_map(|(column, amount)| Some((column, amount.bounded()?))) {
+            let sign = bound.marked("");
+            if !sign.is_empty() {
+                let pattern = format!("\"{sign}\"#,##0.00;\"{sign}\"-#,##0.00");
+                sheet.set_cell_format(row, column, &Format::new().set_num_format(pattern))?;
+            }
+        }
     }
-    sheet.set_column_width(0, 32)?.set_column_range_width(1, 2, 18)?;
+    sheet.set_column_width(0, 40)?.set_column_range_width(1, 2, 18)?;
     let notes = review.warnings.iter().map(|warning| format!("Warning: {warning}"));
+    let notes = notes.chain(amounts.iter().flat_map(|(label, both)| {
+        periods.iter().zip(both).filter_map(move |(period, amount)| {
+            let state = match amount.bounded() {
+                Some((Bound::AtLeast, _)) => "a lower bound",
+                Some((Bound::AtMost, _)) => "an upper bound",
+                _ => "not known",
+            };
+            Some(format!("{label} of {} is {state}, as {}.", period.in_words(), amount.gaps().causes()?))
+        })
+    }));
     let notes = notes.chain(review.margin.iter().map(|_| MARGIN_BASIS.to_owned()));
     sheet.write_column(
         rows.len() as u32 + 2,
@@ -94,6 +113,30 @@ fn summary(sheet: &mut Worksheet, review: &Review) -> Result<()> {
         notes.chain([format!("Made by sharepulse on {}.", format::date(review.today))]),
     )?;
     Ok(())
+}
+
+/// The summary's rows of money, each with its amount in both periods.
+fn amounts(totals: [&MarginFigures; 2], has_revenue: bool) -> Vec<(String, [Amount; 2])> {
+    let mut rows = vec![("Estimated cost".to_owned(), totals.map(|total| total.cost))];
+    if !has_revenue {
+        return rows;
+    }
+    let earned = |total: &MarginFigures, amount| if total.revenue_basis.is_some() { amount } else { Amount::default() };
+    let currencies =
+        totals.iter().flat_map(|total| total.revenues()).map(|(currency, _)| currency).unique().collect_vec();
+    for &currency in &currencies {
+        let revenue = |total: &MarginFigures| {
+            let found = total.revenues().into_iter().find(|(other, _)| *other == currency);
+            earned(total, found.map_or(Amount::ZERO.lacking(total.revenue.gaps()), |(_, amount)| amount))
+        };
+        let is_plain = currencies == [&totals[0].currency];
+        rows.push((
+            if is_plain { "Revenue".to_owned() } else { format!("Revenue in {currency}") },
+            totals.map(revenue),
+        ));
+    }
+    rows.push(("Margin".to_owned(), totals.map(|total| earned(total, total.margin))));
+    rows
 }
 
 fn write(sheet: &mut Worksheet, (row, column): (u32, u16), name: &str, cell: Cell<'_>) -> Result<()> {

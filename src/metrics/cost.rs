@@ -2,7 +2,9 @@
 
 use super::names::*;
 use super::recorder::MetricSet;
-use crate::analysis::{ConsumerCostRow, CostEvent, CostEventRow, Line, RegionCost, RegionRow, Snapshot};
+use crate::analysis::{
+    BudgetStanding, ConsumerCostRow, CostEvent, CostEventRow, Line, RegionCost, RegionRow, Snapshot,
+};
 use crate::domain::{Period, Window};
 
 const COMPONENTS: [&str; 3] = ["compute", "transfer", "storage"];
@@ -15,18 +17,22 @@ pub(super) fn write(metrics: &MetricSet, snapshot: &Snapshot) {
         write_events(metrics, &region.row.region, &costs.events, data_window.window(Period::FourWeeks));
         write_attribution(metrics, &region.row, &costs.consumers, currency);
         let checked = costs.checks.iter().find(|check| check.region == region.row.region && check.is_checked());
-        metrics.set(&CHECK_DIFFERENCE, &[&region.row.region, currency], checked.and_then(|check| check.difference));
+        metrics.set(
+            &CHECK_DIFFERENCE,
+            &[&region.row.region, currency],
+            checked.and_then(|check| check.difference.exact_value()),
+        );
     }
     for row in &costs.products {
-        metrics.set(&PRODUCT_CREDITS, &[&row.product, &row.region, four_weeks], row.credits_28d);
+        metrics.set(&PRODUCT_CREDITS, &[&row.product, &row.region, four_weeks], row.credits_28d.value());
         for (component, cost) in
             COMPONENTS.into_iter().zip([row.compute_cost_28d, row.transfer_cost_28d, row.storage_cost_28d])
         {
-            metrics.set(&PRODUCT_COST, &[&row.product, &row.region, component, four_weeks, currency], cost);
+            metrics.set(&PRODUCT_COST, &[&row.product, &row.region, component, four_weeks, currency], cost.value());
         }
     }
     for row in &costs.providers {
-        metrics.set(&PROVIDER_CREDITS, &[&row.provider, &row.region, four_weeks], row.credits_28d);
+        metrics.set(&PROVIDER_CREDITS, &[&row.provider, &row.region, four_weeks], row.credits_28d.value());
         for (component, cost) in
             COMPONENTS.into_iter().zip([row.compute_cost_28d, row.transfer_cost_28d, row.storage_cost_28d])
         {
@@ -40,6 +46,16 @@ pub(super) fn write(metrics: &MetricSet, snapshot: &Snapshot) {
         }
     }
     metrics.set(&FORECAST_OVERALL, &[currency], costs.totals.forecast.and_then(|forecast| forecast.cost()));
+    for (period, spend) in Period::ALL.into_iter().zip(costs.totals.periods) {
+        metrics.set(&COMPLETE_OVERALL, &[period.name()], f64::from(spend.amount().gaps().is_empty()));
+    }
+    for budget in &costs.budgets {
+        let is_within = budget.standing.map(|standing| f64::from(standing == BudgetStanding::Within));
+        match &budget.region {
+            Some(region) => metrics.set(&WITHIN_REGION_BUDGET, &[region], is_within),
+            None => metrics.set(&WITHIN_BUDGET, &[], is_within),
+        }
+    }
     for saving in &costs.savings {
         metrics.set(
             &SAVING,
@@ -56,7 +72,7 @@ fn write_region(metrics: &MetricSet, RegionCost { row, periods, .. }: &RegionCos
         metrics.set(&CREDITS, &[region, period.name()], spend.used.credits);
         metrics.set(&BYTES, &[region, period.name()], spend.used.bytes);
         for (component, part) in spend.parts() {
-            metrics.set(&COST, &[region, component, period.name(), currency], part.cost);
+            metrics.set(&COST, &[region, component, period.name(), currency], part.cost.value());
         }
     }
     for (component, part) in periods[Period::FourWeeks as usize].parts() {
@@ -81,7 +97,7 @@ fn write_events(metrics: &MetricSet, region: &str, events: &[CostEventRow], four
 fn write_attribution(metrics: &MetricSet, row: &RegionRow, shares: &[ConsumerCostRow], currency: &str) {
     for line in Line::ALL {
         let lines = shares.iter().filter(|share| share.region == row.region && share.line == line);
-        let cost = row.cost_28d.map(|_| lines.filter_map(|share| share.cost).fold(0.0, |a, b| a + b));
+        let cost = row.cost_28d.map(|_| lines.filter_map(|share| share.cost.value()).fold(0.0, |a, b| a + b));
         metrics.set(&ATTRIBUTED, &[&row.region, line.name(), Period::FourWeeks.name(), currency], cost);
     }
 }

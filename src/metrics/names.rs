@@ -42,15 +42,18 @@ metrics! {
     PROVIDER_COST = "provider_cost" [provider, snowflake_region, component, window, currency] "The provider's estimated cost in the region, over 28d.";
     PROVIDER_READ = "provider_read_timestamp_seconds" [provider, view] "With several providers, the start of the last day that was read of each, or 0 if none was.";
     STORED = "stored_bytes" [snowflake_region, window] "The average of database and fail-safe bytes, over 28d.";
-    COMPLETE = "cost_complete" [snowflake_region, window] "1 if compute, transfer and storage are all priced on every day of 28d, else 0.";
+    COMPLETE = "cost_complete" [snowflake_region, window] "1 if compute, transfer and storage are all priced, and were read, on every day of 28d. At 0, the region's costs and its forecast may be too low.";
+    COMPLETE_OVERALL = "cost_complete_overall" [window] "The same for the sum of all regions, in each window. It is 0 while any provider lacks days.";
     RATES = "cost_rates_info" [snowflake_region, component, rates] "Always 1. Whether configured rates or list prices are behind the component.";
     ATTRIBUTED = "attributed_cost" [snowflake_region, line, window, currency] "Estimated cost over 28d that is for a consumer, idle or unattributed.";
     FORECAST = "cost_forecast" [snowflake_region, currency] "The forecast cost of the settled day's month.";
     FORECAST_OVERALL = "cost_forecast_overall" [currency] "The same for all regions. No series while any is too new to forecast.";
     BUDGET = "cost_budget_overall" [currency] "The monthly budget of all regions.";
     REGION_BUDGET = "cost_budget" [snowflake_region, currency] "The region's monthly budget.";
+    WITHIN_BUDGET = "cost_within_budget_overall" [] "1 if all regions are within their budget, and 0 if they are over it or forecast to be. No series if that is not known.";
+    WITHIN_REGION_BUDGET = "cost_within_budget" [snowflake_region] "The same for the region's own budget.";
     COST_EVENTS = "cost_events" [snowflake_region, event, window] "Each spike, first_fill and new_region, over 28d.";
-    CHECK_DIFFERENCE = "cost_check_difference" [snowflake_region, currency] "Our estimate less Snowflake's own, in the newest month that was checked.";
+    CHECK_DIFFERENCE = "cost_check_difference" [snowflake_region, currency] "Our estimate less Snowflake's own, in the newest month that was checked. No series if our estimate lacks a part.";
     SAVING = "possible_saving" [snowflake_region, kind, product, currency] "The estimated saving in a month. For rarely_read it is an upper bound.";
 
     CHECKS = "delivery_checks" [check, result] "Results of each delivery check that are pass, fail or not_checked.";

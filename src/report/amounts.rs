@@ -1,7 +1,7 @@
 //! Cost as the report writes it: money where there is a rate, and credits where there is none.
 
 use super::grid::GridCell;
-use crate::analysis::{Snapshot, Spend};
+use crate::analysis::{Amount, Bound, Gap, SavingRow, Snapshot, Spend};
 use crate::domain::Period;
 use crate::support::format;
 
@@ -10,8 +10,9 @@ pub(super) struct CostMeasure<'a>(Option<&'a str>);
 
 impl<'a> CostMeasure<'a> {
     pub fn of(snapshot: &'a Snapshot) -> Self {
+        let lacks_rate = |spend: Spend| spend.compute.cost.gaps().contains(Gap::ComputeRate);
         let is_priced =
-            snapshot.costs.regions.iter().all(|region| !region.periods[Period::FourWeeks as usize].compute.has_gap);
+            !snapshot.costs.regions.iter().any(|region| lacks_rate(region.periods[Period::FourWeeks as usize]));
         Self(is_priced.then_some(&snapshot.currency))
     }
 
@@ -19,42 +20,58 @@ impl<'a> CostMeasure<'a> {
         self.0.is_some()
     }
 
+    pub fn amount(&self, spend: &Spend) -> Amount {
+        if self.is_money() { spend.amount() } else { spend.credits() }
+    }
+
     pub fn value(&self, spend: &Spend) -> f64 {
-        if self.is_money() { spend.cost().unwrap_or(0.0) } else { spend.used.credits }
+        self.amount(spend).value().unwrap_or(0.0)
     }
 
     pub fn written(&self, value: f64) -> String {
         self.0.map_or_else(|| format::amount(value), |currency| format::money(value, currency))
     }
 
-    /// Whether two figures rest on the same parts, so that their difference is a change in cost.
-    pub fn compares(&self, one: &Spend, other: &Spend) -> bool {
-        let shape = |spend: &Spend| spend.parts().map(|(_, part)| (part.cost.is_some(), part.has_gap));
-        !self.is_money() || shape(one) == shape(other)
+    /// The change from one figure to a later one. `None` unless both rest on the same whole parts.
+    pub fn change(&self, earlier: &Spend, later: &Spend) -> Option<f64> {
+        match self.is_money() {
+            true => later.change_since(earlier).map(|(change, _)| change),
+            false => (later.credits() - earlier.credits()).exact_value(),
+        }
     }
 }
 
 /// Money where there is a rate, else credits.
-pub(super) fn written(spend: &Spend, snapshot: &Snapshot) -> String {
-    spend.cost().map_or_else(
-        || format!("{} credits", format::amount(spend.used.credits)),
-        |cost| format::money(cost, &snapshot.currency),
-    )
-}
-
-pub(super) fn money(cost: Option<f64>, snapshot: &Snapshot) -> GridCell {
-    GridCell::Text(
-        cost.map_or_else(
-            || "unpriced".to_owned(),
-            |cost| format::with_currency(&format::exact(cost), &snapshot.currency),
-        ),
-    )
-}
-
-/// A sum that lacks a rate for some part is a lower bound, and says so.
-pub(crate) fn cost_cell(cost: Option<f64>, is_complete: bool, snapshot: &Snapshot) -> GridCell {
-    match money(cost, snapshot) {
-        GridCell::Text(text) if cost.is_some() && !is_complete => GridCell::Text(format!("≥ {text}")),
-        cell => cell,
+pub(crate) fn money_or_credits(spend: &Spend, currency: &str) -> String {
+    match spend.cost() {
+        Some(_) => spend.amount().money(currency),
+        None => spend.credits().written(|credits| format!("{} credits", format::amount(credits))),
     }
+}
+
+pub(crate) fn money_cell(amount: Amount, currency: &str) -> GridCell {
+    GridCell::Text(amount.money_in_full(currency))
+}
+
+pub(crate) fn cost_cell(cost: Amount, _is_complete: bool, snapshot: &Snapshot) -> GridCell {
+    money_cell(cost, &snapshot.currency)
+}
+
+/// What a change in cost is of, unless that is all three parts.
+pub(super) fn only_in(parts: &[&str]) -> String {
+    if parts.len() < 3 { format!(", in {}", format::list(parts, 3)) } else { String::new() }
+}
+
+/// A sentence on what an amount lacks, if it lacks anything.
+pub(crate) fn what_it_lacks(amount: Amount) -> Option<String> {
+    amount.gaps().causes().map(|causes| format::capitalised(&causes))
+}
+
+/// In money, or in credits without a rate.
+pub(crate) fn monthly_saving(row: &SavingRow, currency: &str) -> String {
+    let (figure, is_partial) = match row.monthly_saving {
+        Some(money) => (format::money(money, currency), !row.cost_complete),
+        None => (format!("{} credits", format::amount(row.monthly_credits)), false),
+    };
+    if row.at_most { Bound::AtMost } else { Bound::at_least_if(is_partial) }.marked(&figure)
 }

@@ -2,13 +2,15 @@
 
 use itertools::Itertools;
 
-use super::amounts::{CostMeasure, money, written};
+use super::amounts::{CostMeasure, money_cell, money_or_credits, monthly_saving};
 use super::chart::{Chart, Series, Unit};
 use super::grid::{Grid, GridCell};
 use super::headline::Tile;
 use super::ledgers::Ledgers;
 use super::text::{left_out, name, span};
-use crate::analysis::{BudgetStanding, CostEvent, DataWindow, RECENT_WEEKS, RegionCost, Snapshot, Spend, cost_basis};
+use crate::analysis::{
+    Amount, BudgetStanding, CostEvent, DataWindow, RECENT_WEEKS, RegionCost, Snapshot, Spend, cost_basis,
+};
 use crate::domain::Period;
 use crate::support::format;
 
@@ -47,26 +49,18 @@ impl Cost {
                 name(&region.row.region),
                 format!(
                     "It came to {} in 28 days. {last}.",
-                    written(&region.periods[Period::FourWeeks as usize], snapshot)
+                    money_or_credits(&region.periods[Period::FourWeeks as usize], &snapshot.currency)
                 ),
             )
         });
         let savings = costs.savings.iter().take(LISTED).map(|saving| {
-            let amount = saving.monthly_saving.map_or_else(
-                || format!("{} credits", format::amount(saving.monthly_credits)),
-                |money| format::money(money, &snapshot.currency),
-            );
-            (
-                format!("{}{amount}", if saving.at_most { "≤ " } else { "" }),
-                format::one_line(&saving.evidence, 500),
-                saving.step.clone(),
-            )
+            (monthly_saving(saving, &snapshot.currency), format::one_line(&saving.evidence, 500), saving.step.clone())
         });
         let budgets = costs.budgets.iter().take(REGIONS).map(|budget| match budget.standing {
             Some(BudgetStanding::Over) => ("Over budget", "bad", &budget.description),
             Some(BudgetStanding::ForecastOver) => ("Forecast over", "warn", &budget.description),
             Some(BudgetStanding::Within) => ("Within budget", "good", &budget.description),
-            None => ("Budget", "plain", &budget.description),
+            None => ("Budget not known", "plain", &budget.description),
         });
         let events = costs.events.iter().take(LISTED).map(|event| match event.event {
             CostEvent::Spike if event.new_level => ("New level", "warn", &event.description),
@@ -78,7 +72,7 @@ impl Cost {
             four_weeks: span(data_window.window(Period::FourWeeks)),
             basis: cost_basis(&snapshot.costs),
             idle: idle.collect(),
-            tiles: tiles(snapshot, data_window),
+            tiles: tiles(snapshot),
             regions: regions(snapshot),
             providers: providers(snapshot, data_window),
             rates: contract_rates(snapshot),
@@ -97,26 +91,20 @@ impl Cost {
     }
 }
 
-fn tiles(snapshot: &Snapshot, data_window: &DataWindow) -> Vec<Tile> {
+fn tiles(snapshot: &Snapshot) -> Vec<Tile> {
     let totals = &snapshot.costs.totals;
     let tile = |label, spend: &Spend| {
-        let parts = spend
-            .parts()
-            .into_iter()
-            .filter_map(|(name, part)| Some(format!("{name} {}", format::money(part.cost?, &snapshot.currency))));
+        let priced = spend.parts().into_iter().filter(|(_, part)| part.cost.value().is_some());
+        let parts = priced.map(|(name, part)| format!("{name} {}", part.cost.money(&snapshot.currency)));
         Tile {
             label,
-            value: written(spend, snapshot),
+            value: money_or_credits(spend, &snapshot.currency),
             change: None,
             detail: format::capitalised(&parts.format(", ").to_string()),
             spark: String::new(),
         }
     };
-    let unread = |period| if data_window.unread(data_window.window(period)) > 0 { "≥ " } else { "" };
-    let period = |label, period: Period| {
-        let tile = tile(label, &totals.periods[period as usize]);
-        Tile { value: format!("{}{}", unread(period), tile.value), ..tile }
-    };
+    let period = |label, period: Period| tile(label, &totals.periods[period as usize]);
     [period("28 days", Period::FourWeeks), period("Month to date", Period::MonthToDate)]
         .into_iter()
         .chain(totals.forecast.map(|forecast| tile("Forecast for the month", &forecast)))
@@ -124,17 +112,17 @@ fn tiles(snapshot: &Snapshot, data_window: &DataWindow) -> Vec<Tile> {
 }
 
 fn providers(snapshot: &Snapshot, data_window: &DataWindow) -> Grid {
-    let rows = if data_window.providers.is_empty() { &[][..] } else { &snapshot.costs.providers };
-    Grid::of(
-        &[("Provider", ""), ("Credits", "num"), ("Estimate", "num strong")],
-        rows,
-        REGIONS,
-        "provider-cost",
-        |row| {
-            let cost = super::amounts::cost_cell(row.cost_28d, row.cost_complete, snapshot);
-            vec![GridCell::named(&row.provider, &row.region), GridCell::Text(format::amount(row.credits_28d)), cost]
-        },
-    )
+    let columns = [("Provider", ""), ("Credits", "num"), ("Estimate", "num strong")];
+    let costs = &snapshot.costs;
+    let regions = costs.providers.iter().map(|row| (&row.provider, row.region.as_str(), row.credits_28d, row.cost_28d));
+    let unread =
+        costs.provider_totals.iter().filter(|(name, _)| costs.providers.iter().all(|row| row.provider != *name));
+    let rows = regions.chain(unread.map(|(name, spend)| (name, "", spend.credits(), spend.amount())));
+    let rows = rows.filter(|_| !data_window.providers.is_empty()).collect_vec();
+    Grid::of(&columns, &rows, REGIONS, "provider-cost", |&(provider, region, credits, cost)| {
+        let credits = GridCell::Text(credits.written(format::amount));
+        vec![GridCell::named(provider, region), credits, money_cell(cost, &snapshot.currency)]
+    })
 }
 
 /// Those of RATE_SHEET_DAILY.
@@ -176,6 +164,10 @@ fn regions(snapshot: &Snapshot) -> Grid {
     ];
     Grid::of(&columns, &snapshot.costs.regions, REGIONS, "regions", |RegionCost { row, periods, .. }| {
         let spend = &periods[Period::FourWeeks as usize];
+        let money = |amount| money_cell(amount, &snapshot.currency);
+        let credits = || GridCell::Text(spend.credits().written(format::exact));
+        let per_consumer =
+            row.cost_per_active_consumer_28d.map(|cost| Amount::exact(cost).lacking(spend.amount().gaps()));
         let rates = spend.parts().into_iter().filter_map(|(name, part)| Some((part.rates()?, name))).into_group_map();
         let described = |(rates, parts): (&String, &Vec<&str>)| {
             if parts.len() < 3 { format!("{rates} for {}", format::list(parts, 3)) } else { rates.clone() }
@@ -189,15 +181,14 @@ fn regions(snapshot: &Snapshot) -> Grid {
                 (Some(false), _) => GridCell::Pill("Not idle".to_owned(), "plain"),
                 (None, _) => GridCell::Pill("Not known".to_owned(), "plain"),
             },
-            GridCell::Text(format::exact(row.credits_28d)),
-            GridCell::Text(format::bytes(row.bytes_28d as f64)),
+            credits(),
+            GridCell::Text(spend.bytes().written(format::bytes)),
             GridCell::maybe(row.stored_bytes_28d.map(format::bytes)),
-            money(row.compute_cost_28d, snapshot),
-            money(row.transfer_cost_28d, snapshot),
-            row.stored_bytes_28d
-                .map_or_else(|| GridCell::Text("not read".to_owned()), |_| money(row.storage_cost_28d, snapshot)),
-            if is_priced { money(row.cost_28d, snapshot) } else { GridCell::Text(format::exact(row.credits_28d)) },
-            row.cost_per_active_consumer_28d.map_or_else(|| GridCell::maybe(None), |cost| money(Some(cost), snapshot)),
+            money(spend.compute.cost),
+            money(spend.transfer.cost),
+            money(spend.storage.cost),
+            if is_priced { money(spend.amount()) } else { credits() },
+            per_consumer.map_or_else(|| GridCell::maybe(None), money),
         ]
     })
 }
@@ -205,9 +196,10 @@ fn regions(snapshot: &Snapshot) -> Grid {
 fn chart(snapshot: &Snapshot, data_window: &DataWindow) -> Chart {
     let (measure, costs) = (CostMeasure::of(snapshot), &snapshot.costs);
     let ago = (0..data_window.week_count().min(RECENT_WEEKS as u64)).rev().collect_vec();
+    // A week with unread days would look like a fall in cost.
     let is_drawn = |ago: u64| {
-        data_window.unread(data_window.week(ago)) == 0
-            && (!measure.is_money() || costs.totals.weeks[RECENT_WEEKS - 1 - ago as usize].cost().is_some())
+        let week = &costs.totals.weeks[RECENT_WEEKS - 1 - ago as usize];
+        week.credits().is_complete() && (!measure.is_money() || week.refresh_amount().value().is_some())
     };
     let series = |name: String, colour, value: &dyn Fn(usize) -> f64| Series {
         name,
@@ -229,7 +221,13 @@ fn chart(snapshot: &Snapshot, data_window: &DataWindow) -> Chart {
         if rest > 1e-6 { rest } else { 0.0 }
     });
     all.extend(others.values.iter().flatten().any(|value| *value > 0.0).then_some(others));
-    let unit = if measure.is_money() { format!("{} a week", snapshot.currency) } else { "credits a week".to_owned() };
+    let mut drawn_weeks =
+        ago.iter().filter(|&&ago| is_drawn(ago)).map(|&ago| costs.totals.weeks[RECENT_WEEKS - 1 - ago as usize]);
+    let unit = match measure.is_money() {
+        true if drawn_weeks.all(|week| week.is_complete()) => format!("{} a week", snapshot.currency),
+        true => format!("{} a week, at least", snapshot.currency),
+        false => "credits a week".to_owned(),
+    };
     Chart::columns(
         &ago.iter().map(|&ago| data_window.week(ago).last).collect_vec(),
         &all,

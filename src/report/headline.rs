@@ -1,7 +1,7 @@
 //! The headline figures, each against the week before.
 
 use super::{amounts, changes, chart};
-use crate::analysis::{RECENT_WEEKS, Snapshot, WeekRow};
+use crate::analysis::{Bound, RECENT_WEEKS, Snapshot, WeekRow};
 use crate::domain::{Figure, Status};
 use crate::support::format;
 
@@ -36,7 +36,7 @@ pub(crate) fn tiles(snapshot: &Snapshot) -> Vec<Tile> {
             history.reverse();
             Tile {
                 label,
-                value: format!("{}{}", if week.unread_days > 0 { "≥ " } else { "" }, format::count(figure(week))),
+                value: Bound::at_least_if(week.unread_days > 0).marked(&format::count(figure(week))),
                 change: before.map(|before| {
                     change(figure(week) as f64 - figure(before) as f64, |size| format::decimal(size, 0), tones)
                 }),
@@ -63,24 +63,28 @@ pub(crate) fn tiles(snapshot: &Snapshot) -> Vec<Tile> {
     if let Some(data_window) = snapshot.cost.as_ref().filter(|_| !snapshot.costs.regions.is_empty()) {
         let measure = amounts::CostMeasure::of(snapshot);
         let spends = &snapshot.costs.totals.weeks;
-        let is_alike = |ago: usize| measure.compares(&spends[RECENT_WEEKS - 1], &spends[RECENT_WEEKS - 1 - ago]);
-        let read = (0..SPARK_WEEKS)
-            .take_while(|&ago| data_window.unread(data_window.week(ago as u64)) == 0 && is_alike(ago))
-            .count();
-        let weeks = snapshot.costs.totals.weeks.map(|week| measure.value(&week));
-        let (now, before) = (weeks[RECENT_WEEKS - 1], Some(weeks[RECENT_WEEKS - 2]).filter(|_| read >= 2));
+        let (now, before) = (&spends[RECENT_WEEKS - 1], &spends[RECENT_WEEKS - 2]);
+        let comparable = spends.iter().rev().take(SPARK_WEEKS).take_while(|week| measure.change(week, now).is_some());
+        let mut weeks: Vec<f64> = comparable.map(|week| measure.value(week)).collect();
+        weeks.reverse();
+        let written = |spend| measure.amount(spend).written(|value| measure.written(value));
+        let difference = measure.change(before, now);
         let is_same_week = snapshot.usage.as_ref().is_none_or(|usage| usage.settled == data_window.settled);
-        let detail = before.map_or_else(no_comparison, |before| format!("from {}", measure.written(before)));
+        let detail = match now.change_since(before).filter(|_| measure.is_money()) {
+            _ if difference.is_none() => no_comparison(),
+            Some((_, parts)) => format!("from {}{}", written(before), amounts::only_in(&parts)),
+            None => format!("from {}", written(before)),
+        };
         tiles.push(Tile {
             label: if measure.is_money() { "Cost, estimated" } else { "Refresh credits" },
-            value: format!("{}{}", if read == 0 { "≥ " } else { "" }, measure.written(now)),
-            change: before.map(|before| change(now - before, |size| measure.written(size), ["bad", "good"])),
+            value: written(now),
+            change: difference.map(|difference| change(difference, |size| measure.written(size), ["bad", "good"])),
             detail: if is_same_week {
                 detail
             } else {
                 format!("{detail}, in the week to {}", format::short_date(data_window.settled))
             },
-            spark: chart::sparkline(&weeks[RECENT_WEEKS - read..]),
+            spark: chart::sparkline(&weeks),
         });
     }
     tiles

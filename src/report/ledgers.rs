@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::amounts::money;
+use super::amounts::money_cell;
 use super::grid::{Grid, GridCell};
-use crate::analysis::{Line, Snapshot};
+use crate::analysis::{Amount, Snapshot, Spend};
 use crate::support::format;
 
 const ROWS: usize = 10;
@@ -22,8 +22,8 @@ pub(super) struct Ledgers {
 impl Ledgers {
     pub fn of(snapshot: &Snapshot) -> Self {
         let costs = &snapshot.costs;
-        let products = dearest_first(&costs.products, |row| (row.cost_28d, row.credits_28d));
-        let groups = dearest_first(&costs.groups, |row| (row.cost_28d, row.credits_28d));
+        let products = dearest_first(&costs.products, |row| [row.cost_28d, row.credits_28d]);
+        let groups = dearest_first(&costs.groups, |row| [row.cost_28d, row.credits_28d]);
         Self {
             products: Grid::of(&cost_columns("Product and region"), &products, ROWS, "product-cost", |row| {
                 let amounts = [row.compute_cost_28d, row.transfer_cost_28d, row.storage_cost_28d, row.cost_28d];
@@ -41,21 +41,24 @@ impl Ledgers {
                 );
                 cost_cells(
                     subject,
-                    row.credits,
+                    row.known_credits(),
                     [row.compute_cost, row.transfer_cost, row.storage_cost, row.cost],
                     snapshot,
                 )
             }),
-            lines: [("for consumers", Line::Consumer), ("idle", Line::Idle), ("unattributed", Line::Unattributed)]
-                .map(|(label, line)| (label, sum_of(line, snapshot)))
-                .into(),
+            lines: ["for consumers", "idle", "unattributed"]
+                .into_iter()
+                .zip(costs.by_line)
+                .map(|(label, spend)| (label, sum_of(spend, snapshot)))
+                .collect(),
             checks: checks(snapshot),
         }
     }
 }
 
-fn dearest_first<T>(rows: &[T], cost_and_credits: fn(&T) -> (Option<f64>, f64)) -> Vec<&T> {
-    let order = |a: &&T, b: &&T| cost_and_credits(b).partial_cmp(&cost_and_credits(a));
+fn dearest_first<T>(rows: &[T], cost_and_credits: fn(&T) -> [Amount; 2]) -> Vec<&T> {
+    let size = |row: &T| cost_and_credits(row).map(Amount::value);
+    let order = |a: &&T, b: &&T| size(b).partial_cmp(&size(a));
     rows.iter().sorted_by(|a, b| order(a, b).unwrap_or(std::cmp::Ordering::Equal)).collect()
 }
 
@@ -72,17 +75,17 @@ fn cost_columns(subject: &'static str) -> [(&'static str, &'static str); 6] {
 }
 
 /// One cell for each of [`cost_columns`].
-fn cost_cells(subject: GridCell, credits: f64, amounts: [Option<f64>; 4], snapshot: &Snapshot) -> Vec<GridCell> {
-    let amounts = amounts.map(|amount| money(amount, snapshot));
-    [subject, GridCell::Text(format::exact(credits))].into_iter().chain(amounts).collect()
+fn cost_cells(subject: GridCell, credits: Amount, amounts: [Amount; 4], snapshot: &Snapshot) -> Vec<GridCell> {
+    let amounts = amounts.map(|amount| money_cell(amount, &snapshot.currency));
+    [subject, GridCell::Text(credits.written(format::exact))].into_iter().chain(amounts).collect()
 }
 
 /// In money, or in credits if nothing is priced.
-fn sum_of(line: Line, snapshot: &Snapshot) -> String {
-    let rows = snapshot.costs.consumers.iter().filter(|row| row.line == line);
-    match snapshot.costs.consumers.iter().any(|row| row.cost.is_some()) {
-        true => format::with_currency(&format::exact(rows.filter_map(|row| row.cost).sum()), &snapshot.currency),
-        false => format!("{} credits", format::exact(rows.map(|row| row.credits).sum())),
+fn sum_of(spend: Spend, snapshot: &Snapshot) -> String {
+    match snapshot.costs.consumers.iter().any(|row| row.cost.value().is_some()) {
+        true if spend == Spend::default() => Amount::ZERO.money_in_full(&snapshot.currency),
+        true => spend.amount().money_in_full(&snapshot.currency),
+        false => spend.credits().written(|credits| format!("{} credits", format::exact(credits))),
     }
 }
 
@@ -103,25 +106,26 @@ fn checks(snapshot: &Snapshot) -> Result<Grid, String> {
         ("Note", "wide"),
     ];
     Ok(Grid::of(&columns, checks, 12, "cost-check", |check| {
-        let difference = check.difference.map(|difference| {
+        let difference = check.difference.bounded().map(|(bound, difference)| {
             let share = check
                 .snowflake
                 .filter(|theirs| *theirs > 0.0)
                 .map(|theirs| format!(" ({}%)", format::decimal(100.0 * difference / theirs, 1)));
             let sign = if difference < -0.005 { "−" } else { "" };
-            format!(
+            bound.marked(&format!(
                 "{sign}{}{}",
                 format::with_currency(&format::decimal(difference.abs(), 2), &snapshot.currency),
                 share.unwrap_or_default()
-            )
+            ))
         });
         vec![
             GridCell::named(&check.month, &check.region),
             GridCell::maybe(check.is_checked().then(|| format::count(check.days))),
-            money(check.estimate, snapshot),
-            check
-                .snowflake
-                .map_or_else(|| GridCell::Text("not checked".to_owned()), |theirs| money(Some(theirs), snapshot)),
+            money_cell(check.estimate, &snapshot.currency),
+            check.snowflake.map_or_else(
+                || GridCell::Text("not checked".to_owned()),
+                |theirs| money_cell(Amount::exact(theirs), &snapshot.currency),
+            ),
             GridCell::maybe(difference),
             GridCell::Text(check.note.as_deref().map(format::capitalised).unwrap_or_default()),
         ]

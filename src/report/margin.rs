@@ -2,7 +2,9 @@
 
 use askama::Template;
 
+use super::amounts::money_cell;
 use super::grid::{Grid, GridCell};
+use super::text::name;
 use crate::analysis::{Joined, MARGIN_BASIS, MarginFigures, MarginSummary};
 use crate::support::format;
 
@@ -15,6 +17,8 @@ pub(crate) struct MarginSection {
     regions: Grid,
     products: Grid,
     losses: Grid,
+    /// How many customers may cost more than they pay, if that cannot be told of some.
+    undecided: Option<String>,
     caveats: Vec<String>,
 }
 
@@ -26,7 +30,7 @@ impl MarginSection {
         let columns = |first: &[(&'static str, &'static str)]| [first, &FIGURES].concat();
         let row = |first: Vec<GridCell>, figures: &MarginFigures| first.into_iter().chain(cells(figures)).collect();
         let verdict = |figures: &MarginFigures| match figures.pays_for_itself {
-            _ if figures.cost == Some(0.0) => GridCell::Pill("No cost".to_owned(), "plain"),
+            _ if figures.cost.exact_value() == Some(0.0) => GridCell::Pill("No cost".to_owned(), "plain"),
             Some(true) => GridCell::Pill("Yes".to_owned(), "good"),
             Some(false) => GridCell::Pill("No".to_owned(), "bad"),
             None => GridCell::Pill("Not known".to_owned(), "plain"),
@@ -37,7 +41,10 @@ impl MarginSection {
                 &summary.regions,
                 LISTED,
                 "region-margin",
-                |Joined(key, figures)| row(vec![GridCell::named(&key.region, ""), verdict(figures)], figures),
+                |Joined(key, figures)| {
+                    let why = figures.not_known_because.as_deref().map(format::capitalised).unwrap_or_default();
+                    row(vec![GridCell::Named(name(&key.region), why), verdict(figures)], figures)
+                },
             ),
             products: Grid::of(
                 &columns(&[("Product", "")]),
@@ -63,25 +70,19 @@ impl MarginSection {
                     )
                 },
             ),
+            undecided: (summary.undecided > 0).then(|| format::counted(summary.undecided, "paying customer")),
             caveats: caveats(&summary.total),
         }
     }
 }
 
 fn cells(figures: &MarginFigures) -> [GridCell; 3] {
-    let money =
-        |amount: Option<f64>| amount.map(|amount| format::with_currency(&format::exact(amount), &figures.currency));
     let basis = figures.revenue_basis.as_deref().unwrap_or_default().replace('_', " ");
-    let revenue = format::list(money(figures.revenue).into_iter().chain(figures.other_revenue.clone()), 2);
-    let at_least = |is_partial: bool, text: String| if is_partial { format!("≥ {text}") } else { text };
+    let revenues = figures.revenues().into_iter().map(|(currency, amount)| amount.money_in_full(currency));
     [
-        if revenue.is_empty() {
-            GridCell::maybe(None)
-        } else {
-            GridCell::Named(at_least(figures.consumers_without_revenue > 0, revenue), basis)
-        },
-        GridCell::maybe(money(figures.cost).map(|cost| at_least(!figures.cost_complete, cost))),
-        GridCell::maybe(money(figures.margin)),
+        GridCell::Named(format::list(revenues, usize::MAX), basis),
+        money_cell(figures.cost, &figures.currency),
+        money_cell(figures.margin, &figures.currency),
     ]
 }
 
@@ -92,11 +93,12 @@ fn caveats(total: &MarginFigures) -> Vec<String> {
             format::counted(total.consumers_without_revenue, "consumer")
         )
     });
-    let other = total
-        .other_revenue
-        .as_ref()
-        .map(|other| format!("Revenue of {other} is not in {}, so it is in no sum and has no margin.", total.currency));
-    let partial = (!total.cost_complete)
-        .then(|| "Some of the cost has no rate or was not read, so margins are upper bounds.".to_owned());
+    let other = total.other_revenue.as_ref().map(|other| {
+        let amounts =
+            other.by_currency.iter().map(|(currency, amount)| format!("{} {currency}", format::exact(*amount)));
+        let amounts = format::list(amounts, usize::MAX);
+        format!("Revenue of {amounts} is not in {}, so it is not added to the rest and has no margin.", total.currency)
+    });
+    let partial = total.cost.gaps().causes().map(|causes| format!("Not all of the cost is known, as {causes}."));
     [unknown, other, partial, Some(MARGIN_BASIS.to_owned())].into_iter().flatten().collect()
 }

@@ -3,6 +3,7 @@
 use askama::Template;
 use itertools::Itertools;
 
+use super::amounts::money_cell;
 use super::grid::{Grid, GridCell};
 use super::headline::Tile;
 use super::margin::MarginSection;
@@ -196,20 +197,21 @@ fn cohorts(usage: &PeriodUsage) -> Grid {
 
 fn costs(review: &Review, by: &str) -> Grid {
     let rows = review.costs.iter().filter(|row| row.by == by).collect_vec();
-    let money =
-        |cost: Option<f64>| cost.map(|cost| format::with_currency(&format::exact(cost), &review.total.currency));
     Grid::of(
         &[("Name", ""), ("Credits", "num wide"), ("Before", "num"), ("Estimated cost", "num strong")],
         &rows,
         LISTED,
         WORKBOOK,
         |row| {
-            let cost = money(row.cost).map(|cost| if row.cost_complete { cost } else { format!("≥ {cost}") });
+            let cost = match row.cost.value() {
+                Some(_) => row.cost.money_in_full(&row.currency),
+                None => row.credits.written(|credits| format!("{} credits", format::amount(credits))),
+            };
             vec![
                 GridCell::named(&row.name, ""),
-                GridCell::Text(format::amount(row.credits)),
-                GridCell::maybe(money(row.previous_cost)),
-                GridCell::Text(cost.unwrap_or_else(|| format!("{} credits", format::amount(row.credits)))),
+                GridCell::Text(row.credits.written(format::amount)),
+                money_cell(row.previous_cost, &row.currency),
+                GridCell::Text(cost),
             ]
         },
     )

@@ -1,59 +1,103 @@
 //! A period in a few figures and sentences, for the top of its report and for its mail.
 
+use super::amounts::{only_in, what_it_lacks};
 use super::headline::{Tile, change, figure};
-use crate::analysis::{Joined, MarginFigures, Review};
+use crate::analysis::{Amount, Gap, Joined, MarginFigures, Review};
 use crate::domain::Figure;
 use crate::support::format::{self, count, counted};
 
-/// A change is shown only between two whole periods.
+const RISING: [&str; 2] = ["good", "bad"];
+const FALLING: [&str; 2] = ["bad", "good"];
+
+/// A change is shown only between two figures that lack nothing.
 pub(super) fn tiles(review: &Review) -> Vec<Tile> {
-    let before = review.period.previous().in_words();
-    let tile =
-        |label, (now, then): (f64, Option<f64>), written: &dyn Fn(f64) -> String, tones, is_comparable: bool| Tile {
-            label,
-            value: written(now),
-            change: then.filter(|_| is_comparable).map(|then| change(now - then, written, tones)),
-            detail: then.map_or_else(
-                || format!("Not known for {before}"),
-                |then| format!("against {} in {before}", written(then)),
-            ),
-            spark: String::new(),
-        };
-    let (whole, rising) = (|figure: f64| format::decimal(figure, 0), ["good", "bad"]);
     let mut tiles = Vec::new();
     if let Some(all) = review.usage.as_ref().map(|usage| &usage.overall) {
         let counts = [
-            ("Active consumers", all.active_consumers, all.previous_active_consumers),
-            ("Queries", all.queries, all.previous_queries),
+            ("Active consumers", [Some(all.active_consumers), all.previous_active_consumers]),
+            ("Queries", [Some(all.queries), all.previous_queries]),
         ];
-        tiles.extend(counts.map(|(label, now, then)| {
-            tile(label, (now as f64, then.map(|then| then as f64)), &whole, rising, review.is_usage_comparable)
-        }));
-    }
-    let (total, previous) = (&review.total, &review.previous_total);
-    let money = |amount| format::money(amount, &total.currency);
-    let is_comparable = review.is_money_comparable && total.cost_complete == previous.cost_complete;
-    match total.cost {
-        Some(cost) => {
-            let tile = tile("Cost, estimated", (cost, previous.cost), &money, ["bad", "good"], is_comparable);
-            tiles
-                .push(Tile {
-                    value: format!("{}{}", if total.cost_complete { "" } else { "≥ " }, tile.value), ..tile
-                });
+        for (label, counts) in counts {
+            let figures = [0, 1].map(|period| {
+                let count = counts[period].map(|count| Amount::exact(count as f64)).unwrap_or_default();
+                count.lacking(Gap::UnreadUsage.when(review.lacks_usage[period]))
+            });
+            let tile = tile(review, label, figures, &|figure| format::decimal(figure, 0), RISING);
+            tiles.push(Tile { change: tile.change.filter(|_| review.is_usage_comparable), ..tile });
         }
-        None if total.credits > 0.0 => {
-            let credits = (total.credits, Some(previous.credits).filter(|credits| *credits > 0.0));
-            tiles.push(tile("Refresh credits", credits, &format::amount, ["bad", "good"], is_comparable));
-        }
-        None => {}
     }
-    let earned = |figures: &MarginFigures| {
-        [figures.revenue, figures.margin].map(|amount| amount.filter(|_| figures.revenue_basis.is_some()))
-    };
-    for (label, (now, then)) in ["Revenue", "Margin"].into_iter().zip(earned(total).into_iter().zip(earned(previous))) {
-        tiles.extend(now.map(|now| tile(label, (now, then), &money, rising, is_comparable)));
+    let totals = [&review.total, &review.previous_total];
+    let money = |amount| format::money(amount, &review.total.currency);
+    if review.total.cost.value().is_some() {
+        let mut tile = tile(review, "Cost, estimated", totals.map(|total| total.cost), &money, FALLING);
+        if let Some((difference, parts)) = &review.cost_change {
+            tile.change = Some(change(*difference, money, FALLING));
+            tile.detail += &only_in(parts);
+        }
+        tiles.push(tile);
+    } else if review.total.credits.value() > Some(0.0) {
+        tiles.push(tile(review, "Refresh credits", totals.map(|total| total.credits), &format::amount, FALLING));
+    }
+    if review.total.revenue_basis.is_some() {
+        tiles.push(revenue_tile(review));
+        let margin =
+            |total: &MarginFigures| if total.revenue_basis.is_some() { total.margin } else { Amount::default() };
+        let mut tile = tile(review, "Margin", totals.map(margin), &money, RISING);
+        if review.total.margin.bounded().is_none() {
+            tile.value = "Not known".to_owned();
+            tile.detail = what_it_lacks(review.total.margin).unwrap_or_default();
+        }
+        tiles.push(tile);
     }
     tiles
+}
+
+fn tile(
+    review: &Review,
+    label: &'static str,
+    [now, then]: [Amount; 2],
+    written: &dyn Fn(f64) -> String,
+    tones: [&'static str; 2],
+) -> Tile {
+    Tile {
+        label,
+        value: now.written(written),
+        change: (now - then).exact_value().map(|difference| change(difference, written, tones)),
+        detail: against(review, is_telling(then).then(|| then.written(written))),
+        spark: String::new(),
+    }
+}
+
+/// A lower bound of 0 tells nothing.
+fn is_telling(amount: Amount) -> bool {
+    amount.is_complete() || amount.bounded().is_some_and(|(_, value)| value != 0.0)
+}
+
+fn against(review: &Review, figure: Option<String>) -> String {
+    let before = review.period.previous().in_words();
+    figure.map_or_else(|| format!("Not known for {before}"), |figure| format!("against {figure} in {before}"))
+}
+
+/// It names every currency, and has a change only if both periods are in the same one.
+fn revenue_tile(review: &Review) -> Tile {
+    let (now, then) = (review.total.revenues(), review.previous_total.revenues());
+    let written =
+        |revenues: &[(&str, Amount)]| format::list(revenues.iter().map(|(currency, amount)| amount.money(currency)), 4);
+    let has_earlier = review.previous_total.revenue_basis.is_some();
+    let change = match (&now[..], &then[..]) {
+        ([(currency, now)], [(earlier_currency, then)]) if has_earlier && currency == earlier_currency => {
+            let difference = (*now - *then).exact_value();
+            difference.map(|difference| change(difference, |size| format::money(size, currency), RISING))
+        }
+        _ => None,
+    };
+    Tile {
+        label: "Revenue",
+        value: written(&now),
+        change,
+        detail: against(review, has_earlier.then(|| written(&then))),
+        spark: String::new(),
+    }
 }
 
 pub(crate) fn review_headlines(review: &Review) -> Vec<Figure> {
@@ -65,7 +109,8 @@ pub(crate) fn review_sentences(review: &Review) -> Vec<String> {
     if let Some(all) = review.usage.as_ref().map(|usage| &usage.overall) {
         let so_far = if review.is_over { "" } else { " so far" };
         sentences.push(format!(
-            "{} queried in {}{so_far}.",
+            "{}{} queried in {}{so_far}.",
+            if review.lacks_usage[0] { "At least " } else { "" },
             counted(all.active_consumers, "consumer"),
             review.period.in_words()
         ));
@@ -92,10 +137,10 @@ pub(crate) fn review_sentences(review: &Review) -> Vec<String> {
         let losing = margin.regions.iter().filter(|Joined(_, figures)| figures.pays_for_itself == Some(false));
         let regions = format::list(losing.map(|Joined(key, _)| format::one_line(&key.region, 80)), 5);
         sentences.extend((!regions.is_empty()).then(|| format!("Revenue did not cover the cost of {regions}.")));
-        sentences.extend(
-            (!margin.losses.is_empty())
-                .then(|| format!("{} cost more than they paid.", counted(margin.losses.len(), "customer"))),
-        );
+        if !margin.losses.is_empty() {
+            let at_least = if margin.undecided > 0 { "At least " } else { "" };
+            sentences.push(format!("{at_least}{} cost more than they paid.", counted(margin.losses.len(), "customer")));
+        }
     }
     sentences
 }

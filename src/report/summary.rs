@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::text::name;
 use super::{amounts, changes, signals};
-use crate::analysis::{self, ConsumerRow, Movement, Snapshot, WeekRow};
+use crate::analysis::{ConsumerRow, Movement, Snapshot, WeekRow};
 use crate::domain::{Period, Status};
 use crate::support::format::{self, count, counted, date};
 
@@ -139,16 +139,17 @@ fn reach(snapshot: &Snapshot) -> Option<String> {
 fn spend(snapshot: &Snapshot) -> Option<String> {
     let data_window = snapshot.cost.as_ref().filter(|_| !snapshot.costs.regions.is_empty())?;
     let total = snapshot.costs.totals.periods[Period::FourWeeks as usize];
-    let spent = match (total.cost(), analysis::lacking(&total)) {
-        (Some(money), lacking) => {
-            let floor = if data_window.unread(data_window.window(Period::FourWeeks)) > 0 { " or more" } else { "" };
-            let lacking = lacking.map(|parts| format!(" without {parts}")).unwrap_or_default();
-            format!("cost an estimated {}{floor}{lacking}", format::money(money, &snapshot.currency))
-        }
-        (None, _) => {
-            format!("used {} credits and moved {}", format::amount(total.used.credits), format::bytes(total.used.bytes))
-        }
+    let spent = match total.cost() {
+        Some(money) if total.is_complete() => format!("cost an estimated {}", format::money(money, &snapshot.currency)),
+        Some(money) => format!("cost at least {}", format::money(money, &snapshot.currency)),
+        None => format!(
+            "used {} and moved {}",
+            amounts::money_or_credits(&total, &snapshot.currency),
+            total.bytes().written(format::bytes)
+        ),
     };
+    let shown = if total.cost().is_some() { total.amount() } else { total.credits() };
+    let causes = shown.gaps().causes().map(|causes| format!(", as {causes}")).unwrap_or_default();
     let idle = snapshot
         .costs
         .regions
@@ -160,9 +161,9 @@ fn spend(snapshot: &Snapshot) -> Option<String> {
         0 => String::new(),
         _ => format!(
             "; {} of that went to {}, where nobody queried",
-            amounts::written(&snapshot.costs.totals.idle, snapshot),
+            amounts::money_or_credits(&snapshot.costs.totals.idle, &snapshot.currency),
             format::list(idle, 3)
         ),
     };
-    Some(format!("In the 28 days to {}, fulfillment {spent}{idle}.", date(data_window.settled)))
+    Some(format!("In the 28 days to {}, fulfillment {spent}{causes}{idle}.", date(data_window.settled)))
 }

@@ -273,8 +273,8 @@ fn forecasts_and_savings_follow_what_is_still_running_at_todays_rates() {
     );
     let mut forecasts = rounded(&sandbox, "regions", &["region", "forecast"]);
     forecasts.sort();
-    // The storage export lacks the 12th and the 13th.
-    assert_eq!(forecasts, ["MONTHLY 100.00", "RETRIED 31.00", "RISEN 1240.00", "STOPPED 29.00"]);
+    // The storage export lacks the 12th and the 13th, which are forecast like the days to come.
+    assert_eq!(forecasts, ["MONTHLY 100.00", "RETRIED 31.00", "RISEN 1240.00", "STOPPED 31.00"]);
     sandbox
         .run(&["report"])
         .ok()

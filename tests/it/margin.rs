@@ -95,7 +95,8 @@ fn each_line_has_charges_or_a_twelfth_and_the_parts_sum_to_the_totals() {
             "AZURE_WESTEUROPE 10.0 30.0 false 0",
             "GCP_US_CENTRAL1 0.0 6.0 false 0",
             "AWS_US_WEST_2 80.0 0.0 true 0",
-            "AWS_US_EAST_1 450.25 123.0 true 1"
+            // Storage was not read, so nothing that has a cost is known to pay for itself.
+            "AWS_US_EAST_1 450.25 123.0 null 1"
         ]
     );
     for table in ["margin", "product-margin", "region-margin"] {

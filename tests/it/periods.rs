@@ -6,7 +6,7 @@ use crate::margin::imported;
 use crate::support::*;
 
 /// Each row of a sheet as a line, with each cell's type before it: `s` for text, `n` for a number and `d` for a date.
-fn sheets(sandbox: &Sandbox, file: &str) -> impl Fn(&str) -> Vec<String> + use<> {
+pub fn sheets(sandbox: &Sandbox, file: &str) -> impl Fn(&str) -> Vec<String> + use<> {
     let book: Value =
         serde_json::from_str(&Output::of(python("tests/tools/workbook.py").arg(sandbox.path(file))).ok().stdout)
             .unwrap();
@@ -49,7 +49,8 @@ fn a_month_is_set_against_the_one_before_in_a_page_and_a_workbook() {
             "s Queries|n 42|n 78",
             "s Estimated cost|n 159|n 30",
             "s Revenue|n 540.25|n 1110",
-            "s Margin|n 381.25|n 1080",
+            // February lacks both storage and the revenue of Elm.
+            "s Margin|n None|n 1080",
         ]
     );
     assert_eq!(

@@ -1,12 +1,14 @@
 //! Cost by group, product and consumer. At each level the parts sum to the whole.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::ledger::{Ledger, LedgerEntry, RegionLedger};
 use super::readers::RegionReaders;
 use super::spend::Spend;
+use crate::analysis::amount::{Amount, Gap};
 use crate::analysis::entities::EntityIndex;
 use crate::analysis::keys::ConsumerKey;
 use crate::analysis::record::{record, value};
@@ -22,18 +24,18 @@ record! {
         /// Whether this is a database's storage.
         pub is_storage: bool,
         /// Credits in the 28 days.
-        pub credits_28d: f64,
+        pub credits_28d: Amount,
         /// Bytes transferred.
         pub bytes_28d: f64,
         /// Null without a rate.
-        pub compute_cost_28d: Option<f64>,
+        pub compute_cost_28d: Amount,
         /// Null without a rate.
-        pub transfer_cost_28d: Option<f64>,
+        pub transfer_cost_28d: Amount,
         /// Null without a rate, or if storage was not read.
-        pub storage_cost_28d: Option<f64>,
+        pub storage_cost_28d: Amount,
         /// The sum of the priced parts.
-        pub cost_28d: Option<f64>,
-        /// Whether all three parts are priced on every day.
+        pub cost_28d: Amount,
+        /// Whether all three parts are priced, and were read, on every day.
         pub cost_complete: bool,
         /// `configured`, `rate sheet` or `list`, or several, as in `configured and list`.
         pub rates: Option<String>,
@@ -47,18 +49,18 @@ record! {
         /// The region that holds the copy.
         pub region: String,
         /// The product's share of the region's credits.
-        pub credits_28d: f64,
+        pub credits_28d: Amount,
         /// Its share of the priced cost. Null without any rate.
-        pub cost_28d: Option<f64>,
+        pub cost_28d: Amount,
         /// Its share of the bytes transferred.
         pub bytes_28d: f64,
         /// Null without a rate.
-        pub compute_cost_28d: Option<f64>,
+        pub compute_cost_28d: Amount,
         /// Null without a rate.
-        pub transfer_cost_28d: Option<f64>,
+        pub transfer_cost_28d: Amount,
         /// Null without a rate, or if storage was not read.
-        pub storage_cost_28d: Option<f64>,
-        /// Whether all three parts are priced on every day.
+        pub storage_cost_28d: Amount,
+        /// Whether all three parts are priced, and were read, on every day.
         pub cost_complete: bool,
         /// `configured`, `rate sheet` or `list`, or several, as in `configured and list`.
         pub rates: Option<String>,
@@ -84,14 +86,14 @@ record! {
         /// The line's share of the credits.
         pub credits: f64,
         /// Null without a rate.
-        pub compute_cost: Option<f64>,
+        pub compute_cost: Amount,
         /// Null without a rate.
-        pub transfer_cost: Option<f64>,
+        pub transfer_cost: Amount,
         /// Null without a rate, or if storage was not read.
-        pub storage_cost: Option<f64>,
+        pub storage_cost: Amount,
         /// The sum of the priced parts.
-        pub cost: Option<f64>,
-        /// Whether all three parts are priced on every day.
+        pub cost: Amount,
+        /// Whether all three parts are priced, and were read, on every day.
         pub cost_complete: bool,
         /// `configured`, `rate sheet` or `list`, or several, as in `configured and list`.
         pub rates: Option<String>,
@@ -126,7 +128,72 @@ pub(super) struct ProductShare {
     region: Region,
     product: String,
     is_known: bool,
-    spend: Spend,
+    /// On the days whose usage was read. `None` if it has no entry on such a day.
+    with_usage: Option<Spend>,
+    /// On the other days, whose readers are not known.
+    without_usage: Option<Spend>,
+}
+
+impl ProductShare {
+    fn spend(&self) -> Spend {
+        self.with_usage.into_iter().chain(self.without_usage).sum()
+    }
+}
+
+/// The part of a product's cost in a region that is for one consumer, or for nobody.
+#[derive(Clone, Debug)]
+pub(crate) struct CostLine {
+    pub region: String,
+    pub product: String,
+    pub line: Line,
+    pub consumer: String,
+    pub name: Option<String>,
+    method: &'static str,
+    active_days: u64,
+    /// What the line adds to its region and its product.
+    pub spend: Spend,
+    /// Whether some of the product's cost there is for days whose usage was not read.
+    pub lacks_usage: bool,
+}
+
+/// Cost that may exist and has no line, because it was not read.
+#[derive(Clone, Debug)]
+pub(crate) struct UnreadCost {
+    /// `None` if it may be in any region, and for any product.
+    pub region: Option<String>,
+    /// The products that the provider has served in that region.
+    pub products: BTreeSet<String>,
+    pub spend: Spend,
+}
+
+impl UnreadCost {
+    pub fn may_be_for(&self, product: &str) -> bool {
+        self.region.is_none() || self.products.contains(product)
+    }
+}
+
+/// What each provider lacks in a window, for each region that it has served.
+pub(super) fn unread(ledger: &Ledger<'_>, window: Window, entities: &EntityIndex<'_>) -> Vec<UnreadCost> {
+    let mut unread =
+        vec![UnreadCost { region: None, products: BTreeSet::new(), spend: ledger.unread_anywhere(window) }];
+    for region_ledger in ledger.regions() {
+        for (index, provider) in region_ledger.providers() {
+            let spend = provider.unread(window);
+            if spend.amount().gaps().is_empty() {
+                continue;
+            }
+            let own =
+                region_ledger.entries(Window::through(NaiveDate::MAX)).iter().filter(|entry| entry.provider == index);
+            let own = own.unique_by(|entry| region_ledger.listings(entry));
+            let products = own.flat_map(|entry| products_of(region_ledger, entry, entities));
+            unread.push(UnreadCost {
+                region: Some(region_ledger.region.name().to_owned()),
+                products: products.map(|product| product.name.to_owned()).collect(),
+                spend,
+            });
+        }
+    }
+    unread
 }
 
 pub(super) fn by_group(ledger: &Ledger<'_>, window: Window) -> Vec<GroupCostRow> {
@@ -142,12 +209,12 @@ pub(super) fn by_group(ledger: &Ledger<'_>, window: Window) -> Vec<GroupCostRow>
                 region: region_ledger.region.name().to_owned(),
                 group: group.to_owned(),
                 is_storage,
-                credits_28d: spend.used.credits,
+                credits_28d: spend.credits(),
                 bytes_28d: spend.used.bytes,
                 compute_cost_28d: spend.compute.cost,
                 transfer_cost_28d: spend.transfer.cost,
                 storage_cost_28d: spend.storage.cost,
-                cost_28d: spend.cost(),
+                cost_28d: spend.amount(),
                 cost_complete: spend.is_complete(),
                 rates: spend.rates(),
             }
@@ -183,8 +250,10 @@ pub(super) fn by_product(ledger: &Ledger<'_>, window: Window, entities: &EntityI
     // Unknown names that differ only in case are one product, under the first spelling.
     let mut spellings = BTreeMap::new();
     for region_ledger in ledger.regions() {
-        let by_listings = region_ledger.entries(window).iter().into_group_map_by(|entry| region_ledger.listings(entry));
-        for (_, entries) in by_listings.into_iter().sorted_by_key(|(listings, _)| *listings) {
+        let entries = region_ledger.entries(window).iter();
+        let sets =
+            entries.into_group_map_by(|entry| (region_ledger.listings(entry), region_ledger.is_usage_read(entry)));
+        for ((_, is_usage_read), entries) in sets.into_iter().sorted_by_key(|(key, _)| *key) {
             let products = products_of(region_ledger, entries[0], entities);
             let each = region_ledger.spend_of(window, entries.into_iter()).times(1.0 / products.len() as f64);
             for ServedProduct { name, is_known } in products {
@@ -193,22 +262,36 @@ pub(super) fn by_product(ledger: &Ledger<'_>, window: Window, entities: &EntityI
                     region: region_ledger.region.clone(),
                     product: name.to_owned(),
                     is_known,
-                    spend: Spend::default(),
+                    with_usage: None,
+                    without_usage: None,
                 });
-                (share.is_known, share.spend) = (is_known, share.spend + each);
+                share.is_known = is_known;
+                let sum = if is_usage_read { &mut share.with_usage } else { &mut share.without_usage };
+                *sum = Some(sum.unwrap_or_default() + each);
             }
         }
     }
-    shares.into_values().collect()
+    let mut shares = shares.into_values().collect_vec();
+    // Another provider may have served the product there on days that were not read.
+    let unread = unread(ledger, window, entities);
+    for share in &mut shares {
+        let here = unread.iter().filter(|unread| unread.region.as_deref() == Some(share.region.name()));
+        let lacking: Spend = here.filter(|unread| unread.may_be_for(&share.product)).map(|unread| unread.spend).sum();
+        for spend in [&mut share.with_usage, &mut share.without_usage].into_iter().flatten() {
+            *spend = *spend + lacking;
+        }
+    }
+    shares
 }
 
 impl ProductCostRow {
-    pub(super) fn of(ProductShare { region, product, spend, .. }: &ProductShare) -> Self {
+    pub(super) fn of(share: &ProductShare) -> Self {
+        let (ProductShare { region, product, .. }, spend) = (share, share.spend());
         Self {
             product: product.clone(),
             region: region.name().to_owned(),
-            credits_28d: spend.used.credits,
-            cost_28d: spend.cost(),
+            credits_28d: spend.credits(),
+            cost_28d: spend.amount(),
             bytes_28d: spend.used.bytes,
             compute_cost_28d: spend.compute.cost,
             transfer_cost_28d: spend.transfer.cost,
@@ -219,76 +302,105 @@ impl ProductCostRow {
     }
 }
 
+impl ConsumerCostRow {
+    /// The credits, with what they lack.
+    pub(crate) fn known_credits(&self) -> Amount {
+        Amount::exact(self.credits).lacking(self.compute_cost.gaps().without(Gap::ComputeRate))
+    }
+}
+
+impl CostLine {
+    /// What the line's own subject cost. A consumer may have a share in the days whose usage was not read, too.
+    pub fn own_spend(&self) -> Spend {
+        self.spend.lacking(Gap::UnreadUsage.when(self.lacks_usage && self.line == Line::Consumer))
+    }
+
+    pub fn row(&self, currency: &str) -> ConsumerCostRow {
+        let spend = self.own_spend();
+        ConsumerCostRow {
+            region: self.region.clone(),
+            product: self.product.clone(),
+            line: self.line,
+            consumer: self.consumer.clone(),
+            name: self.name.clone(),
+            method: self.method.to_owned(),
+            active_days: self.active_days,
+            credits: spend.used.credits,
+            compute_cost: spend.compute.cost,
+            transfer_cost: spend.transfer.cost,
+            storage_cost: spend.storage.cost,
+            cost: spend.amount(),
+            cost_complete: spend.is_complete(),
+            rates: spend.rates(),
+            currency: currency.to_owned(),
+        }
+    }
+}
+
 /// The dearest first. Only those who read a region's copy share its cost, so the home region's consumers bear none.
 pub(super) fn by_consumer(
     shares: &[ProductShare],
     readers: &RegionReaders,
     entities: &EntityIndex<'_>,
-) -> Vec<ConsumerCostRow> {
-    let mut rows = Vec::new();
+) -> Vec<CostLine> {
+    const USAGE_UNREAD: &str = "usage was not read on every day";
+    let mut lines = Vec::new();
     for share in shares {
-        let row =
-            |line: Line, consumer: Option<ConsumerKey>, active_days, method: &str, spend: Spend| ConsumerCostRow {
-                region: share.region.name().to_owned(),
-                product: share.product.clone(),
-                line,
-                consumer: consumer.map_or(line.name(), |consumer| &entities.consumers[consumer]).to_owned(),
-                name: consumer.map(|consumer| entities.name(consumer).to_owned()),
-                method: method.to_owned(),
-                active_days,
-                credits: spend.used.credits,
-                compute_cost: spend.compute.cost,
-                transfer_cost: spend.transfer.cost,
-                storage_cost: spend.storage.cost,
-                cost: spend.cost(),
-                cost_complete: spend.is_complete(),
-                rates: spend.rates(),
-                currency: entities.inputs.config.pricing.currency().to_owned(),
-            };
+        let line = |line: Line, consumer: Option<ConsumerKey>, active_days, method, spend| CostLine {
+            region: share.region.name().to_owned(),
+            product: share.product.clone(),
+            line,
+            consumer: consumer.map_or(line.name(), |consumer| &entities.consumers[consumer]).to_owned(),
+            name: consumer.map(|consumer| entities.name(consumer).to_owned()),
+            method,
+            active_days,
+            spend,
+            lacks_usage: share.without_usage.is_some(),
+        };
         let weights =
             readers.of(&share.region, &share.product).into_iter().flat_map(|of_product| &of_product.active_days);
         let total: u64 = weights.clone().map(|(_, days)| days).sum();
-        let method = match readers.is_complete {
-            true => "equally among listings, then by active days",
-            false => "equally among listings, then by active days, though usage was not read on every day",
+        if total > 0 {
+            let shared = share.with_usage.unwrap_or(share.spend().times(0.0));
+            let method = "equally among listings, then by active days";
+            lines.extend(weights.map(|(&consumer, &days)| {
+                line(Line::Consumer, Some(consumer), days, method, shared.times(days as f64 / total as f64))
+            }));
+            lines.extend(share.without_usage.map(|spend| line(Line::Unattributed, None, 0, USAGE_UNREAD, spend)));
+            continue;
+        }
+        let (kind, why) = if share.product == UNATTRIBUTED {
+            (Line::Unattributed, "it names no listing")
+        } else if readers.proves_unread(&share.region, share.is_known) {
+            (Line::Idle, "no query on the product from the region")
+        } else if readers.is_complete {
+            (Line::Unattributed, "its queries cannot be told from others")
+        } else {
+            (Line::Unattributed, USAGE_UNREAD)
         };
-        rows.extend(weights.map(|(&consumer, &days)| {
-            row(Line::Consumer, Some(consumer), days, method, share.spend.times(days as f64 / total as f64))
-        }));
-        let (line, why) = match total {
-            1.. => continue,
-            0 if share.product == UNATTRIBUTED => (Line::Unattributed, "it names no listing"),
-            0 if readers.proves_unread(&share.region, share.is_known) => {
-                (Line::Idle, "no query on the product from the region")
-            }
-            0 if !readers.is_complete => (Line::Unattributed, "usage was not read on every day"),
-            0 => (Line::Unattributed, "its queries cannot be told from others"),
-        };
-        rows.push(row(line, None, 0, why, share.spend));
+        lines.push(line(kind, None, 0, why, share.spend()));
     }
-    let size = |row: &ConsumerCostRow| (row.cost.unwrap_or(0.0), row.credits);
-    rows.sort_by(|a, b| {
-        size(b).partial_cmp(&size(a)).unwrap_or(std::cmp::Ordering::Equal).then_with(|| a.consumer.cmp(&b.consumer))
-    });
-    rows
+    lines.sort_by(|a, b| b.spend.by_size(&a.spend).then_with(|| a.consumer.cmp(&b.consumer)));
+    lines
 }
 
-pub(super) fn add_to_products(products: &mut Vec<Product>, shares: &[ProductShare], total: Spend) {
+pub(super) fn add_to_products(products: &mut Vec<Product>, shares: &[ProductShare], unread: &[UnreadCost]) {
     // A product that is refreshed and that nobody ever queried belongs in the list too.
     for share in shares.iter().filter(|share| share.product != UNATTRIBUTED) {
         if products.iter().all(|product| product.row.product != share.product) {
             products.push(Product::called(&share.product));
         }
     }
-    let nothing = total.times(0.0);
+    // Without any rate, no product has a cost, not even one of 0.
+    let is_priced = shares.iter().any(|share| share.spend().cost().is_some());
+    let nothing = if is_priced { Spend::nothing() } else { Spend::default() };
     for Product { row, .. } in products {
-        let spend = shares
-            .iter()
-            .filter(|share| share.product == row.product)
-            .map(|share| share.spend)
-            .reduce(|a, b| a + b)
-            .unwrap_or(nothing);
-        (row.credits_28d, row.cost_28d) = (Some(spend.used.credits), spend.cost());
+        let own = shares.iter().filter(|share| share.product == row.product).map(ProductShare::spend);
+        let lacking = unread.iter().filter(|unread| unread.may_be_for(&row.product)).map(|unread| unread.spend);
+        let spend = own.sum1().unwrap_or(nothing) + lacking.sum();
+        row.credits_28d = Some(spend.used.credits);
+        row.cost_28d = spend.cost();
+        row.cost_complete = spend.is_complete();
     }
 }
 
@@ -302,12 +414,12 @@ mod tests {
 
     fn product_costs(history: &TestHistory) -> Vec<String> {
         let rows = snapshot(history, &format!("{PRICED}{PRODUCTS}")).costs.products;
-        rows.iter().map(|row| format!("{} {:.2}", row.product, row.cost_28d.unwrap())).collect()
+        rows.iter().map(|row| format!("{} {:.2}", row.product, row.cost_28d.value().unwrap())).collect()
     }
 
     fn consumer_costs(history: &TestHistory) -> Vec<String> {
         let rows = snapshot(history, &format!("{PRICED}{PRODUCTS}")).costs.consumers;
-        rows.iter().map(|row| format!("{} {} {:.2}", row.product, row.consumer, row.cost.unwrap())).collect()
+        rows.iter().map(|row| format!("{} {} {:.2}", row.product, row.consumer, row.cost.value().unwrap())).collect()
     }
 
     #[test]

@@ -1,20 +1,8 @@
 //! What the cost figures rest on, in words. The report and the cost alerts both end with it.
 
-use super::spend::Spend;
 use super::summary::Costs;
 use crate::config::LIST_PRICES_OF;
 use crate::domain::Period;
-use crate::support::format;
-
-/// The parts that the money lacks, wholly or on some days.
-pub(crate) fn lacking(spend: &Spend) -> Option<String> {
-    let parts = spend.parts().into_iter().filter(|(_, part)| part.has_gap);
-    Some(format::list(
-        parts.map(|(name, part)| if part.cost.is_some() { format!("some {name}") } else { name.to_owned() }),
-        3,
-    ))
-    .filter(|parts| !parts.is_empty())
-}
 
 /// What the money rests on, and what it leaves out.
 pub(crate) fn cost_basis(costs: &Costs) -> String {
@@ -34,9 +22,8 @@ pub(crate) fn cost_basis(costs: &Costs) -> String {
             "Costs are estimates at your configured rates, and at list prices of {LIST_PRICES_OF} where you set none."
         ),
     };
-    let lacking = lacking(&total)
-        .filter(|_| total.cost().is_some())
-        .map(|parts| format!(" They lack {parts}, for want of a rate or of data."));
+    let causes = total.amount().gaps().causes().filter(|_| total.cost().is_some());
+    let lacking = causes.map(|causes| format!(" The total of the 28 days is a lower bound, as {causes}."));
     let always = "Never included: work in your own account, such as refreshing dynamic tables; stage storage; and the Egress Cost Optimizer’s cache or savings.";
     format!("{rates}{} {always}", lacking.unwrap_or_default())
 }

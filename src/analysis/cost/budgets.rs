@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::ledger::Ledger;
 use super::regions::{CostTotals, RegionCost};
+use crate::analysis::amount::Amount;
 use crate::analysis::data_window::DataWindow;
 use crate::analysis::record::{record, value};
 use crate::config::Config;
@@ -21,10 +23,12 @@ record! {
         pub cost_mtd: Option<f64>,
         /// The forecast for the whole month.
         pub forecast: Option<f64>,
-        /// `over`, `forecast_over` or `within`. Null if it seems within, but a part of the cost or the forecast is missing.
+        /// `over`, `forecast_over` or `within`. Null if it seems within, but the cost so far or the forecast lacks something.
         pub standing: Option<BudgetStanding>,
         /// The same, in words.
         pub description: String,
+        /// Whether the cost so far and the forecast lack nothing.
+        pub cost_complete: bool,
     }
 }
 
@@ -43,30 +47,31 @@ value!(BudgetStanding, Text, |standing| match standing {
 });
 
 pub(super) fn budgets(
+    ledger: &Ledger<'_>,
     regions: &[RegionCost],
     totals: &CostTotals,
     data_window: &DataWindow,
     config: &Config,
 ) -> Vec<BudgetRow> {
-    let money = |amount: f64| format::money(amount, config.pricing.currency());
-    let month = data_window.settled.format("%B %Y");
+    let month_so_far = data_window.window(Period::MonthToDate);
     let row = |(region, budget): (Option<&Region>, f64)| {
-        let name = region.map(|region| region.name());
-        let found = regions.iter().find(|region| Some(region.row.region.as_str()) == name);
-        let (spent, forecast) = match (name, found) {
-            (None, _) => (Some(totals.periods[Period::MonthToDate as usize]), totals.forecast),
-            (_, found) => (
-                found.map(|region| region.periods[Period::MonthToDate as usize]),
-                found.and_then(|region| region.forecast),
-            ),
+        let name = region.map(Region::name);
+        let (spent, forecast) = match regions.iter().find(|found| Some(found.row.region.as_str()) == name) {
+            Some(found) => (found.periods[Period::MonthToDate as usize].amount(), found.forecast),
+            None if region.is_none() => (totals.periods[Period::MonthToDate as usize].amount(), totals.forecast),
+            // It has no row lately, which may be because its provider was not read.
+            None => {
+                let earlier = ledger.regions().find(|earlier| Some(earlier.region.name()) == name);
+                let spend = earlier.map_or(ledger.unread_anywhere(month_so_far), |earlier| earlier.spend(month_so_far));
+                (Amount::missing(spend.credits().gaps()), None)
+            }
         };
-        let is_whole = forecast.is_some_and(|forecast| forecast.is_complete());
-        let (cost_mtd, forecast) =
-            (spent.and_then(|spent| spent.cost()), forecast.and_then(|forecast| forecast.cost()));
-        let standing = match (cost_mtd > Some(budget), forecast > Some(budget)) {
-            (true, _) => Some(BudgetStanding::Over),
-            (false, true) => Some(BudgetStanding::ForecastOver),
-            (false, false) => is_whole.then_some(BudgetStanding::Within),
+        let forecast = forecast.map(|forecast| forecast.amount()).unwrap_or_default();
+        let standing = match (spent.exceeds(budget), forecast.exceeds(budget)) {
+            (Some(true), _) => Some(BudgetStanding::Over),
+            (_, Some(true)) => Some(BudgetStanding::ForecastOver),
+            (Some(false), Some(false)) => Some(BudgetStanding::Within),
+            _ => None,
         };
         let verb = match standing {
             Some(BudgetStanding::Over) => "is over",
@@ -74,28 +79,39 @@ pub(super) fn budgets(
             Some(BudgetStanding::Within) => "is within",
             None => "cannot be fully checked against",
         };
-        let figures = [
-            cost_mtd.map(|cost| format!("{} so far", money(cost))),
-            forecast.map(|cost| format!("about {} by the month's end", money(cost))),
-        ];
-        let figures = Some(format::list(figures.into_iter().flatten(), 2)).filter(|figures| !figures.is_empty());
         let description = format!(
-            "{} {verb} its budget of {} for {month}: {}.",
+            "{} {verb} its budget of {} for {}: {}.",
             name.unwrap_or("Fulfillment"),
-            money(budget),
-            figures.as_deref().unwrap_or(if spent.is_some() { "it is unpriced" } else { "it has had no cost lately" }),
+            format::money(budget, ledger.currency()),
+            data_window.settled.format("%B %Y"),
+            evidence(spent, forecast, ledger.currency()),
         );
         BudgetRow {
             month: Month::of(data_window.settled).to_string(),
             region: name.map(str::to_owned),
             budget,
-            cost_mtd,
-            forecast,
+            cost_mtd: spent.value(),
+            forecast: forecast.value(),
             standing,
             description,
+            cost_complete: spent.is_complete() && forecast.is_complete(),
         }
     };
     config.cost.budgets().map(row).collect()
+}
+
+/// The figures behind a standing, and what they lack.
+fn evidence(spent: Amount, forecast: Amount, currency: &str) -> String {
+    let causes = (spent.gaps() | forecast.gaps()).causes();
+    if spent.value().is_none() {
+        return causes.unwrap_or_else(|| "it has had no cost lately".to_owned());
+    }
+    let so_far = format!("{} so far", spent.money(currency));
+    let figures = match forecast.in_words(currency) {
+        Some(forecast) => format!("{so_far} and {forecast} by the month's end"),
+        None => format!("{so_far}, with too few routine refreshes for a forecast"),
+    };
+    causes.map_or(figures.clone(), |causes| format!("{figures}. {}", format::capitalised(&causes)))
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ use polars::frame::DataFrame;
 
 use super::ledger::Ledger;
 use super::spend::Spend;
+use crate::analysis::amount::Amount;
 use crate::analysis::data_window::DataWindow;
 use crate::analysis::inputs::Inputs;
 use crate::analysis::record::record;
@@ -29,11 +30,11 @@ record! {
         /// The days of the month that were compared: those that both views have read and settled.
         pub days: u64,
         /// Our estimate for those days, or for the whole month if it was not checked.
-        pub estimate: Option<f64>,
+        pub estimate: Amount,
         /// Snowflake's figure for those days.
         pub snowflake: Option<f64>,
         /// `estimate - snowflake`.
-        pub difference: Option<f64>,
+        pub difference: Amount,
         /// The same for compute alone.
         pub compute_difference: Option<f64>,
         /// The same for transfer.
@@ -42,6 +43,8 @@ record! {
         pub storage_difference: Option<f64>,
         /// Why it was not checked, or what our estimate lacks.
         pub note: Option<String>,
+        /// Whether our estimate lacks nothing. If not, it and the difference are lower bounds.
+        pub cost_complete: bool,
     }
 }
 
@@ -104,7 +107,7 @@ pub(super) fn checks(
             let ours = ledger.region(region);
             let theirs = billed.iter().copied().filter(|row| row.region == *region).collect_vec();
             let obstacle = bill.obstacle.or_else(|| obstacle_in_month(&theirs, &days, ledger.currency()));
-            let estimate = ours.and_then(|ours| ours.spend(window).cost());
+            let estimate = ours.map(|ours| ours.spend(window).amount()).unwrap_or_default();
             let row = CheckRow::unchecked(month, region, estimate, obstacle);
             let spend = ours.map(|ours| days.runs().iter().map(|&run| ours.spend(run)).sum());
             rows.push(if obstacle.is_none() { row.compared(spend, &theirs, days.read_in(window)) } else { row });
@@ -169,7 +172,7 @@ fn obstacle_in_month(theirs: &[&BilledRow<'_>], days: &Coverage, currency: &str)
 }
 
 impl CheckRow {
-    fn unchecked(month: Month, region: &Region, estimate: Option<f64>, why: Option<&str>) -> Self {
+    fn unchecked(month: Month, region: &Region, estimate: Amount, why: Option<&str>) -> Self {
         Self {
             month: month.to_string(),
             region: region.name().to_owned(),
@@ -177,11 +180,12 @@ impl CheckRow {
             days: 0,
             estimate,
             snowflake: None,
-            difference: None,
+            difference: Amount::default(),
             compute_difference: None,
             transfer_difference: None,
             storage_difference: None,
             note: why.map(str::to_owned),
+            cost_complete: estimate.is_complete(),
         }
     }
 
@@ -192,18 +196,20 @@ impl CheckRow {
                 .filter(|row| service.is_none_or(|service| row.service == service))
                 .fold(0.0, |sum, row| sum + row.amount)
         };
-        let less = |ours: Option<f64>, service| ours.map(|ours| ours - billed(service));
+        let less = |ours: Amount, service| ours - Amount::exact(billed(service));
         let spend = ours.unwrap_or_default();
-        let lacking = spend.parts().into_iter().filter(|(_, part)| part.has_gap).map(|(name, _)| name).collect_vec();
+        let lacking =
+            spend.parts().into_iter().filter(|(_, part)| !part.cost.is_complete()).map(|(name, _)| name).collect_vec();
         Self {
             status: "checked".to_owned(),
             days,
-            estimate: spend.cost(),
+            estimate: spend.amount(),
+            cost_complete: spend.is_complete(),
             snowflake: Some(billed(None)),
-            difference: less(spend.cost(), None),
-            compute_difference: less(spend.compute.cost, Some("REPLICATION")),
-            transfer_difference: less(spend.transfer.cost, Some("DATA_TRANSFER")),
-            storage_difference: less(spend.storage.cost, Some("STORAGE")),
+            difference: less(spend.amount(), None),
+            compute_difference: less(spend.compute.cost, Some("REPLICATION")).value(),
+            transfer_difference: less(spend.transfer.cost, Some("DATA_TRANSFER")).value(),
+            storage_difference: less(spend.storage.cost, Some("STORAGE")).value(),
             note: match ours {
                 None => Some("the usage views have no row for this region".to_owned()),
                 Some(_) => (!lacking.is_empty()).then(|| format!("our estimate lacks {}", format::list(lacking, 3))),
@@ -229,9 +235,9 @@ mod tests {
     #[test]
     fn only_the_settled_days_of_both_views_are_compared() {
         let [march, february, _] = &checks("USD")[..] else { panic!("there are three months") };
-        assert_eq!((march.days, march.estimate, march.snowflake), (10, Some(60.0), Some(65.0)));
+        assert_eq!((march.days, march.estimate.value(), march.snowflake), (10, Some(60.0), Some(65.0)));
         assert_eq!((march.compute_difference, march.note.as_deref()), (Some(-5.0), Some("our estimate lacks storage")));
-        assert_eq!((february.is_checked(), february.estimate), (false, Some(168.0)));
+        assert_eq!((february.is_checked(), february.estimate.value()), (false, Some(168.0)));
     }
 
     #[test]

@@ -1,19 +1,21 @@
 //! Refreshes and storage as one list of entries for each region, which every cost figure is a sum over.
 //!
-//! Polars finds each group's first fill and each day's totals. Money is summed in Rust, in the order of the
-//! days, because a [`Spend`] also carries which rates it rests on and which parts it lacks.
+//! Polars finds each group's first fill. Money is summed in Rust, provider by provider and in the order of the
+//! days, because a [`Spend`] also carries which rates it rests on and what it lacks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
 use itertools::{Itertools, izip};
 use polars::prelude::*;
 
+use super::provider_basis::ProviderBasis;
 use super::rate_sheet::RateSheet;
 use super::spend::{Part, Spend, Used};
-use crate::analysis::data_window::{DataWindow, ProviderDays};
+use crate::analysis::amount::Gap;
+use crate::analysis::data_window::DataWindow;
 use crate::analysis::usage::daily::Daily;
-use crate::config::Pricing;
+use crate::config::{Config, Pricing, Rates};
 use crate::domain::{Coverage, Period, Region, View, Window, shifted};
 use crate::facts::column::{BYTES, CREDITS, DATE, FAILSAFE_BYTES, GROUP, LISTINGS, REGION};
 use crate::facts::frames::{amounts, dates, day, mapped, texts};
@@ -29,39 +31,32 @@ const GROUP_NAME: &str = "group_name";
 const FIRST_TRY: &str = "first_try";
 const AGE: &str = "age";
 const PROVIDER: &str = "provider";
+const LACKS_CREDITS: &str = "lacks_credits";
+/// Long enough to hold a monthly refresh.
+const SHARE_DAYS: i64 = 35;
 
 pub(super) struct Ledger<'a> {
     pricing: &'a Pricing,
     texts: Interner<String>,
     regions: BTreeMap<Region, RegionEntries>,
     refresh_read: Coverage,
-    storage_read: Coverage,
-    /// The days on which each view was read for every provider.
-    refresh_complete: Coverage,
-    storage_complete: Coverage,
-    providers: Vec<ProviderRead>,
+    providers: Vec<ProviderBasis>,
     pub rate_sheet: RateSheet,
-}
-
-/// The days on which one provider's refreshes and storage were read.
-pub(super) struct ProviderRead {
-    pub name: String,
-    is_retired: bool,
-    pub refresh: Coverage,
-    pub storage: Coverage,
 }
 
 #[derive(Default)]
 struct RegionEntries {
     /// In the order of their days.
     entries: Vec<LedgerEntry>,
-    days: BTreeMap<NaiveDate, Used>,
+    /// The index of each provider that has ever had a cost there.
+    providers: BTreeSet<usize>,
 }
 
 pub(super) struct LedgerEntry {
     pub day: NaiveDate,
     pub is_storage: bool,
     pub used: Used,
+    lacks_credits: bool,
     /// Days since its group's first fill, if that fell within history.
     age: Option<i64>,
     /// Its place among the ledger's providers.
@@ -98,18 +93,12 @@ impl LedgerEntry {
 impl<'a> Ledger<'a> {
     /// Nothing if the refresh view was never read.
     pub fn of(Daily { history, inputs, today, .. }: Daily<'a>) -> Result<Option<(DataWindow, Self)>> {
-        let load = |data_window| {
-            Self::load(history, &data_window, &inputs.config.pricing, today).map(|ledger| (data_window, ledger))
-        };
+        let load =
+            |data_window| Self::load(history, &data_window, &inputs.config, today).map(|ledger| (data_window, ledger));
         DataWindow::of(history, View::Refresh, today).map(load).transpose()
     }
 
-    pub fn load(
-        history: &dyn History,
-        data_window: &DataWindow,
-        pricing: &'a Pricing,
-        today: NaiveDate,
-    ) -> Result<Self> {
+    pub fn load(history: &dyn History, data_window: &DataWindow, config: &'a Config, today: NaiveDate) -> Result<Self> {
         let (so_far, providers) = (Window::through(today), ProviderHistory::all(history));
         let mut rows = Vec::new();
         // Two providers' groups of one name have a first fill each.
@@ -121,38 +110,30 @@ impl<'a> Ledger<'a> {
         let rows = concat(rows, UnionArgs::default())?
             .collect()?
             .sort([REGION, DATE, IS_STORAGE, GROUP, PROVIDER], Default::default())?;
-        let read = |provider: &ProviderHistory<'_>| ProviderRead {
-            name: provider.name.to_owned(),
-            is_retired: provider.is_retired,
-            refresh: provider.history.coverage(View::Refresh).within(so_far),
-            storage: provider.history.coverage(View::Storage),
-        };
         let mut ledger = Self {
-            pricing,
+            pricing: &config.pricing,
             texts: Interner::default(),
             regions: BTreeMap::new(),
             refresh_read: data_window.coverage.clone(),
-            storage_read: history.coverage(View::Storage),
-            refresh_complete: data_window.complete(),
-            storage_complete: ProviderDays::read_by_all(
-                &ProviderDays::of(history, View::Storage),
-                &history.coverage(View::Storage),
-            ),
-            providers: providers.iter().map(read).collect(),
+            providers: ProviderBasis::of_each(&providers, config, today, data_window.settled),
             rate_sheet: RateSheet::load(history, today)?,
         };
         ledger.add_entries(&rows)?;
-        ledger.add_daily_totals(rows)?;
+        let stored = ledger.regions.values().flat_map(|rows| &rows.entries).filter(|entry| entry.is_storage);
+        for (index, last_row) in stored.map(|entry| (entry.provider, entry.day)).into_grouping_map().max() {
+            ledger.providers[index].end_storage_on(last_row, data_window.settled);
+        }
         Ok(ledger)
     }
 
     fn add_entries(&mut self, rows: &DataFrame) -> Result<()> {
         let mut intern = |text: &str| self.texts.find(text).unwrap_or_else(|| self.texts.id(text.to_owned()));
-        for (region, day, is_storage, used, first_try, age, provider, group, listings) in izip!(
+        for (region, day, is_storage, used, lacks_credits, first_try, age, provider, group, listings) in izip!(
             texts(rows, REGION)?,
             dates(rows, DATE)?,
             rows.column(IS_STORAGE)?.bool()?.no_null_iter(),
             uses(rows)?,
+            rows.column(LACKS_CREDITS)?.bool()?.no_null_iter(),
             dates(rows, FIRST_TRY)?,
             rows.column(AGE)?.i32()?.iter(),
             frames::counts(rows, PROVIDER)?.into_iter().map(|place| place as usize),
@@ -160,19 +141,30 @@ impl<'a> Ledger<'a> {
             mapped(rows, LISTINGS, &mut intern)?
         ) {
             let age = age.filter(|_| saw_before(&self.providers[provider].refresh, first_try)).map(i64::from);
-            let entry = LedgerEntry { day, is_storage, used, age, provider, group, listings };
-            self.regions.entry(Region::parse(region)).or_default().entries.push(entry);
+            let of_region = self.regions.entry(Region::parse(region)).or_default();
+            of_region.entries.push(LedgerEntry {
+                day,
+                is_storage,
+                used,
+                lacks_credits,
+                age,
+                provider,
+                group,
+                listings,
+            });
+            of_region.providers.insert(provider);
         }
         Ok(())
     }
 
-    fn add_daily_totals(&mut self, rows: DataFrame) -> Result<()> {
-        let sums = [CREDITS, BYTES, STORED].map(|name| col(name).sum());
-        let totals = rows.lazy().group_by_stable([col(REGION), col(DATE)]).agg(sums).collect()?;
-        for (region, day, used) in izip!(texts(&totals, REGION)?, dates(&totals, DATE)?, uses(&totals)?) {
-            self.regions.entry(Region::parse(region)).or_default().days.insert(day, used);
-        }
-        Ok(())
+    /// What the total of a window lacks, even if no region has an entry in it.
+    pub fn unread(&self, window: Window) -> Spend {
+        self.providers.iter().map(|provider| provider.unread(window)).sum()
+    }
+
+    /// What every region lacks, whoever serves it: the cost of the providers that were never read.
+    pub fn unread_anywhere(&self, window: Window) -> Spend {
+        self.providers.iter().filter(|provider| provider.was_never_read()).map(|provider| provider.unread(window)).sum()
     }
 
     /// The settled day whose storage rows give the present level. An export may end a few days early.
@@ -184,7 +176,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// The days whose totals can be set beside each other: those that were read for every provider that ever was.
-    pub fn comparable(&self, view: fn(&ProviderRead) -> &Coverage) -> Coverage {
+    pub fn comparable(&self, view: fn(&ProviderBasis) -> &Coverage) -> Coverage {
         let read = self
             .providers
             .iter()
@@ -197,10 +189,10 @@ impl<'a> Ledger<'a> {
     /// The days on which one provider's refreshes are known. A retired one has had none since.
     pub fn read_of(&self, place: usize, data_window: &DataWindow) -> Coverage {
         let provider = &self.providers[place];
-        if provider.is_retired { data_window.coverage.clone() } else { provider.refresh.clone() }
+        if provider.is_retired { data_window.coverage.clone() } else { provider.settled_refreshes() }
     }
 
-    pub fn providers(&self) -> &[ProviderRead] {
+    pub fn providers(&self) -> &[ProviderBasis] {
         &self.providers
     }
 
@@ -221,10 +213,6 @@ impl<'a> Ledger<'a> {
             .max()
     }
 
-    pub fn storage_read(&self) -> &Coverage {
-        &self.storage_read
-    }
-
     pub fn currency(&self) -> &str {
         self.pricing.currency()
     }
@@ -240,6 +228,7 @@ fn refresh_rows(rows: DataFrame) -> Result<DataFrame> {
         .otherwise(col(FIRST_TRY));
     let rows = with_group_name(rows)?.with_column(first_in_group(day())?.alias(FIRST_TRY)).with_columns([
         lit(false).alias(IS_STORAGE),
+        col(CREDITS).is_null().alias(LACKS_CREDITS),
         (day() - first_fill).alias(AGE),
         figure(CREDITS),
         figure(BYTES),
@@ -252,6 +241,7 @@ fn refresh_rows(rows: DataFrame) -> Result<DataFrame> {
 fn storage_rows(rows: DataFrame) -> Result<DataFrame> {
     ledger_columns(with_group_name(rows)?.with_columns([
         lit(true).alias(IS_STORAGE),
+        lit(false).alias(LACKS_CREDITS),
         day().alias(FIRST_TRY),
         lit(NULL).alias(AGE),
         lit(0.0).alias(CREDITS),
@@ -272,7 +262,7 @@ fn figure(name: &str) -> Expr {
 
 /// The same columns and types for refreshes and for storage, so that they stack.
 fn ledger_columns(rows: LazyFrame) -> Result<DataFrame> {
-    let keys = [REGION, DATE, IS_STORAGE, GROUP, GROUP_NAME, LISTINGS, FIRST_TRY].map(col);
+    let keys = [REGION, DATE, IS_STORAGE, GROUP, GROUP_NAME, LISTINGS, FIRST_TRY, LACKS_CREDITS].map(col);
     let figures = [CREDITS, BYTES, STORED].map(|name| col(name).cast(DataType::Float64));
     Ok(rows.select([&keys[..], &figures, &[col(AGE).cast(DataType::Int32)]].concat()).collect()?)
 }
@@ -289,7 +279,7 @@ fn saw_before(read: &Coverage, day: NaiveDate) -> bool {
 
 impl<'a> RegionLedger<'a> {
     pub fn first_day(self) -> Option<NaiveDate> {
-        self.rows.days.keys().next().copied()
+        self.rows.entries.first().map(|entry| entry.day)
     }
 
     pub fn entries(self, window: Window) -> &'a [LedgerEntry] {
@@ -315,49 +305,127 @@ impl<'a> RegionLedger<'a> {
     pub fn comparable_refreshes(self) -> Coverage {
         let present = self.rows.entries.iter().filter(|entry| !entry.is_storage).map(|entry| entry.provider).unique();
         let listed = present.map(|place| &self.ledger.providers[place]).filter(|provider| !provider.is_retired);
-        listed.fold(self.ledger.refresh_read.clone(), |days, provider| days.and(&provider.refresh))
+        listed.fold(self.ledger.refresh_read.clone(), |days, provider| days.and(&provider.settled_refreshes()))
+    }
+
+    /// The providers that have ever had a cost in the region, each with its index.
+    pub fn providers(self) -> impl Iterator<Item = (usize, &'a ProviderBasis)> {
+        self.rows.providers.iter().map(move |&index| (index, &self.ledger.providers[index]))
+    }
+
+    /// The days on which storage was read for every listed provider that serves the region, and ever had it read.
+    pub fn comparable_storage(self) -> Coverage {
+        let listed = self.providers().filter(|(_, provider)| !provider.is_retired);
+        let read = listed.map(|(_, provider)| provider.storage.clone()).filter(|days| days.first().is_some());
+        read.reduce(|all, own| all.and(&own)).unwrap_or_default()
+    }
+
+    /// The settled day whose storage rows give the region's present level.
+    #[expect(dead_code, reason = "forecasts and savings are yet to take each region's own day")]
+    pub fn storage_level_day(self, data_window: &DataWindow) -> Option<NaiveDate> {
+        self.comparable_storage().within(data_window.window(Period::FourWeeks)).last()
+    }
+
+    /// The bytes stored on an average day, over the days of the window on which storage was read.
+    pub fn mean_stored(self, window: Window) -> Option<f64> {
+        let of_provider = |(index, provider): (usize, &ProviderBasis)| {
+            let days = Some(provider.storage.read_in(window)).filter(|days| *days > 0)?;
+            Some(self.entries_of(index, window).map(|entry| entry.used.stored).sum::<f64>() / days as f64)
+        };
+        self.providers().filter_map(of_provider).sum1()
+    }
+
+    /// How many days of a window lack the refreshes of a provider that serves the region, or that may.
+    pub fn unread_days(self, window: Window) -> u64 {
+        let never_read = self.ledger.providers.iter().filter(|provider| provider.was_never_read());
+        let providers = self.providers().map(|(_, provider)| provider).chain(never_read);
+        let unread = providers.flat_map(|provider| provider.refresh.gaps_in(provider.days_in(window)).runs().to_vec());
+        unread.collect::<Coverage>().read_in(window)
+    }
+
+    /// Whether usage was read on an entry's day, for its provider.
+    pub fn is_usage_read(self, entry: &LedgerEntry) -> bool {
+        self.ledger.providers[entry.provider].usage.contains(entry.day)
     }
 
     pub fn used_on(self, day: NaiveDate) -> Used {
-        self.rows.days.get(&day).copied().unwrap_or_default()
+        self.entries(Window::new(day, day)).iter().map(|entry| entry.used).sum()
     }
 
-    /// A part whose view was not read on that day is missing. If neither was, the day is simply unknown.
-    pub fn priced(self, used: Used, day: NaiveDate) -> Spend {
-        let Ledger { refresh_read, storage_read, refresh_complete, storage_complete, .. } = self.ledger;
-        let mut spend = self.priced_as_read(used, day, refresh_read, storage_read);
-        // Another provider's part of the day is missing.
-        let lacks_refreshes = refresh_read.contains(day) && !refresh_complete.contains(day);
-        spend.compute.has_gap |= lacks_refreshes;
-        spend.transfer.has_gap |= lacks_refreshes;
-        spend.storage.has_gap |= storage_read.contains(day) && !storage_complete.contains(day);
-        spend
+    fn entries_of(self, provider: usize, window: Window) -> impl Iterator<Item = &'a LedgerEntry> {
+        self.entries(window).iter().filter(move |entry| entry.provider == provider)
+    }
+
+    fn rates(self, provider: usize, day: NaiveDate) -> Rates {
+        let Ledger { pricing, rate_sheet, providers, .. } = self.ledger;
+        let sheet = || rate_sheet.on(self.region, day, pricing.currency());
+        pricing.rates(providers[provider].list_prices.as_ref(), self.region, day, sheet)
+    }
+
+    /// One provider's use on one day. A part whose view was not read on that day is missing.
+    fn priced_as_read(self, provider: usize, used: Used, day: NaiveDate) -> Spend {
+        let basis = &self.ledger.providers[provider];
+        let mut spend = Spend::priced(used, day, self.rates(provider, day));
+        if !basis.refresh.contains(day) {
+            (spend.compute, spend.transfer) = (Part::default(), Part::default());
+        }
+        if !basis.storage.contains(day) {
+            spend.storage = Part::default();
+        }
+        spend + basis.unread(Window::new(day, day))
+    }
+
+    /// One entry, at its own provider's rates.
+    pub fn spend_on(self, entry: &LedgerEntry) -> Spend {
+        let blank = Part::missing(Gap::BlankCredits.when(entry.lacks_credits));
+        self.priced_as_read(entry.provider, entry.used, entry.day) + Spend { compute: blank, ..Spend::default() }
     }
 
     /// One provider's part of a window.
-    pub fn spend_of_provider(self, place: usize, window: Window) -> Spend {
-        let ProviderRead { refresh, storage, .. } = &self.ledger.providers[place];
+    pub fn spend_of_provider(self, provider: usize, window: Window) -> Spend {
         let of_day = |day| {
-            let own = self.entries(Window::new(day, day)).iter().filter(|entry| entry.provider == place);
-            self.priced_as_read(own.map(|entry| entry.used).sum(), day, refresh, storage)
+            let entries = self.entries_of(provider, Window::new(day, day)).map(|entry| self.spend_on(entry));
+            // A day without an entry has its rates and its gaps too.
+            entries
+                .reduce(|sum, spend| sum + spend)
+                .unwrap_or_else(|| self.priced_as_read(provider, Used::default(), day))
         };
-        window.days().map(of_day).sum()
+        self.ledger.providers[provider].days_in(window).days().map(of_day).sum()
     }
 
-    fn priced_as_read(self, used: Used, day: NaiveDate, refresh_read: &Coverage, storage_read: &Coverage) -> Spend {
-        let is_storage_read = storage_read.contains(day);
-        let spend = self.at_rates_of(day, used, is_storage_read);
-        match (refresh_read.contains(day), is_storage_read) {
-            (true, _) => spend,
-            (false, true) => Spend { compute: Part::MISSING, transfer: Part::MISSING, ..spend },
-            (false, false) => Spend { storage: Part::default(), ..spend },
-        }
+    /// Some use of the region as a whole, on a day that was read.
+    pub fn priced(self, used: Used, day: NaiveDate) -> Spend {
+        self.at_rates_of(day, used, self.comparable_storage().contains(day))
     }
 
+    /// Some use of the region as a whole. Providers may pay different rates for transfer, so the bytes are shared
+    /// among them as their own were.
     pub fn at_rates_of(self, day: NaiveDate, used: Used, is_storage_known: bool) -> Spend {
-        let Ledger { pricing, rate_sheet, .. } = self.ledger;
-        let rates = pricing.rates_with(self.region, day, || rate_sheet.on(self.region, day, pricing.currency()));
-        Spend::priced(used, day, rates, is_storage_known)
+        let of_provider = |(provider, share)| Spend::priced(used.times(share), day, self.rates(provider, day));
+        let spend: Spend = self.shares_of_bytes(day).into_iter().map(of_provider).sum();
+        if is_storage_known { spend } else { Spend { storage: Part::missing(Gap::UnreadStorage), ..spend } }
+    }
+
+    /// Each provider's share of the bytes sent on a day. Unless every one has a row on that day, the shares are those
+    /// of the weeks before it that were read. One provider stands for all if they pay the same.
+    fn shares_of_bytes(self, day: NaiveDate) -> Vec<(usize, f64)> {
+        let providers = self.rows.providers.iter().copied();
+        let only_day = Window::new(day, day);
+        let all_sent =
+            || providers.clone().all(|index| self.entries_of(index, only_day).any(|entry| !entry.is_storage));
+        if !providers.clone().map(|index| self.rates(index, day)).all_equal() {
+            let comparable = self.comparable_refreshes().within(Window::through(day));
+            let last = comparable.last().unwrap_or(day);
+            let days = if all_sent() { only_day } else { Window::ending(last, SHARE_DAYS) };
+            let sent = self.entries(days).iter().filter(|entry| entry.used.bytes > 0.0);
+            let bytes = sent.map(|entry| (entry.provider, entry.used.bytes)).into_grouping_map().sum();
+            let bytes = bytes.into_iter().sorted_by_key(|(index, _)| *index).collect_vec();
+            let total: f64 = bytes.iter().map(|(_, own)| own).sum();
+            if total > 0.0 {
+                return bytes.into_iter().map(|(index, own)| (index, own / total)).collect();
+            }
+        }
+        providers.take(1).map(|index| (index, 1.0)).collect()
     }
 
     /// Its first day, if the week before was read in the view that shows it.
@@ -369,12 +437,20 @@ impl<'a> RegionLedger<'a> {
     }
 
     pub fn spend(self, window: Window) -> Spend {
-        window.days().map(|day| self.priced(self.used_on(day), day)).sum()
+        let served: Spend = self.providers().map(|(index, _)| self.spend_of_provider(index, window)).sum();
+        served + self.ledger.unread_anywhere(window)
     }
 
-    /// Some of a window's entries. Their sum has the gaps of the whole window, even where they have no entry.
+    /// Some of a window's entries. Their sum lacks whatever their providers lack in the whole window.
     pub fn spend_of<'e>(self, window: Window, entries: impl Iterator<Item = &'e LedgerEntry>) -> Spend {
-        entries.map(|entry| self.priced(entry.used, entry.day)).sum::<Spend>() + self.spend(window).times(0.0)
+        let entries = entries.collect_vec();
+        let providers = entries.iter().map(|entry| entry.provider).unique();
+        let days = providers.flat_map(|index| {
+            let days = self.ledger.providers[index].days_in(window).days();
+            days.map(move |day| self.priced_as_read(index, Used::default(), day))
+        });
+        entries.iter().map(|entry| self.spend_on(entry)).chain(days).sum::<Spend>()
+            + self.ledger.unread_anywhere(window)
     }
 }
 
@@ -385,8 +461,8 @@ mod tests {
     use crate::facts::test_history::{TB, TestHistory, day, days};
 
     fn first_fills(history: &TestHistory) -> Vec<String> {
-        let (data_window, pricing) = (DataWindow::of(history, View::Refresh, day(TODAY)).unwrap(), Default::default());
-        let ledger = Ledger::load(history, &data_window, &pricing, day(TODAY)).unwrap();
+        let (data_window, config) = (DataWindow::of(history, View::Refresh, day(TODAY)).unwrap(), Default::default());
+        let ledger = Ledger::load(history, &data_window, &config, day(TODAY)).unwrap();
         let east = ledger.regions().next().unwrap();
         let fills = east.entries(days(ALWAYS)).iter().filter(|entry| entry.is_first_fill());
         fills.map(|entry| format!("{} {}", east.group(entry), entry.day)).collect()

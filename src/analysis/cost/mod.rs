@@ -7,6 +7,7 @@ pub(super) mod check;
 pub(super) mod events;
 mod forecast;
 mod ledger;
+mod provider_basis;
 pub(super) mod providers;
 pub(super) mod rate_sheet;
 mod readers;

@@ -89,7 +89,7 @@ impl RateSheet {
     pub fn rows(&self, pricing: &Pricing, today: NaiveDate) -> Vec<RateRow> {
         let row = |(region, (place, name, services)): (&Region, (usize, &str, &[&str]))| {
             let (&date, range) = self.newest(region, services, today)?;
-            let used = pricing.rates_with(region, today, || self.on(region, today, pricing.currency()))[place];
+            let used = pricing.rates(None, region, today, || self.on(region, today, pricing.currency()))[place];
             Some(RateRow {
                 region: region.name().to_owned(),
                 rate: name.to_owned(),

@@ -7,13 +7,15 @@ use itertools::Itertools;
 
 use super::events::CostEventRow;
 use super::ledger::{Ledger, RegionLedger};
-use super::spend::Spend;
+use super::provider_basis::ProviderBasis;
+use super::spend::{Part, Spend};
 use super::{forecast, run_rate};
+use crate::analysis::amount::Gaps;
 use crate::analysis::data_window::DataWindow;
 use crate::analysis::entities::{Account, EntityIndex};
 use crate::analysis::record::record;
 use crate::analysis::usage::history::RECENT_WEEKS;
-use crate::domain::{Period, Region, Window};
+use crate::domain::{Coverage, Period, Region, Window};
 
 record! {
     pub struct RegionRow {
@@ -31,13 +33,13 @@ record! {
         pub storage_cost_28d: Option<f64>,
         /// The sum of the priced parts. Null if none is.
         pub cost_28d: Option<f64>,
-        /// Whether all three parts are priced on every day.
+        /// Whether all three parts are priced, and were read, on every day.
         pub cost_complete: bool,
         /// Consumers with a query from the region in the 28 days of usage. Null if usage was never read.
         pub active_consumers_28d: Option<u64>,
         /// Whether it was refreshed or stored for nobody. Null if that cannot be told.
         pub idle: Option<bool>,
-        /// `cost_28d` for each consumer active in those same days.
+        /// `cost_28d` for each consumer active in those same days. Null if usage was not read on a day with a cost.
         pub cost_per_active_consumer_28d: Option<f64>,
         /// Credits in the settled day's month.
         pub credits_mtd: f64,
@@ -47,7 +49,7 @@ record! {
         pub last_query: Option<NaiveDate>,
         /// The currency of every cost.
         pub currency: String,
-        /// Days of the 28 on which the refresh view was never read.
+        /// Days of the 28 on which the refresh view was never read for a provider that serves the region.
         pub unread_days_28d: u64,
         /// The average of stored bytes, over those of the 28 days on which storage was read.
         pub stored_bytes_28d: Option<f64>,
@@ -61,6 +63,10 @@ record! {
         pub transfer_rates: Option<String>,
         /// The same for storage.
         pub storage_rates: Option<String>,
+        /// Whether `cost_mtd` lacks nothing. If not, it is a lower bound.
+        pub cost_mtd_complete: bool,
+        /// The same for `forecast`, which fills in the unread days of a provider from its other days.
+        pub forecast_complete: bool,
     }
 }
 
@@ -100,14 +106,24 @@ pub(super) fn regions(
         let periods = [Period::FourWeeks, Period::MonthToDate];
         periods.into_iter().any(|period| !region_ledger.entries(data_window.window(period)).is_empty())
     };
-    let (mut regions, mut totals) = (Vec::new(), CostTotals::default());
+    let month_so_far = data_window.window(Period::MonthToDate);
+    let week = |index: usize| data_window.week((RECENT_WEEKS - 1 - index) as u64);
+    let mut regions = Vec::new();
+    let mut totals =
+        CostTotals { weeks: std::array::from_fn(|index| ledger.unread(week(index))), ..CostTotals::default() };
     for region_ledger in ledger.regions() {
-        let weeks: [Spend; RECENT_WEEKS] =
-            std::array::from_fn(|index| region_ledger.spend(data_window.week((RECENT_WEEKS - 1 - index) as u64)));
-        totals.weeks = std::array::from_fn(|index| totals.weeks[index] + weeks[index]);
+        let weeks: [Spend; RECENT_WEEKS] = std::array::from_fn(|index| region_ledger.spend(week(index)));
+        for (index, total) in totals.weeks.iter_mut().enumerate() {
+            // A region that has stopped needs no rate, though it may have none.
+            if has_cost(&region_ledger) || !region_ledger.entries(week(index)).is_empty() {
+                *total = *total + weeks[index];
+            }
+        }
         if has_cost(&region_ledger) {
             let running = run_rate::running(region_ledger, ledger, data_window, events);
             let forecast = forecast::month_end(region_ledger, ledger, data_window, &running);
+            let unforeseen = unforeseen(region_ledger.providers().map(|(_, provider)| provider), data_window);
+            let forecast = forecast.map(|forecast| forecast + unforeseen + ledger.unread_anywhere(month_so_far));
             regions.push(RegionCost::of(region_ledger, ledger, data_window, &demand, weeks, forecast));
         }
     }
@@ -116,15 +132,29 @@ pub(super) fn regions(
         (region.row.idle == Some(true), region.row.cost_28d.unwrap_or(0.0), region.row.credits_28d)
     };
     regions.sort_by(|a, b| rank(b).partial_cmp(&rank(a)).unwrap_or(std::cmp::Ordering::Equal));
-    totals.periods = std::array::from_fn(|index| regions.iter().map(|region| region.periods[index]).sum());
+    totals.periods = Period::ALL.map(|period| {
+        let known: Spend = regions.iter().map(|region| region.periods[period as usize]).sum();
+        known + ledger.unread(data_window.window(period))
+    });
     totals.idle = regions
         .iter()
         .filter(|region| region.row.idle == Some(true))
         .map(|region| region.periods[Period::FourWeeks as usize])
         .sum();
-    totals.forecast =
-        regions.iter().map(|region| region.forecast).sum::<Option<Spend>>().filter(|_| !regions.is_empty());
+    let forecast = regions.iter().map(|region| region.forecast).sum::<Option<Spend>>().filter(|_| !regions.is_empty());
+    totals.forecast = forecast.map(|forecast| forecast + unforeseen(ledger.providers().iter(), data_window));
     (regions, totals)
+}
+
+/// What a forecast lacks. It fills in a provider's unread days from its other recent days, if there are any.
+fn unforeseen<'a>(providers: impl Iterator<Item = &'a ProviderBasis>, data_window: &DataWindow) -> Spend {
+    let recent = data_window.window(Period::FourWeeks);
+    let of_provider = |provider: &ProviderBasis| {
+        let unread = provider.unread(recent);
+        let gaps = |read: &Coverage, part: Part| if read.read_in(recent) == 0 { part.cost.gaps() } else { Gaps::NONE };
+        Spend::missing(gaps(&provider.refresh, unread.compute), gaps(&provider.storage, unread.storage))
+    };
+    providers.map(of_provider).sum()
 }
 
 impl RegionCost {
@@ -139,15 +169,15 @@ impl RegionCost {
         let (region, window) = (region_ledger.region, data_window.window(Period::FourWeeks));
         let periods = Period::ALL.map(|period| region_ledger.spend(data_window.window(period)));
         let (four_weeks, so_far) = (periods[Period::FourWeeks as usize], periods[Period::MonthToDate as usize]);
-        let served = Some(demand.active(region, window)).filter(|served| *served > 0);
-        let storage_days = Some(ledger.storage_read().read_in(window)).filter(|days| *days > 0);
+        let is_usage_read = region_ledger.entries(window).iter().all(|entry| region_ledger.is_usage_read(entry));
+        let served = Some(demand.active(region, window)).filter(|served| *served > 0 && is_usage_read);
         let row = RegionRow {
             region: region.name().to_owned(),
             credits_28d: four_weeks.used.credits,
             bytes_28d: four_weeks.used.bytes as u64,
-            compute_cost_28d: four_weeks.compute.cost,
-            transfer_cost_28d: four_weeks.transfer.cost,
-            storage_cost_28d: four_weeks.storage.cost,
+            compute_cost_28d: four_weeks.compute.cost.value(),
+            transfer_cost_28d: four_weeks.transfer.cost.value(),
+            storage_cost_28d: four_weeks.storage.cost.value(),
             cost_28d: four_weeks.cost(),
             cost_complete: four_weeks.is_complete(),
             active_consumers_28d: demand.usage.map(|usage| demand.active(region, usage.window(Period::FourWeeks))),
@@ -157,13 +187,15 @@ impl RegionCost {
             cost_mtd: so_far.cost(),
             last_query: demand.last_query(region),
             currency: ledger.currency().to_owned(),
-            unread_days_28d: data_window.unread(window),
-            stored_bytes_28d: storage_days.map(|days| four_weeks.used.stored / days as f64),
+            unread_days_28d: region_ledger.unread_days(window),
+            stored_bytes_28d: region_ledger.mean_stored(window),
             forecast: forecast.and_then(|forecast| forecast.cost()),
             forecast_credits: forecast.map(|forecast| forecast.used.credits),
             compute_rates: four_weeks.compute.rates(),
             transfer_rates: four_weeks.transfer.rates(),
             storage_rates: four_weeks.storage.rates(),
+            cost_mtd_complete: so_far.is_complete(),
+            forecast_complete: forecast.is_some_and(|forecast| forecast.is_complete()),
         };
         Self { row, periods, weeks, forecast }
     }

@@ -1,10 +1,13 @@
 //! Any month's cost, attributed to those who read each region's copy in that month.
 
-use super::attribution::{self, ConsumerCostRow};
+use std::collections::BTreeSet;
+
+use super::attribution::{self, CostLine, UnreadCost};
 use super::ledger::Ledger;
 use super::providers;
 use super::readers::RegionReaders;
 use super::spend::Spend;
+use crate::analysis::amount::Gap;
 use crate::analysis::data_window::DataWindow;
 use crate::analysis::entities::EntityIndex;
 use crate::analysis::usage::daily::Daily;
@@ -25,8 +28,11 @@ pub(crate) struct Showback<'a> {
 #[derive(Default)]
 pub(crate) struct MonthLines {
     /// The dearest first.
-    pub lines: Vec<ConsumerCostRow>,
-    /// Each provider's part of each region.
+    pub lines: Vec<CostLine>,
+    pub unread: Vec<UnreadCost>,
+    /// What the total lacks, also for providers that have served no region yet.
+    pub unread_in_total: Spend,
+    /// Each provider's cost.
     pub providers: Vec<(String, Spend)>,
     pub readers: RegionReaders,
     /// Whether any settled day of the month was read, so that no line means no cost.
@@ -64,15 +70,20 @@ impl<'a> Showback<'a> {
         });
         let readers = readers.transpose()?.unwrap_or_default();
         let Some((days, (data_window, ledger))) = with_cost.zip(self.ledger.as_ref()) else {
-            return Ok(MonthLines { readers, ..MonthLines::default() });
+            let is_unsettled = self.days.is_some_and(|days| days.last < month.first_day());
+            let gap = if is_unsettled { Gap::Unsettled } else { Gap::UnreadRefreshes };
+            let spend = Spend::default().lacking(gap.into());
+            let unread = vec![UnreadCost { region: None, products: BTreeSet::new(), spend }];
+            return Ok(MonthLines { readers, unread, unread_in_total: spend, ..MonthLines::default() });
         };
-        let shares = attribution::by_product(ledger, days, &self.entities);
+        // The days before history began belong to the month too, and were not read.
+        let so_far = Window::new(month.first_day(), days.last);
+        let shares = attribution::by_product(ledger, so_far, &self.entities);
         Ok(MonthLines {
             lines: attribution::by_consumer(&shares, &readers, &self.entities),
-            providers: providers::shares(ledger, days)
-                .into_iter()
-                .map(|share| (share.provider.to_owned(), share.spend))
-                .collect(),
+            unread: attribution::unread(ledger, so_far, &self.entities),
+            unread_in_total: ledger.unread(so_far),
+            providers: providers::totals(ledger, so_far),
             is_read: data_window.coverage.read_in(days) > 0,
             is_complete: days == month.window() && data_window.unread(days) == 0,
             readers,

@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 
-use super::attribution::{self, ConsumerCostRow, GroupCostRow, ProductCostRow};
+use super::attribution::{self, ConsumerCostRow, CostLine, GroupCostRow, Line, ProductCostRow};
 use super::budgets::{self, BudgetRow};
 use super::check::{self, CheckRow};
 use super::events::{self, CostEventRow};
@@ -12,6 +12,7 @@ use super::rate_sheet::RateRow;
 use super::readers::RegionReaders;
 use super::regions::{self, CostTotals, RegionCost};
 use super::savings::{self, SavingRow};
+use super::spend::Spend;
 use crate::analysis::data_window::DataWindow;
 use crate::analysis::entities::EntityIndex;
 use crate::analysis::usage::products::Product;
@@ -31,10 +32,16 @@ pub struct Costs {
     pub groups: Vec<GroupCostRow>,
     pub products: Vec<ProductCostRow>,
     pub providers: Vec<ProviderCostRow>,
+    /// Each provider's 28 days in all regions.
+    pub provider_totals: Vec<(String, Spend)>,
+    /// The providers whose transfer has no list price, because the region that they send from is not known.
+    pub without_home_region: Vec<String>,
     /// The newest of RATE_SHEET_DAILY.
     pub rates: Vec<RateRow>,
     /// The dearest first.
     pub consumers: Vec<ConsumerCostRow>,
+    /// Their sum for each of [`Line::ALL`].
+    pub by_line: [Spend; 3],
     pub budgets: Vec<BudgetRow>,
     /// Newest first.
     pub events: Vec<CostEventRow>,
@@ -54,7 +61,7 @@ pub(crate) fn costs(
 ) -> Result<Option<(DataWindow, Costs)>> {
     let Some(mut data_window) = DataWindow::of(history, View::Refresh, today) else { return Ok(None) };
     let inputs = entities.inputs;
-    let ledger = Ledger::load(history, &data_window, &inputs.config.pricing, today)?;
+    let ledger = Ledger::load(history, &data_window, &inputs.config, today)?;
     data_window.newest_row = ledger.newest_refresh();
     let window = data_window.window(Period::FourWeeks);
 
@@ -63,26 +70,34 @@ pub(crate) fn costs(
     let events = events::events(&ledger, &data_window, &inputs.config.cost);
     let (regions, totals) = regions::regions(&ledger, &data_window, usage, entities, &events);
     let shares = attribution::by_product(&ledger, window, entities);
+    let lines = attribution::by_consumer(&shares, &readers, entities);
+    let unread = attribution::unread(&ledger, window, entities);
     let costs = Costs {
         first_days: ledger
             .regions()
             .filter_map(|region_ledger| Some((region_ledger.region.name().to_owned(), region_ledger.first_day()?)))
             .collect(),
-        storage_ends: ledger.storage_level_day(&data_window).filter(|day| {
-            *day < data_window.settled && ledger.comparable(|provider| &provider.storage).contains(data_window.settled)
-        }),
+        storage_ends: ledger.providers().iter().filter_map(|provider| provider.storage_ends).min(),
+        provider_totals: super::providers::totals(&ledger, window),
+        without_home_region: ledger
+            .providers()
+            .iter()
+            .filter(|provider| provider.list_prices.as_ref().is_some_and(|prices| prices.home.is_none()))
+            .map(|provider| provider.name.clone())
+            .collect(),
         providers: super::providers::by_provider(&ledger, window),
         rates: ledger.rate_sheet.rows(&inputs.config.pricing, today),
         groups: attribution::by_group(&ledger, window),
         products: shares.iter().map(ProductCostRow::of).collect(),
-        consumers: attribution::by_consumer(&shares, &readers, entities),
-        budgets: budgets::budgets(&regions, &totals, &data_window, &inputs.config),
+        consumers: lines.iter().map(|line| line.row(ledger.currency())).collect(),
+        by_line: Line::ALL.map(|kind| lines.iter().filter(|line| line.line == kind).map(CostLine::own_spend).sum()),
+        budgets: budgets::budgets(&ledger, &regions, &totals, &data_window, &inputs.config),
         savings: savings::savings(&ledger, &regions, &readers, entities, &data_window, usage, &events),
         checks: check::checks(history, &ledger, &data_window, inputs)?,
         regions,
         totals,
         events,
     };
-    attribution::add_to_products(products, &shares, costs.totals.periods[Period::FourWeeks as usize]);
+    attribution::add_to_products(products, &shares, &unread);
     Ok(Some((data_window, costs)))
 }

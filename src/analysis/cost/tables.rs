@@ -31,7 +31,7 @@ record! {
         pub storage_cost: Option<f64>,
         /// The day's average of database and fail-safe bytes. Null if storage was not read.
         pub stored_bytes: Option<u64>,
-        /// Whether all three parts are priced.
+        /// Whether all three parts are priced, and were read for every provider that serves the region.
         pub cost_complete: bool,
         /// `configured`, `rate sheet` or `list`, or several, as in `configured and list`.
         pub rates: Option<String>,
@@ -81,10 +81,10 @@ impl Daily<'_> {
                     credits: spend.used.credits,
                     bytes: spend.used.bytes as u64,
                     cost: spend.cost(),
-                    compute_cost: spend.compute.cost,
-                    transfer_cost: spend.transfer.cost,
-                    storage_cost: spend.storage.cost,
-                    stored_bytes: ledger.storage_read().contains(date).then_some(spend.used.stored.round() as u64),
+                    compute_cost: spend.compute.cost.value(),
+                    transfer_cost: spend.transfer.cost.value(),
+                    storage_cost: spend.storage.cost.value(),
+                    stored_bytes: region_ledger.mean_stored(Window::new(date, date)).map(|bytes| bytes.round() as u64),
                     cost_complete: spend.is_complete(),
                     rates: spend.rates(),
                     currency: ledger.currency().to_owned(),
@@ -120,12 +120,13 @@ impl Daily<'_> {
     pub fn showback(&self, emit: Batches<'_, ShowbackRow>) -> Result<()> {
         let mut showback = Showback::load(*self)?;
         let Some(settled) = showback.days else { return Ok(()) };
+        let currency = self.inputs.config.pricing.currency();
         for month in settled.clip(self.within).months() {
             let MonthLines { lines, is_complete, .. } = showback.month(month)?;
             emit(
                 &lines
                     .into_iter()
-                    .map(|line| ShowbackRow { month: month.to_string(), is_complete, line })
+                    .map(|line| ShowbackRow { month: month.to_string(), is_complete, line: line.row(currency) })
                     .collect_vec(),
             )?;
         }

@@ -7,8 +7,8 @@ use itertools::{Itertools, izip};
 
 use crate::analysis::entities::EntityIndex;
 use crate::domain::{AccountId, Month, Window};
-use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, AMOUNT, CURRENCY, DATE, LISTINGS};
-use crate::facts::frames::{amounts, dates, texts};
+use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, AMOUNT, CURRENCY, DATE, EVENT, LISTINGS};
+use crate::facts::frames::{dates, texts};
 use crate::facts::{FactTable, History};
 use crate::support::error::Result;
 
@@ -23,12 +23,29 @@ pub(crate) struct Charge {
     pub region: String,
     pub currency: String,
     pub amount: f64,
+    /// Whether one of them is a subscription's, which may be for several months.
+    pub is_fixed: bool,
+    /// Whether one of them has no amount. If they all do, `amount` is 0.
+    pub has_blank: bool,
+}
+
+#[derive(Default)]
+struct ChargeSum {
+    amount: f64,
+    is_fixed: bool,
+    has_blank: bool,
+}
+
+impl Charge {
+    pub fn has_amount(&self) -> bool {
+        !self.has_blank || self.amount != 0.0
+    }
 }
 
 /// In the order of their months. Trials and free allowances charge nothing, and are left out.
 pub(crate) fn load(history: &dyn History, entities: &EntityIndex<'_>, days: Window) -> Result<Vec<Charge>> {
     let rows = history.rows(FactTable::Charges, days)?;
-    let mut sums = BTreeMap::<_, f64>::new();
+    let mut sums = BTreeMap::<_, ChargeSum>::new();
     let keys = izip!(
         dates(&rows, DATE)?,
         texts(&rows, ACCOUNT)?,
@@ -36,13 +53,18 @@ pub(crate) fn load(history: &dyn History, entities: &EntityIndex<'_>, days: Wind
         texts(&rows, LISTINGS)?,
         texts(&rows, CURRENCY)?
     );
-    for ((day, account, name, listing, currency), amount) in
-        keys.zip(amounts(&rows, AMOUNT)?).filter(|(_, amount)| *amount != 0.0)
-    {
-        *sums.entry((Month::of(day), account, name, listing, currency)).or_default() += amount;
+    let figures = texts(&rows, EVENT)?.zip(rows.column(AMOUNT)?.f64()?.iter());
+    for ((day, account, name, listing, currency), (kind, amount)) in keys.zip(figures) {
+        if amount == Some(0.0) || (amount.is_none() && kind == "SAMPLE") {
+            continue;
+        }
+        let sum = sums.entry((Month::of(day), account, name, listing, currency)).or_default();
+        sum.amount += amount.unwrap_or(0.0);
+        sum.is_fixed |= kind == "FIXED" && amount > Some(0.0);
+        sum.has_blank |= amount.is_none();
     }
     let known = if sums.is_empty() { HashMap::new() } else { accounts_by_locator(entities) };
-    let charge = |((month, account, name, listing, currency), amount): ((Month, &str, &str, &str, &str), f64)| {
+    let charge = |((month, account, name, listing, currency), sum): ((Month, &str, &str, &str, &str), ChargeSum)| {
         let account = place(AccountId::stored(account), name, &known);
         let entitlement = entities.inputs.roster.as_ref().and_then(|roster| roster.accounts.get(&account));
         Charge {
@@ -53,7 +75,9 @@ pub(crate) fn load(history: &dyn History, entities: &EntityIndex<'_>, days: Wind
             product: entities.product_name(listing).to_owned(),
             region: account.region().name().to_owned(),
             currency: currency.to_owned(),
-            amount,
+            amount: sum.amount,
+            is_fixed: sum.is_fixed,
+            has_blank: sum.has_blank,
         }
     };
     Ok(sums.into_iter().map(charge).collect())
@@ -81,14 +105,15 @@ fn place(account: AccountId, name: &str, known: &KnownAccounts<'_>) -> AccountId
     only.map_or(account, |(id, _)| (*id).clone())
 }
 
-/// What each consumer is charged in a year, at the rate of the last twelve months. A single month's charge may be a
-/// whole year's, so it counts once. Charges in another currency than the annual values are left out.
+/// What each consumer is charged in a year, going by the last twelve months. Charges in another currency than the
+/// annual values are left out.
 pub(crate) fn yearly(
     history: &dyn History,
     entities: &EntityIndex<'_>,
     today: NaiveDate,
 ) -> Result<HashMap<String, f64>> {
-    let charges = load(history, entities, Window::ending(today, 365))?;
+    let mut charges = load(history, entities, Window::ending(today, 365))?;
+    charges.retain(Charge::has_amount);
     let has_values = entities
         .inputs
         .roster
@@ -101,15 +126,73 @@ pub(crate) fn yearly(
         .iter()
         .filter(|charge| charge.currency == currency)
         .filter_map(|charge| Some((charge.consumer.clone()?, charge)));
-    let at_yearly_rate = |charges: Vec<&Charge>| {
-        let (sum, months) = (
-            charges.iter().map(|charge| charge.amount).sum::<f64>(),
-            charges.iter().map(|charge| charge.month.number()),
-        );
-        match months.minmax().into_option().map_or(1, |(first, last)| last - first + 1) {
-            months @ 2..12 => sum * 12.0 / f64::from(months),
-            _ => sum,
+    let of_consumer = |(consumer, charges): (String, Vec<&Charge>)| {
+        let mut months = BTreeMap::new();
+        for charge in charges {
+            *months.entry(charge.month.number()).or_default() += charge.amount;
         }
+        (consumer, in_a_year(&months, Month::of(today).number()))
     };
-    Ok(own.into_group_map().into_iter().map(|(consumer, charges)| (consumer, at_yearly_rate(charges))).collect())
+    Ok(own.into_group_map().into_iter().map(of_consumer).collect())
+}
+
+/// The sum of the months, which are given by their numbers. If they recur and span less than a year, the least of
+/// the latest ones is added for each time that the year still lacks. Anything else may be a whole year's charge.
+fn in_a_year(months: &BTreeMap<i32, f64>, this_month: i32) -> f64 {
+    let sum: f64 = months.values().sum();
+    let mut charged =
+        months.iter().map(|(month, amount)| (*month, *amount)).filter(|(_, amount)| *amount > 0.0).collect_vec();
+    // The running month may still grow to its usual size.
+    let mut so_far = 0.0;
+    if let [.., _, (_, before), (month, amount)] = charged[..]
+        && month == this_month
+        && amount < before
+    {
+        so_far = amount;
+        charged.pop();
+    }
+    let (step, least) = match charged[..] {
+        [(first, one), (second, other)] if one.max(other) <= 2.0 * one.min(other) => (second - first, one.min(other)),
+        [.., (first, one), (second, two), (third, three)] if second - first == third - second => {
+            (third - second, one.min(two).min(three))
+        }
+        _ => return sum,
+    };
+    if ![1, 3, 6].contains(&step) {
+        return sum;
+    }
+    let covered = charged[charged.len() - 1].0 - charged[0].0 + step;
+    let to_come = f64::from((12 - covered).max(0) / step) * least;
+    sum + (to_come - so_far).max(0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::in_a_year;
+
+    /// Each charge has its month, and today is in month 12.
+    fn yearly(charges: &[(i32, f64)]) -> f64 {
+        in_a_year(&charges.iter().copied().collect(), 12)
+    }
+
+    #[test]
+    fn a_charge_that_does_not_recur_counts_once() {
+        assert_eq!(yearly(&[(1, 12_000.0)]), 12_000.0);
+        assert_eq!(yearly(&[(1, 12_000.0), (2, 10.0)]), 12_010.0);
+        assert_eq!(yearly(&[(11, 12_000.0), (12, 10.0)]), 12_010.0);
+        assert_eq!(yearly(&[(1, 10.0), (2, 12_000.0)]), 12_010.0);
+        assert_eq!(yearly(&[(1, 500.0), (2, 500.0), (7, 500.0)]), 1_500.0);
+        assert_eq!(yearly(&[(1, 900.0), (2, -900.0)]), 0.0);
+    }
+
+    #[test]
+    fn charges_that_recur_fill_the_year_at_their_own_interval() {
+        assert_eq!(yearly(&[(1, 900.0), (2, 900.0)]), 10_800.0);
+        assert_eq!(yearly(&[(4, 3_000.0), (7, 3_000.0), (10, 3_000.0)]), 12_000.0);
+        // The year's fee once, and 10 in each of the other eleven months.
+        assert_eq!(yearly(&[(1, 12_000.0), (2, 10.0), (3, 10.0), (4, 10.0)]), 12_110.0);
+        assert_eq!(yearly(&[(10, 1_000.0), (11, 1_000.0), (12, 40.0)]), 12_000.0);
+        let whole_year: Vec<_> = (1..=12).map(|month| (month, 100.0)).collect();
+        assert_eq!(yearly(&whole_year), 1_200.0);
+    }
 }

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use crate::analysis::cost::attribution::Line;
+use crate::analysis::amount::{Amount, Gap, Gaps};
+use crate::analysis::cost::attribution::{CostLine, Line};
+use crate::analysis::cost::spend::Spend;
 use crate::support::format;
 
 /// What a page that shows a margin says of it.
@@ -14,25 +16,28 @@ pub(crate) const MARGIN_BASIS: &str = "Revenue is Snowflake’s gross charges wh
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Basis {
     Charges,
-    /// Nothing in this month, because an earlier charge covers it.
-    PaidAhead,
     AnnualValue,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Amount {
-    Revenue {
-        amount: f64,
-        currency: String,
-        basis: Basis,
-    },
+pub(crate) struct Revenue {
+    pub amount: f64,
+    pub currency: String,
+    pub basis: Basis,
+    /// Whether a charge of an earlier month pays for this one too.
+    pub is_paid_ahead: bool,
+    /// The part of the amount that pays for later months.
+    pub for_later: f64,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum EntryKind {
+    Revenue(Revenue),
     /// A consumer who has a cost, and neither charges nor an annual value.
     UnknownRevenue,
-    Cost {
-        credits: f64,
-        cost: Option<f64>,
-        is_complete: bool,
-    },
+    /// A charge whose row has no amount.
+    BlankCharge,
+    Cost(Spend),
 }
 
 #[derive(Clone, Debug)]
@@ -42,110 +47,223 @@ pub(crate) struct Entry {
     pub name: Option<String>,
     pub product: String,
     pub region: String,
-    pub amount: Amount,
+    pub kind: EntryKind,
+}
+
+impl Entry {
+    pub fn of_line(line: &CostLine, kind: EntryKind) -> Self {
+        let CostLine { line, consumer, name, product, region, .. } = line.clone();
+        Self { line, consumer, name, product, region, kind }
+    }
+}
+
+/// What entries are summed by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Breakdown {
+    Consumer,
+    Product,
+    Region,
+    ProductAndRegion,
+}
+
+impl Breakdown {
+    fn key(self, entry: &Entry) -> (&str, &str) {
+        match self {
+            Self::Consumer => (&entry.consumer, entry.line.name()),
+            Self::Product => (&entry.product, ""),
+            Self::Region => (&entry.region, ""),
+            Self::ProductAndRegion => (&entry.product, &entry.region),
+        }
+    }
+}
+
+/// Cost or revenue that has no entry, because the facts were not read.
+#[derive(Clone, Debug)]
+pub(crate) struct Missing {
+    pub scope: Scope,
+    pub cost: Spend,
+    pub revenue: Gaps,
+}
+
+/// The sums that something missing may belong to.
+#[derive(Clone, Debug)]
+pub(crate) enum Scope {
+    Everywhere,
+    /// The total alone.
+    Total,
+    Region(String),
+    /// The sums of one region, but not those of its known consumers.
+    OthersIn(String),
+    /// Some products in one region.
+    Products(String, BTreeSet<String>),
+    /// The consumers of one region, to whom its unattributed cost may belong. The region's own sum has that cost.
+    ConsumersOf(String),
+}
+
+impl Scope {
+    /// Whether it may belong to the sum that an entry is in.
+    fn reaches(&self, by: Breakdown, entry: &Entry) -> bool {
+        match (self, by) {
+            (Self::Everywhere, _) => true,
+            (Self::Total, _) => false,
+            (Self::Region(region), _) | (Self::Products(region, _), Breakdown::Region) => *region == entry.region,
+            (Self::Products(_, products), Breakdown::Product) => products.contains(&entry.product),
+            (Self::Products(region, products), Breakdown::ProductAndRegion) => {
+                *region == entry.region && products.contains(&entry.product)
+            }
+            (Self::Products(region, _), Breakdown::Consumer) => *region == entry.region,
+            (Self::OthersIn(region), _) => {
+                *region == entry.region && (by != Breakdown::Consumer || entry.line != Line::Consumer)
+            }
+            (Self::ConsumersOf(region), _) => {
+                by == Breakdown::Consumer && entry.line == Line::Consumer && *region == entry.region
+            }
+        }
+    }
 }
 
 /// The entries of some months.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Entries {
     pub entries: Vec<Entry>,
+    pub missing: Vec<Missing>,
     /// That of the cost.
     pub currency: String,
     /// Whether the refresh view was read, so that whoever has no entry of cost has none.
     pub is_cost_read: bool,
+    /// Whether the months go on after the refresh view's settled day, so that more cost is to come.
+    pub is_unsettled: bool,
     /// Whether every day was read in every view, and has settled.
     pub is_complete: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Margin {
-    /// In the cost's currency. Nothing if none is known.
-    pub revenue: Option<f64>,
+    /// In the cost's currency.
+    pub revenue: Amount,
     bases: BTreeSet<Basis>,
     /// By currency. It is never added to the rest.
-    other_revenue: BTreeMap<String, f64>,
+    pub other_revenue: BTreeMap<String, f64>,
+    is_paid_ahead: bool,
+    for_later: f64,
     /// The consumers whose revenue is unknown, and so is not in the sum.
     pub without_revenue: u64,
-    pub credits: f64,
-    /// Nothing if no part has a rate, or if cost was not read.
-    pub cost: Option<f64>,
-    pub is_cost_complete: bool,
+    /// Up to the settled day.
+    pub spend: Spend,
+    /// Whether any entry is a cost.
+    pub has_cost: bool,
+    is_unsettled: bool,
 }
 
 impl Entries {
     pub fn total(&self) -> Margin {
-        self.sum(&self.entries.iter().collect_vec())
+        let missing = self.missing.iter().filter(|missing| !matches!(missing.scope, Scope::ConsumersOf(_)));
+        self.sum(&self.entries.iter().collect_vec(), missing, true)
     }
 
-    /// In the order of the keys.
-    pub fn by<'a, K: Ord>(&'a self, key: impl Fn(&'a Entry) -> K) -> Vec<(K, Margin)> {
-        let mut groups = BTreeMap::<K, Vec<&Entry>>::new();
-        self.entries.iter().for_each(|entry| groups.entry(key(entry)).or_default().push(entry));
-        groups.into_iter().map(|(key, entries)| (key, self.sum(&entries))).collect()
+    /// Each sum with the first of its entries, in the order of the keys.
+    pub fn by(&self, by: Breakdown) -> Vec<(&Entry, Margin)> {
+        let mut groups = BTreeMap::<_, Vec<&Entry>>::new();
+        for entry in &self.entries {
+            groups.entry(by.key(entry)).or_default().push(entry);
+        }
+        groups.into_values().map(|entries| (entries[0], self.sum_by(by, &entries))).collect()
+    }
+
+    /// The sum that an entry of other months would be in, if these months have no entry for it.
+    pub fn without_entries(&self, by: Breakdown, other: &Entry) -> Margin {
+        self.sum(&[], self.missing.iter().filter(|missing| missing.scope.reaches(by, other)), true)
     }
 
     /// Whether anyone is known to pay.
     pub fn has_revenue(&self) -> bool {
-        self.entries.iter().any(|entry| matches!(entry.amount, Amount::Revenue { .. }))
+        self.entries.iter().any(|entry| matches!(entry.kind, EntryKind::Revenue(_) | EntryKind::BlankCharge))
     }
 
-    fn sum(&self, entries: &[&Entry]) -> Margin {
-        let mut sum = Margin { is_cost_complete: self.is_cost_read, ..Margin::default() };
-        let (mut has_cost, mut unknown) = (false, BTreeSet::new());
+    fn sum_by(&self, by: Breakdown, entries: &[&Entry]) -> Margin {
+        let missing =
+            self.missing.iter().filter(|missing| entries.iter().any(|entry| missing.scope.reaches(by, entry)));
+        // Nobody pays for what is idle, whatever was read.
+        let can_earn = by != Breakdown::Consumer || entries[0].line != Line::Idle;
+        self.sum(entries, missing, can_earn)
+    }
+
+    fn sum<'a>(&self, entries: &[&Entry], missing: impl Iterator<Item = &'a Missing>, can_earn: bool) -> Margin {
+        let mut sum = Margin { is_unsettled: self.is_unsettled, ..Margin::default() };
+        let mut unknown = BTreeSet::new();
         for entry in entries {
-            match &entry.amount {
-                Amount::Revenue { amount, currency, basis } => {
-                    sum.bases.insert(*basis);
-                    match *currency == self.currency {
-                        true => *sum.revenue.get_or_insert(0.0) += amount,
-                        false => *sum.other_revenue.entry(currency.clone()).or_default() += amount,
-                    }
+            match &entry.kind {
+                EntryKind::Revenue(revenue) => sum.add_revenue(revenue, &self.currency),
+                EntryKind::UnknownRevenue => {
+                    unknown.insert(&entry.consumer);
+                    sum.revenue = sum.revenue.lacking(Gap::UnknownRevenue);
                 }
-                Amount::UnknownRevenue => drop(unknown.insert(&entry.consumer)),
-                Amount::Cost { credits, cost, is_complete } => {
-                    (has_cost, sum.credits) = (true, sum.credits + credits);
-                    sum.cost = sum.cost.into_iter().chain(*cost).sum1();
-                    sum.is_cost_complete &= is_complete;
+                EntryKind::BlankCharge => sum.revenue = sum.revenue.lacking(Gap::BlankCharge),
+                EntryKind::Cost(spend) => {
+                    sum.has_cost = true;
+                    sum.spend = sum.spend + *spend;
                 }
             }
         }
-        // Nobody pays for what is idle, which is a known nothing.
-        let earns_nothing = sum.bases.is_empty() && unknown.is_empty();
-        Margin {
-            revenue: sum.revenue.or(earns_nothing.then_some(0.0)),
-            cost: if has_cost { sum.cost } else { self.is_cost_read.then_some(0.0) },
-            without_revenue: unknown.len() as u64,
-            ..sum
+        sum.without_revenue = unknown.len() as u64;
+        if sum.bases.is_empty() && sum.revenue.gaps().is_empty() {
+            sum.revenue = Amount::ZERO;
         }
+        if !sum.has_cost && self.is_cost_read {
+            sum.spend = Spend::nothing();
+        }
+        for missing in missing {
+            sum.spend = sum.spend + missing.cost;
+            if can_earn {
+                sum.revenue = sum.revenue.lacking(missing.revenue);
+            }
+        }
+        sum
     }
 }
 
 impl Margin {
-    /// Nothing if either side is unknown, or if some revenue is in another currency.
-    pub fn margin(&self) -> Option<f64> {
-        self.revenue.zip(self.cost).map(|(revenue, cost)| revenue - cost).filter(|_| self.other_revenue.is_empty())
+    fn add_revenue(&mut self, revenue: &Revenue, currency: &str) {
+        self.bases.insert(revenue.basis);
+        self.is_paid_ahead |= revenue.is_paid_ahead;
+        if revenue.currency == currency {
+            self.revenue = self.revenue + Amount::exact(revenue.amount);
+            self.for_later += revenue.for_later;
+        } else {
+            *self.other_revenue.entry(revenue.currency.clone()).or_default() += revenue.amount;
+        }
     }
 
-    /// Nothing if that cannot be told, as when a loss might be made up by revenue that is unknown or came earlier.
-    pub fn pays_for_itself(&self) -> Option<bool> {
-        self.margin()
-            .map(|margin| margin >= 0.0)
-            .filter(|pays| *pays || (self.without_revenue == 0 && !self.bases.contains(&Basis::PaidAhead)))
+    /// That of the whole months, which is what their revenue stands against.
+    pub fn whole_spend(&self) -> Spend {
+        self.spend.lacking(Gap::Unsettled.when(self.is_unsettled))
+    }
+
+    /// It is not known if some revenue is in another currency.
+    pub fn margin(&self) -> Amount {
+        let margin = self.revenue - self.whole_spend().amount();
+        if self.other_revenue.is_empty() { margin } else { Amount::missing(margin.gaps() | Gap::OtherCurrency) }
+    }
+
+    /// Whether the revenue covers the cost, or why that cannot be told. What was paid in one month for several
+    /// proves neither a gain in that month nor a loss in the others.
+    pub fn pays_for_itself(&self) -> Result<bool, Gaps> {
+        let loses = |margin: Amount| (Amount::ZERO - margin).exceeds(0.0);
+        let margin = self.margin();
+        match loses(margin) {
+            None => Err(margin.gaps() | Gap::PaidAhead.when(self.is_paid_ahead)),
+            Some(true) if self.is_paid_ahead => Err(Gap::PaidAhead.into()),
+            Some(false) if loses(margin - Amount::exact(self.for_later)) != Some(false) => Err(Gap::PaidAhead.into()),
+            Some(loses) => Ok(!loses),
+        }
     }
 
     /// `charges`, `annual_value`, or both.
     pub fn basis(&self) -> Option<String> {
-        let names = self
-            .bases
-            .iter()
-            .map(|basis| if *basis == Basis::AnnualValue { "annual_value" } else { "charges" })
-            .dedup();
+        let names = self.bases.iter().map(|basis| match basis {
+            Basis::Charges => "charges",
+            Basis::AnnualValue => "annual_value",
+        });
         Some(format::list(names, 2)).filter(|names| !names.is_empty())
-    }
-
-    /// Such as `1200.00 USD`.
-    pub fn other_revenue(&self) -> Option<String> {
-        let amounts = self.other_revenue.iter().map(|(currency, amount)| format!("{amount:.2} {currency}"));
-        Some(format::list(amounts, usize::MAX)).filter(|amounts| !amounts.is_empty())
     }
 }

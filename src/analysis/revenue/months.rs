@@ -5,14 +5,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::charges::{self, Charge};
-use super::margin::{Amount, Basis, Entries, Entry};
-use crate::analysis::cost::attribution::{ConsumerCostRow, Line};
+use super::margin::{Basis, Entries, Entry, EntryKind, Missing, Revenue, Scope};
+use crate::analysis::amount::{Gap, Gaps};
+use crate::analysis::cost::attribution::{Line, UnreadCost};
 use crate::analysis::cost::showback::{MonthLines, Showback};
+use crate::analysis::cost::spend::Spend;
 use crate::analysis::data_window::DataWindow;
 use crate::analysis::usage::daily::Daily;
 use crate::analysis::usage::installs;
 use crate::domain::{Coverage, Month, UNATTRIBUTED, View, Window};
-use crate::facts::{FactTable, ProviderHistory};
+use crate::facts::{FactTable, History, ProviderHistory};
 use crate::roster::Customer;
 use crate::support::error::Result;
 
@@ -21,10 +23,21 @@ pub(crate) struct MarginMonths<'a> {
     charges: Vec<Charge>,
     /// Each consumer's charges by month and currency.
     charged: BTreeMap<String, BTreeMap<(Month, String), f64>>,
-    /// The days on which the revenue view was read, for each provider that has charges.
-    charges_read: Vec<Coverage>,
+    /// The months in which each consumer had a subscription's charge.
+    fixed: BTreeMap<String, BTreeSet<Month>>,
+    sellers: Vec<Seller>,
+    /// Whether one of several providers has had neither its usage nor its charges read.
+    has_unread_provider: bool,
     /// From the first stored day to the latest settled one. Nothing if no view was read.
     pub days: Option<Window>,
+}
+
+/// A listed provider that has charges.
+struct Seller {
+    /// The days on which its revenue view was read.
+    read: Coverage,
+    /// Where its unread charges may belong: anywhere if it is the only provider, and else where it has charged.
+    scopes: Vec<Scope>,
 }
 
 impl<'a> MarginMonths<'a> {
@@ -33,44 +46,117 @@ impl<'a> MarginMonths<'a> {
         let mut showback = Showback::load(daily)?;
         // An account that has paid and never queried is known by its purchase.
         installs::load(history, &mut showback.entities, today)?;
-        let sellers = ProviderHistory::all(history)
-            .into_iter()
-            .filter(|provider| !provider.history.months(FactTable::Charges, Window::through(today)).is_empty());
-        let charges_read = sellers
-            .filter(|provider| !provider.is_retired)
-            .map(|provider| provider.history.coverage(View::Revenue))
-            .collect_vec();
-        let revenue = DataWindow::of(history, View::Revenue, today).filter(|_| !charges_read.is_empty());
+        let providers = ProviderHistory::all(history);
+        let listed = providers.iter().filter(|provider| !provider.is_retired);
+        let has_charges =
+            |history: &dyn History| !history.months(FactTable::Charges, Window::through(today)).is_empty();
+        let mut sellers = Vec::new();
+        for provider in listed.clone().filter(|provider| has_charges(provider.history)) {
+            let scopes = if providers.len() == 1 {
+                vec![Scope::Everywhere]
+            } else {
+                let own = charges::load(provider.history, &showback.entities, Window::through(today))?;
+                own.into_iter().map(|charge| charge.region).unique().map(Scope::Region).chain([Scope::Total]).collect()
+            };
+            sellers.push(Seller { read: provider.history.coverage(View::Revenue), scopes });
+        }
+        let is_unread = |provider: &ProviderHistory<'_>| {
+            [View::Access, View::Revenue].into_iter().all(|view| provider.history.coverage(view).first().is_none())
+        };
+        let has_unread_provider = providers.len() > 1 && listed.clone().any(is_unread);
+        let revenue = DataWindow::of(history, View::Revenue, today).filter(|_| !sellers.is_empty());
         let read = showback.usage.iter().chain(&revenue).map(|view| Window::new(view.span.first, view.settled));
         let days =
             read.chain(showback.days).reduce(|all, one| Window::new(all.first.min(one.first), all.last.max(one.last)));
         let charges =
             days.map(|days| charges::load(history, &showback.entities, days)).transpose()?.unwrap_or_default();
         let mut charged = BTreeMap::<_, BTreeMap<_, f64>>::new();
-        for (consumer, charge) in charges.iter().filter_map(|charge| Some((charge.consumer.clone()?, charge))) {
-            *charged.entry(consumer).or_default().entry((charge.month, charge.currency.clone())).or_default() +=
-                charge.amount;
+        let mut fixed = BTreeMap::<_, BTreeSet<_>>::new();
+        for charge in charges.iter().filter(|charge| charge.has_amount()) {
+            let Some(consumer) = &charge.consumer else { continue };
+            let of_consumer = charged.entry(consumer.clone()).or_default();
+            *of_consumer.entry((charge.month, charge.currency.clone())).or_default() += charge.amount;
+            if charge.is_fixed {
+                fixed.entry(consumer.clone()).or_default().insert(charge.month);
+            }
         }
-        Ok(Self { showback, charges, charged, charges_read, days })
+        Ok(Self { showback, charges, charged, fixed, sellers, has_unread_provider, days })
     }
 
     /// Whether some provider's charges were not read on all of these days.
     pub fn lacks_charges(&self, days: Window) -> bool {
-        self.charges_read.iter().any(|read| read.unread_in(days) > 0)
+        self.sellers.iter().any(|seller| seller.read.unread_in(days) > 0)
     }
 
     /// The month's entries, with the lines of cost that went into them.
     pub fn month(&mut self, month: Month) -> Result<(Entries, MonthLines)> {
         let cost = self.showback.month(month)?;
-        let mut entries =
-            self.charges.iter().filter(|charge| charge.month == month).map(|charge| self.charge(charge)).collect_vec();
+        let charges = self.charges.iter().filter(|charge| charge.month == month);
+        let with_amount = charges.clone().filter(|charge| charge.has_amount());
+        let mut entries = with_amount.map(|charge| self.entry(charge, self.revenue(charge))).collect_vec();
         let charged: BTreeSet<String> = entries.iter().map(|entry| entry.consumer.clone()).collect();
+        entries.extend(self.twelfths(month, &cost, &charged));
+        entries
+            .extend(charges.filter(|charge| charge.has_blank).map(|charge| self.entry(charge, EntryKind::BlankCharge)));
+
+        let inputs = self.showback.entities.inputs;
+        let paying: BTreeSet<String> = entries.iter().map(|entry| entry.consumer.clone()).collect();
+        for line in &cost.lines {
+            entries.push(Entry::of_line(line, EntryKind::Cost(line.spend)));
+            let is_internal = inputs.customer(&line.consumer).is_some_and(|customer| customer.is_internal);
+            if line.line == Line::Consumer && !is_internal && !paying.contains(&line.consumer) {
+                entries.push(Entry::of_line(line, EntryKind::UnknownRevenue));
+            }
+        }
+        let is_used = |usage: &DataWindow| usage.unread(month.window()) == 0 && month.window().last <= usage.settled;
+        let entries = Entries {
+            entries,
+            missing: self.missing(month, &cost),
+            currency: inputs.config.pricing.currency().to_owned(),
+            is_cost_read: cost.is_read,
+            is_unsettled: self.showback.days.is_some_and(|days| days.last < month.window().last),
+            is_complete: cost.is_complete
+                && self.showback.usage.as_ref().is_some_and(is_used)
+                && !self.lacks_charges(month.window()),
+        };
+        Ok((entries, cost))
+    }
+
+    /// What the month's entries leave out, because it was not read or has not settled.
+    fn missing(&self, month: Month, lines: &MonthLines) -> Vec<Missing> {
+        let cost = |scope, cost| Missing { scope, cost, revenue: Gaps::NONE };
+        let revenue = |scope, revenue| Missing { scope, cost: Spend::default(), revenue };
+        let mut missing = vec![
+            cost(Scope::Total, lines.unread_in_total),
+            revenue(Scope::Everywhere, Gap::UnreadProvider.when(self.has_unread_provider)),
+        ];
+        for UnreadCost { region, products, spend } in lines.unread.iter().cloned() {
+            missing.push(cost(region.map_or(Scope::Everywhere, |region| Scope::Products(region, products)), spend));
+        }
+        // Whoever read a copy on a day without usage bears some of its cost, and may pay for it.
+        for region in lines.lines.iter().filter(|line| line.lacks_usage).map(|line| &line.region).unique() {
+            missing.push(cost(Scope::ConsumersOf(region.clone()), Spend::default().lacking(Gap::UnreadUsage.into())));
+            missing.push(revenue(Scope::OthersIn(region.clone()), Gap::UnreadUsage.into()));
+        }
+        let settled = self.days.map_or(month.window(), |days| month.window().clip(Window::through(days.last)));
+        for Seller { read, scopes } in &self.sellers {
+            let gaps =
+                Gap::UnreadCharges.when(read.unread_in(settled) > 0) | Gap::Unsettled.when(settled != month.window());
+            missing.extend(scopes.iter().map(|scope| revenue(scope.clone(), gaps)));
+        }
+        missing
+    }
+
+    /// The roster's revenue from the customers who were not `charged`, split by their active days.
+    fn twelfths(&self, month: Month, cost: &MonthLines, charged: &BTreeSet<String>) -> Vec<Entry> {
         let use_by = cost.readers.active_days().into_group_map();
         let entities = &self.showback.entities;
-        for (id, customer) in
-            entities.inputs.roster.iter().flat_map(|roster| &roster.customers).filter(|(id, _)| !charged.contains(*id))
-        {
-            let Some((twelfth, basis)) = self.twelfth(id, customer, month) else { continue };
+        let customers = entities.inputs.roster.iter().flat_map(|roster| &roster.customers);
+        let mut entries = Vec::new();
+        for (id, customer) in customers.filter(|(id, _)| !charged.contains(*id)) {
+            let Some(twelfth) = self.twelfth(id, customer, month) else { continue };
+            let is_paid_ahead = self.is_paid_ahead(id, month);
+            let (amount, basis) = if is_paid_ahead { (0.0, Basis::Charges) } else { (twelfth, Basis::AnnualValue) };
             let used = entities.consumers.find(id.as_str()).and_then(|consumer| use_by.get(&consumer));
             let shares =
                 used.into_iter().flatten().map(|&(region, product, days)| (region.name().to_owned(), product, days));
@@ -82,35 +168,16 @@ impl<'a> MarginMonths<'a> {
                 name: self.name(id),
                 product: product.to_owned(),
                 region,
-                amount: Amount::Revenue {
-                    amount: twelfth * days as f64 / total as f64,
+                kind: EntryKind::Revenue(Revenue {
+                    amount: amount * days as f64 / total as f64,
                     currency: entities.inputs.value_currency().to_owned(),
                     basis,
-                },
+                    is_paid_ahead,
+                    for_later: 0.0,
+                }),
             }));
         }
-        let paying: BTreeSet<String> = entries.iter().map(|entry| entry.consumer.clone()).collect();
-        for line in &cost.lines {
-            let is_internal = entities.inputs.customer(&line.consumer).is_some_and(|customer| customer.is_internal);
-            let is_unknown = line.line == Line::Consumer && !is_internal && !paying.contains(&line.consumer);
-            let amount = Amount::Cost { credits: line.credits, cost: line.cost, is_complete: line.cost_complete };
-            entries.extend(
-                [amount]
-                    .into_iter()
-                    .chain(is_unknown.then_some(Amount::UnknownRevenue))
-                    .map(|amount| of_cost(line, amount)),
-            );
-        }
-        let is_used = |usage: &DataWindow| usage.unread(month.window()) == 0 && month.window().last <= usage.settled;
-        let entries = Entries {
-            entries,
-            currency: entities.inputs.config.pricing.currency().to_owned(),
-            is_cost_read: cost.is_read,
-            is_complete: cost.is_complete
-                && self.showback.usage.as_ref().is_some_and(is_used)
-                && !self.lacks_charges(month.window()),
-        };
-        Ok((entries, cost))
+        entries
     }
 
     fn name(&self, consumer: &str) -> Option<String> {
@@ -118,7 +185,7 @@ impl<'a> MarginMonths<'a> {
         entities.consumers.find(consumer).map(|consumer| entities.name(consumer).to_owned())
     }
 
-    fn charge(&self, charge: &Charge) -> Entry {
+    fn entry(&self, charge: &Charge, kind: EntryKind) -> Entry {
         let own_name = |id: &String| {
             let named = self
                 .charges
@@ -133,26 +200,59 @@ impl<'a> MarginMonths<'a> {
             name: charge.consumer.as_ref().and_then(|id| self.name(id).or_else(|| own_name(id))),
             product: charge.product.clone(),
             region: charge.region.clone(),
-            amount: Amount::Revenue { amount: charge.amount, currency: charge.currency.clone(), basis: Basis::Charges },
+            kind,
         }
     }
 
+    fn revenue(&self, charge: &Charge) -> EntryKind {
+        let consumer = charge.consumer.as_deref();
+        let share_for_later = consumer.map_or(0.0, |id| self.share_for_later(id, charge));
+        EntryKind::Revenue(Revenue {
+            amount: charge.amount,
+            currency: charge.currency.clone(),
+            basis: Basis::Charges,
+            is_paid_ahead: consumer.is_some_and(|id| self.is_paid_ahead(id, charge.month)),
+            for_later: charge.amount * share_for_later,
+        })
+    }
+
     /// What the roster says that a customer pays for a month without charges. Nothing before their start, and
-    /// for one who was offboarded, after their last query. An earlier charge of several twelfths has paid ahead.
-    fn twelfth(&self, id: &str, customer: &Customer, month: Month) -> Option<(f64, Basis)> {
+    /// for one who was offboarded, after their last query.
+    fn twelfth(&self, id: &str, customer: &Customer, month: Month) -> Option<f64> {
         let (entities, twelfth) = (&self.showback.entities, customer.annual_value()? / 12.0);
         let accounts = entities.consumers.find(id).into_iter().flat_map(|consumer| entities.accounts_of(consumer));
         let last_query = accounts.filter_map(|(_, account)| account.days.last()).max();
         let is_current = customer.start.is_none_or(|start| start <= month.window().last)
             && (customer.is_active || last_query.is_some_and(|last| *last >= month.first_day()));
-        let pays_ahead = |((earlier, currency), amount): (&(Month, String), &f64)| {
-            let months = month.number() - earlier.number() + 1;
-            (2..=12).contains(&months)
-                && currency == entities.inputs.value_currency()
-                && *amount + 0.01 >= twelfth * f64::from(months)
+        is_current.then_some(twelfth)
+    }
+
+    /// Whether an earlier month's charge pays for this month too. It does if it is worth enough twelfths of the annual
+    /// value. Without an annual value, a subscription's charge of the last year may, unless this month has its own.
+    fn is_paid_ahead(&self, id: &str, month: Month) -> bool {
+        let inputs = self.showback.entities.inputs;
+        let months_since = |earlier: &Month| month.number() - earlier.number() + 1;
+        let Some(annual_value) = inputs.customer(id).and_then(Customer::annual_value) else {
+            let latest = self.fixed.get(id).and_then(|months| months.range(..=month).next_back());
+            return latest.is_some_and(|latest| (2..=12).contains(&months_since(latest)));
         };
-        let is_paid = self.charged.get(id).is_some_and(|charged| charged.iter().any(pays_ahead));
-        is_current.then_some(if is_paid { (0.0, Basis::PaidAhead) } else { (twelfth, Basis::AnnualValue) })
+        self.charged.get(id).into_iter().flatten().any(|((earlier, currency), amount)| {
+            (2..=12).contains(&months_since(earlier))
+                && currency == inputs.value_currency()
+                && *amount + 0.01 >= annual_value / 12.0 * f64::from(months_since(earlier))
+        })
+    }
+
+    /// The share of a month's charges that pays for the months after it, if those have no charge of that size.
+    fn share_for_later(&self, id: &str, charge: &Charge) -> f64 {
+        let inputs = self.showback.entities.inputs;
+        let share = || {
+            let twelfth = inputs.customer(id)?.annual_value()? / 12.0;
+            let of_month = |month| self.charged.get(id)?.get(&(month, inputs.value_currency().to_owned())).copied();
+            let sum = of_month(charge.month).filter(|sum| twelfth > 0.0 && sum + 0.01 >= 2.0 * twelfth)?;
+            (of_month(charge.month.plus(1)) < Some(twelfth)).then_some(1.0 - twelfth / sum)
+        };
+        share().unwrap_or(0.0)
     }
 
     /// Where the revenue of a customer without a query in the month goes.
@@ -162,9 +262,4 @@ impl<'a> MarginMonths<'a> {
         let region = accounts.map(|(_, account)| account.id.region()).all_equal_value();
         region.map_or_else(|_| UNATTRIBUTED.to_owned(), |region| region.name().to_owned())
     }
-}
-
-fn of_cost(line: &ConsumerCostRow, amount: Amount) -> Entry {
-    let ConsumerCostRow { line, consumer, name, product, region, .. } = line.clone();
-    Entry { line, consumer, name, product, region, amount }
 }

@@ -1,18 +1,18 @@
 //! All of a period's figures, and what a reader must know before trusting them.
 
-use std::cmp::Ordering;
+use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::objects::{self, PeriodObject};
 use super::usage::{ComparedDays, PeriodUsage};
+use crate::analysis::amount::{Amount, Gap};
 use crate::analysis::cost::spend::Spend;
 use crate::analysis::data_window::DataWindow;
 use crate::analysis::entities::EntityIndex;
-use crate::analysis::month_cost::by_provider;
 use crate::analysis::record::record;
-use crate::analysis::revenue::margin::{Entries, Entry};
+use crate::analysis::revenue::margin::{Breakdown, Entries, Entry, Missing, Scope};
 use crate::analysis::revenue::months::MarginMonths;
 use crate::analysis::revenue::tables::{ConsumerMarginKey, MarginFigures, MarginRow, MarginSummary};
 use crate::analysis::usage::daily::Daily;
@@ -29,15 +29,17 @@ record! {
         /// Which one.
         pub name: String,
         /// Credits in the period.
-        pub credits: f64,
+        pub credits: Amount,
         /// The estimated cost. Null without a rate.
-        pub cost: Option<f64>,
+        pub cost: Amount,
         /// The same for the period before. Null if that was not read.
-        pub previous_cost: Option<f64>,
-        /// Whether all three parts are priced on every day.
+        pub previous_cost: Amount,
+        /// Whether all three parts are priced, and every day was read and has settled. If not, the cost is a lower bound.
         pub cost_complete: bool,
         /// The currency of every cost.
         pub currency: String,
+        /// The same as `cost_complete`, for the period before.
+        pub previous_cost_complete: bool,
     }
 }
 
@@ -49,7 +51,10 @@ pub(crate) struct Review {
     pub warnings: Vec<String>,
     /// Whether every day of both periods was read and has settled, so that a difference is a change.
     pub is_usage_comparable: bool,
-    pub is_money_comparable: bool,
+    /// Whether usage was not read on some days of the period, and of the one before. Its counts are then lower bounds.
+    pub lacks_usage: [bool; 2],
+    /// The change in cost, with the parts that it is of. `None` unless both periods have all of those parts.
+    pub cost_change: Option<(f64, Vec<&'static str>)>,
     /// Whether usage has settled through the period's end.
     pub is_over: bool,
     /// Nothing if usage was read on no settled day of the period.
@@ -68,7 +73,7 @@ pub(crate) struct Review {
 /// A period's entries of revenue and cost, and each provider's cost.
 struct Money {
     entries: Entries,
-    providers: Vec<(String, Spend)>,
+    providers: BTreeMap<String, Spend>,
 }
 
 impl Review {
@@ -89,6 +94,7 @@ impl Review {
             period.window().last <= view.settled
                 && view.unread(Window::new(period.previous().window().first, period.window().last)) == 0
         };
+        let (total, previous_total) = (money.entries.total(), previous.entries.total());
         let has_revenue = money.entries.has_revenue();
         let mut review = Self {
             period,
@@ -96,15 +102,18 @@ impl Review {
             company: inputs.config.report.company.clone(),
             warnings: warnings(period, usage.as_ref(), cost.as_ref(), &months),
             is_usage_comparable: usage.as_ref().is_some_and(is_whole),
-            is_money_comparable: cost.as_ref().is_some_and(is_whole)
-                && !months.lacks_charges(period.window())
-                && !months.lacks_charges(period.previous().window()),
+            lacks_usage: [period, period.previous()].map(|period| {
+                usage
+                    .as_ref()
+                    .is_some_and(|usage| usage.unread(period.window().clip(Window::through(usage.settled))) > 0)
+            }),
+            cost_change: total.whole_spend().change_since(&previous_total.whole_spend()),
             is_over: usage.as_ref().is_some_and(|usage| period.window().last <= usage.settled),
             usage: None,
             objects: Vec::new(),
             sales: Vec::new(),
-            total: money.entries.figures(&money.entries.total()),
-            previous_total: previous.entries.figures(&previous.entries.total()),
+            total: money.entries.figures(&total),
+            previous_total: previous.entries.figures(&previous_total),
             costs: money.costs(&previous, history.providers().len() > 1),
             margin: MarginSummary::of(&money.entries),
             consumer_margins: if has_revenue { money.entries.by_consumer() } else { Vec::new() },
@@ -128,58 +137,85 @@ impl Money {
         let currency = months.showback.entities.inputs.config.pricing.currency().to_owned();
         let days = months.days.map(|days| days.clip(period.window()));
         let entries = Entries { currency, is_complete: days == Some(period.window()), ..Entries::default() };
-        let mut money = Self { entries, providers: Vec::new() };
-        for month in days.into_iter().flat_map(Window::months) {
-            let (entries, lines) = months.month(month)?;
-            money.entries.entries.extend(entries.entries);
-            money.entries.is_cost_read |= entries.is_cost_read;
-            money.entries.is_complete &= entries.is_complete;
-            money.providers.extend(lines.providers);
+        let mut money = Self { entries, providers: BTreeMap::new() };
+        for month in period.window().months() {
+            if days.is_some_and(|days| !days.clip(month.window()).is_empty()) {
+                let (entries, lines) = months.month(month)?;
+                money.entries.entries.extend(entries.entries);
+                money.entries.missing.extend(entries.missing);
+                money.entries.is_cost_read |= entries.is_cost_read;
+                money.entries.is_unsettled |= entries.is_unsettled;
+                money.entries.is_complete &= entries.is_complete;
+                for (name, spend) in lines.providers {
+                    let sum = money.providers.entry(name).or_default();
+                    *sum = *sum + spend;
+                }
+            } else {
+                let is_to_come = months.days.is_some_and(|days| days.last < month.first_day());
+                let (cost, revenue) = if is_to_come {
+                    (Gap::Unsettled, Gap::Unsettled)
+                } else {
+                    (Gap::UnreadRefreshes, Gap::UnreadUsage)
+                };
+                let cost = Spend::default().lacking(cost.into());
+                money.entries.missing.push(Missing { scope: Scope::Everywhere, cost, revenue: revenue.into() });
+            }
         }
         Ok(money)
     }
 
-    /// Each region, product or provider with its credits, its cost, and whether that is complete.
-    fn split(&self, by: &str) -> Vec<(String, f64, Option<f64>, bool)> {
-        let key: fn(&Entry) -> &String = match by {
-            "region" => |entry| &entry.region,
-            "product" => |entry| &entry.product,
-            _ => {
-                return by_provider(&self.providers)
-                    .into_iter()
-                    .map(|(name, sum)| (name, sum.credits, sum.cost, !sum.is_partial))
-                    .collect();
-            }
-        };
-        let sums = self.entries.by(key).into_iter().filter(|(_, sum)| sum.credits > 0.0 || sum.cost > Some(0.0));
-        sums.map(|(name, sum)| (name.clone(), sum.credits, sum.cost, sum.is_cost_complete)).collect()
+    /// The cost of each region or product that has any, with one of its entries.
+    fn costs_by(&self, by: Breakdown, name: fn(&Entry) -> &String) -> BTreeMap<&String, (&Entry, Spend)> {
+        let sums = self.entries.by(by).into_iter().map(|(entry, sum)| (entry, sum.whole_spend()));
+        let with_cost = sums.filter(|(_, spend)| spend.used.credits > 0.0 || spend.cost() > Some(0.0));
+        with_cost.map(|(entry, spend)| (name(entry), (entry, spend))).collect()
+    }
+
+    fn cost_of_provider(&self, name: &str) -> Spend {
+        let nothing = if self.entries.is_cost_read { Spend::nothing() } else { Spend::default() };
+        let whole_months = self.entries.missing.iter().filter(|missing| matches!(missing.scope, Scope::Everywhere));
+        // Another provider's gaps are not this one's.
+        let gaps = whole_months.map(|missing| missing.cost).sum::<Spend>().amount().gaps().without(Gap::UnreadProvider);
+        self.providers.get(name).unwrap_or(&nothing).lacking(gaps | Gap::Unsettled.when(self.entries.is_unsettled))
     }
 
     /// What cost something only in the period before has a row too.
     fn costs(&self, previous: &Self, has_providers: bool) -> Vec<PeriodCost> {
-        let of_kind = |by: &str| {
-            let (now, before) = (self.split(by), previous.split(by));
-            let figures = |money: &Self, rows: &[(String, f64, Option<f64>, bool)], name: &String| {
-                let row = rows.iter().find(|row| row.0 == *name).map(|row| (row.1, row.2, row.3));
-                row.unwrap_or((0.0, money.entries.is_cost_read.then_some(0.0), money.entries.is_cost_read))
+        let split = |by: Breakdown, name: fn(&Entry) -> &String| {
+            let sums = [self, previous].map(|money| (money, money.costs_by(by, name)));
+            let subjects = sums.iter().flat_map(|(_, sums)| sums).unique_by(|(name, _)| **name);
+            let both_periods = |(name, (entry, _)): (&&String, &(&Entry, Spend))| {
+                let spends = sums.each_ref().map(|(money, sums)| match sums.get(name) {
+                    Some((_, spend)) => *spend,
+                    None => money.entries.without_entries(by, entry).whole_spend(),
+                });
+                ((*name).clone(), spends)
             };
-            let row = |name: &String| {
-                let ((credits, cost, cost_complete), (_, previous_cost, _)) =
-                    (figures(self, &now, name), figures(previous, &before, name));
-                PeriodCost {
-                    by: by.to_owned(),
-                    name: name.clone(),
-                    credits,
-                    cost,
-                    previous_cost,
-                    cost_complete,
-                    currency: self.entries.currency.clone(),
-                }
-            };
-            let rows = now.iter().chain(&before).map(|row| &row.0).unique().map(row);
-            rows.sorted_by(|a, b| (b.cost, b.credits).partial_cmp(&(a.cost, a.credits)).unwrap_or(Ordering::Equal))
+            subjects.map(both_periods).collect_vec()
         };
-        ["region", "product"].into_iter().chain(has_providers.then_some("provider")).flat_map(of_kind).collect()
+        let providers = self.providers.keys().chain(previous.providers.keys()).unique().filter(|_| has_providers);
+        let providers =
+            providers.map(|name| (name.clone(), [self, previous].map(|money| money.cost_of_provider(name))));
+        let kinds = [
+            ("region", split(Breakdown::Region, |entry| &entry.region)),
+            ("product", split(Breakdown::Product, |entry| &entry.product)),
+            ("provider", providers.collect()),
+        ];
+        let mut rows = Vec::new();
+        for (by, mut sums) in kinds {
+            sums.sort_by(|(_, [one, _]), (_, [other, _])| other.by_size(one));
+            rows.extend(sums.into_iter().map(|(name, [now, before])| PeriodCost {
+                by: by.to_owned(),
+                name,
+                credits: now.credits(),
+                cost: now.amount(),
+                previous_cost: before.amount(),
+                cost_complete: now.is_complete(),
+                currency: self.entries.currency.clone(),
+                previous_cost_complete: before.is_complete(),
+            }));
+        }
+        rows
     }
 }
 

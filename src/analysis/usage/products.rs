@@ -33,6 +33,8 @@ record! {
         pub credits_28d: Option<f64>,
         /// Its share of the estimated cost, over the parts that are priced.
         pub cost_28d: Option<f64>,
+        /// Whether that cost lacks nothing. If not, it is a lower bound.
+        pub cost_complete: bool,
     }
 }
 

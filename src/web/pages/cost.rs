@@ -5,7 +5,7 @@ use axum::response::Response;
 use chrono::NaiveDate;
 use itertools::Itertools;
 
-use crate::analysis::{self, BudgetStanding, CostEventRow, CostSum, DataWindow, MonthCost, SavingRow};
+use crate::analysis::{self, BudgetStanding, CostEventRow, DataWindow, MonthCost, SavingRow, Spend};
 use crate::config::Config;
 use crate::domain::{Month, Region, Window};
 use crate::report::{self, Grid, GridCell, MarginSection, Tile};
@@ -77,13 +77,7 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
                 Some(BudgetStanding::Within) => ("good", "Within budget", budget.description.as_str()),
                 None => ("plain", "Not known", budget.description.as_str()),
             });
-            let saving = |row: &SavingRow| {
-                let amount = row.monthly_saving.map_or_else(
-                    || format!("{} credits", format::amount(row.monthly_credits)),
-                    |money| format::money(money, &snapshot.currency),
-                );
-                if row.at_most { format!("≤ {amount}") } else { amount }
-            };
+            let saving = |row| report::monthly_saving(row, &snapshot.currency);
             html(&CostPage {
                 layout: request.layout("Cost"),
                 budgets: budgets.sorted_by_key(|(tone, ..)| *tone != "bad").collect(),
@@ -118,14 +112,12 @@ impl<'a> MonthSection<'a> {
         Published { snapshot, inputs, .. }: &'a Published,
         request: &PageRequest,
     ) -> Self {
-        let largest = |sums: &[(String, CostSum)]| sums.first().map_or(0.0, |(_, sum)| sum.cost.unwrap_or(0.0));
-        let grid = |heading, sums: Vec<&(String, CostSum)>, largest: f64, cell: &dyn Fn(&str) -> GridCell| {
+        let largest = |sums: &[(String, Spend)]| sums.first().map_or(0.0, |(_, sum)| sum.cost().unwrap_or(0.0));
+        let grid = |heading, sums: Vec<&(String, Spend)>, largest: f64, cell: &dyn Fn(&str) -> GridCell| {
             Grid::all(&[(heading, ""), ("Estimated cost", "bar"), ("Credits", "num")], sums, |(name, sum)| {
-                let amount = match report::cost_cell(sum.cost, !sum.is_partial, snapshot) {
-                    GridCell::Text(text) => GridCell::bar(text, sum.cost.unwrap_or(0.0), largest),
-                    other => other,
-                };
-                vec![cell(name), amount, GridCell::Text(format::amount(sum.credits))]
+                let amount = sum.amount().money_in_full(&snapshot.currency);
+                let amount = GridCell::bar(amount, sum.cost().unwrap_or(0.0), largest);
+                vec![cell(name), amount, GridCell::Text(sum.credits().written(format::amount))]
             })
         };
         let is_product = |name: &str| snapshot.products.iter().any(|product| product.row.product == name);
@@ -162,30 +154,28 @@ impl<'a> MonthSection<'a> {
 }
 
 fn tiles(cost: &MonthCost, currency: &str) -> Vec<Tile> {
-    let tile = |(label, sum, detail): (&'static str, &CostSum, &str)| {
-        let money = sum
-            .cost
-            .map(|money| format!("{}{}", if sum.is_partial { "≥ " } else { "" }, format::money(money, currency)));
-        let value = money.unwrap_or_else(|| format!("{} credits", format::amount(sum.credits)));
-        Tile { label, value, change: None, detail: detail.to_owned(), spark: String::new() }
+    let tile = |(label, sum, detail): (&'static str, Option<Spend>, &str)| {
+        let value = report::money_or_credits(&sum?, currency);
+        Some(Tile { label, value, change: None, detail: detail.to_owned(), spark: String::new() })
     };
+    let lacking = report::what_it_lacks(cost.total.amount());
     let sums = [
-        ("Total", &cost.total, "An estimate, not an invoice"),
-        ("Idle", &cost.idle, "Refreshed, and read by nobody"),
-        ("Unattributed", &cost.unattributed, "For no known product or reader"),
+        ("Total", Some(cost.total), lacking.as_deref().unwrap_or("An estimate, not an invoice")),
+        ("Idle", cost.idle, "Refreshed, and read by nobody"),
+        ("Unattributed", cost.unattributed, "For no known product or reader"),
     ];
-    sums.into_iter().filter(|(label, sum, _)| *label == "Total" || **sum != CostSum::default()).map(tile).collect()
+    sums.into_iter().filter_map(tile).collect()
 }
 
 fn overruns(cost: &MonthCost, config: &Config) -> Vec<String> {
-    let money = |amount| format::money(amount, config.pricing.currency());
+    let currency = config.pricing.currency();
     let overrun = |(region, budget): (Option<&Region>, f64)| {
         let name = region.map(Region::name);
         let sum = name
             .map_or(Some(&cost.total), |name| cost.regions.iter().find(|(one, _)| one == name).map(|(_, sum)| sum))?;
-        let spent = sum.cost.filter(|spent| *spent > budget)?;
-        let (name, least) = (name.unwrap_or("Fulfillment"), if sum.is_partial { "at least " } else { "" });
-        Some(format!("{name} cost {least}{} in that month, and its budget is now {}.", money(spent), money(budget)))
+        let spent = Some(sum.amount()).filter(|spent| spent.exceeds(budget) == Some(true))?.in_words(currency)?;
+        let (name, budget) = (name.unwrap_or("Fulfillment"), format::money(budget, currency));
+        Some(format!("{name} cost {spent} in that month, and its budget is now {budget}."))
     };
     config.cost.budgets().filter_map(overrun).collect()
 }
