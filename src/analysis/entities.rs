@@ -9,6 +9,7 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 use polars::prelude::*;
 
+use super::dormancy::visits::Visits;
 use super::inputs::Inputs;
 use super::keys::{AccountKey, ConsumerKey, ProductKey, ProviderSet};
 use super::titles::Titles;
@@ -29,6 +30,7 @@ pub(crate) struct Account {
     pub consumer: Option<ConsumerKey>,
     /// The days of its queries, ascending.
     pub days: Vec<NaiveDate>,
+    pub visits: Visits,
     /// Those that it has queried or installed from, if there are several.
     pub providers: ProviderSet,
     company: NewestName,
@@ -153,6 +155,7 @@ impl<'a> EntityIndex<'a> {
                 (self.account(account.unwrap_or_default()), self.set(set.unwrap_or_default()), &days[start..end]);
             let account = &mut self.accounts[account];
             account.days.extend_from_slice(days);
+            account.visits.add(&self.set_products[set as usize], days);
             account.note_names(days.iter().max().copied().unwrap_or_default(), company, account_name);
             let products = self.set_products[set as usize].iter().copied().map(Some).chain([None]);
             for (&consumer, product) in account.consumer.iter().cartesian_product(products) {
@@ -268,6 +271,7 @@ impl<'a> EntityIndex<'a> {
                 id,
                 consumer,
                 days: Vec::new(),
+                visits: Visits::default(),
                 providers: ProviderSet::default(),
                 company: NewestName::default(),
                 account_name: NewestName::default(),

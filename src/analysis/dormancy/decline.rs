@@ -9,6 +9,8 @@ use crate::domain::{Window, shifted};
 
 /// The baseline is up to this many days before the last 28.
 const BASELINE_DAYS: i64 = 84;
+/// A fall is a season if it also came so many days earlier: in both of the last two quarters, or a year ago.
+const SEASONS: [&[i64]; 2] = [&[91, 182], &[364]];
 
 /// What fell, and from what.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,8 +68,27 @@ pub(super) fn of_days(days: &[NaiveDate], rest: DaysOff, calendar: &Calendar, se
     let (usual, seen) = (rate * since, now as f64);
     // A light user halves now and then by chance, so the fall must also be three standard errors.
     let error = (usual * (1.0 - rate) * (1.0 + since / before)).sqrt();
-    (usual >= 8.0 && seen <= usual / 2.0 && usual - seen >= 3.0 * error)
+    (usual >= 8.0 && seen <= usual / 2.0 && usual - seen >= 3.0 * error && !is_seasonal(days, calendar, settled))
         .then(|| Decline::ActiveDays { now, usual: (rate * (since + f64::from(away))).round() as u64 })
+}
+
+/// Whether they were as seldom here at this time of earlier quarters or of last year, and came back from it.
+fn is_seasonal(days: &[NaiveDate], calendar: &Calendar, settled: NaiveDate) -> bool {
+    // The shares of days with a query in the last 28, and in the baseline.
+    let rates = |settled: NaiveDate| {
+        let rate = |window: Window| {
+            let read = calendar.count(DaysOff::default(), window.clip(Window::new(*days.first()?, settled)));
+            (read >= 21).then(|| days_in(days, window) as f64 / f64::from(read))
+        };
+        let (recent, baseline) = windows(settled);
+        rate(recent).zip(rate(baseline))
+    };
+    let came_before = |ago: &i64| {
+        rates(settled).zip(rates(shifted(settled, -ago))).is_some_and(|((now, before), (then, before_then))| {
+            then > 0.0 && 1.5 * then <= before_then && 1.5 * now >= then && 1.5 * before >= before_then
+        })
+    };
+    SEASONS.iter().any(|days_ago| days_ago.iter().all(came_before))
 }
 
 /// For each account, the distinct users of the 28 days up to each day on which it queried, ascending.

@@ -1,12 +1,16 @@
 //! Finds the days on which a group of consumers paused together.
 //!
 //! When weekday users pause and daily jobs run on, it is a holiday. When the daily jobs stop, it is an outage.
-//! Each day is decided from that day and earlier ones alone.
+//! Most of them missing one day shows a holiday at once. A smaller part shows one by staying away together for longer
+//! than chance explains. Each day is decided from that day and earlier ones alone.
+
+use std::ops::RangeInclusive;
 
 use chrono::{Datelike, NaiveDate};
 use itertools::Itertools;
 
 use super::calendar::{Calendar, DaysOff};
+use crate::analysis::keys::ProductKey;
 use crate::domain::{Window, shifted};
 
 /// Habits are those of the last so many working days.
@@ -21,6 +25,19 @@ const FEWEST_TEAMS: u32 = 5;
 const FEWEST_STOPPED_JOBS: u32 = 2;
 /// At most so many holidays in so many days, so that teams who have stopped for good are still missed.
 const MOST_HOLIDAYS: (usize, i64) = (10, 60);
+/// The working days of an absence on which it can be a shared break. Before them, one missed day in ten is mere chance.
+const BREAK_DAYS: RangeInclusive<u32> = 3..=10;
+/// So many make a shared break, or one fewer while a wider group has a holiday.
+const FEWEST_AWAY: usize = 3;
+/// However regular they have been, this share of them may begin a break of their own on any day.
+const LEAST_CHANCE: f64 = 0.01;
+/// The usual share that is on a break is that of so many working days.
+const CHANCE_DAYS: usize = 120;
+/// An absence is unusual at this multiple of the usual one, if a shared cause is so many times likelier than chance.
+const UNUSUAL: (f64, f64) = (3.0, 200.0);
+
+/// The products that a peer, given by index, has read in a window. They are sorted.
+pub(super) type ProductsOf<'a> = &'a dyn Fn(usize, Window) -> Vec<ProductKey>;
 
 /// Both are ascending.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -35,9 +52,30 @@ struct Peer<'a> {
     days: &'a [NaiveDate],
     working_days: u32,
     weekend_days: u8,
+    /// The working days since their last query, without those that most weekday users took off.
+    missed: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Regular {
+    Team,
+    Job,
 }
 
 impl Peer<'_> {
+    fn recent_days(&self) -> u32 {
+        (self.working_days % (1 << RECENT_WORKING_DAYS)).count_ones()
+    }
+
+    fn regular(&self) -> Option<Regular> {
+        match self.weekend_days.count_ones() {
+            _ if self.recent_days() < REGULAR_DAYS => None,
+            days if days <= WEEKEND_DAYS.0 => Some(Regular::Team),
+            days if days >= WEEKEND_DAYS.1 => Some(Regular::Job),
+            _ => None,
+        }
+    }
+
     fn queried_on(&mut self, day: NaiveDate) -> bool {
         while self.days.first().is_some_and(|first| *first < day) {
             self.days = &self.days[1..];
@@ -65,29 +103,87 @@ impl Attendance {
 fn attendance(peers: &mut [Peer<'_>], day: NaiveDate) -> (Attendance, Attendance) {
     let (mut teams, mut jobs) = (Attendance::default(), Attendance::default());
     for peer in peers {
-        let recent_days = (peer.working_days % (1 << RECENT_WORKING_DAYS)).count_ones();
-        let group = match peer.weekend_days.count_ones() {
-            _ if recent_days < REGULAR_DAYS => continue,
-            days if days <= WEEKEND_DAYS.0 => &mut teams,
-            days if days >= WEEKEND_DAYS.1 => &mut jobs,
-            _ => continue,
+        let group = match peer.regular() {
+            Some(Regular::Team) => &mut teams,
+            Some(Regular::Job) => &mut jobs,
+            None => continue,
         };
         group.regulars += 1;
         group.present += u32::from(peer.queried_on(day));
-        group.recent_days += recent_days;
+        group.recent_days += peer.recent_days();
     }
     (teams, jobs)
+}
+
+/// The most weekday users who have been away since the same working day, or the one before.
+struct SharedBreak {
+    /// The working days that the later of them have missed.
+    days: u32,
+    away: usize,
+    teams: usize,
+}
+
+impl SharedBreak {
+    fn among(peers: &[Peer<'_>]) -> Self {
+        let missed = peers.iter().filter(|peer| peer.regular() == Some(Regular::Team)).map(|peer| peer.missed);
+        let long = missed.clone().filter(|missed| BREAK_DAYS.contains(missed)).collect_vec();
+        let away = |days: u32| long.iter().filter(|missed| (days..=days + 1).contains(missed)).count();
+        let (away, days) = BREAK_DAYS.map(|days| (away(days), days)).max().unwrap_or_default();
+        Self { days, away, teams: missed.count() }
+    }
+
+    fn includes(&self, peer: &Peer<'_>) -> bool {
+        (self.days..=self.days + 1).contains(&peer.missed)
+    }
+
+    /// Whether it looks like the provider's doing: daily jobs stopped with the teams, or those who are away are just
+    /// the readers of certain products.
+    fn may_be_an_outage(&self, peers: &[Peer<'_>], day: NaiveDate, chance: f64, products_of: ProductsOf<'_>) -> bool {
+        let jobs = peers.iter().filter(|peer| peer.regular() == Some(Regular::Job)).collect_vec();
+        let stopped = jobs.iter().filter(|job| self.includes(job)).count();
+        if stopped >= FEWEST_STOPPED_JOBS as usize && is_unusual(stopped, jobs.len(), LEAST_CHANCE) {
+            return true;
+        }
+        let lately = Window::ending(day, MOST_HOLIDAYS.1);
+        let teams = peers.iter().enumerate().filter(|(_, peer)| peer.regular() == Some(Regular::Team));
+        let by_products = teams.map(|(index, team)| (products_of(index, lately), self.includes(team))).into_group_map();
+        let counts = by_products.values().map(|are_away| (are_away.iter().filter(|is| **is).count(), are_away.len()));
+        let others = counts.filter(|&(away, teams)| away < FEWEST_AWAY || 4 * away < 3 * teams);
+        let (away, teams) = others.fold((0, 0), |sums, counts| (sums.0 + counts.0, sums.1 + counts.1));
+        teams > 0 && !is_unusual(away, teams, chance)
+    }
+}
+
+/// Whether so many of a group being away is beyond each one's `chance` of it. This is a likelihood-ratio test.
+fn is_unusual(away: usize, all: usize, chance: f64) -> bool {
+    let term = |count: usize, chance: f64| match count as f64 {
+        0.0 => 0.0,
+        count => count * (count / (all as f64 * chance)).ln(),
+    };
+    away as f64 >= UNUSUAL.0 * chance * all as f64
+        && term(away, chance) + term(all - away, 1.0 - chance) >= UNUSUAL.1.ln()
+}
+
+/// The chance that a weekday user is on a break, from the `shares` that were on earlier days and from how often each
+/// misses a day.
+fn chance_of_a_break(peers: &[Peer<'_>], shares: &[f64]) -> f64 {
+    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len().max(1) as f64;
+    let teams = peers.iter().filter(|peer| peer.regular() == Some(Regular::Team));
+    let missed_share = |team: &Peer<'_>| 1.0 - f64::from(team.recent_days()) / f64::from(RECENT_WORKING_DAYS);
+    let by_habit = teams.map(|team| missed_share(team).powf((*BREAK_DAYS.start()).into())).collect_vec();
+    mean(&shares[shares.len().saturating_sub(CHANCE_DAYS)..]).max(mean(&by_habit)).max(LEAST_CHANCE)
 }
 
 /// `peers` are each consumer's active days. Where they are too few to tell, the holidays of a `wider` group apply.
 pub(super) fn learn(
     peers: &[&[NaiveDate]],
+    products_of: ProductsOf<'_>,
     calendar: &Calendar,
     settled_days: Window,
     wider: &[NaiveDate],
 ) -> SharedPauses {
-    let mut peers = peers.iter().map(|days| Peer { days, working_days: 0, weekend_days: 0 }).collect_vec();
-    let mut found = SharedPauses::default();
+    let mut peers = peers.iter().map(|days| Peer { days, working_days: 0, weekend_days: 0, missed: 0 }).collect_vec();
+    let (mut found, mut shares_away) = (SharedPauses::default(), Vec::new());
     let breaks = DaysOff::resting_on(true, true).counting_weekends();
     for day in settled_days.days().filter(|&day| calendar.count(breaks, Window::new(day, day)) > 0) {
         if day.weekday().number_from_monday() > 5 {
@@ -97,16 +193,26 @@ pub(super) fn learn(
             continue;
         }
         let (teams, jobs) = attendance(&mut peers, day);
-        let are_away = match teams.regulars >= FEWEST_TEAMS {
-            true => teams.is_under_half_of_usual(),
-            false => wider.binary_search(&day).is_ok(),
+        let (can_tell, is_wider_holiday) = (teams.regulars >= FEWEST_TEAMS, wider.binary_search(&day).is_ok());
+        let most_are_away = if can_tell { teams.is_under_half_of_usual() } else { is_wider_holiday };
+        for peer in &mut peers {
+            peer.missed = if peer.queried_on(day) { 0 } else { peer.missed + u32::from(!most_are_away) };
+        }
+        let shared = SharedBreak::among(&peers);
+        let some_are_away = || {
+            let chance = chance_of_a_break(&peers, &shares_away);
+            is_unusual(shared.away, shared.teams, chance) && !shared.may_be_an_outage(&peers, day, chance, products_of)
         };
+        let are_away = most_are_away
+            || (can_tell && shared.away + usize::from(is_wider_holiday) >= FEWEST_AWAY && some_are_away());
         let lately = found.holidays.iter().rev().take_while(|other| **other > shifted(day, -MOST_HOLIDAYS.1)).count();
         if jobs.regulars - jobs.present >= FEWEST_STOPPED_JOBS && jobs.is_under_half_of_usual() {
             found.outages.push(day);
         } else if are_away && lately < MOST_HOLIDAYS.0 {
             found.holidays.push(day);
             continue;
+        } else if can_tell && !are_away {
+            shares_away.push(shared.away as f64 / shared.teams as f64);
         }
         peers.iter_mut().for_each(|peer| peer.working_days = peer.working_days << 1 | u32::from(peer.queried_on(day)));
     }
@@ -141,15 +247,33 @@ mod tests {
 
     fn among(groups: &[(usize, Vec<NaiveDate>)], wider: &[NaiveDate]) -> SharedPauses {
         let peers = groups.iter().flat_map(|(count, days)| std::iter::repeat_n(days.as_slice(), *count)).collect_vec();
-        learn(&peers, &Calendar::new(&Coverage::default().with(autumn()), &[]), autumn(), wider)
+        learn(&peers, &|_, _| Vec::new(), &Calendar::new(&Coverage::default().with(autumn()), &[]), autumn(), wider)
     }
 
     #[test]
     fn most_of_five_teams_make_a_holiday_and_four_teams_do_not() {
         let away = team(Some(week()));
         assert_eq!(among(&[(3, away.clone()), (2, team(None))], &[]).holidays, week().days().collect_vec());
-        assert_eq!(among(&[(3, away.clone()), (3, team(None))], &[]).holidays, []);
         assert_eq!(among(&[(4, away)], &[]).holidays, []);
+    }
+
+    #[test]
+    fn fewer_make_one_from_their_third_day_if_chance_does_not_explain_them() {
+        let holidays = |away, working| among(&[(away, team(Some(week()))), (working, team(None))], &[]).holidays;
+        for (away, working) in [(3, 3), (3, 7), (13, 13), (8, 18), (60, 140), (20, 180)] {
+            assert_eq!(holidays(away, working), window("2026-11-25", "2026-11-27").days().collect_vec(), "{away}");
+        }
+        for (away, working) in [(2, 4), (3, 27), (5, 195)] {
+            assert_eq!(holidays(away, working), [], "{away}");
+        }
+    }
+
+    #[test]
+    fn as_many_away_as_in_any_week_are_no_holiday() {
+        // Each week, another tenth of the teams is off.
+        let away_in = |turn: u32| team(None).into_iter().filter(|day| day.iso_week().week() % 10 != turn).collect();
+        let holidays = among(&(0..10).map(|turn| (3, away_in(turn))).collect_vec(), &[]).holidays;
+        assert_eq!(holidays.iter().filter(|day| day.month() > 9).collect_vec(), [&NaiveDate::MIN; 0]);
     }
 
     #[test]

@@ -9,11 +9,11 @@ use rayon::prelude::*;
 
 use super::calendar::Calendar;
 use super::decline::days_in;
-use super::holidays::{self, SharedPauses};
+use super::holidays::{self, ProductsOf, SharedPauses};
 use crate::analysis::consumer_windows::ConsumerWindows;
 use crate::analysis::data_window::DataWindow;
 use crate::analysis::entities::EntityIndex;
-use crate::analysis::keys::{AccountKey, ConsumerKey, ProviderSet};
+use crate::analysis::keys::{AccountKey, ConsumerKey, ProductKey, ProviderSet};
 use crate::config::{DormancySettings, QuietPeriod};
 use crate::domain::{Region, Window};
 
@@ -67,12 +67,15 @@ impl CalendarsByRegion {
     fn learn(consumers: &[ConsumerDays<'_>], entities: &EntityIndex<'_>, data_window: &DataWindow) -> Self {
         let settings = &entities.inputs.config.dormancy;
         let everyone = consumers.iter().map(|(_, days)| *days).collect_vec();
-        let (calendar, overall) = learn_calendar(&everyone, None, settings, data_window, &[]);
+        let products_of = |index: usize, days| products_read(consumers[index].0, days, entities);
+        let (calendar, overall) = learn_calendar(&everyone, &products_of, None, settings, data_window, &[]);
 
         let regions = members_by_region(consumers, entities).into_iter().collect_vec();
         let regional = regions.par_iter().map(|(region, members)| {
             let peers = members.days.iter().map(AsRef::as_ref).collect_vec();
-            let (calendar, pauses) = learn_calendar(&peers, Some(region), settings, data_window, &overall.holidays);
+            let products_of = |index: usize, days| products_read(members.consumers[index], days, entities);
+            let (calendar, pauses) =
+                learn_calendar(&peers, &products_of, Some(region), settings, data_window, &overall.holidays);
             let outages = pauses.outages.iter().merge(&overall.outages).dedup().copied().collect();
             RegionCalendar { calendar, outages }
         });
@@ -94,6 +97,7 @@ impl CalendarsByRegion {
 #[derive(Default)]
 struct RegionMembers<'a> {
     accounts: Vec<AccountKey>,
+    consumers: Vec<ConsumerKey>,
     /// Each consumer's days in the region, so that several accounts of one consumer are one peer.
     days: Vec<Cow<'a, [NaiveDate]>>,
 }
@@ -108,6 +112,7 @@ fn members_by_region<'a>(
         for (region, accounts) in used.into_group_map_by(|(_, account)| account.id.region()) {
             let members = regions.entry(region).or_default();
             members.accounts.extend(accounts.iter().map(|(key, _)| *key));
+            members.consumers.push(consumer);
             members.days.push(match accounts[..] {
                 [(_, account)] => Cow::Borrowed(&account.days),
                 _ => accounts.iter().map(|(_, account)| &account.days).kmerge().dedup().copied().collect(),
@@ -117,8 +122,14 @@ fn members_by_region<'a>(
     regions
 }
 
+fn products_read(consumer: ConsumerKey, days: Window, entities: &EntityIndex<'_>) -> Vec<ProductKey> {
+    let visits = entities.accounts_of(consumer).flat_map(|(_, account)| account.visits.within(days));
+    visits.map(|(product, _)| product).sorted().dedup().collect()
+}
+
 fn learn_calendar(
     peers: &[&[NaiveDate]],
+    products_of: ProductsOf<'_>,
     region: Option<&Region>,
     settings: &DormancySettings,
     data_window: &DataWindow,
@@ -132,6 +143,6 @@ fn learn_calendar(
     let weekday_quiet = scoped(true).collect_vec();
     let calendar = |holidays| Calendar::with_weekday_breaks(&data_window.coverage, &quiet, &weekday_quiet, holidays);
     let settled_days = Window::new(data_window.span.first, data_window.settled);
-    let pauses = holidays::learn(peers, &calendar(&[]), settled_days, wider_holidays);
+    let pauses = holidays::learn(peers, products_of, &calendar(&[]), settled_days, wider_holidays);
     (calendar(&pauses.holidays), pauses)
 }

@@ -10,6 +10,7 @@ pub(super) mod outages;
 mod products;
 mod purchases;
 pub(super) mod ranking;
+mod seasons;
 pub(super) mod signal;
 mod usual_week;
 mod volume;

@@ -1,16 +1,18 @@
 //! `volume_drop` and `expanding`: queries that move far from a consumer's usual week, and stay there.
 //!
 //! One pass over the settled days finds every shift, each from the days up to its own. The usual week is frozen when
-//! a shift opens, so a low level that lasts does not come to look normal.
+//! a shift opens, so a low level that lasts does not come to look normal. Where a consumer has a busy time in each month
+//! or quarter, the rules see their queries with that season taken out.
 
 use std::ops::Range;
 
 use chrono::NaiveDate;
 use itertools::Itertools;
 
+use super::seasons::{self, MonthOfUse, Season};
 use super::signal::{GROWTH_DAYS, OPEN_DAYS, Signal};
 use super::usual_week::{DaySizes, UsualWeek, UsualWeeks};
-use crate::domain::{SignalKind, Window, shifted};
+use crate::domain::{Month, SignalKind, Window, shifted};
 use crate::support::format;
 
 /// A shift must also be this many of the consumer's own week-to-week deviations.
@@ -26,6 +28,11 @@ const RETURN_FACTOR: f64 = 1.4;
 const SURGE_DAYS: usize = 63;
 /// The level that a reason gives is that of at most so many of the latest weeks.
 const LEVEL_WEEKS: u64 = 2;
+/// In a seasonal shift it is that of up to a whole quarter, as the latest weeks may be quiet ones anyway.
+const QUARTER_WEEKS: u64 = 13;
+/// A month joins the season at least so many days after its end. A fall that began in it has opened by then.
+const SEASON_DELAY_DAYS: usize = 19;
+const LONGEST_MONTH_DAYS: usize = 31;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Direction {
@@ -61,14 +68,13 @@ impl Rule {
 }
 
 /// Entry `n` has the queries and the unknown days among a series' first `n` days.
-struct RunningTotals(Vec<(u64, u32)>);
+struct RunningTotals(Vec<(f64, u32)>);
 
 impl RunningTotals {
-    fn of(queries: &[Option<u32>]) -> Self {
-        let mut totals = vec![(0, 0); queries.len() + 1];
+    fn of(queries: &[Option<f64>]) -> Self {
+        let mut totals = vec![(0.0, 0); queries.len() + 1];
         for (day, queries) in queries.iter().enumerate() {
-            totals[day + 1] =
-                (totals[day].0 + u64::from(queries.unwrap_or(0)), totals[day].1 + u32::from(queries.is_none()));
+            totals[day + 1] = (totals[day].0 + queries.unwrap_or(0.0), totals[day].1 + u32::from(queries.is_none()));
         }
         Self(totals)
     }
@@ -76,7 +82,7 @@ impl RunningTotals {
     /// Nothing if one of the days is unknown.
     fn within(&self, days: Range<usize>) -> Option<f64> {
         let (before, after) = (self.0[days.start], self.0[days.end]);
-        (before.1 == after.1).then(|| (after.0 - before.0) as f64)
+        (before.1 == after.1).then_some(after.0 - before.0)
     }
 }
 
@@ -97,14 +103,16 @@ impl Direction {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(super) struct Shift {
     pub direction: Direction,
     /// The first day at the new level.
     pub since: NaiveDate,
     /// The settled day on which it had lasted long enough.
     pub opened_on: NaiveDate,
+    /// With a season, that of its quiet time.
     pub usual_week: f64,
+    season: Option<Season>,
     pub end: Option<ShiftEnd>,
 }
 
@@ -112,16 +120,17 @@ impl Shift {
     /// What it comes to on a settled day. `series` gives the consumer's queries on some days.
     pub fn signal(&self, settled: NaiveDate, series: impl Fn(Window) -> Series) -> Option<Signal> {
         let kind = if self.direction == Direction::Down { SignalKind::VolumeDrop } else { SignalKind::Expanding };
-        let usual = format::decimal(self.usual_week, 0);
         let end = self.end.filter(|end| end.on <= settled);
-        // Whole weeks, so that each day of the week weighs the same.
-        let (last, weeks) =
-            (end.map_or(settled, |end| end.on), (Window::new(self.since, settled).len() / 7).clamp(1, LEVEL_WEEKS));
         if end.is_some_and(|end| !end.has_returned || !kind.is_risk()) {
             return None;
         }
-        let known =
-            series(Window::ending(last, 7 * weeks as i64)).queries.into_iter().flatten().map(f64::from).collect_vec();
+        // Whole weeks, so that each day of the week weighs the same.
+        let most_weeks = if self.season.is_some() && end.is_none() { QUARTER_WEEKS } else { LEVEL_WEEKS };
+        let weeks = (Window::new(self.since, settled).len() / 7).clamp(1, most_weeks);
+        let days = Window::ending(end.map_or(settled, |end| end.on), 7 * weeks as i64);
+        let usual_week = self.usual_week * self.season.as_ref().map_or(1.0, |season| season.mean_factor(days));
+        let usual = format::decimal(usual_week, 0);
+        let known = series(days).queries.into_iter().flatten().map(f64::from).collect_vec();
         let level = (!known.is_empty()).then(|| 7.0 * known.iter().sum::<f64>() / known.len() as f64);
         if end.is_some() {
             let reason = format!(
@@ -130,7 +139,7 @@ impl Shift {
             );
             return Some(Signal::resolved(kind, None, self.since, reason));
         }
-        let change = match (self.direction, level.map(|level| level / self.usual_week)) {
+        let change = match (self.direction, level.map(|level| level / usual_week)) {
             (Direction::Down, Some(ratio @ ..1.0)) => format!("are down {:.0}%", 100.0 * (1.0 - ratio)),
             (Direction::Up, Some(ratio @ 1.0..)) => {
                 format!("are up {}-fold", format::decimal(ratio, 1).trim_end_matches(".0"))
@@ -138,7 +147,15 @@ impl Shift {
             _ => "have changed".to_owned(),
         };
         let lately = level.map(|level| format!(" to about {}", format::decimal(level, 0))).unwrap_or_default();
-        let reason = format!("Queries {change} since {}, from about {usual} a week{lately}.", format::date(self.since));
+        let allowance = self
+            .season
+            .as_ref()
+            .map(|season| format!(" That allows for their busy and quiet times in each {}.", season.cycle.name()));
+        let reason = format!(
+            "Queries {change} since {}, from about {usual} a week{lately}.{}",
+            format::date(self.since),
+            allowance.unwrap_or_default()
+        );
         // A weekday team's last day at the old level may be the Friday before.
         let silent_after = kind.is_risk().then(|| shifted(self.since, -3));
         Some(Signal { silent_after, ..Signal::open(kind, None, self.since, reason) })
@@ -159,6 +176,8 @@ struct OpenShift {
     usual: UsualWeek,
     since: usize,
     opened: usize,
+    /// The mean queries of the days that opened it, with no season taken out.
+    level: f64,
 }
 
 /// One consumer's queries on each day from their first. Nothing for a day that was not read or is a quiet one.
@@ -170,65 +189,157 @@ pub(super) struct Series {
 impl Series {
     /// Oldest first. Only the last may be open.
     pub fn shifts(&self) -> Vec<Shift> {
-        let (mut usual_weeks, totals) = (UsualWeeks::new(&self.queries), RunningTotals::of(&self.queries));
+        let mut search = ShiftSearch::new(self);
         let (mut shifts, mut open) = (Vec::new(), None::<OpenShift>);
         for day in 0..self.queries.len() {
+            if open.is_none() {
+                search.learn_season(day);
+            }
             // A consumer can fall from the level that they have just risen to.
             let may_open = |rule: &&Rule| {
                 open.as_ref().is_none_or(|open| (open.direction, rule.direction) == (Direction::Up, Direction::Down))
             };
-            if let Some(opened) =
-                RULES.iter().filter(may_open).find_map(|rule| self.opening(rule, day, &mut usual_weeks, &totals))
-            {
+            let opened = RULES.iter().filter(may_open).find_map(|rule| search.opening(rule, day));
+            if let Some(opened) = opened.or_else(|| search.overdue_fall(day)) {
+                search.yearly_fall = None;
                 if opened.direction == Direction::Up {
-                    usual_weeks.start_at(opened.since);
+                    search.usual_weeks.start_at(opened.since);
                 }
-                shifts.extend(open.replace(opened).map(|rise| self.shift(&rise, Some((day, false)))));
-            } else if let Some((ended, has_returned)) = open.and_then(|open| Some((open, self.ending(&open, day)?))) {
+                shifts.extend(open.replace(opened).map(|rise| search.shift(&rise, Some((day, false)))));
+            } else if let Some((ended, has_returned)) = open.and_then(|open| Some((open, search.ending(&open, day)?))) {
                 match has_returned && (ended.direction == Direction::Down || day - ended.since < SURGE_DAYS) {
-                    true => usual_weeks.go_back(ended.since..day + 1 - RETURN_DAYS / 2),
-                    false if ended.direction == Direction::Down => usual_weeks.start_at(ended.since),
+                    true => search.usual_weeks.go_back(ended.since..day + 1 - RETURN_DAYS / 2),
+                    false if ended.direction == Direction::Down => search.usual_weeks.start_at(ended.since),
                     false => {}
                 }
-                shifts.push(self.shift(&ended, Some((day, has_returned))));
+                shifts.push(search.shift(&ended, Some((day, has_returned))));
                 open = None;
             }
         }
-        shifts.extend(open.map(|open| self.shift(&open, None)));
+        shifts.extend(open.map(|open| search.shift(&open, None)));
         shifts
     }
+}
 
-    fn opening(
-        &self,
-        rule: &Rule,
-        day: usize,
-        usual_weeks: &mut UsualWeeks,
-        totals: &RunningTotals,
-    ) -> Option<OpenShift> {
+/// What is known of a series while it is walked.
+struct ShiftSearch {
+    first: NaiveDate,
+    actual: Vec<Option<f64>>,
+    actual_totals: RunningTotals,
+    /// The whole months so far, and the index of the first day after them.
+    months: Vec<MonthOfUse>,
+    next_month: usize,
+    season: Option<Season>,
+    /// The actual queries with the season taken out. `totals` and `usual_weeks` are of these.
+    queries: Vec<Option<f64>>,
+    totals: RunningTotals,
+    usual_weeks: UsualWeeks,
+    /// A fall that also came last year, with the days on which it showed.
+    yearly_fall: Option<(OpenShift, Range<usize>)>,
+}
+
+impl ShiftSearch {
+    fn new(series: &Series) -> Self {
+        let actual = series.queries.iter().map(|queries| queries.map(f64::from)).collect_vec();
+        let rest_of_month = Window::new(series.first, Month::of(shifted(series.first, -1)).window().last);
+        Self {
+            first: series.first,
+            actual_totals: RunningTotals::of(&actual),
+            months: Vec::new(),
+            next_month: rest_of_month.len() as usize,
+            season: None,
+            queries: actual.clone(),
+            totals: RunningTotals::of(&actual),
+            usual_weeks: UsualWeeks::new(&actual),
+            yearly_fall: None,
+            actual,
+        }
+    }
+
+    /// Learns the season again if a further month is known by this day.
+    fn learn_season(&mut self, day: usize) {
+        let known_months = self.months.len();
+        while self.next_month + LONGEST_MONTH_DAYS + SEASON_DELAY_DAYS <= day {
+            let (month, start) = (Month::of(self.date(self.next_month)), self.next_month);
+            let week_around = |day: usize| self.actual_totals.within((start + day).checked_sub(3)?..start + day + 4);
+            self.months.push(MonthOfUse::of(month, week_around));
+            self.next_month += month.window().len() as usize;
+        }
+        if self.months.len() == known_months {
+            return;
+        }
+        let season = Season::learn(&self.months);
+        if season == self.season {
+            return;
+        }
+        self.queries = season.as_ref().map_or_else(|| self.actual.clone(), |new| new.adjust(self.first, &self.actual));
+        self.totals = RunningTotals::of(&self.queries);
+        self.usual_weeks = match self.season {
+            Some(_) => self.usual_weeks.with_queries(&self.queries),
+            // The levels that were found so far were the season's own.
+            None => UsualWeeks::new(&self.queries),
+        };
+        self.season = season;
+        self.yearly_fall = None;
+    }
+
+    fn opening(&mut self, rule: &Rule, day: usize) -> Option<OpenShift> {
         let (direction, run) = (rule.direction, (day + 1).checked_sub(rule.days)?..day + 1);
         // A part is whole weeks, so its total settles nearly every day, without the pattern of the usual week.
-        let usual_part = usual_weeks.queries_before(run.start)? * (rule.part_days / 7) as f64;
+        let usual_part = self.usual_weeks.queries_before(run.start)? * (rule.part_days / 7) as f64;
         let falls_short = |part| {
-            totals.within(part).is_some_and(|seen| direction.is_clearly_short(seen, usual_part, rule.part_factor))
+            self.totals.within(part).is_some_and(|seen| direction.is_clearly_short(seen, usual_part, rule.part_factor))
         };
         if rule.parts(&run).into_iter().any(falls_short) {
             return None;
         }
-        let usual = usual_weeks.before(run.start)?;
-        self.has_shifted(rule, &usual, run.clone()).then(|| OpenShift {
-            direction,
-            usual,
-            since: self.start_of(direction, &usual, run),
-            opened: day,
-        })
+        let usual = self.usual_weeks.before(run.start)?;
+        if !self.has_shifted(rule, &usual, run.clone()) || self.repeats_last_quarter(direction, &run) {
+            return None;
+        }
+        let (since, level) = (self.start_of(direction, &usual, run.clone()), self.actual_level(run.clone())?);
+        let shift = OpenShift { direction, usual, since, opened: day, level };
+        if !seasons::is_as_last_year(&self.queries, &run, |ratio| direction.factor(ratio)) {
+            return Some(shift);
+        }
+        if direction == Direction::Down {
+            self.yearly_fall.get_or_insert((shift, run));
+        }
+        None
+    }
+
+    /// A season that has ended is still expected for a while. Days that are like last quarter's are no change.
+    fn repeats_last_quarter(&self, direction: Direction, run: &Range<usize>) -> bool {
+        let ratio = || {
+            let start = run.start.checked_sub(7 * QUARTER_WEEKS as usize)?;
+            Some(self.actual_level(run.clone())? / self.actual_level(start..start + run.len())?)
+        };
+        self.season.is_some() && ratio().is_some_and(|ratio| direction.factor(ratio) < RETURN_FACTOR)
+    }
+
+    /// A fall that last year's excused opens after all, once it has clearly outlasted that one.
+    fn overdue_fall(&mut self, day: usize) -> Option<OpenShift> {
+        let (fall, run) = self.yearly_fall.clone()?;
+        if self.ending(&fall, day) == Some(true) || day - run.start >= seasons::YEAR_DAYS {
+            self.yearly_fall = None;
+            return None;
+        }
+        let is_low =
+            self.ratio(&fall.usual, day + 1 - RETURN_DAYS..day + 1).is_some_and(|ratio| ratio > 0.0 && ratio < 0.5);
+        (is_low && seasons::was_over_last_year(&self.queries, &run, day)).then_some(OpenShift { opened: day, ..fall })
     }
 
     /// Whether queries have returned, if the shift ends on this day.
     fn ending(&self, open: &OpenShift, day: usize) -> Option<bool> {
+        let lately = day + 1 - RETURN_DAYS..day + 1;
         // Both weeks must be back, so that one backfill ends no fall, and one holiday no rise.
         let is_back =
             |week| self.ratio(&open.usual, week).is_some_and(|ratio| open.direction.factor(ratio) < RETURN_FACTOR);
-        let has_returned = is_back(day + 1 - RETURN_DAYS..day - 6) && is_back(day - 6..day + 1);
+        // A busy time that stayed away has not come back just because the quiet time has begun.
+        let has_moved = |level: f64| open.direction.factor(open.level / level) >= RETURN_FACTOR;
+        let has_returned = is_back(lately.start..day - 6)
+            && is_back(day - 6..lately.end)
+            && (self.season.is_none() || self.actual_level(lately).is_some_and(has_moved));
         (has_returned || day - open.opened >= open.direction.open_days()).then_some(has_returned)
     }
 
@@ -238,6 +349,7 @@ impl Series {
             since: self.date(open.since),
             opened_on: self.date(open.opened),
             usual_week: open.usual.queries,
+            season: self.season.clone(),
             end: end.map(|(day, has_returned)| ShiftEnd { on: self.date(day), has_returned }),
         }
     }
@@ -247,7 +359,11 @@ impl Series {
     }
 
     fn known(&self, days: Range<usize>) -> impl DoubleEndedIterator<Item = (usize, f64)> {
-        days.filter_map(|day| Some((day, f64::from(self.queries[day]?))))
+        days.filter_map(|day| Some((day, self.queries[day]?)))
+    }
+
+    fn actual_level(&self, days: Range<usize>) -> Option<f64> {
+        seasons::mean(&self.actual, days)
     }
 
     /// The ratio of queries to those usual on the same days. Nothing if too few are usual on them to tell.
@@ -308,7 +424,10 @@ impl Series {
 
 #[cfg(test)]
 mod tests {
+    use chrono::Datelike;
+
     use super::*;
+    use crate::facts::test_history::day;
 
     /// Day 0 is Monday 5 January 2026.
     fn shifts(days: usize, queries: impl Fn(usize) -> u32) -> Vec<Shift> {
@@ -331,7 +450,7 @@ mod tests {
     fn a_fall_of_nine_tenths_is_found_within_18_days_on_any_weekday_and_stays_open() {
         for start in 100..107 {
             let found = shifts(250, |day| team(day, if day < start { 50 } else { 5 }));
-            let [shift] = found[..] else { panic!("{found:?}") };
+            let [shift] = &found[..] else { panic!("{found:?}") };
             let first_working_day = (start..).find(|day| day % 7 < 5).unwrap() as i64;
             assert_eq!((shift.direction, shift.usual_week, shift.end), (Direction::Down, 250.0, None));
             assert_eq!(number(shift.since), first_working_day);
@@ -413,8 +532,96 @@ mod tests {
     #[test]
     fn a_shift_is_known_from_the_days_up_to_its_own() {
         let queries = |day| if day < 100 { 40 + day as u32 % 11 } else { 4 };
-        let later = shifts(200, queries)[0];
+        let later = shifts(200, queries).remove(0);
         let days = number(later.opened_on) as usize + 1;
         assert_eq!((shifts(days - 1, queries), shifts(days, queries)), (vec![], vec![later]));
+    }
+
+    /// Three years of queries by date, from 1 January 2025, as each shift's direction and the day on which it opened.
+    fn openings(queries: impl Fn(NaiveDate) -> u32) -> Vec<(Direction, NaiveDate)> {
+        let days = Window::new(day("2025-01-01"), day("2027-12-31"));
+        let shifts =
+            Series { first: days.first, queries: days.days().map(|day| Some(queries(day))).collect() }.shifts();
+        shifts.iter().map(|shift| (shift.direction, shift.opened_on)).collect()
+    }
+
+    fn after(last: &str, openings: Vec<(Direction, NaiveDate)>) -> Vec<(Direction, NaiveDate)> {
+        openings.into_iter().filter(|(_, opened)| *opened > day(last)).collect()
+    }
+
+    /// Whether each is busy on a day: one or two months of each quarter, or a week or more of each month.
+    const BUSY_TIMES: [fn(NaiveDate) -> bool; 10] = [
+        |day| day.month() % 3 == 0,
+        |day| day.month() % 3 == 1,
+        |day| day.month() % 3 == 2,
+        |day| day.month() % 3 != 0,
+        |day| day.month() % 3 != 1,
+        |day| shifted(day, 15).month() % 3 == 1,
+        |day| day.day() <= 7,
+        |day| day.day() <= 10,
+        |day| day.day() <= 14,
+        |day| day.day() > 15,
+    ];
+
+    /// A job or a weekday team, with the factor of their busy time.
+    fn seasonal_consumers() -> impl Iterator<Item = (String, impl Fn(NaiveDate) -> u32)> {
+        itertools::iproduct!(BUSY_TIMES.into_iter().enumerate(), [7, 5], [4, 10]).map(
+            |((index, is_busy), days, factor)| {
+                let queries = move |day: NaiveDate| {
+                    let level = (20 + day.ordinal() * 7 % 11) * if is_busy(day) { factor } else { 1 };
+                    level * u32::from(day.weekday().number_from_monday() <= days)
+                };
+                (format!("busy time {index}, {days} days a week, {factor}-fold"), queries)
+            },
+        )
+    }
+
+    #[test]
+    fn a_busy_time_in_each_month_or_quarter_is_no_shift_once_it_has_come_twice() {
+        for (name, queries) in seasonal_consumers() {
+            assert_eq!(after("2025-08-01", openings(queries)), [], "{name}");
+        }
+    }
+
+    #[test]
+    fn a_fall_of_nine_tenths_is_found_within_three_weeks_in_any_part_of_a_season() {
+        for (name, queries) in seasonal_consumers() {
+            for start in day("2026-04-01").iter_days().step_by(10).take(9) {
+                let found = after("2025-08-01", openings(|day| queries(day) / if day < start { 1 } else { 10 }));
+                let [(Direction::Down, opened)] = found[..] else { panic!("{name}, from {start}: {found:?}") };
+                assert!((start..=shifted(start, 21)).contains(&opened), "{name}, from {start}: {opened}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_busy_month_that_stays_away_is_one_fall_and_one_that_stays_is_one_rise() {
+        let from_2026 = |later: u32| {
+            let seasonal = |day: NaiveDate| if day.month() % 3 == 1 { 100 } else { 10 };
+            after("2025-08-01", openings(|day| if day.year() < 2026 { seasonal(day) } else { later }))
+        };
+        assert!(matches!(from_2026(10)[..], [(Direction::Down, opened)] if opened <= day("2026-01-18")));
+        assert_eq!(from_2026(100).iter().map(|(direction, _)| *direction).collect_vec(), [Direction::Up]);
+    }
+
+    #[test]
+    fn a_yearly_season_is_no_shift_in_its_second_year() {
+        for (months, factor) in itertools::iproduct!([&[11, 12][..], &[3, 4, 5, 6], &[8], &[7, 8]], [0.2, 5.0]) {
+            let queries = |day: NaiveDate| if months.contains(&day.month()) { (50.0 * factor) as u32 } else { 50 };
+            assert_eq!(after("2026-02-01", openings(queries)), [], "{months:?} at {factor}");
+        }
+    }
+
+    #[test]
+    fn last_year_excuses_no_deeper_fall_no_longer_one_and_no_second_step_down() {
+        let summers = |later: fn(NaiveDate) -> u32| {
+            let first = |day: NaiveDate| if day.month() == 8 { 20 } else { 100 };
+            after("2026-01-01", openings(|day| if day < self::day("2026-08-01") { first(day) } else { later(day) }))
+        };
+        assert!(matches!(summers(|_| 4)[..], [(Direction::Down, opened)] if opened <= day("2026-08-18")));
+        assert!(matches!(summers(|_| 20)[..], [(Direction::Down, opened)] if opened < day("2026-10-01")));
+        let steps = openings(|day| [500, 100, 20, 20][(shifted(day, 184).year() - 2025) as usize]);
+        let months = steps.iter().map(|(direction, opened)| (*direction, opened.year(), opened.month())).collect_vec();
+        assert_eq!(months, [(Direction::Down, 2025, 7), (Direction::Down, 2026, 7)]);
     }
 }

@@ -1,0 +1,81 @@
+//! The stretches of days in which an account read each product, and whether a reader is only between two of them.
+
+use chrono::NaiveDate;
+use itertools::Itertools;
+
+use crate::analysis::keys::ProductKey;
+use crate::domain::{Coverage, Window, day_number, shifted};
+
+/// Queries at most so many days apart are one visit.
+const SAME_VISIT_DAYS: i32 = 7;
+/// Long enough to show a yearly reader's pause twice.
+const LEARNING_DAYS: i64 = 800;
+/// A reader may be this late, or a sixth of their usual pause if that is more.
+const LATE_DAYS: u64 = 14;
+
+/// One account's visits, in no order. They may overlap, as days arrive a month and a listing at a time.
+#[derive(Default)]
+pub(crate) struct Visits(Vec<(ProductKey, Window)>);
+
+impl Visits {
+    pub fn add(&mut self, products: &[ProductKey], days: &[NaiveDate]) {
+        for visit in days.chunk_by(|day, next| (0..=SAME_VISIT_DAYS).contains(&(day_number(*next) - day_number(*day))))
+        {
+            let window = Window::new(visit[0], visit[visit.len() - 1]);
+            self.0.extend(products.iter().map(|&product| (product, window)));
+        }
+    }
+
+    /// The parts of the visits that lie within a window.
+    pub fn within(&self, window: Window) -> impl Iterator<Item = (ProductKey, Window)> {
+        self.0.iter().map(move |&(product, visit)| (product, visit.clip(window))).filter(|(_, visit)| !visit.is_empty())
+    }
+}
+
+/// Whether a reader with these visits, none of which is after `day`, often stays away as long as they now have.
+///
+/// Their usual pause is the second longest, so that one long absence sets no habit. It is the longest if that one
+/// makes up most of their history, as it does after a quarterly reader's second visit.
+pub(crate) fn is_between_visits(visits: &Coverage, day: NaiveDate, read: &Coverage) -> bool {
+    let Some(last) = visits.last() else { return false };
+    let visits = visits.within(Window::ending(last, LEARNING_DAYS));
+    let history = Window::new(visits.first().unwrap_or(last), last);
+    let pauses = visits.gaps_in(history).runs().iter().map(|pause| read.read_in(*pause)).k_largest(2).collect_vec();
+    let usual = match pauses[..] {
+        [longest, ..] if 2 * longest >= read.read_in(history) => longest,
+        [_, second_longest] => second_longest,
+        _ => return false,
+    };
+    read.read_in(Window::new(shifted(last, 1), day)) <= usual + LATE_DAYS.max(usual / 6)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::date_of;
+
+    /// The longest silence after these visits in which the reader is still expected. Days are numbered.
+    fn longest_silence(visits: &[(i32, i32)], read: &[(i32, i32)]) -> usize {
+        let days = |runs: &[(i32, i32)]| -> Coverage {
+            runs.iter().map(|&(first, last)| Window::new(date_of(first), date_of(last))).collect()
+        };
+        let last = visits[visits.len() - 1].1;
+        (1..).take_while(|silence| is_between_visits(&days(visits), date_of(last + silence), &days(read))).count()
+    }
+
+    const ALWAYS: &[(i32, i32)] = &[(0, 2000)];
+
+    #[test]
+    fn a_reader_is_expected_until_a_little_past_their_usual_pause() {
+        assert_eq!(longest_silence(&[(0, 0), (31, 31), (62, 62), (93, 93)], ALWAYS), 30 + 14);
+        assert_eq!(longest_silence(&[(0, 0), (91, 91)], ALWAYS), 90 + 15);
+        assert_eq!(longest_silence(&[(0, 4), (365, 369)], ALWAYS), 360 + 60);
+    }
+
+    #[test]
+    fn one_visit_one_absence_and_unread_days_make_no_habit() {
+        assert_eq!(longest_silence(&[(0, 300)], ALWAYS), 0);
+        assert_eq!(longest_silence(&[(0, 100), (190, 300)], ALWAYS), 0);
+        assert_eq!(longest_silence(&[(0, 20), (200, 220)], &[(0, 20), (200, 2000)]), 0);
+    }
+}
