@@ -323,8 +323,8 @@ fn savings_are_ranked_by_money_with_evidence_and_a_true_step() {
     let sandbox = Sandbox::importing("pricing.credit = 3", &files.each_ref().map(String::as_str));
     // A month is 30.4375 days. The rarely read one could skip 27 of 28 refreshes, of at most 1 credit of overhead each.
     let expected = [
-        "456.56 false GCP_X cost about $420 in 28 days. Its only consumer last queried 61 days before the settled day.",
-        "273.94 false What serves only L2 in AWS_US_EAST_1 cost about $252 in 28 days, and nobody there queried it.",
+        "456.56 false GCP_X cost at least $420 in 28 days. Its only consumer last queried 61 days before the settled day.",
+        "273.94 false What serves only L2 in AWS_US_EAST_1 cost at least $252 in 28 days, and nobody there queried it.",
         "88.05 true L1 was refreshed in AZURE_Y on 28 of 28 days, and read there on 1 day.",
     ];
     assert_eq!(rounded(&sandbox, "savings", &["monthly_saving", "at_most", "evidence"]), expected);

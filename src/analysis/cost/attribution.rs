@@ -369,6 +369,13 @@ pub(super) fn by_consumer(
             lines.extend(share.without_usage.map(|spend| line(Line::Unattributed, None, 0, USAGE_UNREAD, spend)));
             continue;
         }
+        let awaited = readers.of(&share.region, &share.product).map(|of_product| &of_product.awaited);
+        if let Some(awaited) = awaited.filter(|awaited| !awaited.is_empty() && share.without_usage.is_none()) {
+            let each = share.spend().times(1.0 / awaited.len() as f64);
+            let method = "equally among listings, then among the readers who are between their usual visits";
+            lines.extend(awaited.iter().map(|&consumer| line(Line::Consumer, Some(consumer), 0, method, each)));
+            continue;
+        }
         let (kind, why) = if share.product == UNATTRIBUTED {
             (Line::Unattributed, "it names no listing")
         } else if readers.proves_unread(&share.region, share.is_known) {

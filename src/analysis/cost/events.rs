@@ -1,13 +1,15 @@
 //! What happened to cost lately: spikes, first fills and new regions.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::ledger::{Ledger, LedgerEntry, RegionLedger};
+use super::recurring::{self, RecurringRuns};
 use super::spend::{Spend, Used};
 use super::spikes::{self, Measure, NEW_LEVEL_DAYS, ONE_SPIKE_DAYS, RefreshDay, Spike};
+use crate::analysis::amount::Amount;
 use crate::analysis::data_window::DataWindow;
 use crate::analysis::record::{record, value};
 use crate::config::CostSettings;
@@ -43,6 +45,8 @@ record! {
         pub new_level: bool,
         /// What a new level adds to an average month, if it stays.
         pub monthly_cost: Option<f64>,
+        /// Whether both compute and transfer are priced in `cost`. Null without a cost.
+        pub cost_complete: Option<bool>,
     }
 }
 
@@ -83,7 +87,8 @@ pub(super) fn events(ledger: &Ledger<'_>, data_window: &DataWindow, settings: &C
     let floor = Used { credits, bytes, stored: 0.0 };
     let mut events = Vec::new();
     for region_ledger in ledger.regions() {
-        let writer = EventWriter { region_ledger, currency: ledger.currency() };
+        let recurring = recurring::by_group(region_ledger, ledger, data_window);
+        let writer = EventWriter { region_ledger, recurring, currency: ledger.currency() };
         events.extend(region_ledger.began_on().filter(|day| seen.contains(*day)).map(|day| writer.new_region(day)));
         events.extend(
             region_ledger
@@ -100,6 +105,7 @@ pub(super) fn events(ledger: &Ledger<'_>, data_window: &DataWindow, settings: &C
 
 struct EventWriter<'a> {
     region_ledger: RegionLedger<'a>,
+    recurring: BTreeMap<(&'a str, usize), RecurringRuns>,
     currency: &'a str,
 }
 
@@ -119,11 +125,12 @@ impl EventWriter<'_> {
             description,
             new_level: false,
             monthly_cost: None,
+            cost_complete: None,
         }
     }
 
-    fn about(&self, cost: Option<f64>, what: &str) -> String {
-        cost.map(|cost| format!(", about {}{what}", format::money(cost, self.currency))).unwrap_or_default()
+    fn about(&self, cost: Amount, what: &str) -> String {
+        cost.in_words(self.currency).map(|cost| format!(", {cost}{what}")).unwrap_or_default()
     }
 
     fn new_region(&self, day: NaiveDate) -> CostEventRow {
@@ -133,7 +140,7 @@ impl EventWriter<'_> {
     }
 
     fn first_fill(&self, entry: &LedgerEntry) -> CostEventRow {
-        let (group, cost) = (self.region_ledger.group(entry), self.region_ledger.priced(entry.used, entry.day).cost());
+        let (group, cost) = (self.region_ledger.group(entry), self.region_ledger.spend_on(entry).refresh_amount());
         let text = format!(
             "{} got its first fill of {group} on {}: {} credits and {}{}. It happens once.",
             self.region_ledger.region.name(),
@@ -144,7 +151,8 @@ impl EventWriter<'_> {
         );
         CostEventRow {
             group: Some(group.to_owned()),
-            cost,
+            cost: cost.value(),
+            cost_complete: cost.value().map(|_| cost.is_complete()),
             ..self.row(CostEvent::FirstFill, Window::new(entry.day, entry.day), entry.used, text)
         }
     }
@@ -174,19 +182,27 @@ impl EventWriter<'_> {
             .chunk_by(|entry| entry.day)
         {
             let entries = entries.collect_vec();
-            for entry in entries.iter().filter(|entry| known_groups.insert(self.region_ledger.group_key(entry))) {
+            let ordinary = entries.iter().filter(|entry| self.scheduled(entry).is_none());
+            for entry in ordinary.filter(|entry| known_groups.insert(self.region_ledger.group_key(entry))) {
                 added = added + self.usual_before(entry, history);
             }
-            days.push(RefreshDay { date, used: entries.iter().map(|entry| entry.used).sum(), added });
+            let groups = entries.iter().unique_by(|entry| self.region_ledger.group_key(entry));
+            let scheduled = groups.filter_map(|entry| self.scheduled(entry)).sum();
+            days.push(RefreshDay { date, used: entries.iter().map(|entry| entry.used).sum(), added, scheduled });
         }
         days
+    }
+
+    /// What a scheduled run was expected to add to the entry's group on its day, if it had one.
+    fn scheduled(&self, entry: &LedgerEntry) -> Option<Used> {
+        self.recurring.get(&self.region_ledger.group_key(entry))?.past().get(&entry.day).copied()
     }
 
     /// What the entry's group has used on an average day so far.
     fn usual_before(&self, entry: &LedgerEntry, history: Window) -> Used {
         let before = self.routine(Window::new(history.first, shifted(entry.day, -1)));
         let own = before.filter(|other| self.region_ledger.group_key(other) == self.region_ledger.group_key(entry));
-        Used::mean(own.map(|other| other.used)).unwrap_or(entry.used)
+        Used::mean(own.filter(|other| self.scheduled(other).is_none()).map(|other| other.used)).unwrap_or(entry.used)
     }
 
     fn spike(&self, spike: &Spike, settled: NaiveDate) -> CostEventRow {
@@ -200,9 +216,9 @@ impl EventWriter<'_> {
             self.region_ledger
                 .priced(Used { credits: part(Measure::Credits), bytes: part(Measure::Bytes), stored: 0.0 }, day.date)
         });
-        let cost = excess.sum::<Spend>().cost();
+        let cost = excess.sum::<Spend>().refresh_amount();
         let new_level = window.len() >= NEW_LEVEL_DAYS && CostEventRow::continues(shifted(settled, 1), window.last);
-        let monthly_cost = cost.filter(|_| new_level).map(|cost| cost / window.len() as f64 * MONTH_DAYS);
+        let monthly_cost = cost.times(MONTH_DAYS / window.len() as f64);
 
         let figures = spike.moved.iter().map(|measure| match measure {
             Measure::Credits => {
@@ -237,19 +253,22 @@ impl EventWriter<'_> {
         CostEventRow {
             group: Some(group.to_owned()),
             moved: Some(format::list(names, 2)),
-            cost,
+            cost: cost.value(),
             new_level,
-            monthly_cost,
+            monthly_cost: monthly_cost.value().filter(|_| new_level),
+            cost_complete: cost.value().map(|_| cost.is_complete()),
             ..self.row(CostEvent::Spike, window, used, description)
         }
     }
 
-    /// The group whose daily figure rose most over its own four weeks before.
+    /// The group whose daily figure rose most over its own four weeks before, apart from its scheduled runs.
     fn group_that_rose(&self, spike: &Spike) -> &str {
         let daily = |window: Window| {
-            let shares = self
-                .routine(window)
-                .map(|entry| (self.region_ledger.group(entry), spike.moved[0].of(entry.used) / window.len() as f64));
+            let used = self.routine(window).map(|entry| (entry, spike.moved[0].of(entry.used)));
+            let runs = self.routine(window).unique_by(|entry| (self.region_ledger.group_key(entry), entry.day));
+            let runs = runs.filter_map(|entry| Some((entry, -spike.moved[0].of(self.scheduled(entry)?))));
+            let shares =
+                used.chain(runs).map(|(entry, figure)| (self.region_ledger.group(entry), figure / window.len() as f64));
             shares.into_grouping_map().sum()
         };
         let before = daily(Window::ending(shifted(spike.window().first, -1), 28));

@@ -1,12 +1,13 @@
 //! The month's cost by its end, from settled days.
 
 use chrono::NaiveDate;
+use itertools::Itertools;
 
-use super::ledger::{Ledger, RegionLedger};
+use super::ledger::{Ledger, LedgerEntry, RegionLedger};
 use super::run_rate::RunningGroup;
 use super::spend::{Spend, Used};
 use crate::analysis::data_window::DataWindow;
-use crate::domain::Month;
+use crate::domain::{Month, Window};
 
 /// What was spent, plus what goes on running for each other day of the month, at that day's rates.
 /// Nothing while a group has shown only its first fill.
@@ -16,15 +17,21 @@ pub(super) fn month_end(
     data_window: &DataWindow,
     running: &[RunningGroup<'_>],
 ) -> Option<Spend> {
-    let knows_storage = ledger.storage_level_day(data_window).is_some();
-    let read = [region_ledger.comparable_refreshes(), ledger.comparable(|provider| &provider.storage)];
+    let knows_storage = region_ledger.storage_level_day(data_window).is_some();
+    let storage_read = region_ledger.comparable_storage();
+    let refreshes_read = (0..ledger.providers().len()).map(|index| ledger.read_of(index, data_window)).collect_vec();
     let day = |day: NaiveDate| {
-        let (actual, expected) =
-            (region_ledger.used_on(day), running.iter().map(|group| group.on(day)).sum::<Option<Used>>());
-        let [refreshes, storage] = read.each_ref().map(|read| day <= data_window.settled && read.contains(day));
-        let used = if refreshes { actual } else { expected? };
-        let stored = if storage { actual.stored } else { expected.map_or(0.0, |expected| expected.stored) };
-        Some(region_ledger.at_rates_of(day, Used { stored, ..used }, storage || knows_storage))
+        let is_storage_read = day <= data_window.settled && storage_read.contains(day);
+        // One provider's day may be known while another's is not.
+        let is_known = |entry: &LedgerEntry| match entry.is_storage {
+            true => is_storage_read,
+            false => day <= data_window.settled && refreshes_read[entry.provider].contains(day),
+        };
+        let entries = region_ledger.entries(Window::new(day, day)).iter();
+        let actual: Used = entries.filter(|entry| is_known(entry)).map(|entry| entry.used).sum();
+        let others = running.iter().filter(|group| !is_known(group.latest));
+        let expected = others.map(|group| group.on(day)).sum::<Option<Used>>()?;
+        Some(region_ledger.at_rates_of(day, actual + expected, is_storage_read || knows_storage))
     };
     Month::of(data_window.settled).window().days().map(day).sum()
 }

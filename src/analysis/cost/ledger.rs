@@ -167,25 +167,6 @@ impl<'a> Ledger<'a> {
         self.providers.iter().filter(|provider| provider.was_never_read()).map(|provider| provider.unread(window)).sum()
     }
 
-    /// The settled day whose storage rows give the present level. An export may end a few days early.
-    pub fn storage_level_day(&self, data_window: &DataWindow) -> Option<NaiveDate> {
-        let last =
-            self.comparable(|provider| &provider.storage).within(data_window.window(Period::FourWeeks)).last()?;
-        let lately = self.regions().flat_map(|region_ledger| region_ledger.entries(Window::ending(last, LEAD_DAYS)));
-        Some(lately.filter(|entry| entry.is_storage).map(|entry| entry.day).max().unwrap_or(last))
-    }
-
-    /// The days whose totals can be set beside each other: those that were read for every provider that ever was.
-    pub fn comparable(&self, view: fn(&ProviderBasis) -> &Coverage) -> Coverage {
-        let read = self
-            .providers
-            .iter()
-            .filter(|provider| !provider.is_retired)
-            .map(view)
-            .filter(|days| days.first().is_some());
-        read.cloned().reduce(|all, own| all.and(&own)).unwrap_or_default()
-    }
-
     /// The days on which one provider's refreshes are known. A retired one has had none since.
     pub fn read_of(&self, place: usize, data_window: &DataWindow) -> Coverage {
         let provider = &self.providers[place];
@@ -321,7 +302,6 @@ impl<'a> RegionLedger<'a> {
     }
 
     /// The settled day whose storage rows give the region's present level.
-    #[expect(dead_code, reason = "forecasts and savings are yet to take each region's own day")]
     pub fn storage_level_day(self, data_window: &DataWindow) -> Option<NaiveDate> {
         self.comparable_storage().within(data_window.window(Period::FourWeeks)).last()
     }

@@ -11,6 +11,7 @@ mod provider_basis;
 pub(super) mod providers;
 pub(super) mod rate_sheet;
 mod readers;
+mod recurring;
 pub(super) mod regions;
 mod run_rate;
 pub(super) mod savings;

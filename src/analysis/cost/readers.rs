@@ -1,16 +1,18 @@
-//! Who read which product, in which region, on which days.
+//! Who read which product, in which region, on which days, and who can be expected to read it again.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
 use foldhash::HashMap;
-use itertools::izip;
+use itertools::{Itertools, izip};
 use polars::prelude::*;
 
 use crate::analysis::data_window::DataWindow;
+use crate::analysis::dormancy::visits::is_between_visits;
 use crate::analysis::entities::{CONSUMER, EntityIndex, PRODUCT};
-use crate::analysis::keys::{ConsumerKey, ProductKey, keys_in};
-use crate::domain::{AccountId, Region, Window};
+use crate::analysis::keys::{AccountKey, ConsumerKey, ProductKey, keys_in};
+use crate::analysis::usage::installs::{self, EventKind};
+use crate::domain::{AccountId, Coverage, Region, Window};
 use crate::facts::column::{ACCOUNT, DATE, REGION};
 use crate::facts::frames::{counts, dates, during, mapped};
 use crate::facts::{FactTable, History};
@@ -34,6 +36,8 @@ pub(super) struct ProductReaders {
     pub active_days: BTreeMap<ConsumerKey, u64>,
     /// The days with a query, in the window or since.
     pub days: BTreeSet<NaiveDate>,
+    /// Where nobody read it in the window, those who are only between two of their usual visits.
+    pub awaited: BTreeSet<ConsumerKey>,
 }
 
 impl RegionReaders {
@@ -71,7 +75,56 @@ impl RegionReaders {
             let products = readers.regions.entry(regions[region].clone()).or_default();
             products.insert(entities.products[product].clone(), of_product);
         }
+        readers.add_awaited(history, entities, window, usage)?;
         Ok(readers)
+    }
+
+    /// Finds those whose silence in the window is no longer than their own rhythm explains, or than the roster allows.
+    fn add_awaited(
+        &mut self,
+        history: &dyn History,
+        entities: &mut EntityIndex<'_>,
+        window: Window,
+        usage: &DataWindow,
+    ) -> Result<()> {
+        let events = installs::load(history, entities, window.last)?.into_iter();
+        let events = events.filter(|event| event.is_install() || event.kind == EventKind::Uninstall);
+        let last_events: HashMap<_, _> = events.map(|event| ((event.account, event.product), event)).collect();
+
+        let mut visits = HashMap::<_, Vec<Window>>::default();
+        for (key, account) in (0..).map(AccountKey).zip(&entities.accounts) {
+            let Some(consumer) = account.consumer else { continue };
+            let region = account.id.region();
+            for (product, own) in account.visits.within(Window::through(window.last)).into_group_map() {
+                let is_read =
+                    self.of(&region, &entities.products[product]).is_some_and(|read| !read.active_days.is_empty());
+                let has_uninstalled = last_events.get(&(key, product)).is_some_and(|event| {
+                    event.kind == EventKind::Uninstall && own.iter().all(|visit| visit.last <= event.day)
+                });
+                if !is_read && !has_uninstalled {
+                    visits.entry((region.clone(), product, consumer)).or_default().extend(own);
+                }
+            }
+        }
+        for ((region, product, consumer), visits) in visits {
+            let visits: Coverage = visits.into_iter().collect();
+            let customer = entities.inputs.customer(&entities.consumers[consumer]);
+            let is_awaited = match customer.map(|customer| (customer.is_active, customer.threshold)) {
+                Some((false, _)) => false,
+                Some((_, Some(limit))) => visits.read_in(Window::ending(window.last, limit.get().into())) > 0,
+                _ => is_between_visits(&visits, window.last, &usage.coverage),
+            };
+            if is_awaited {
+                let products = self.regions.entry(region).or_default();
+                products.entry(entities.products[product].clone()).or_default().awaited.insert(consumer);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether someone in the region is only between two of their usual visits.
+    pub(super) fn awaits_a_reader(&self, region: &Region) -> bool {
+        self.regions.get(region).is_some_and(|products| products.values().any(|readers| !readers.awaited.is_empty()))
     }
 
     /// Each consumer's active days, by region and product.

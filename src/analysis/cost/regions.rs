@@ -8,6 +8,8 @@ use itertools::Itertools;
 use super::events::CostEventRow;
 use super::ledger::{Ledger, RegionLedger};
 use super::provider_basis::ProviderBasis;
+use super::readers::RegionReaders;
+use super::run_rate::RunningGroup;
 use super::spend::{Part, Spend};
 use super::{forecast, run_rate};
 use crate::analysis::amount::Gaps;
@@ -93,15 +95,16 @@ pub struct CostTotals {
     pub forecast: Option<Spend>,
 }
 
-/// Each region with a cost in the 28 days or the month, and the totals.
+/// Each region with a cost in the 28 days or the month, or with a scheduled run to come, and the totals.
 pub(super) fn regions(
     ledger: &Ledger<'_>,
     data_window: &DataWindow,
     usage: Option<&DataWindow>,
+    readers: &RegionReaders,
     entities: &EntityIndex<'_>,
     events: &[CostEventRow],
 ) -> (Vec<RegionCost>, CostTotals) {
-    let demand = Demand::of(entities, usage);
+    let demand = Demand::of(entities, usage, readers);
     let has_cost = |region_ledger: &RegionLedger<'_>| {
         let periods = [Period::FourWeeks, Period::MonthToDate];
         periods.into_iter().any(|period| !region_ledger.entries(data_window.window(period)).is_empty())
@@ -119,8 +122,8 @@ pub(super) fn regions(
                 *total = *total + weeks[index];
             }
         }
-        if has_cost(&region_ledger) {
-            let running = run_rate::running(region_ledger, ledger, data_window, events);
+        let running = run_rate::running(region_ledger, ledger, data_window, events);
+        if has_cost(&region_ledger) || running.iter().any(RunningGroup::has_only_runs) {
             let forecast = forecast::month_end(region_ledger, ledger, data_window, &running);
             let unforeseen = unforeseen(region_ledger.providers().map(|(_, provider)| provider), data_window);
             let forecast = forecast.map(|forecast| forecast + unforeseen + ledger.unread_anywhere(month_so_far));
@@ -204,16 +207,18 @@ impl RegionCost {
 /// Who queries from each region.
 struct Demand<'a> {
     usage: Option<&'a DataWindow>,
+    readers: &'a RegionReaders,
     accounts: HashMap<Region, Vec<&'a Account>>,
     /// The last query that names no region, and so may be from any.
     last_unplaced_query: Option<NaiveDate>,
 }
 
 impl<'a> Demand<'a> {
-    fn of(entities: &'a EntityIndex<'_>, usage: Option<&'a DataWindow>) -> Self {
+    fn of(entities: &'a EntityIndex<'_>, usage: Option<&'a DataWindow>, readers: &'a RegionReaders) -> Self {
         let unplaced = entities.accounts.iter().filter(|account| account.id.region().is_unknown());
         Self {
             usage,
+            readers,
             accounts: entities.accounts.iter().into_group_map_by(|account| account.id.region()),
             last_unplaced_query: unplaced.filter_map(|account| account.days.last()).max().copied(),
         }
@@ -236,7 +241,10 @@ impl<'a> Demand<'a> {
 
     /// Nothing if no query was seen, but one may have been missed or the region is too new to tell.
     fn is_idle(&self, region_ledger: RegionLedger<'_>, window: Window) -> Option<bool> {
-        if self.last_query(region_ledger.region) >= Some(window.first) || region_ledger.entries(window).is_empty() {
+        if self.last_query(region_ledger.region) >= Some(window.first)
+            || self.readers.awaits_a_reader(region_ledger.region)
+            || region_ledger.entries(window).is_empty()
+        {
             return Some(false);
         }
         let is_unsure = region_ledger.first_day() >= Some(window.first)

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::events::{CostEvent, CostEventRow};
 use super::ledger::{Ledger, LedgerEntry, RegionLedger};
+use super::recurring::{self, RecurringRuns};
 use super::spend::Used;
 use crate::analysis::data_window::DataWindow;
 use crate::domain::{Coverage, Period, Window, shifted};
@@ -19,39 +20,52 @@ pub(super) struct RunningGroup<'a> {
     /// Its newest entry, which has its present listings.
     pub latest: &'a LedgerEntry,
     pattern: Pattern,
+    /// These come on top of the pattern.
+    runs: RecurringRuns,
 }
 
 enum Pattern {
     /// From Monday to Sunday.
     Weekly([Used; 7]),
-    /// So much, every so many days.
+    /// So much, every so many days, for a group whose refreshes are too few or too irregular to show a schedule.
     Seldom(Used, i64),
+    /// Nothing but its scheduled runs.
+    OnlyRuns,
     /// Only its first fill has been seen.
     Unknown,
 }
 
 impl RunningGroup<'_> {
     pub fn on(&self, day: NaiveDate) -> Option<Used> {
-        match self.pattern {
-            Pattern::Weekly(weekdays) => Some(weekdays[day.weekday().num_days_from_monday() as usize]),
-            Pattern::Seldom(used, 28..=31) => Some(used.times(f64::from(day.day() == self.latest.day.day().min(28)))),
-            Pattern::Seldom(used, days) => Some(used.times(f64::from((day - self.latest.day).num_days() % days == 0))),
-            Pattern::Unknown => None,
-        }
+        let usual = match self.pattern {
+            Pattern::Weekly(weekdays) => weekdays[day.weekday().num_days_from_monday() as usize],
+            Pattern::Seldom(used, 28..=31) => used.times(f64::from(day.day() == self.latest.day.day().min(28))),
+            Pattern::Seldom(used, days) => used.times(f64::from((day - self.latest.day).num_days() % days == 0)),
+            Pattern::OnlyRuns => Used::default(),
+            Pattern::Unknown => return None,
+        };
+        Some(usual + self.runs.on(day))
+    }
+
+    /// Whether it is running, though it may have had no cost for weeks.
+    pub fn has_only_runs(&self) -> bool {
+        matches!(self.pattern, Pattern::OnlyRuns)
     }
 
     /// On an average day.
     pub fn daily(&self) -> Used {
-        match self.pattern {
+        let usual = match self.pattern {
             Pattern::Weekly(weekdays) => Used::mean(weekdays).unwrap_or_default(),
             Pattern::Seldom(used, days) => used.times(1.0 / days as f64),
-            Pattern::Unknown => Used::default(),
-        }
+            Pattern::OnlyRuns | Pattern::Unknown => Used::default(),
+        };
+        usual + self.runs.daily()
     }
 }
 
 /// Storage stays at its last level. Refreshes repeat each weekday's mean over four weeks, without first
-/// fills and short spikes. A rise that has lasted a week is the new level.
+/// fills and short spikes. A rise that has lasted a week is the new level. Runs that come on a schedule are added on
+/// their days.
 pub(super) fn running<'a>(
     region_ledger: RegionLedger<'a>,
     ledger: &Ledger<'_>,
@@ -73,26 +87,41 @@ pub(super) fn running<'a>(
     let is_ordinary = |day: &NaiveDate| !short.iter().any(|spike| spike.contains(*day));
 
     let refreshes = region_ledger
-        .entries(Window::ending(data_window.settled, HISTORY_DAYS))
+        .entries(Window::ending(data_window.settled, recurring::HISTORY_DAYS))
         .iter()
         .filter(|entry| !entry.is_storage);
     let groups = refreshes
         .into_group_map_by(|entry| region_ledger.group_key(entry))
         .into_iter()
         .sorted_by_key(|(group, _)| *group);
-    let refreshing = groups.filter_map(|((_, provider), entries)| {
-        let read = ledger.read_of(provider, data_window);
-        Some(RunningGroup {
-            latest: entries.last()?,
-            pattern: pattern(&entries, sample, (&read, data_window.settled), &is_ordinary)?,
-        })
+    let mut recurring = recurring::by_group(region_ledger, ledger, data_window);
+    let refreshing = groups.filter_map(|(key, entries)| {
+        let (latest, runs) = (*entries.last()?, recurring.remove(&key).unwrap_or_default());
+        let has_no_run = |day: &NaiveDate| !runs.past().contains_key(day);
+        let lately = Window::ending(data_window.settled, HISTORY_DAYS);
+        let entries = entries.into_iter().filter(|entry| lately.contains(entry.day)).collect_vec();
+        // One of its few other days may be its first fill.
+        let others = entries.iter().filter(|entry| has_no_run(&entry.day)).count();
+        let has_only_runs = !runs.past().is_empty() && 2 * others <= entries.len();
+        let pattern = if has_only_runs {
+            runs.is_running().then_some(Pattern::OnlyRuns)?
+        } else {
+            let read = ledger.read_of(key.1, data_window);
+            pattern(&entries, sample, (&read, data_window.settled), &|day| is_ordinary(day) && has_no_run(day))?
+        };
+        Some(RunningGroup { latest, pattern, runs })
     });
-    let stored = ledger
+    let stored = region_ledger
         .storage_level_day(data_window)
         .into_iter()
         .flat_map(|day| region_ledger.entries(Window::new(day, day)))
         .filter(|entry| entry.is_storage);
-    refreshing.chain(stored.map(|latest| RunningGroup { latest, pattern: Pattern::Weekly([latest.used; 7]) })).collect()
+    let stored = stored.map(|latest| RunningGroup {
+        latest,
+        pattern: Pattern::Weekly([latest.used; 7]),
+        runs: RecurringRuns::default(),
+    });
+    refreshing.chain(stored).collect()
 }
 
 /// Nothing if the group has stopped.

@@ -77,7 +77,7 @@ struct SavingsSearch<'a> {
     /// The last day up to which silence is known.
     usage_settled: NaiveDate,
     currency: &'a str,
-    knows_storage: bool,
+    data_window: &'a DataWindow,
 }
 
 /// The largest first.
@@ -97,7 +97,7 @@ pub(super) fn savings(
         window: data_window.window(Period::FourWeeks),
         usage_settled: usage.settled,
         currency: ledger.currency(),
-        knows_storage: ledger.storage_level_day(data_window).is_some(),
+        data_window,
     };
     let mut rows = Vec::new();
     for region_ledger in ledger.regions() {
@@ -128,9 +128,9 @@ pub(super) fn savings(
 
 impl SavingsSearch<'_> {
     fn in_words(&self, spend: &Spend) -> String {
-        spend.cost().map_or_else(
+        spend.amount().in_words(self.currency).map_or_else(
             || format!("used {} credits", format::amount(spend.used.credits)),
-            |cost| format!("cost about {}", format::money(cost, self.currency)),
+            |cost| format!("cost {cost}"),
         )
     }
 
@@ -138,8 +138,9 @@ impl SavingsSearch<'_> {
     fn row(&self, region_ledger: RegionLedger<'_>, kind: SavingKind, daily: Used, evidence: String) -> SavingRow {
         // Storage is priced by the month, whatever its length.
         let stored = daily.stored * Month::of(self.window.last).window().len() as f64;
+        let knows_storage = region_ledger.storage_level_day(self.data_window).is_some();
         let monthly =
-            region_ledger.at_rates_of(self.window.last, Used { stored, ..daily.times(MONTH_DAYS) }, self.knows_storage);
+            region_ledger.at_rates_of(self.window.last, Used { stored, ..daily.times(MONTH_DAYS) }, knows_storage);
         SavingRow {
             region: region_ledger.region.name().to_owned(),
             kind: kind.to_string(),
@@ -228,7 +229,10 @@ impl SavingsSearch<'_> {
             return None;
         }
         let readers = products.iter().filter_map(|product| self.readers.of(region_ledger.region, product.name));
-        let read: BTreeSet<NaiveDate> = readers.flat_map(|of_product| &of_product.days).copied().collect();
+        let read: BTreeSet<NaiveDate> = readers.clone().flat_map(|of_product| &of_product.days).copied().collect();
+        if read.is_empty() && readers.into_iter().any(|of_product| !of_product.awaited.is_empty()) {
+            return None;
+        }
         let (names, region) =
             (format::list(products.iter().map(|product| product.name), 3), region_ledger.region.name());
         let row = if read.is_empty() {

@@ -55,6 +55,8 @@ pub(super) struct RefreshDay {
     /// The usual daily use of all the groups that have been added up to this day. An added group is a step up
     /// and no spike, so other days are compared as if it had always been there.
     pub added: Used,
+    /// What the runs that [come on a schedule](super::recurring) were expected to add on this day.
+    pub scheduled: Used,
 }
 
 pub(super) struct Spike {
@@ -152,31 +154,34 @@ struct UsualLevel {
 }
 
 impl UsualLevel {
-    /// Only figures above zero count: a day without a refresh says nothing about the size of one.
+    /// Only figures above zero count: a day without a refresh says nothing about the size of one. Nor does a day with
+    /// a scheduled run.
     fn of(measure: Measure, earlier: &[RefreshDay], day: &RefreshDay) -> Option<Self> {
         let added = measure.of(day.added);
         let earlier = &earlier[earlier.partition_point(|other| other.date < shifted(day.date, -BASELINE_DAYS))..];
         let log = |other: &RefreshDay| {
             (other.date.weekday(), (measure.of(other.used) + added - measure.of(other.added)).ln())
         };
-        let logs = earlier.iter().filter(|other| measure.of(other.used) > 0.0).map(log).collect_vec();
+        let is_ordinary = |other: &&RefreshDay| measure.of(other.used) > 0.0 && other.scheduled == Used::default();
+        let logs = earlier.iter().filter(is_ordinary).map(log).collect_vec();
         if logs.len() < FEWEST_SAMPLES {
-            return None;
+            // Where nothing else is refreshed, a scheduled run is measured against its earlier runs alone.
+            let nothing = Self { measure, weekdays: HashMap::new(), overall: f64::NEG_INFINITY, deviation: 0.0, added };
+            return (logs.is_empty() && measure.of(day.scheduled) > 0.0).then_some(nothing);
         }
         let overall = quantile(logs.iter().map(|(_, log)| *log), 0.75);
         let weekdays = logs.into_iter().into_group_map();
-        // The spread of one weekday from its last, which a change of level or an earlier spike barely moves.
         let steps = weekdays.values().flat_map(|logs| logs.array_windows().map(|[a, b]| (a - b).abs())).collect_vec();
-        let deviation = if steps.len() < FEWEST_SAMPLES { 0.0 } else { quantile(steps.into_iter(), 0.5) / 0.954 };
         let medians = weekdays
             .into_iter()
             .filter(|(_, logs)| logs.len() >= 2)
             .map(|(weekday, logs)| (weekday, quantile(logs.into_iter(), 0.5)));
-        Some(Self { measure, weekdays: medians.collect(), overall, deviation, added })
+        Some(Self { measure, weekdays: medians.collect(), overall, deviation: deviation(steps), added })
     }
 
     fn usual(&self, day: &RefreshDay) -> f64 {
-        self.weekdays.get(&day.date.weekday()).unwrap_or(&self.overall).exp() + self.measure.of(day.added) - self.added
+        let of_weekday = self.weekdays.get(&day.date.weekday()).unwrap_or(&self.overall).exp();
+        of_weekday + self.measure.of(day.added) - self.added + self.measure.of(day.scheduled)
     }
 
     /// The logarithm of the day's figure over the usual one.
@@ -190,7 +195,13 @@ impl UsualLevel {
     }
 }
 
-fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
+/// The standard deviation of a day's logarithm, from how far each day is from the last of its weekday. A change of
+/// level or an earlier spike barely moves it.
+pub(super) fn deviation(steps: Vec<f64>) -> f64 {
+    if steps.len() < FEWEST_SAMPLES { 0.0 } else { quantile(steps.into_iter(), 0.5) / 0.954 }
+}
+
+pub(super) fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
     let sorted = values.sorted_by(f64::total_cmp).collect_vec();
     let place = share * (sorted.len() - 1) as f64;
     f64::midpoint(sorted[place.floor() as usize], sorted[place.ceil() as usize])
@@ -208,6 +219,7 @@ mod tests {
             date: date_of(number),
             used: Used { credits, ..Used::default() },
             added: Used::default(),
+            scheduled: Used::default(),
         };
         let found = find((0..).zip(credits).map(day).collect(), Used { credits: 1.0, bytes: 1.0, stored: 0.0 });
         let excess =

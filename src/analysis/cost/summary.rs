@@ -68,7 +68,7 @@ pub(crate) fn costs(
     let readers = RegionReaders::load(history, entities, window, usage)?;
 
     let events = events::events(&ledger, &data_window, &inputs.config.cost);
-    let (regions, totals) = regions::regions(&ledger, &data_window, usage, entities, &events);
+    let (regions, totals) = regions::regions(&ledger, &data_window, usage, &readers, entities, &events);
     let shares = attribution::by_product(&ledger, window, entities);
     let lines = attribution::by_consumer(&shares, &readers, entities);
     let unread = attribution::unread(&ledger, window, entities);
