@@ -1,25 +1,39 @@
 //! Small files that people write by hand, and files that we write for them.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 use std::time::Duration;
 
 use encoding_rs::Encoding;
 
-use super::clock;
-use super::error::{Context, Result};
-use super::text::Utf8Reader;
+use super::error::{Context, Error, Result};
+use super::{clock, text};
+
+/// No config, key or secret is anywhere near as large.
+const SMALL_FILE_BYTES: u64 = 16 << 20;
 
 /// A whole text file, with `\n` for its line ends.
 pub fn read_text(path: &Path) -> Result<String> {
-    read_text_in(path, None)
+    let read = || text_of(path, &read_at_most(path, SMALL_FILE_BYTES)?, None, "save the file as UTF-8");
+    read().context(|| format!("cannot read {}", path.display()))
 }
 
-/// The same, in the encoding that the user named, if they did.
-pub fn read_text_in(path: &Path, encoding: Option<&'static Encoding>) -> Result<String> {
-    let text = File::open(path).and_then(|file| io::read_to_string(Utf8Reader::new(file, encoding, path)));
-    Ok(text.context(|| format!("cannot read {}", path.display()))?.replace("\r\n", "\n").replace('\r', "\n"))
+/// All of a file, or an error if it is larger than `limit`.
+pub fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
+    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    // A pipe or a device does not say how long it is.
+    if file.metadata()?.len() > limit || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
+        return Err(Error::new(format!("it is larger than {} MB", limit >> 20)));
+    }
+    Ok(bytes)
+}
+
+/// The text of a file's bytes, with `\n` for its line ends. `named` is the encoding that the user gave, if any,
+/// and `remedy` says what to do about bytes that do not decode.
+pub fn text_of(path: &Path, bytes: &[u8], named: Option<&'static Encoding>, remedy: &'static str) -> Result<String> {
+    let text = io::read_to_string(text::decoded(bytes, text::encoding_of(path, bytes, true, named), remedy))?;
+    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
 }
 
 /// Gives a program that is writing the file time to finish: until it has not changed for `rest`, or for 30 times that.

@@ -9,5 +9,6 @@ pub(crate) mod logging;
 pub(crate) mod memory;
 pub(crate) mod progress;
 pub(crate) mod signals;
+pub(crate) mod spelling;
 pub(crate) mod stdout;
 pub(crate) mod text;

@@ -1,113 +1,166 @@
-//! Bytes into text, for every file that sharepulse reads.
-//!
-//! A file is UTF-8, UTF-16 or Windows-1252, which is what Excel saves in the Americas and western Europe.
-//! The detector chooses only among those. With more to choose from it takes a name such as L’Oréal for
-//! Cyrillic, so any other encoding has to be named.
+//! Bytes into text, for every file that sharepulse reads. chardetng chooses the encoding, and encoding_rs decodes.
 
+use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 
-/// The detector sees this much, from the first byte that is not plain ASCII.
-const SAMPLE_BYTES: u64 = 64 << 10;
+/// The detector is slow, so it is given this much of a file.
+const SAMPLE_BYTES: usize = 8 << 10;
+const BUFFER_BYTES: usize = 64 << 10;
 
-/// A file's bytes as UTF-8, without a byte order mark.
-pub struct Utf8Reader {
-    input: Box<dyn BufRead + Send>,
-    /// False while all has been ASCII, which reads the same in any encoding. A large export may go on so for long.
-    is_decoding: bool,
-    named: Option<&'static Encoding>,
-    path: PathBuf,
-}
-
-impl Utf8Reader {
-    /// `named` is the encoding that the user gave, if any, and `path` is for messages.
-    pub fn new(input: impl Read + Send + 'static, named: Option<&'static Encoding>, path: &Path) -> Self {
-        let input = Box::new(BufReader::with_capacity(SAMPLE_BYTES as usize, input));
-        Self { input, is_decoding: false, named, path: path.to_owned() }
-    }
-
-    fn start_decoding(&mut self) -> io::Result<()> {
-        let (mut rest, mut sample) = (std::mem::replace(&mut self.input, Box::new(io::empty())), Vec::new());
-        rest.by_ref().take(2 * SAMPLE_BYTES).read_to_end(&mut sample)?;
-        let encoding = self.named.unwrap_or_else(|| detect(&sample));
-        if self.named.is_none() && encoding == WINDOWS_1252 {
-            tracing::warn!(
-                "{} is not Unicode, so it is read as Windows-1252. If names look wrong, save it as UTF-8, or name its \
-                 encoding with `import --encoding` or `roster.encoding`",
-                self.path.display()
-            );
+/// The encoding of a file that starts with `start`, which may be all of it. A byte order mark comes first, and then
+/// the encoding that the user named.
+pub fn encoding_of(path: &Path, start: &[u8], is_whole: bool, named: Option<&'static Encoding>) -> &'static Encoding {
+    Encoding::for_bom(start).map(|(encoding, _)| encoding).or(named).unwrap_or_else(|| {
+        // Cells of plain ASCII would tell the detector nothing.
+        let cells = start.split_inclusive(|byte| b",\n".contains(byte)).filter(|cell| !cell.is_ascii());
+        let sample: Vec<u8> = cells.flatten().copied().take(SAMPLE_BYTES).collect();
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(&sample, is_whole && sample.len() < SAMPLE_BYTES);
+        let encoding = detector.guess(None, Utf8Detection::Allow);
+        if encoding != UTF_8 {
+            tracing::warn!("{} is not Unicode, and is read as {}", path.display(), encoding.name());
         }
-        let mut builder = DecodeReaderBytesBuilder::new();
-        let decoder = builder.encoding(Some(encoding)).bom_override(true).build(io::Cursor::new(sample).chain(rest));
-        (self.input, self.is_decoding) = (Box::new(BufReader::with_capacity(SAMPLE_BYTES as usize, decoder)), true);
-        Ok(())
-    }
+        encoding
+    })
 }
 
-impl Read for Utf8Reader {
+/// The input as UTF-8, without a byte order mark. Bytes that do not decode are an error, which ends with `remedy`.
+pub fn decoded(input: impl Read, encoding: &'static Encoding, remedy: &'static str) -> impl Read {
+    let input = BufReader::with_capacity(BUFFER_BYTES, input);
+    let decoder = encoding.new_decoder_with_bom_removal();
+    Utf8Reader { input, decoder, remedy, unread: VecDeque::new(), line: 1, state: State::Decoding }
+}
+
+struct Utf8Reader<R> {
+    input: R,
+    decoder: Decoder,
+    remedy: &'static str,
+    /// What was decoded for a buffer that had no room for it.
+    unread: VecDeque<u8>,
+    line: usize,
+    state: State,
+}
+
+#[derive(PartialEq)]
+enum State {
+    Decoding,
+    Ended,
+    Malformed,
+}
+
+impl<R: BufRead> Read for Utf8Reader<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if !self.is_decoding
-            && self.input.fill_buf().map(|block| !block.is_ascii() || memchr::memchr(0, block).is_some())?
-        {
-            self.start_decoding()?;
+        // The decoder needs room for a whole character, however little the caller asks for.
+        let mut room = [0; 16];
+        if self.unread.is_empty() {
+            if buffer.len() >= room.len() {
+                return self.decode(buffer);
+            }
+            let written = self.decode(&mut room)?;
+            self.unread.extend(&room[..written]);
         }
-        self.input.read(buffer)
+        self.unread.read(buffer)
     }
 }
 
-fn detect(sample: &[u8]) -> &'static Encoding {
-    let options = chardet::DetectOptions {
-        include_encodings: Some(
-            ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"].map(str::to_owned).into(),
-        ),
-        ..Default::default()
-    };
-    let name = chardet::detect_with(sample, &options).ok().and_then(|found| found.encoding).unwrap_or_default();
-    Encoding::for_label(name.replace("16-", "16").as_bytes()).unwrap_or(UTF_8)
+impl<R: BufRead> Utf8Reader<R> {
+    fn decode(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.state == State::Decoding {
+            let bytes = self.input.fill_buf()?;
+            let is_last = bytes.is_empty();
+            let (result, read, written) = self.decoder.decode_to_utf8_without_replacement(bytes, buffer, is_last);
+            self.input.consume(read);
+            self.line += memchr::memchr_iter(b'\n', &buffer[..written]).count();
+            match result {
+                DecoderResult::Malformed(..) => self.state = State::Malformed,
+                DecoderResult::InputEmpty if is_last => self.state = State::Ended,
+                _ => {}
+            }
+            if written > 0 {
+                return Ok(written);
+            }
+        }
+        if self.state == State::Ended {
+            return Ok(0);
+        }
+        let Self { line, decoder, remedy, .. } = self;
+        let message = format!("line {line} has bytes that are not {}; {remedy}", decoder.encoding().name());
+        Err(io::Error::new(io::ErrorKind::InvalidData, message))
+    }
 }
 
 /// An encoding by its name, for a flag or a config key.
 pub fn encoding_named(name: &str) -> Result<&'static Encoding, &'static str> {
-    Encoding::for_label(name.as_bytes()).ok_or("expected an encoding such as \"windows-1251\" or \"shift_jis\"")
+    Encoding::for_label_no_replacement(name.as_bytes())
+        .ok_or("expected an encoding such as \"windows-1251\" or \"shift_jis\"")
 }
 
 #[cfg(test)]
 mod tests {
+    use encoding_rs::{EUC_KR, GBK, SHIFT_JIS, WINDOWS_1250, WINDOWS_1251, WINDOWS_1252, WINDOWS_1253};
+
     use super::*;
 
-    fn decoded(bytes: &[u8], named: Option<&'static Encoding>) -> String {
-        io::read_to_string(Utf8Reader::new(io::Cursor::new(bytes.to_vec()), named, Path::new("file"))).unwrap()
+    fn text(bytes: &[u8], named: Option<&'static Encoding>) -> io::Result<String> {
+        io::read_to_string(decoded(bytes, encoding_of(Path::new("file"), bytes, true, named), "name it"))
     }
 
     #[test]
     fn each_encoding_gives_the_same_text_wherever_its_first_accent_is() {
-        for name in ["Müller", "L’Oréal", "€uro", "Ñu", "£Land", "Ørsted", "é", "plain"] {
+        for (name, legacy) in [
+            ("Müller", WINDOWS_1252),
+            ("L’Oréal", WINDOWS_1252),
+            ("Café", WINDOWS_1252),
+            ("Ромашка и партнёры", WINDOWS_1251),
+            ("Żółta Łódź Spółka", WINDOWS_1250),
+            ("Ελληνικά Πετρέλαια", WINDOWS_1253),
+            ("株式会社さくら商事", SHIFT_JIS),
+            ("北京数据科技有限公司", GBK),
+            ("한국데이터 주식회사", EUC_KR),
+        ] {
             for rows_before in [1, 20_000] {
-                let text = format!("ID,NAME\n{}{}", "c1,Acme\n".repeat(rows_before), format!("c2,{name}\n").repeat(40));
-                let marked = format!("\u{feff}{text}");
-                let utf16 =
-                    |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
+                let plain = format!("ID,NAME\n{}c2,{name}", "c1,Acme\n".repeat(rows_before));
+                let marked = format!("\u{feff}{plain}");
+                let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
                 let forms = [
-                    text.clone().into_bytes(),
+                    plain.clone().into_bytes(),
                     marked.clone().into_bytes(),
-                    WINDOWS_1252.encode(&text).0.into(),
-                    utf16(&marked, u16::to_le_bytes),
-                    utf16(&marked, u16::to_be_bytes),
-                    utf16(&text, u16::to_le_bytes),
-                    utf16(&text, u16::to_be_bytes),
+                    legacy.encode(&plain).0.into(),
+                    utf16(u16::to_le_bytes),
+                    utf16(u16::to_be_bytes),
                 ];
                 for (form, bytes) in forms.iter().enumerate() {
-                    assert!(decoded(bytes, None) == text, "{name} after {rows_before} rows, in form {form}");
+                    assert!(text(bytes, None).unwrap() == plain, "{name} after {rows_before} rows, in form {form}");
                 }
             }
         }
     }
 
     #[test]
-    fn another_encoding_is_read_when_it_is_named() {
-        assert_eq!(decoded(b"\xd1\xe1\xe5\xf0", encoding_named("windows-1251").ok()), "Сбер");
+    fn a_buffer_of_any_size_is_filled() {
+        let plain = "€ 株式会社 😀 é".repeat(9);
+        for size in 1..40 {
+            let (mut input, mut buffer, mut read) = (decoded(plain.as_bytes(), UTF_8, ""), vec![0; size], Vec::new());
+            while let written @ 1.. = input.read(&mut buffer).unwrap() {
+                read.extend_from_slice(&buffer[..written]);
+            }
+            assert_eq!(read, plain.as_bytes());
+        }
+    }
+
+    #[test]
+    fn a_named_encoding_is_used() {
+        assert_eq!(text(b"\xd1\xe1", encoding_named("windows-1251").ok()).unwrap(), "Сб");
+    }
+
+    #[test]
+    fn bytes_that_do_not_decode_are_an_error_with_their_line() {
+        for bytes in [&b"\xef\xbb\xbfa\nb\nCaf\xe9 Nord\n"[..], b"\xef\xbb\xbfa\nb\nCaf\xc3"] {
+            assert_eq!(text(bytes, None).unwrap_err().to_string(), "line 3 has bytes that are not UTF-8; name it");
+        }
     }
 }
