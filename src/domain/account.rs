@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use regex::RegexSet;
 
+use crate::support::spelling;
+
 /// Stands for a region, locator or listing that Snowflake left NULL.
 pub const UNKNOWN: &str = "UNKNOWN";
 const COMMERCIAL_GROUP: &str = "PUBLIC";
@@ -28,7 +30,7 @@ impl Region {
 
     /// As a person might write it: also `aws-us-east-1`, or as in a host name, such as `us-east-1` and `east-us-2.azure`.
     pub fn written(text: &str) -> Self {
-        let text = text.trim().to_uppercase().replace(['-', ' '], "_");
+        let text = spelling::plain(text).to_uppercase().replace(['-', ' '], "_");
         let (group, name) = match text.rsplit_once('.') {
             Some((name, cloud)) if CLOUDS.contains(&cloud) => ("", format!("{cloud}_{name}")),
             Some((group, name)) => (group, name.to_owned()),
@@ -45,7 +47,8 @@ impl Region {
     /// The same, but a text that can be no region's id, such as `US East (Ohio)`, is refused.
     pub(crate) fn typed(text: &str) -> Option<Self> {
         let is_id = |text: &str| text.chars().all(|letter| letter.is_ascii_alphanumeric() || "_.".contains(letter));
-        Some(Self::written(text)).filter(|region| is_id(region.id()) && (is_id(text.trim()) || region.has_cloud()))
+        Some(Self::written(text))
+            .filter(|region| is_id(region.id()) && (is_id(&spelling::plain(text)) || region.has_cloud()))
     }
 
     /// Whether its name starts with a cloud's, as every real one does.
@@ -124,7 +127,7 @@ fn cloud_of(name: &str) -> Option<&'static str> {
 }
 
 fn part(text: &str, when_empty: &str) -> String {
-    match text.trim().trim_matches('.') {
+    match spelling::plain(text).trim_matches('.') {
         "" => when_empty.to_owned(),
         text => text.to_uppercase(),
     }

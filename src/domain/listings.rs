@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::account::UNKNOWN;
+use crate::support::spelling;
 
 /// The product of a refresh that names no listing.
 pub const UNATTRIBUTED: &str = "unattributed";
@@ -19,7 +20,7 @@ pub struct ListingSet(String);
 impl ListingSet {
     /// The listings of a query. Global names have no case, and a missing one is `UNKNOWN`.
     pub fn of_query<'a>(listings: impl IntoIterator<Item = &'a str>) -> Self {
-        let names = listings.into_iter().map(|listing| match listing.trim() {
+        let names = listings.into_iter().map(|listing| match &*spelling::visible(listing) {
             "" => UNKNOWN.to_owned(),
             listing => listing.to_uppercase(),
         });

@@ -18,6 +18,7 @@ mod send_problem;
 mod signal_kind;
 mod status;
 mod view;
+mod written_currency;
 mod written_date;
 mod written_number;
 
@@ -42,7 +43,8 @@ pub(crate) use send_problem::SendProblem;
 pub use signal_kind::SignalKind;
 pub use status::{AlertKind, Status};
 pub use view::{LAG_DAYS, RETAINED_DAYS, View};
+pub(crate) use written_currency::WrittenCurrency;
 pub use written_date::DateOrder;
 pub(crate) use written_date::{Evidence, WrittenDate, ambiguous};
 pub use written_number::DecimalMark;
-pub(crate) use written_number::{is_rounded, may_be_rounded, rounded};
+pub(crate) use written_number::{WrittenNumber, ambiguous_mark, is_rounded, may_be_rounded, rounded};

@@ -11,7 +11,7 @@ use regex::Regex;
 
 use super::days::date_of;
 use crate::support::error::{Error, Result};
-use crate::support::format;
+use crate::support::{format, spelling};
 
 /// The order of day and month in a date such as 03/04/2026.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
@@ -58,7 +58,8 @@ impl WrittenDate {
         if cell.is_empty() {
             return Err(Error::new("it is empty"));
         }
-        let text = DECORATION.replace_all(cell, "$1$2$3");
+        let plain = spelling::plain(cell);
+        let text = DECORATION.replace_all(&plain, "$1$2$3");
         Self::from_number(&text).or_else(|| Self::from_text(&text)).ok_or_else(|| {
             Error::new(format!("{:?} is not a date", format::clipped(cell, 40))).hint("write dates as YYYY-MM-DD")
         })

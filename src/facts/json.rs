@@ -6,6 +6,10 @@ use serde_json::Value;
 
 use crate::domain::ListingSet;
 use crate::support::error::{Error, Result};
+use crate::support::format;
+
+/// Each value of a cell's JSON takes about 100 bytes while it is read, though its text may take two.
+const MOST_VALUES: usize = 2_000_000;
 
 /// One element of `SHARE_OBJECTS_ACCESSED`. Filter values are never taken from it.
 #[derive(Debug, PartialEq, Eq)]
@@ -50,6 +54,9 @@ pub fn refreshed_listings(text: &str) -> Result<ListingSet> {
 fn array(text: &str) -> Result<Vec<Value>> {
     if text.trim().is_empty() {
         return Ok(Vec::new());
+    }
+    if memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes()).count() > MOST_VALUES {
+        return Err(Error::new(format!("its JSON has more than {} values", format::count(MOST_VALUES))));
     }
     match serde_json::from_str(&without_undefined(text)) {
         Ok(Value::Array(elements)) => Ok(elements),

@@ -22,5 +22,5 @@ pub(crate) use forgotten::{Forgotten, Identifier};
 pub use history::{Facts, History, ProviderHistory};
 pub use json::{AccessedObject, accessed_objects, refreshed_listings};
 pub use listing::{ListingFacts, ListingRow};
-pub use region::{GROUP_SEPARATOR, RegionFactRow, RegionFacts};
+pub use region::{GROUP_SEPARATOR, RegionFactRow, RegionFacts, RowDetail};
 pub use tables::FactTable;

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 use itertools::Itertools;
 use polars::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::column::{DATE, GROUP, REGION};
 use super::frames::date_column;
@@ -14,9 +15,13 @@ use super::history::Facts;
 use super::tables::FactTable;
 use crate::domain::{Region, View, Window, day_number};
 use crate::support::error::{Error, Result};
+use crate::support::format;
 
 /// Joins the parts of a group. The first is its name, and the others only tell rows apart.
 pub const GROUP_SEPARATOR: &str = "\u{1f}";
+const DAY_SECONDS: u64 = 86_400;
+/// Each row is compared with the others under its key, of which Snowflake writes a few at most.
+const MOST_ROWS_OF_KEY: usize = 10_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RegionFactRow {
@@ -29,9 +34,31 @@ pub struct RegionFactRow {
     pub figures: [Option<f64>; 2],
 }
 
+/// What a row holds in the columns that are not stored. A row repeats another only if these agree too.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct RowDetail {
+    /// A hash of the cells as they are written, so it compares only within one result or one file.
+    written: u64,
+    /// When Snowflake reported the row, in seconds since 1970.
+    reported: Option<i64>,
+}
+
+impl RowDetail {
+    pub(crate) fn new(cells: &[String], reported: Option<i64>) -> Self {
+        Self { written: xxh3_64(cells.join(GROUP_SEPARATOR).as_bytes()), reported }
+    }
+
+    /// Whether rows of two files could be one. An export may lack a column, or give a time in another zone.
+    fn could_be(self, other: Self) -> bool {
+        self.reported.zip(other.reported).is_none_or(|(one, other)| one.abs_diff(other) < DAY_SECONDS)
+    }
+}
+
+type DetailedRow = (RegionFactRow, RowDetail);
+
 /// The distinct rows under each key. Snowflake promises no unique key, so there may be several.
 #[derive(Default)]
-pub struct RegionFacts(BTreeMap<(Region, String, NaiveDate), Vec<RegionFactRow>>);
+pub struct RegionFacts(BTreeMap<(Region, String, NaiveDate), Vec<DetailedRow>>);
 
 impl RegionFactRow {
     fn place(&self) -> String {
@@ -55,8 +82,13 @@ impl RegionFactRow {
 }
 
 impl RegionFacts {
-    /// Adds a row of one result or one file. An exact repeat is dropped, and rows that differ are summed.
+    /// Adds a row that has no other columns than the stored ones.
     pub fn add(&mut self, view: View, row: RegionFactRow) -> Result<()> {
+        self.add_detailed(view, row, RowDetail::default())
+    }
+
+    /// Adds a row of one result or one file. An exact repeat is dropped, and rows that differ are summed.
+    pub(crate) fn add_detailed(&mut self, view: View, row: RegionFactRow, detail: RowDetail) -> Result<()> {
         // Only a bill or a charge can hold a refund.
         let least = if matches!(view, View::Billing | View::Revenue | View::RateSheet) { -9e15 } else { 0.0 };
         if row.figures.iter().flatten().any(|figure| !(least..9e15).contains(figure)) {
@@ -67,7 +99,14 @@ impl RegionFacts {
             )));
         }
         let rows = self.0.entry((row.region.clone(), row.group.clone(), row.day)).or_default();
+        if rows.len() == MOST_ROWS_OF_KEY {
+            let most = format::count(MOST_ROWS_OF_KEY);
+            return Err(Error::new(format!("there are more than {most} different rows for {}", row.place())));
+        }
+        let row = (row, detail);
         if !rows.contains(&row) {
+            // Most keys have one row, and a vector would start with room for four.
+            rows.reserve_exact(1);
             rows.push(row);
         }
         Ok(())
@@ -78,15 +117,14 @@ impl RegionFacts {
     pub(crate) fn merge(&mut self, view: View, file: Self) -> Result<()> {
         for (key, theirs) in file.0 {
             let ours = self.0.entry(key).or_default();
-            let only_in =
-                |one: &[RegionFactRow], other: &[RegionFactRow]| one.iter().find(|row| !other.contains(row)).cloned();
             match (only_in(ours, &theirs), only_in(&theirs, ours)) {
                 (_, None) => {}
                 (None, Some(_)) => *ours = theirs,
                 (Some(one), Some(other)) => {
+                    let cause = if one == other { ", which was reported on another day" } else { "" };
                     let (place, one, other) = (one.place(), one.described(view), other.described(view));
                     return Err(Error::new(format!(
-                        "two files conflict for {place}: one has {one}, the other {other}"
+                        "two files conflict for {place}: one has {one}, the other {other}{cause}"
                     ))
                     .hint("if they are exports of different times, import them one after the other, oldest first"));
                 }
@@ -108,7 +146,7 @@ impl RegionFacts {
         let is_wanted =
             |row: &RegionFactRow| window.contains(row.day) && !(view == View::Storage && self.is_repeated_with_id(row));
         let mut rows =
-            self.0.values().filter(|rows| is_wanted(&rows[0])).flat_map(|rows| summed(view, rows)).collect_vec();
+            self.0.values().filter(|rows| is_wanted(&rows[0].0)).flat_map(|rows| summed(view, rows)).collect_vec();
         rows.sort_by(|a, b| (&a.region, &a.group, a.day).cmp(&(&b.region, &b.group, b.day)));
         let schema = FactTable::of(view)[0].schema();
         // A table without the column GROUP has one column for each part of it.
@@ -136,13 +174,24 @@ impl RegionFacts {
     }
 }
 
+/// The first of one file's rows that the other file lacks. Each row of the other stands for one row only.
+fn only_in(one: &[DetailedRow], other: &[DetailedRow]) -> Option<RegionFactRow> {
+    let by_time = |rows: &[DetailedRow]| rows.iter().cloned().sorted_by_key(|(_, detail)| detail.reported);
+    let mut unmatched = by_time(other).collect_vec();
+    let lacks = |(row, detail): &DetailedRow| {
+        let place = unmatched.iter().position(|other| other.0 == *row && other.1.could_be(*detail));
+        place.map(|place| unmatched.remove(place)).is_none()
+    };
+    by_time(one).find(lacks).map(|(row, _)| row)
+}
+
 /// The rows of one key, summed. Those for other listings stay apart, so that each product keeps its own cost.
 /// Rates do not add up, so of those the lowest and the highest are kept.
-fn summed(view: View, rows: &[RegionFactRow]) -> Vec<RegionFactRow> {
+fn summed(view: View, rows: &[DetailedRow]) -> Vec<RegionFactRow> {
     // Sorted, so that the order in which the rows came changes no digit of a sum.
     let sorted = rows
         .iter()
-        .cloned()
+        .map(|(row, _)| row.clone())
         .sorted_by_key(|row| (Reverse(row.text.clone()), row.figures.map(|figure| figure.map(f64::to_bits))));
     let add = |sum: RegionFactRow, row: RegionFactRow| {
         let both = |part: usize| sum.figures[part].into_iter().chain(row.figures[part]);

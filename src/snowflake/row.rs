@@ -1,9 +1,13 @@
 //! One row of a result.
 
-use chrono::{DateTime, NaiveDateTime, Utc};
-use snowflake_connector_rs::error::{PlanBuildResult, RowDecodeResult};
-use snowflake_connector_rs::{FromRow, RowPlanContext, RowRef};
+use std::borrow::Cow;
+use std::sync::Arc;
 
+use chrono::{DateTime, FixedOffset, NaiveDateTime, Utc};
+use snowflake_connector_rs::error::{PlanBuildResult, RowDecodeResult};
+use snowflake_connector_rs::{ColumnType, FromRow, RowPlanContext, RowRef};
+
+use crate::domain::date_of;
 use crate::support::error::{Error, Result};
 
 /// A row's cells as the driver protocol writes them.
@@ -16,7 +20,7 @@ impl Row<'_> {
     pub fn get(&self, column: &str) -> Result<Option<&str>> {
         let index = self.columns.iter().position(|name| name.eq_ignore_ascii_case(column));
         let index = index.ok_or_else(|| Error::new(format!("the result has no column {column}")))?;
-        Ok(self.cells.0[index].as_deref())
+        Ok(self.cells.texts[index].as_deref())
     }
 
     pub fn text(&self, column: &str) -> Result<&str> {
@@ -44,7 +48,21 @@ impl Row<'_> {
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        self.cells.0.iter().map(|cell| cell.as_deref().unwrap_or_default())
+        self.cells.texts.iter().map(|cell| cell.as_deref().unwrap_or_default())
+    }
+
+    /// Each cell's text, and whether its column holds numbers. Dates and timestamps are in ISO form.
+    pub fn typed_texts(&self) -> impl Iterator<Item = (Cow<'_, str>, bool)> {
+        self.texts().zip(self.cells.types.iter()).map(|(text, kind)| {
+            let iso = match kind {
+                ColumnType::Date => text.parse().ok().map(|days| date_of(days).to_string()),
+                ColumnType::TimestampNtz { .. } | ColumnType::TimestampLtz { .. } | ColumnType::TimestampTz { .. } => {
+                    iso_timestamp(text)
+                }
+                _ => None,
+            };
+            (iso.map_or(text.into(), Cow::from), matches!(kind, ColumnType::Fixed { .. } | ColumnType::Real))
+        })
     }
 
     pub fn number<T: std::str::FromStr>(&self, column: &str) -> Result<Option<T>> {
@@ -54,18 +72,30 @@ impl Row<'_> {
     }
 }
 
-pub(super) struct RawCells(Vec<Option<String>>);
+pub(super) struct RawCells {
+    texts: Vec<Option<String>>,
+    types: Arc<[ColumnType]>,
+}
 
 impl FromRow for RawCells {
-    type Plan = usize;
+    type Plan = Arc<[ColumnType]>;
 
-    fn build_plan(context: RowPlanContext<'_>) -> PlanBuildResult<usize> {
-        Ok(context.schema().len())
+    fn build_plan(context: RowPlanContext<'_>) -> PlanBuildResult<Self::Plan> {
+        Ok(context.schema().columns().iter().map(|column| column.ty().clone()).collect())
     }
 
-    fn from_row_with_plan(row: RowRef<'_>, width: &usize) -> RowDecodeResult<Self> {
-        Ok(Self((0..*width).map(|index| row.cell_at(index).ok()?.raw().map(str::to_owned)).collect()))
+    fn from_row_with_plan(row: RowRef<'_>, types: &Self::Plan) -> RowDecodeResult<Self> {
+        let texts = (0..types.len()).map(|index| row.cell_at(index).ok()?.raw().map(str::to_owned)).collect();
+        Ok(Self { texts, types: Arc::clone(types) })
     }
+}
+
+/// A timestamp in ISO form. The protocol sends a zone after the seconds, as its offset in minutes plus 1440.
+fn iso_timestamp(text: &str) -> Option<String> {
+    let minutes = text.split_once(' ').map_or(Some(1440), |(_, minutes)| minutes.parse::<i32>().ok())?;
+    Some(
+        instant(text)?.with_timezone(&FixedOffset::east_opt(minutes.checked_sub(1440)?.checked_mul(60)?)?).to_rfc3339(),
+    )
 }
 
 /// Seconds since 1970, as the protocol sends a timestamp; or text, as some SHOW columns hold one.

@@ -82,16 +82,3 @@ fn a_file_that_fills_a_sheet_of_excel_is_taken_to_be_cut() {
     let file = format!("{HEADER}\n{}", "t,2026-03-13,R,L,A\n".repeat(1_048_575));
     Sandbox::new("").import(&[&file]).exits(1).says("1,048,575 rows").says("Excel").says("--accept-truncated");
 }
-
-#[test]
-fn an_encoding_that_has_to_be_named_is_not_garbled_silently() {
-    let sandbox = Sandbox::new("roster.file = 'roster.csv'");
-    let cyrillic = |text: &str| encoding_rs::WINDOWS_1251.encode(text).0.into_owned();
-    sandbox.write("a.csv", cyrillic(&access_csv(&[query("2026-03-13", "A").named("Ромашка")])));
-    sandbox
-        .write("roster.csv", cyrillic("CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,NAME\nb,B,AWS_US_EAST_1,Сбер\n"));
-    sandbox.run(&["import", "a.csv", "--encoding", "windows-1251"]).ok();
-    sandbox.run(&["export", "consumers"]).ok().says("read as Windows-1252").says("roster.encoding");
-    sandbox.write("sharepulse.toml", "roster = { file = 'roster.csv', encoding = 'windows-1251' }");
-    assert_eq!(sandbox.columns("consumers", &["name"]), ["Ромашка", "Сбер"]);
-}

@@ -226,8 +226,13 @@ fn a_row_past_the_limit_is_refused_and_a_large_real_one_is_read() {
     ] {
         sandbox.import(&[&(start + &endless)]).exits(1).says("more than 32 MB");
     }
-    let nested = format!("{{\"QUERY_TOKEN\": \"t\", \"SHARE_OBJECTS_ACCESSED\": {}", "[".repeat(100_000));
-    sandbox.import(&[&nested]).exits(1).says("recursion limit");
+    let nested = "[".repeat(100_000) + &"]".repeat(100_000);
+    for (objects, cause) in
+        [(nested, "recursion limit"), (format!("[{}0]", "0,".repeat(2_000_000)), "2,000,000 values")]
+    {
+        let row = format!(r#"{{"QUERY_TOKEN": "t", "QUERY_DATE": "2026-03-12", "SHARE_OBJECTS_ACCESSED": {objects}}}"#);
+        sandbox.import(&[&row]).exits(1).says(cause);
+    }
 }
 
 #[test]

@@ -11,6 +11,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
+use super::budget::MemoryBudget;
 use super::count::{Counter, QueryRecord, RowContext};
 use super::layout::FileRow;
 use super::spill::{DayBuckets, NewScratchFile};
@@ -67,14 +68,18 @@ impl AccessRollup {
     }
 
     /// It gives the row's context and shape, by which a row with the same cells can be added again, if it has one shape.
-    pub fn add(&mut self, day: NaiveDate, row: &FileRow<'_>) -> Result<Option<(u32, u32)>> {
+    pub fn add(&mut self, day: NaiveDate, row: &FileRow<'_>, budget: &mut MemoryBudget) -> Result<Option<(u32, u32)>> {
+        let known_contexts = self.context_of_cells.len();
         let (context, token) = (self.context(row), token_hash(row.cell(AccessColumn::QueryToken)));
+        if self.context_of_cells.len() > known_contexts {
+            budget.spend_on_name(self.key.len())?;
+        }
         let objects = OBJECTS[usize::from(row.cell(OBJECTS[0]).is_empty())];
         let text = xxh3_128(row.cell(objects));
         let shape = match self.shape_of_text.get(&text) {
             Some(&shape) => shape,
             None => {
-                let subjects = self.subjects_of(row, objects)?;
+                let subjects = self.subjects_of(row, objects, budget)?;
                 if self.subjects_in_shapes > SUBJECTS_IN_SHAPES
                     && subjects.len() > 1
                     && self.shapes.find(&subjects).is_none()
@@ -125,15 +130,22 @@ impl AccessRollup {
         })
     }
 
-    fn subjects_of(&mut self, row: &FileRow<'_>, objects: AccessColumn) -> Result<Vec<u32>> {
-        let mut subjects = Vec::new();
+    fn subjects_of(&mut self, row: &FileRow<'_>, objects: AccessColumn, budget: &mut MemoryBudget) -> Result<Vec<u32>> {
+        let mut ids = Vec::new();
+        let mut add = |subject: QuerySubject, bytes: usize| {
+            let known = self.facts.things.count();
+            ids.push(self.facts.things.id(subject));
+            if self.facts.things.count() > known { budget.spend_on_name(bytes) } else { Ok(()) }
+        };
         for object in accessed_objects(&row.access_text(objects)).context(|| objects.name())? {
-            subjects.extend(
-                object.columns.into_iter().map(|column| QuerySubject::Column { object: object.name.clone(), column }),
-            );
-            subjects.push(QuerySubject::Object(object.name));
+            let name_bytes = object.name.len();
+            for column in object.columns {
+                let bytes = name_bytes + column.len();
+                add(QuerySubject::Column { object: object.name.clone(), column }, bytes)?;
+            }
+            add(QuerySubject::Object(object.name), name_bytes)?;
         }
-        Ok(subjects.into_iter().map(|subject| self.facts.things.id(subject)).sorted_unstable().dedup().collect())
+        Ok(ids.into_iter().sorted_unstable().dedup().collect())
     }
 
     /// The facts of some days, whose records are then gone.

@@ -66,6 +66,10 @@ impl Dialect {
             return Err(Error::new("it is a roster, and no export of a view")
                 .hint("name it as `roster.file` in the config, and keep it out of the import"));
         }
+        if head.iter().take(2).any(|&byte| byte == 0) {
+            return Err(Error::new("it is not text, or is UTF-16 without a byte order mark")
+                .hint("for UTF-16, pass --encoding utf-16le or --encoding utf-16be"));
+        }
         if columns.is_empty() {
             return Err(no_header());
         }
@@ -198,7 +202,7 @@ impl Dialect {
                 *slot = cell;
             }
         }
-        let row = FileRow { spec, cells, day: None, number };
+        let row = FileRow { spec, cells, is_number: [false; MOST_COLUMNS], day: None, number };
         let date = row.date_cell();
         if !date.first().is_some_and(u8::is_ascii_digit) || record.len() != *width {
             if let Some(produced) = record.get(0).and_then(rows_produced) {

@@ -7,7 +7,7 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use foldhash::HashMap;
 use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde_json::Value;
+use serde_json::value::RawValue;
 
 use super::layout::{FileRow, Layout, OnRow, unknown_view};
 use super::open::{Text, check_row_size, is_banner};
@@ -100,6 +100,12 @@ impl<R: Read> Read for Tracked<'_, R> {
     }
 }
 
+struct Field {
+    column: &'static str,
+    text: String,
+    is_number: bool,
+}
+
 struct RowVisitor<'a, 'b> {
     on_row: &'a mut OnRow<'b>,
     place: &'a Position,
@@ -117,19 +123,21 @@ impl RowVisitor<'_, '_> {
         E::custom("a row was refused")
     }
 
-    fn hand_over(&mut self, values: &[(&'static str, String)], number: u64) -> Result<()> {
-        let spec = recognise(|wanted| values.iter().any(|(name, _)| *name == wanted)).ok_or_else(|| {
+    fn hand_over(&mut self, values: &[Field], number: u64) -> Result<()> {
+        let spec = recognise(|wanted| values.iter().any(|field| field.column == wanted)).ok_or_else(|| {
             unknown_view()
                 .hint("JSON must be an array of row objects, or one a line; take the rows out of anything around them")
         })?;
         let (seen, mut cells) = (self.keys.entry(spec.view).or_default(), [&[][..]; MOST_COLUMNS]);
-        for (name, text) in values {
-            if let Some((index, _)) = spec.position(name).filter(|(index, _)| cells[*index].is_empty()) {
+        let mut is_number = [false; MOST_COLUMNS];
+        for field in values {
+            if let Some((index, _)) = spec.position(field.column).filter(|(index, _)| cells[*index].is_empty()) {
                 seen.insert(spec.columns[index].name);
-                cells[index] = text.as_bytes().trim_ascii();
+                cells[index] = field.text.as_bytes().trim_ascii();
+                is_number[index] = field.is_number;
             }
         }
-        (self.on_row)(&FileRow { spec, cells, day: None, number })
+        (self.on_row)(&FileRow { spec, cells, is_number, day: None, number })
     }
 }
 
@@ -166,16 +174,19 @@ impl<'de> Visitor<'de> for &mut RowVisitor<'_, '_> {
             }
             match *self.fields.entry(key).or_insert_with_key(|key| known_column(key)) {
                 Some(name) => {
-                    let text = match row.next_value()? {
-                        Value::Object(_) if !name.ends_with("_ACCESSED") && name != "LISTINGS" => {
+                    // As a tree of values, a long array would take many times the memory of its text.
+                    let value: Box<RawValue> = row.next_value()?;
+                    let first = value.get().bytes().next().unwrap_or_default();
+                    let text = match first {
+                        b'{' if !name.ends_with("_ACCESSED") && !["LISTINGS", "PRICING_PLAN"].contains(&name) => {
                             let error = Error::new("it has an object for each column, as pandas writes by default");
                             return Err(self.refuse(error.hint("write rows instead, with to_json(orient=\"records\")")));
                         }
-                        Value::Null => String::new(),
-                        Value::String(text) => text,
-                        other => other.to_string(),
+                        b'n' => String::new(),
+                        b'"' => serde_json::from_str(value.get()).map_err(de::Error::custom)?,
+                        _ => value.get().to_owned(),
                     };
-                    values.push((name, text));
+                    values.push(Field { column: name, text, is_number: matches!(first, b'-' | b'0'..=b'9') });
                 }
                 // DBeaver wraps the rows in an object, under the query or the view's name.
                 None if is_wrapper => return row.next_value_seed(&mut *self).and_then(|()| skip_rest(row)),

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use chrono::NaiveDate;
 
-use crate::domain::{DecimalMark, WrittenDate};
+use crate::domain::{DecimalMark, WrittenCurrency, WrittenDate, WrittenNumber, ambiguous_mark};
 use crate::source::views::{AccessColumn, Cells, MOST_COLUMNS, ViewSpec, known_column, recognise};
 use crate::support::error::{Context, Error, Result};
 use crate::support::format::{clipped, list};
@@ -13,6 +13,8 @@ use crate::support::format::{clipped, list};
 pub(super) struct FileRow<'a> {
     pub spec: &'static ViewSpec,
     pub cells: [&'a [u8]; MOST_COLUMNS],
+    /// Which cells the file holds as numbers, and not as text.
+    pub is_number: [bool; MOST_COLUMNS],
     /// The date, where the file holds it as a date and not as text.
     pub day: Option<NaiveDate>,
     /// The line of a text file, or the row of a Parquet file.
@@ -33,24 +35,52 @@ impl<'a> FileRow<'a> {
     }
 }
 
-impl Cells for FileRow<'_> {
-    fn text(&self, column: &str) -> Result<String> {
-        let (index, _) =
-            self.spec.position(column).ok_or_else(|| Error::new(format!("{} has no {column}", self.spec.view)))?;
-        Ok(String::from_utf8_lossy(self.cells[index]).into_owned())
+/// A row's cells by their columns' names.
+pub(super) struct NamedCells<'a> {
+    pub row: &'a FileRow<'a>,
+    /// The decimal mark that the user gave, if any.
+    pub mark: Option<DecimalMark>,
+}
+
+impl NamedCells<'_> {
+    fn index(&self, column: &str) -> Result<usize> {
+        let spec = self.row.spec;
+        Ok(spec.position(column).ok_or_else(|| Error::new(format!("{} has no {column}", spec.view)))?.0)
     }
 
-    /// A count is whole, which settles what any mark in it means.
+    pub fn is_number(&self, column: &str) -> Result<bool> {
+        Ok(self.row.is_number[self.index(column)?])
+    }
+}
+
+impl Cells for NamedCells<'_> {
+    fn text(&self, column: &str) -> Result<String> {
+        let text = String::from_utf8_lossy(self.row.cells[self.index(column)?]);
+        // The zeros that a column's scale adds are no part of an id.
+        let whole = text.split_once('.').filter(|(_, decimals)| decimals.bytes().all(|digit| digit == b'0'));
+        Ok(match whole {
+            Some((whole, _)) if self.is_number(column)? => whole.to_owned(),
+            _ => text.into_owned(),
+        })
+    }
+
+    /// A count is whole, which settles what a mark in it means, unless only zeros follow the mark.
     fn count(&self, column: &str) -> Result<Option<i64>> {
         let cell = self.text(column)?;
+        if cell.is_empty() {
+            return Ok(None);
+        }
+        let number = if self.is_number(column)? { WrittenNumber::typed(&cell) } else { WrittenNumber::parse(&cell) };
         let whole = |mark: DecimalMark| {
-            mark.plain(&cell)?.parse::<f64>().ok().filter(|number| *number >= 0.0 && number.fract() == 0.0)
+            let value = number.as_ref().filter(|number| number.currency.is_none())?.value(mark)?;
+            (value >= 0.0 && value.fract() == 0.0).then_some(value as i64)
         };
-        match whole(DecimalMark::Point).or_else(|| whole(DecimalMark::Comma)) {
-            None if !cell.is_empty() => {
-                Err(Error::new(format!("{:?} is not a count", clipped(&cell, 40))).within(column))
+        match (whole(DecimalMark::Point), whole(DecimalMark::Comma)) {
+            (None, None) => Err(Error::new(format!("{:?} is not a count", clipped(&cell, 40))).within(column)),
+            (Some(one), Some(other)) if one != other => {
+                self.mark.map(whole).ok_or_else(|| ambiguous_mark(&cell).within(column))
             }
-            count => Ok(count.map(|count| count as i64)),
+            (one, other) => Ok(one.or(other)),
         }
     }
 
@@ -101,11 +131,24 @@ impl Layout {
         let missing = spec.columns.iter().filter(|column| column.is_required && !layout.has(column.name));
         let missing: Vec<&str> = missing.map(|column| column.name).collect();
         let hint = match missing[..] {
-            [] => return Ok(layout),
+            [] => return layout.check_no_currency_in(headings).map(|()| layout),
             [only] if only == spec.view.date_column() => PARTITIONED,
             _ => EXPORT_ALL,
         };
         Err(Error::new(format!("it looks like {}, but has no column {}", spec.view, list(missing, 5))).hint(hint))
+    }
+
+    /// Signs do not count when a heading is matched, so the amounts under `GROSS_CHARGE (€)` would pass for dollars.
+    fn check_no_currency_in<S: AsRef<str>>(&self, headings: &[S]) -> Result<()> {
+        let names_one = |heading: &&str| {
+            let mut signs = heading.matches(|letter: char| !letter.is_ascii());
+            signs.any(|sign| WrittenCurrency::parse(sign).is_some())
+        };
+        match self.positions.iter().flatten().map(|&place| headings[place].as_ref()).find(names_one) {
+            Some(heading) => Err(Error::new(format!("the heading {:?} names a currency", clipped(heading, 60)))
+                .hint("take the sign out of the heading, and give each row's currency in a column CURRENCY")),
+            None => Ok(()),
+        }
     }
 
     pub fn has(&self, column: &str) -> bool {

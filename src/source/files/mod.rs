@@ -5,6 +5,7 @@
 
 mod access;
 mod blocks;
+mod budget;
 mod cells;
 mod count;
 mod days;

@@ -10,11 +10,10 @@ use walkdir::WalkDir;
 
 use super::read_ahead::ReadAhead;
 use crate::support::error::{Context, Error, Result};
-use crate::support::format;
 use crate::support::progress::Progress;
-use crate::support::text::Utf8Reader;
+use crate::support::{format, text};
 
-/// A header, and the way in which cells are quoted, must show within this many bytes.
+/// The encoding, the header and the way in which cells are quoted must show within this many bytes.
 const HEAD_BYTES: u64 = 1 << 20;
 /// The most that one row may take. An unclosed quote would otherwise swallow the whole file.
 pub(super) const ROW_BYTES: usize = 32 << 20;
@@ -84,7 +83,8 @@ pub(super) fn open(path: &Path, encoding: Option<&'static Encoding>, progress: &
     if let Some((_, what)) = unreadable.iter().find(|(magic, _)| text.head.starts_with(magic)) {
         return Err(Error::new(format!("it is {what}")).hint("unpack it, or save it as CSV"));
     }
-    let text = Text::of(Utf8Reader::new(text.skipping(0), encoding, path))?;
+    let encoding = text::encoding_of(path, &text.head, (text.head.len() as u64) < HEAD_BYTES, encoding);
+    let text = Text::of(text::decoded(text.skipping(0), encoding, "name the file's encoding with --encoding"))?;
     Ok(if text.head.trim_ascii().is_empty() { Opened::Empty } else { Opened::Text(text) })
 }
 

@@ -20,6 +20,6 @@ pub struct ImportOptions {
     pub accept_truncated: bool,
     /// The zone in which timestamps are turned into dates.
     pub timezone: Option<chrono_tz::Tz>,
-    /// The encoding of text files that are neither Unicode nor Windows-1252.
+    /// The encoding of the text files, in place of the one that is detected.
     pub encoding: Option<&'static encoding_rs::Encoding>,
 }

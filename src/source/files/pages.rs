@@ -10,13 +10,15 @@ use polars_parquet_format::thrift::protocol::TCompactInputProtocol;
 use super::open::ROW_BYTES;
 use crate::support::error::{Context, Error, Result};
 
+/// A page is unpacked whole. Writers keep theirs to 1 MB, or to about 100 MB.
+const PAGE_BYTES: i32 = 256 << 20;
 pub(super) const DAMAGED: &str = "the Parquet file is damaged or cut short";
 
 pub(super) fn row_too_large() -> Error {
     Error::new(format!("a row takes more than {} MB", ROW_BYTES >> 20))
 }
 
-/// Refuses a page that does not match its checksum, if it has one, or whose rows are too large on average.
+/// Refuses a page that does not match its checksum, if it has one, that is too large, or whose rows are on average.
 pub(super) fn check(file: &File, chunk: &ColumnChunkMetadata) -> Result<()> {
     let (bytes, mut input) = (chunk.byte_range(), BufReader::new(file));
     let (mut place, mut values_left) = (input.seek(SeekFrom::Start(bytes.start))?, chunk.num_values());
@@ -30,6 +32,10 @@ pub(super) fn check(file: &File, chunk: &ColumnChunkMetadata) -> Result<()> {
         let values = data_values.or(header.dictionary_page_header.map(|page| page.num_values));
         if values.is_some_and(|values| i64::from(header.uncompressed_page_size / values.max(1)) > ROW_BYTES as i64) {
             return Err(row_too_large());
+        }
+        if header.uncompressed_page_size > PAGE_BYTES {
+            return Err(Error::new(format!("a page of the Parquet file takes more than {} MB", PAGE_BYTES >> 20))
+                .hint("write the file with smaller pages or row groups"));
         }
         let size = u32::try_from(header.compressed_page_size).context(|| DAMAGED)?;
         match header.crc {

@@ -59,8 +59,9 @@ struct FileFormat {
 
 impl<'a> FilesRead<'a> {
     pub fn new(new_file: NewScratchFile, options: &'a ImportOptions) -> Self {
-        let (seen, regions, listings) = Default::default();
-        let rollups = Rollups { seen, access: AccessRollup::new(new_file), regions, listings, is_abandoned: false };
+        let (seen, regions, listings, budget) = Default::default();
+        let rollups =
+            Rollups { seen, access: AccessRollup::new(new_file), regions, listings, budget, is_abandoned: false };
         Self { options, rollups: Mutex::new(rollups) }
     }
 

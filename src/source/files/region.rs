@@ -2,37 +2,58 @@
 
 use std::collections::BTreeMap;
 
-use super::layout::FileRow;
+use super::layout::NamedCells;
 use super::options::ImportOptions;
-use crate::domain::{self, DecimalMark, View};
-use crate::facts::{RegionFactRow, RegionFacts};
-use crate::source::views::Cells;
+use crate::domain::{self, DecimalMark, View, WrittenCurrency, WrittenNumber};
+use crate::facts::{RegionFactRow, RegionFacts, RowDetail};
+use crate::source::views::{self, Cells};
 use crate::support::error::{Context, Error, Result};
 use crate::support::format;
 
 #[derive(Default)]
-pub(super) struct PendingRows(Vec<PendingRow>);
+pub(super) struct PendingRows {
+    rows: Vec<PendingRow>,
+    /// Whether a date is written as 04.03.2026. The countries that do so mostly write decimal commas.
+    has_dotted_dates: bool,
+}
 
 struct PendingRow {
     view: View,
     row: RegionFactRow,
-    /// The columns of its figures, each with its cell.
-    figures: [(&'static str, String); 2],
+    detail: RowDetail,
+    figures: [FigureCell; 2],
     number: u64,
 }
 
+struct FigureCell {
+    column: &'static str,
+    text: String,
+    /// Whether the file holds it as a number, to which no rule for text applies.
+    is_number: bool,
+}
+
 impl PendingRows {
-    pub fn push(&mut self, fact: RegionFactRow, [first, second]: [&'static str; 2], row: &FileRow<'_>) -> Result<()> {
-        let figures = [(first, Cells::text(row, first)?), (second, Cells::text(row, second)?)];
-        self.0.push(PendingRow { view: row.spec.view, row: fact, figures, number: row.number });
+    pub fn push(
+        &mut self,
+        row: RegionFactRow,
+        [first, second]: [&'static str; 2],
+        cells: &NamedCells<'_>,
+    ) -> Result<()> {
+        let figure = |column| -> Result<_> {
+            Ok(FigureCell { column, text: cells.text(column)?, is_number: cells.is_number(column)? })
+        };
+        let (spec, figures) = (cells.row.spec, [figure(first)?, figure(second)?]);
+        self.has_dotted_dates |= cells.row.date_cell().iter().take(3).any(|&byte| byte == b'.');
+        let detail = spec.detail_of(row.day, cells)?;
+        self.rows.push(PendingRow { view: spec.view, row, detail, figures, number: cells.row.number });
         Ok(())
     }
 
     /// The number of the first row whose figure in this column is NULL.
     pub fn first_without(&self, column: &str) -> Option<u64> {
         let lacks =
-            |pending: &&PendingRow| pending.figures.iter().any(|(name, cell)| *name == column && cell.is_empty());
-        self.0.iter().find(lacks).map(|pending| pending.number)
+            |pending: &&PendingRow| pending.figures.iter().any(|cell| cell.column == column && cell.text.is_empty());
+        self.rows.iter().find(lacks).map(|pending| pending.number)
     }
 
     /// `usual` is the mark that the file's format implies, if any, and `unit` is what its rows are numbered by.
@@ -43,34 +64,70 @@ impl PendingRows {
         unit: &str,
         options: &ImportOptions,
     ) -> Result<()> {
-        let cells = self.0.iter().flat_map(|pending| &pending.figures).map(|(_, cell)| cell.as_str());
-        let mark = options.decimal_mark.map_or_else(|| DecimalMark::of(cells, usual), Ok)?;
-        let parse = |cell: &str, column: &str| match mark.plain(cell).and_then(|plain| plain.parse().ok()) {
-            // An average is a float, which programs print in this form when its last digits are zeros.
-            _ if domain::is_rounded(cell)
-                && !options.accept_rounded
-                && (cell.contains("E+") || !column.starts_with("AVERAGE")) =>
-            {
-                Err(domain::rounded(cell))
-            }
-            None if !cell.is_empty() => Err(Error::new(format!("{:?} is not a number", format::clipped(cell, 40)))),
-            Some(bytes) if ["BYTES_TRANSFERRED", "EVENT_COUNT"].contains(&column) && f64::fract(bytes) != 0.0 => {
-                Err(Error::new(format!("{:?} is not a whole number", format::clipped(cell, 40)))
-                    .hint("if its mark is for thousands, pass the other one as --decimal-mark"))
-            }
-            figure => Ok(figure),
+        let texts = self.rows.iter().flat_map(|pending| &pending.figures).filter(|cell| !cell.is_number);
+        let usual = usual.filter(|_| !self.has_dotted_dates);
+        let mark = match options.decimal_mark {
+            Some(mark) => mark,
+            None => DecimalMark::of(texts.map(|cell| cell.text.as_str()), usual)?,
         };
         let mut of_file: BTreeMap<View, RegionFacts> = BTreeMap::new();
-        for PendingRow { view, mut row, figures, number } in self.0 {
+        for PendingRow { view, mut row, detail, figures, number } in self.rows {
             let add = || {
-                for (slot, (column, cell)) in row.figures.iter_mut().zip(&figures) {
-                    *slot = parse(cell, column).context(|| *column)?;
+                let has_currency = views::spec(view).position("CURRENCY").is_some();
+                if has_currency {
+                    row.text = currency_code(&row.text).context(|| "CURRENCY")?;
                 }
-
-                of_file.entry(view).or_default().add(view, row)
+                let currency = Some(row.text.as_str()).filter(|_| has_currency);
+                for (slot, cell) in row.figures.iter_mut().zip(&figures) {
+                    *slot = cell.value(mark, currency, options).context(|| cell.column)?;
+                }
+                of_file.entry(view).or_default().add_detailed(view, row, detail)
             };
             add().context(|| format!("{unit} {number}"))?;
         }
         of_file.into_iter().try_for_each(|(view, rows)| facts.entry(view).or_default().merge(view, rows))
+    }
+}
+
+/// Snowflake writes a code, in place of which a spreadsheet may have a name or a sign.
+fn currency_code(cell: &str) -> Result<String> {
+    match WrittenCurrency::of_cell(cell).and_then(|currency| currency.code(None)) {
+        Some(code) => Ok(code.to_owned()),
+        None if cell.is_empty() || (cell.len() == 3 && cell.is_ascii()) => Ok(cell.to_owned()),
+        None => Err(Error::new(format!("{:?} is not a currency such as USD", format::clipped(cell, 40)))),
+    }
+}
+
+impl FigureCell {
+    /// `currency` is the row's, if its view has one.
+    fn value(&self, mark: DecimalMark, currency: Option<&str>, options: &ImportOptions) -> Result<Option<f64>> {
+        let Self { column, text, is_number } = self;
+        if text.is_empty() {
+            return Ok(None);
+        }
+        // An average is a float, which programs print in this form when its last digits are zeros.
+        let is_rounded = domain::is_rounded(text) && (text.contains("E+") || !column.starts_with("AVERAGE"));
+        if is_rounded && !is_number && !options.accept_rounded {
+            return Err(domain::rounded(text));
+        }
+        let wrong = |why: &str| Error::new(format!("{:?} {why}", format::clipped(text, 40)));
+        let number = if *is_number { WrittenNumber::typed(text) } else { WrittenNumber::parse(text) };
+        let number = number.ok_or_else(|| wrong("is not a number"))?;
+        match (number.currency, currency) {
+            (Some(_), None) => return Err(wrong("is an amount of money, which this column does not hold")),
+            (Some(written), Some(code)) if written.code(currency) != currency => {
+                return Err(wrong(&format!("is in {written}, and its row is in {code}"))
+                    .hint("give each row's currency in a column CURRENCY"));
+            }
+            _ => {}
+        }
+        match number.value(mark) {
+            None => Err(wrong("is not a number with the decimal mark that the other rows or --decimal-mark give")),
+            Some(value) if ["BYTES_TRANSFERRED", "EVENT_COUNT"].contains(column) && value.fract() != 0.0 => {
+                Err(wrong("is not a whole number")
+                    .hint("if its mark is for thousands, pass the other one as --decimal-mark"))
+            }
+            value => Ok(value),
+        }
     }
 }

@@ -9,8 +9,9 @@ use itertools::izip;
 
 use super::access::{AccessRollup, REMEMBERED_TEXTS};
 use super::blocks::RowHashes;
+use super::budget::MemoryBudget;
 use super::days::DateReader;
-use super::layout::{FileRow, OnRow};
+use super::layout::{FileRow, NamedCells, OnRow};
 use super::options::ImportOptions;
 use super::region::PendingRows;
 use super::slice::{RepeatedCells, Slice};
@@ -60,6 +61,7 @@ pub(super) struct Rollups {
     pub access: AccessRollup,
     pub regions: BTreeMap<View, RegionFacts>,
     pub listings: BTreeMap<View, ListingFacts>,
+    pub budget: MemoryBudget,
     /// Set once a file has failed, so that those that are read beside it stop.
     pub is_abandoned: bool,
 }
@@ -95,7 +97,7 @@ impl<'a> FileRows<'a> {
     /// For a row of access history that was counted, it gives the day, the context and the shape.
     fn add(&mut self, rollups: &mut Rollups, row: &FileRow<'_>) -> Result<Option<(NaiveDate, u32, u32)>> {
         let day = self.days.of(row).context(|| row.spec.view.date_column())?;
-        let (Rollups { seen, access, listings, .. }, options) = (rollups, self.options);
+        let (Rollups { seen, access, listings, budget, .. }, options) = (rollups, self.options);
         let seen = seen.entry(row.spec.view).or_default();
         seen.days.insert(day);
         if day > options.today {
@@ -103,10 +105,17 @@ impl<'a> FileRows<'a> {
             return Ok(None);
         }
         seen.rows += 1;
+        let cells = NamedCells { row, mark: options.decimal_mark };
         match row.spec.grain {
             Grain::Query => {}
-            Grain::Region { read, figures } => return self.pending.push(read(day, row)?, figures, row).map(|()| None),
-            Grain::Listing { add } => return add(day, row, listings.entry(row.spec.view).or_default()).map(|()| None),
+            Grain::Region { read, figures } => {
+                budget.spend_on_amounts(row)?;
+                return self.pending.push(read(day, &cells)?, figures, &cells).map(|()| None);
+            }
+            Grain::Listing { add } => {
+                budget.spend_on_listing_row(row)?;
+                return add(day, &cells, listings.entry(row.spec.view).or_default()).map(|()| None);
+            }
         }
 
         seen.lacks_locator |= row.cell(AccessColumn::Locator).is_empty();
@@ -122,7 +131,7 @@ impl<'a> FileRows<'a> {
                 domain::rounded(&row.access_text(AccessColumn::QueryToken)).within(AccessColumn::QueryToken.name())
             );
         }
-        Ok(access.add(day, row)?.map(|(context, shape)| (day, context, shape)))
+        Ok(access.add(day, row, budget)?.map(|(context, shape)| (day, context, shape)))
     }
 }
 

@@ -22,6 +22,8 @@ pub(super) struct Slice {
     days: Option<Vec<Option<i32>>>,
     /// Each with its place among the view's columns.
     texts: Vec<(usize, Utf8ViewArray)>,
+    /// Which of the view's columns the file holds as numbers.
+    is_number: [bool; MOST_COLUMNS],
     /// For access history.
     pub repeated: Option<RepeatedCells>,
 }
@@ -37,8 +39,15 @@ pub(super) struct RepeatedCells {
 
 impl Slice {
     pub fn of(frame: &DataFrame, names: &[String], layout: &Layout, offset: usize) -> Result<Self> {
-        let mut slice =
-            Self { spec: layout.spec, rows: frame.height(), offset, days: None, texts: Vec::new(), repeated: None };
+        let mut slice = Self {
+            spec: layout.spec,
+            rows: frame.height(),
+            offset,
+            days: None,
+            texts: Vec::new(),
+            is_number: [false; MOST_COLUMNS],
+            repeated: None,
+        };
         for (index, position) in layout.positions.iter().enumerate() {
             let Some(position) = *position else { continue };
             let column = frame.column(&names[position])?;
@@ -46,6 +55,7 @@ impl Slice {
                 slice.days = Some(column.date()?.physical().iter().collect());
             } else {
                 let text = as_text(column).context(|| format!("column {} cannot be read as text", names[position]))?;
+                slice.is_number[index] = column.dtype().is_primitive_numeric() || column.dtype().is_decimal();
                 slice.texts.push((index, text.rechunk().downcast_as_array().clone()));
             }
         }
@@ -110,7 +120,8 @@ impl Slice {
         if day.is_none() && cells.iter().all(|cell| cell.is_empty()) {
             return Ok(T::default());
         }
-        read(&FileRow { spec: self.spec, cells, day, number }).context(|| format!("row {number}"))
+        read(&FileRow { spec: self.spec, cells, is_number: self.is_number, day, number })
+            .context(|| format!("row {number}"))
     }
 }
 

@@ -9,7 +9,7 @@ use super::statements;
 use crate::config::RosterSettings;
 use crate::domain::{AccountId, DateOrder, ListingSet, Provider, Region, View, Window, date_of};
 use crate::facts::{AccessFacts, Facts, Labels, ListingFacts, QuerySubject, RegionFactRow, RegionFacts, column_sets};
-use crate::roster::{Roster, Sheet};
+use crate::roster::{Cell, CellKind, Roster, Sheet};
 use crate::snowflake::{Row, Session};
 use crate::source::views;
 use crate::source::views::{Cells, Grain};
@@ -63,17 +63,19 @@ pub fn roster(session: &mut Session, query: &str, order: Option<DateOrder>) -> R
 /// The sheet has our names for its columns, and no others.
 pub(crate) fn queried_roster(session: &mut Session, query: &str, settings: &RosterSettings) -> Result<(Sheet, Roster)> {
     let mut read = || {
-        let answer = session.fold(&statements::roster(query), |rows: &mut Vec<(u64, Vec<String>)>, row| {
-            rows.push((rows.len() as u64 + 1, row.texts().map(str::to_owned).collect()));
-            Ok(())
+        let answer = session.fold(&statements::roster(query), |(rows, sheet): &mut (u64, Sheet), row| {
+            *rows += 1;
+            let texts: Vec<_> = row.typed_texts().collect();
+            let cells = texts.iter().map(|(text, is_number)| Cell {
+                text,
+                kind: if *is_number { CellKind::Number(None) } else { CellKind::Text },
+            });
+            sheet.push(*rows, cells)
         });
         let answer = answer.map_err(|error| {
             error.if_denied("the role needs USAGE on the table's database and schema, and SELECT on the table")
         })?;
-        let sheet = Sheet { columns: answer.columns.clone(), rows: answer.value }.renamed(&settings.columns)?;
-        let (renamed, sheet) = (sheet.columns.clone(), sheet.without_other_columns());
-        Roster::parse(&sheet, "row", settings.date_order)
-            .map(|roster| (sheet, roster.with_headings(&answer.columns, &renamed)))
+        Roster::of_result(answer.columns, answer.value.1, settings)
     };
     read().context(|| "cannot use the result of `roster.query`")
 }
@@ -108,7 +110,8 @@ pub(crate) fn window(session: &mut Session, provider: &Provider, view: View, win
             Grain::Region { read: without_figures, figures: [first, second] } => {
                 let fact = without_figures(day, row).context(|| format!("a row of {day} cannot be read"));
                 fact.and_then(|fact| {
-                    read.regions.add(view, RegionFactRow { figures: [row.number(first)?, row.number(second)?], ..fact })
+                    let fact = RegionFactRow { figures: [row.number(first)?, row.number(second)?], ..fact };
+                    read.regions.add_detailed(view, fact, views::spec(view).detail_of(day, row)?)
                 })
             }
         };

@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 
-use super::spec::{Cells, Grain, ViewSpec, optional, required};
+use super::spec::{Cells, Grain, ViewSpec, detail, optional, required};
 use crate::domain::{AccountId, ListingSet, Region, View};
 use crate::facts::{GROUP_SEPARATOR, Labels, RegionFactRow};
 use crate::support::error::Result;
@@ -22,6 +22,10 @@ pub(super) const SPEC: ViewSpec = ViewSpec {
         optional("CURRENCY"),
         optional("UNITS"),
         required("GROSS_CHARGE"),
+        detail("REPORT_DATE"),
+        detail("LISTING_NAME"),
+        detail("PRICING_PLAN"),
+        detail("UNIT_PRICE"),
     ],
     recognised_by: &[&["GROSS_CHARGE"]],
     grain: Grain::Region { read, figures: ["UNITS", "GROSS_CHARGE"] },

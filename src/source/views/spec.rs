@@ -3,11 +3,11 @@
 use chrono::NaiveDate;
 
 use crate::domain::{AccountId, Region, View};
-use crate::facts::{ListingFacts, RegionFactRow, refreshed_listings};
+use crate::facts::{ListingFacts, RegionFactRow, RowDetail, refreshed_listings};
 use crate::support::error::{Context, Result};
 
 /// No view is read for more columns than this, so a row of a file needs no allocation.
-pub(crate) const MOST_COLUMNS: usize = 12;
+pub(crate) const MOST_COLUMNS: usize = 15;
 
 pub(crate) struct ViewSpec {
     pub view: View,
@@ -54,10 +54,16 @@ pub(crate) struct SourceColumn {
     pub is_required: bool,
     /// Whether `NA` in it is a name, and not R's NULL.
     pub has_short_names: bool,
+    /// Whether it is read only to tell a row from a repeat of another, and is not stored.
+    is_detail: bool,
 }
 
 pub(super) const fn optional(name: &'static str) -> SourceColumn {
-    SourceColumn { name, other_names: &[], is_required: false, has_short_names: false }
+    SourceColumn { name, other_names: &[], is_required: false, has_short_names: false, is_detail: false }
+}
+
+pub(super) const fn detail(name: &'static str) -> SourceColumn {
+    SourceColumn { is_detail: true, ..optional(name) }
 }
 
 pub(super) const fn required(name: &'static str) -> SourceColumn {
@@ -82,6 +88,14 @@ impl SourceColumn {
 }
 
 impl ViewSpec {
+    /// What a row of `day` holds in the columns that are not stored.
+    pub fn detail_of(&self, day: NaiveDate, cells: &dyn Cells) -> Result<RowDetail> {
+        let columns = self.columns.iter().filter(|column| column.is_detail);
+        let texts: Vec<String> = columns.map(|column| cells.text(column.name)).collect::<Result<_>>()?;
+        let reported = self.position("REPORT_DATE").and_then(|_| cells.later_seconds("REPORT_DATE", day).ok()?);
+        Ok(RowDetail::new(&texts, reported))
+    }
+
     /// The place among `columns` of a column with exactly this name, and how old a name for it that is.
     pub fn position(&self, name: &str) -> Option<(usize, usize)> {
         self.columns
