@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 
 use crate::config::Config;
-use crate::domain::Note;
+use crate::domain::{Note, WrittenCurrency};
 use crate::facts::inventory::Inventory;
 use crate::roster::{Customer, Roster};
 
@@ -36,15 +36,9 @@ impl Inputs {
 
     /// The currency of the roster's annual values.
     pub(crate) fn value_currency(&self) -> &str {
-        let written = self.roster.as_ref().and_then(|roster| roster.currency.as_deref());
-        let configured = self.config.roster.currency.as_deref();
-        match (written, configured.unwrap_or(self.config.pricing.currency())) {
-            // Several currencies share each of these signs.
-            (Some("$"), "EUR" | "GBP") => "USD",
-            (Some("$"), code) if configured.is_none() && !code.ends_with('D') => "USD",
-            (Some("¥"), code) if configured.is_none() && code != "CNY" => "JPY",
-            (Some("$" | "¥") | None, code) | (Some(code), _) => code,
-        }
+        let written = self.roster.as_ref().and_then(|roster| WrittenCurrency::parse(roster.currency.as_deref()?));
+        let configured = self.config.roster.currency.as_deref().unwrap_or(self.config.pricing.currency());
+        written.and_then(|written| written.code(Some(configured))).unwrap_or(configured)
     }
 
     pub fn customer(&self, consumer: &str) -> Option<&Customer> {

@@ -16,7 +16,7 @@ use crate::facts::inventory::{
     DynamicTable, Grant, Inventory, Listing, Memory, Object, ObjectKind, Refreshes, Settings, Share, Terms,
 };
 use crate::facts::test_history::{EAST, TestHistory, day};
-use crate::roster::{Roster, Sheet};
+use crate::roster::Roster;
 
 pub(crate) const TODAY: &str = "2026-03-16";
 pub(crate) const ALWAYS: &str = "2026-01-01..2026-03-16";
@@ -29,9 +29,7 @@ pub(crate) fn inputs(config: &str) -> Inputs {
 
 /// From lines of comma-separated cells, the first of which names the columns.
 pub(crate) fn roster(lines: &[&str]) -> Roster {
-    let mut lines = lines.iter().map(|line| line.split(',').map(str::to_owned).collect());
-    let sheet = Sheet { columns: lines.next().unwrap(), rows: (2..).zip(lines).collect() };
-    Roster::parse(&sheet, "line", None).unwrap()
+    Roster::of_lines(lines).unwrap()
 }
 
 /// The refresh view was read [`ALWAYS`].

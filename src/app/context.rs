@@ -63,9 +63,7 @@ impl App {
         let settings = &self.config.roster;
         match (&settings.file, &settings.query) {
             (Some(path), _) => Roster::read(path, settings).map(Some),
-            (None, Some(_)) => {
-                history.roster()?.map(|sheet| Roster::parse(&sheet, "row", settings.date_order)).transpose()
-            }
+            (None, Some(_)) => history.roster()?.map(|sheet| Roster::of_stored(&sheet, settings)).transpose(),
             (None, None) => Ok(None),
         }
     }

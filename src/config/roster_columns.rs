@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::Deserialize;
 
-use crate::support::format::same_name;
+use crate::support::spelling::heading_key;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum RosterColumn {
@@ -26,6 +26,29 @@ pub(crate) enum RosterColumn {
     Currency,
 }
 
+/// A currency's column that went unread would let yen pass for dollars, so it is known by many names.
+const CURRENCY_NAMES: [&str; 19] = [
+    "ANNUAL_VALUE_CURRENCY",
+    "ARR_CURRENCY",
+    "CURRENCY",
+    "CURRENCY_CODE",
+    "CURRENCY_ISO_CODE",
+    "CURRENCY_NAME",
+    "CONTRACT_CURRENCY",
+    "ACCOUNT_CURRENCY",
+    "OPPORTUNITY_CURRENCY",
+    "DEAL_CURRENCY",
+    "CCY",
+    "WÄHRUNG",
+    "DEVISE",
+    "MONEDA",
+    "DIVISA",
+    "MOEDA",
+    "VALUTA",
+    "WALUTA",
+    "通貨",
+];
+
 impl RosterColumn {
     /// Each column's name, then others that it may go by.
     pub const NAMES: [(Self, &[&str]); 15] = [
@@ -43,59 +66,41 @@ impl RosterColumn {
         (Self::Identifier, &["ACCOUNT_IDENTIFIER"]),
         (Self::OwnerEmail, &["OWNER_EMAIL", "CSM_EMAIL"]),
         (Self::AnnualValue, &["ANNUAL_VALUE", "ARR"]),
-        (Self::Currency, &["ANNUAL_VALUE_CURRENCY", "ARR_CURRENCY", "CURRENCY", "CURRENCY_CODE", "CURRENCY_ISO_CODE"]),
+        (Self::Currency, &CURRENCY_NAMES),
     ];
+    pub const REQUIRED: [Self; 3] = [Self::Customer, Self::Account, Self::Region];
 
-    /// The column that goes by this name when nothing is configured.
-    pub fn named(heading: &str) -> Option<Self> {
-        Self::NAMES
-            .iter()
-            .find(|(_, names)| names.iter().any(|name| same_name(name, heading)))
-            .map(|(column, _)| *column)
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        Self::NAMES.into_iter().map(|(column, _)| column)
+    }
+
+    pub fn names(self) -> &'static [&'static str] {
+        Self::NAMES[self as usize].1
     }
 
     pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].1[0]
+        self.names()[0]
+    }
+
+    /// Its key under `[roster.columns]`.
+    pub fn key(self) -> String {
+        self.name().to_lowercase()
     }
 }
 
-/// The headings that the config gives for some columns.
+/// The headings that the config gives for some columns. An empty one says that the roster has no such column.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "BTreeMap<String, String>")]
 pub struct RosterColumns(BTreeMap<RosterColumn, String>);
 
 impl RosterColumns {
-    /// A configured heading comes before any usual name, and a column that has one goes by no other.
-    pub(crate) fn column_of(&self, heading: &str) -> Option<RosterColumn> {
-        let configured = self.0.iter().find(|(_, configured)| is_same_heading(configured, heading));
-        // Salesforce puts the currency of an amount beside it, under the amount's heading and one more word.
-        let amount = self.0.get(&RosterColumn::AnnualValue).filter(|_| !self.has(RosterColumn::Currency));
-        if amount.is_some_and(|amount| is_same_heading(&format!("{amount} Currency"), heading)) {
-            return Some(RosterColumn::Currency);
-        }
-        let by_name = || match RosterColumn::named(heading)? {
-            RosterColumn::Owner if self.has(RosterColumn::Owner) && heading.to_uppercase().ends_with("EMAIL") => {
-                Some(RosterColumn::OwnerEmail)
-            }
-            column => Some(column),
-        };
-        configured.map(|(column, _)| *column).or_else(|| by_name().filter(|column| !self.has(*column)))
-    }
-
-    pub(crate) fn has(&self, column: RosterColumn) -> bool {
-        self.0.contains_key(&column)
+    pub(crate) fn heading(&self, column: RosterColumn) -> Option<&str> {
+        self.0.get(&column).map(String::as_str)
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (RosterColumn, &str)> {
         self.0.iter().map(|(column, heading)| (*column, heading.as_str()))
     }
-}
-
-/// Letter case and spacing do not count. Letters of any script do.
-fn is_same_heading(one: &str, other: &str) -> bool {
-    let letters =
-        |text: &str| text.to_lowercase().chars().filter(|letter| letter.is_alphanumeric()).collect::<String>();
-    letters(one) == letters(other)
 }
 
 impl TryFrom<BTreeMap<String, String>> for RosterColumns {
@@ -104,22 +109,23 @@ impl TryFrom<BTreeMap<String, String>> for RosterColumns {
     fn try_from(written: BTreeMap<String, String>) -> Result<Self, Self::Error> {
         let mut columns = Self::default();
         for (key, heading) in written {
-            let by_first_name = RosterColumn::NAMES.iter().find(|(_, names)| same_name(names[0], &key));
-            let column =
-                by_first_name.map(|(column, _)| *column).or_else(|| RosterColumn::named(&key)).ok_or_else(|| {
-                    let known = RosterColumn::NAMES.iter().map(|(_, names)| names[0].to_lowercase()).join(", ");
-                    format!(
-                        "a roster has no column `{key}`; write our name = \"the file's heading\", with one of {known}"
-                    )
-                })?;
-            if !heading.contains(char::is_alphanumeric) {
+            let is_key = |name: &str| heading_key(name) == heading_key(&key);
+            let by_first_name = RosterColumn::all().find(|column| is_key(column.name()));
+            let by_any_name = || RosterColumn::all().find(|column| column.names().iter().any(|name| is_key(name)));
+            let column = by_first_name.or_else(by_any_name).ok_or_else(|| {
+                let known = RosterColumn::all().map(RosterColumn::key).join(", ");
+                format!("a roster has no column `{key}`; write our name = \"the file's heading\", with one of {known}")
+            })?;
+            let is_left_out = heading.is_empty() && !RosterColumn::REQUIRED.contains(&column);
+            if !is_left_out && !heading.contains(char::is_alphanumeric) {
                 return Err(format!("`{key}` needs the heading that the file has for it"));
             }
-            if let Some((other, _)) = columns.iter().find(|(_, other)| is_same_heading(other, &heading)) {
-                return Err(format!("`{key}` and `{}` have the same heading", other.name().to_lowercase()));
+            let is_same = |other: &str| !is_left_out && heading_key(other) == heading_key(&heading);
+            if let Some((other, _)) = columns.iter().find(|(_, other)| is_same(other)) {
+                return Err(format!("`{key}` and `{}` have the same heading", other.key()));
             }
             if columns.0.insert(column, heading).is_some() {
-                return Err(format!("`{}` is given twice, under two of its names", column.name().to_lowercase()));
+                return Err(format!("`{}` is given twice, under two of its names", column.key()));
             }
         }
         Ok(columns)
@@ -132,16 +138,6 @@ mod tests {
 
     fn columns(text: &str) -> Result<RosterColumns, String> {
         toml::from_str(text).map_err(|error| error.message().to_owned())
-    }
-
-    #[test]
-    fn a_configured_heading_takes_the_place_of_the_usual_ones() {
-        let columns =
-            columns("customer_id = 'Account'\nconsumer_region = 'Snowflake Cloud'\nowner = 'Inhaber'").unwrap();
-        let found = ["ACCOUNT", "CUSTOMER_ID", "Region", "snowflake cloud", "Locator", "Owner Email"]
-            .map(|heading| columns.column_of(heading));
-        use RosterColumn::*;
-        assert_eq!(found, [Some(Customer), None, None, Some(Region), Some(Account), Some(OwnerEmail)]);
     }
 
     #[test]

@@ -1,150 +1,196 @@
-//! ANNUAL_VALUE: an amount of money, as a CRM or a spreadsheet writes one.
+//! ANNUAL_VALUE: amounts of money, as a CRM or a spreadsheet writes them, and their one currency.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
-use crate::domain::DecimalMark;
-use crate::support::error::{Error, Result};
+use itertools::Itertools;
+
+use super::headings::Columns;
+use super::sheet::{CellKind, Origin, Row, Sheet, uncomputed};
+use crate::config::{RosterColumn as Column, RosterSettings};
+use crate::domain::{DecimalMark, WrittenCurrency, WrittenNumber};
+use crate::support::error::{Context, Error, Result};
 use crate::support::format::clipped;
 
 /// More than this is a misplaced id or date, and no contract.
 const LARGEST: f64 = 1e13;
-const SIGNS: [(&str, &str); 7] =
-    [("€", "EUR"), ("£", "GBP"), ("₹", "INR"), ("US$", "USD"), ("A$", "AUD"), ("CA$", "CAD"), ("R$", "BRL")];
 
-#[derive(Debug, PartialEq)]
-struct Amount {
-    cents: u64,
-    /// A code such as `EUR`, or a sign such as `$` that several currencies share.
-    mark: Option<String>,
+/// The decimal mark that the values show, unless they show none or both.
+pub(super) fn shown_mark(sheet: &Sheet, columns: &Columns) -> Option<DecimalMark> {
+    let numbers = sheet.rows().filter_map(|row| columns.cell(row, Column::AnnualValue).number());
+    numbers.filter_map(|number| number.shown_mark()).all_equal_value().ok()
 }
 
-impl Amount {
-    fn parse(cell: &str) -> Option<Self> {
-        let first = cell.find(|letter: char| letter.is_ascii_digit())?;
-        let last = cell.rfind(|letter: char| letter.is_ascii_digit())?;
-        let mark = match [&cell[..first], &cell[last + 1..]].map(str::trim) {
-            ["", ""] => None,
-            [mark, ""] | ["", mark] => Some(currency(mark)?),
-            _ => return None,
-        };
-        let number = |mark: DecimalMark| mark.plain(&cell[first..=last])?.parse::<f64>().ok();
-        // Both fit `1,200` and `1.200`. Money has no third decimal, so that is 1200, unless an exponent follows.
-        let readings = number(DecimalMark::Point).into_iter().chain(number(DecimalMark::Comma));
-        let value = readings.reduce(if cell[first..=last].contains(['e', 'E']) { f64::min } else { f64::max })?;
-        (value < LARGEST).then(|| Self { cents: (value * 100.0).round() as u64, mark })
-    }
-}
-
-fn currency(mark: &str) -> Option<String> {
-    let code = SIGNS.iter().find(|(sign, _)| *sign == mark).map_or(mark, |(_, code)| code);
-    let is_code = code.len() == 3 && code.bytes().all(|letter| letter.is_ascii_uppercase());
-    (is_code || ["$", "¥"].contains(&code)).then(|| code.to_owned())
-}
-
-/// One row's cell.
-pub(super) struct ValueCell<'a> {
-    pub line: u64,
-    pub customer: &'a str,
+/// A row of the roster, with what is already known of it.
+#[derive(Clone, Copy)]
+pub(super) struct CustomerRow<'a> {
+    /// Its index in the sheet.
+    pub index: usize,
+    pub id: &'a str,
     pub is_active: bool,
-    pub text: &'a str,
-    /// From a column of its own.
-    pub currency: Option<&'a str>,
 }
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Default)]
 pub(super) struct AnnualValues<'a> {
-    pub cents: BTreeMap<&'a str, u64>,
+    /// Each customer's value in hundredths, with the row that gave it.
+    by_customer: HashMap<&'a str, (u64, &'a CustomerRow<'a>)>,
+    /// A code such as `EUR`, or a sign such as `$` that several currencies share.
     pub currency: Option<String>,
 }
 
 impl<'a> AnnualValues<'a> {
-    /// The cells of active rows come first. `unit` is what the rows are numbered by.
-    pub fn read(cells: impl Iterator<Item = ValueCell<'a>>, unit: &str) -> Result<Self> {
-        let (mut values, mut mark) = (BTreeMap::<&str, (u64, ValueCell<'_>)>::new(), None::<(String, u64)>);
-        for cell in cells {
-            let wrong = |why: String| {
-                Error::new(format!("ANNUAL_VALUE is {:?}, {why}", clipped(cell.text, 60)))
-                    .within(format!("{unit} {}", cell.line))
-            };
-            let amount = Amount::parse(cell.text)
-                .ok_or_else(|| wrong("which is not an amount such as 120000 or $120,000.00".to_owned()))?;
-            if let Some(written) = cell.currency.and_then(|code| currency(&code.to_uppercase())).or(amount.mark) {
-                let (first, line) = mark.get_or_insert_with(|| (written.clone(), cell.line));
-                let dollars = |mark: &str| ["$", "USD"].contains(&mark);
-                if *first != written && !(dollars(first) && dollars(&written)) {
-                    return Err(wrong(format!("in {written}, and {unit} {line} is in {first}"))
-                        .hint("values are added up and ranked, so export them all in one currency"));
-                }
-            }
-            match values.get(cell.customer) {
-                None => drop(values.insert(cell.customer, (amount.cents, cell))),
-                Some((cents, first))
-                    if *cents == amount.cents || first.is_active != cell.is_active || !cell.is_active => {}
-                Some((_, first)) => {
-                    return Err(wrong(format!(
-                        "and {unit} {} has {:?} for the same customer",
-                        first.line,
-                        clipped(first.text, 60)
-                    ))
-                    .hint("give the customer's whole value, on one of their rows or the same on each"));
+    /// The active rows come first.
+    pub fn read(
+        sheet: &Sheet,
+        columns: &Columns,
+        rows: &'a [CustomerRow<'a>],
+        settings: &RosterSettings,
+    ) -> Result<Self> {
+        let mark = settings.decimal_mark.or_else(|| shown_mark(sheet, columns));
+        let mut reader = ValueReader { sheet, columns, settings, mark, currency: None };
+        let mut by_customer = HashMap::<&str, (u64, &CustomerRow<'_>)>::new();
+        for customer in rows {
+            let row = sheet.row(customer.index);
+            let Some(cents) = reader.cents(row).context(|| sheet.place_of(row))? else { continue };
+            match by_customer.entry(customer.id) {
+                Entry::Vacant(slot) => drop(slot.insert((cents, customer))),
+                Entry::Occupied(held) if held.get().0 == cents || !customer.is_active => {}
+                Entry::Occupied(held) => {
+                    let first = sheet.row(held.get().1.index);
+                    let (place, text) = (sheet.place_of(first), reader.text(first));
+                    return Err(reader
+                        .wrong(row, &format!("and {place} has {text:?} for the same customer"))
+                        .within(sheet.place_of(row))
+                        .hint("give the customer's whole value, on one of their rows or the same on each"));
                 }
             }
         }
-        Ok(Self {
-            cents: values.into_iter().map(|(customer, (cents, _))| (customer, cents)).collect(),
-            currency: mark.map(|(mark, _)| mark),
-        })
+        Ok(Self { by_customer, currency: reader.currency()? })
+    }
+
+    pub fn cents_of(&self, customer: &str) -> Option<u64> {
+        self.by_customer.get(customer).map(|(cents, _)| *cents)
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+struct ValueReader<'a> {
+    sheet: &'a Sheet,
+    columns: &'a Columns,
+    settings: &'a RosterSettings,
+    mark: Option<DecimalMark>,
+    /// What all rows so far could be in, with the row that showed it.
+    currency: Option<(WrittenCurrency, Row<'a>)>,
+}
 
-    #[test]
-    fn amounts_are_read_as_spreadsheets_write_them() {
-        for cell in [
-            "600000",
-            "600000.0",
-            "$600,000",
-            " $600,000.00 ",
-            "600.000,00 €",
-            "600.000",
-            "USD 600,000",
-            "600 000",
-            "6E+05",
-            "6.000E+05",
-            "6,00,000",
-        ] {
-            assert_eq!(Amount::parse(cell).map(|amount| amount.cents), Some(60_000_000), "{cell}");
-        }
-        assert_eq!(Amount::parse("1234,5").map(|amount| amount.cents), Some(123_450));
-        for cell in ["600k", "1.2M", "-5", "(500)", "TBD", "2026-03-01", "5%", "10-20"] {
-            assert_eq!(Amount::parse(cell), None, "{cell}");
-        }
+impl<'a> ValueReader<'a> {
+    fn text(&self, row: Row<'_>) -> String {
+        clipped(self.columns.cell(row, Column::AnnualValue).text.trim(), 60)
     }
 
-    fn read(cells: &[(&'static str, bool, &'static str)]) -> Result<AnnualValues<'static>, String> {
-        let cells = (2..).zip(cells).map(|(line, &(customer, is_active, text))| ValueCell {
-            line,
-            customer,
-            is_active,
-            text,
-            currency: None,
+    fn wrong(&self, row: Row<'_>, why: &str) -> Error {
+        Error::new(format!("ANNUAL_VALUE is {:?}, {why}", self.text(row)))
+    }
+
+    fn cents(&mut self, row: Row<'a>) -> Result<Option<u64>> {
+        let cell = self.columns.cell(row, Column::AnnualValue);
+        if cell.filled(false).is_none() {
+            return Ok(None);
+        } else if cell.kind == CellKind::Uncomputed {
+            return Err(uncomputed(Column::AnnualValue));
+        }
+        let no_amount = || self.wrong(row, "which is not an amount such as 120000 or $120,000.00");
+        let number = cell.number().ok_or_else(no_amount)?;
+        let currency = self.currency_of(row, &number)?;
+        let value = match number.certain_value() {
+            Some(value) => value,
+            None => self.mark_for(&number, currency).and_then(|mark| number.value(mark)).ok_or_else(|| {
+                self.wrong(row, "whose mark could be for decimals or for thousands")
+                    .hint("set `roster.decimal_mark` to \"point\" or \"comma\"")
+            })?,
+        };
+        let value = value * f64::from(self.columns.value_heading.multiple);
+        if value < 0.0 {
+            return Err(self.wrong(row, "which is negative"));
+        } else if value >= LARGEST {
+            return Err(no_amount());
+        }
+        if let Some(currency) = currency {
+            self.note_currency(row, currency)?;
+        }
+        Ok(Some((value * 100.0).round() as u64))
+    }
+
+    /// The decimal mark for a number such as `1,200` or `1.200`.
+    fn mark_for(&self, number: &WrittenNumber, currency: Option<WrittenCurrency>) -> Option<DecimalMark> {
+        // Semicolons come from the countries that write decimal commas.
+        let has_semicolons = self.sheet.origin == Origin::Delimited(b';');
+        let usual = if has_semicolons { DecimalMark::Comma } else { DecimalMark::Point };
+        let may_have_three_decimals =
+            currency.is_some_and(WrittenCurrency::has_three_decimals) || self.columns.value_heading.multiple > 1;
+        // A database may print money with three decimals, but not with a sign, nor with another country's mark.
+        let is_grouped = |&mark: &DecimalMark| !may_have_three_decimals && (number.currency.is_some() || mark == usual);
+        self.mark.or(number.mark_if_grouped().filter(is_grouped))
+    }
+
+    /// The currency that a row's heading, cell and column agree on, if any of them names one.
+    fn currency_of(&self, row: Row<'_>, number: &WrittenNumber) -> Result<Option<WrittenCurrency>> {
+        let beside = self.columns.text(row, Column::Currency).map(|cell| {
+            WrittenCurrency::of_cell(cell).ok_or_else(|| {
+                let (heading, cell) = (self.currency_heading().unwrap_or_default(), clipped(cell, 60));
+                Error::new(format!("{heading} is {cell:?}, which is not a currency such as USD or US Dollar"))
+            })
         });
-        AnnualValues::read(cells, "line").map_err(|error| error.to_string())
+        let mut named =
+            [self.columns.value_heading.currency, number.currency, beside.transpose()?].into_iter().flatten();
+        named.try_fold(None, |agreed: Option<WrittenCurrency>, currency| {
+            let agreed = agreed.unwrap_or(currency);
+            let conflict =
+                || self.with_hint(self.wrong(row, &format!("which is given both in {agreed} and in {currency}")));
+            agreed.and(currency).map(Some).ok_or_else(conflict)
+        })
     }
 
-    #[test]
-    fn a_customer_has_one_value_and_a_roster_one_currency() {
-        let values =
-            read(&[("a", true, "€10"), ("a", true, "10.00"), ("b", true, "EUR 3"), ("a", false, "7")]).unwrap();
-        assert_eq!(values, AnnualValues { cents: [("a", 1000), ("b", 300)].into(), currency: Some("EUR".to_owned()) });
-        assert!(
-            read(&[("a", true, "10"), ("a", true, "20")])
-                .unwrap_err()
-                .contains("line 2 has \"10\" for the same customer")
-        );
-        assert!(read(&[("a", true, "$10"), ("b", true, "£20")]).unwrap_err().contains("line 2 is in $"));
+    fn note_currency(&mut self, row: Row<'a>, currency: WrittenCurrency) -> Result<()> {
+        let (earlier, first) = self.currency.unwrap_or((currency, row));
+        let Some(both) = earlier.and(currency) else {
+            let why = format!("in {currency}, and {} is in {earlier}", self.sheet.place_of(first));
+            return Err(self.with_hint(self.wrong(row, &why)));
+        };
+        self.currency = Some((both, if both == earlier { first } else { row }));
+        Ok(())
+    }
+
+    fn currency_heading(&self) -> Option<&str> {
+        self.columns.place(Column::Currency).map(|place| self.sheet.headings[place].trim())
+    }
+
+    fn with_hint(&self, error: Error) -> Error {
+        let hint = "values are added up and ranked, so export them all in one currency";
+        match self.currency_heading().filter(|_| !self.columns.is_currency_meant) {
+            Some(heading) => error.hint(format!(
+                "{hint}. If the column {heading:?} belongs to another amount, set `roster.columns.annual_value_currency = \"\"`"
+            )),
+            None => error.hint(hint),
+        }
+    }
+
+    fn currency(&self) -> Result<Option<String>> {
+        let Some((written, _)) = self.currency else { return Ok(None) };
+        let configured = self.settings.currency.as_deref();
+        let code = written.code(configured).ok_or_else(|| {
+            Error::new(format!("its values are in {written}, which several currencies are called"))
+                .hint("set `roster.currency` to the code of yours")
+        })?;
+        match (configured, self.currency_heading()) {
+            (Some(configured), Some(heading)) if configured != code && !self.columns.is_currency_meant => {
+                Err(Error::new(format!("the column {heading:?} says {code}, and `roster.currency` says {configured}"))
+                    .hint(format!(
+                        "set `roster.columns.annual_value_currency` to {heading:?} if that is the currency of the \
+                         annual values, or to \"\" if it belongs to another amount"
+                    )))
+            }
+            (Some(_), _) => Ok(Some(code.to_owned())),
+            (None, _) => Ok(Some(written.to_string())),
+        }
     }
 }

@@ -1,10 +1,9 @@
-//! A checked roster, and the sheet of text that it is read from.
+//! A checked roster.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU16;
 
 use chrono::NaiveDate;
-use serde::{Deserialize, Serialize};
 
 use crate::domain::{AccountId, Owner};
 
@@ -13,7 +12,9 @@ pub struct Roster {
     /// By `CUSTOMER_ID`.
     pub customers: BTreeMap<String, Customer>,
     pub accounts: BTreeMap<AccountId, Entitlement>,
-    /// The currency that its annual values are marked with, if they name one.
+    /// Other spellings of ids, such as with an invisible character, each with the id that it stands for.
+    pub respelled: BTreeMap<String, String>,
+    /// The currency that its annual values are marked with, if they name one: a code, or a sign such as `$`.
     pub currency: Option<String>,
     /// Each heading of its sheet, with the column that was read from it. Nothing if it was ignored.
     pub headings: Vec<(String, Option<&'static str>)>,
@@ -63,12 +64,4 @@ pub struct Entitlement {
     pub identifier: Option<String>,
     /// The line of the file, or the row of the query's result.
     pub line: u64,
-}
-
-/// A roster as text, before it is checked. A query's result is stored in this form.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Sheet {
-    pub columns: Vec<String>,
-    /// Each with its line or row number.
-    pub rows: Vec<(u64, Vec<String>)>,
 }

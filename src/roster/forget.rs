@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::customer::{Roster, Sheet};
-use super::headings::Positions;
-use crate::config::RosterColumn;
+use super::customer::Roster;
+use super::sheet::Sheet;
 use crate::facts::{Forgotten, Identifier};
 
 impl Roster {
@@ -26,13 +25,6 @@ impl Roster {
 
 impl Sheet {
     pub(crate) fn without(&self, forgotten: &Forgotten) -> Self {
-        let position = Positions::of(self).ok().and_then(|positions| positions.get(RosterColumn::Customer));
-        let is_theirs = |cells: &[String]| {
-            position.and_then(|at| cells.get(at)).is_some_and(|id| forgotten.has(Identifier::Consumer, id.trim()))
-        };
-        Self {
-            columns: self.columns.clone(),
-            rows: self.rows.iter().filter(|(_, cells)| !is_theirs(cells)).cloned().collect(),
-        }
+        self.without_customers(|id| forgotten.has(Identifier::Consumer, id))
     }
 }

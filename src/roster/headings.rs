@@ -1,112 +1,262 @@
 //! Finds a roster's columns among its headings.
 
-use super::customer::Sheet;
-use crate::config::{RosterColumn, RosterColumns};
+use std::collections::HashMap;
+
+use itertools::Itertools;
+
+use super::flags;
+use super::sheet::{Cell, Row, Sheet};
+use super::value_heading::ValueHeading;
+use crate::config::{RosterColumn as Column, RosterColumns};
+use crate::domain::WrittenCurrency;
 use crate::support::error::{Error, Result};
-use crate::support::format::{self, same_name};
+use crate::support::format;
+use crate::support::spelling::{self, heading_key};
 
-pub(super) const NEEDED: &str = "a roster has the columns CUSTOMER_ID, CONSUMER_ACCOUNT and CONSUMER_REGION; \
+const NEEDED: &str = "a roster has the columns CUSTOMER_ID, CONSUMER_ACCOUNT and CONSUMER_REGION; \
     [roster.columns] says what yours calls them, as in customer_id = \"Account ID\"";
+/// A title above the header is at most this many rows.
+pub(super) const TITLE_ROWS: usize = 200;
+/// A longer cell is no heading of ours.
+const HEADING_BYTES: usize = 400;
+/// A column with one of these headings stands for IS_ACTIVE, if all its cells say who is active.
+const STATUS_HEADINGS: [&str; 4] = ["status", "accountstatus", "customerstatus", "subscriptionstatus"];
 
-/// For each column, its place among the headings. Nothing where the roster lacks it.
-pub(super) struct Positions(pub [Option<usize>; RosterColumn::NAMES.len()]);
+pub(super) fn no_header() -> Error {
+    Error::new("it has no header").hint(NEEDED)
+}
 
-impl Positions {
-    pub fn of(sheet: &Sheet) -> Result<Self> {
-        let position = |names: &[&str]| {
-            names.iter().find_map(|name| sheet.columns.iter().position(|heading| same_name(name, heading)))
-        };
-        let positions = Self(RosterColumn::NAMES.map(|(_, names)| position(names)));
-        let needed = [RosterColumn::Customer, RosterColumn::Account, RosterColumn::Region];
-        if let Some(missing) = needed.into_iter().find(|&column| positions.get(column).is_none()) {
+/// A heading without the marks that only decorate it, as in `Active?` or `Owner ↑`. `ARR %` is not `ARR`.
+fn loose_key(heading: &str) -> String {
+    let is_currency = |letter: char| WrittenCurrency::parse(letter.encode_utf8(&mut [0; 4])).is_some();
+    let counts = |&letter: &char| letter.is_alphanumeric() || "%‰+±∆<>".contains(letter) || is_currency(letter);
+    heading_key(heading).chars().filter(counts).collect()
+}
+
+/// The names by which a column is found, the best first.
+fn names_of(column: Column, configured: &RosterColumns) -> Vec<&str> {
+    match configured.heading(column) {
+        Some("") => Vec::new(),
+        Some(heading) => vec![heading],
+        None => column.names().to_vec(),
+    }
+}
+
+/// How many of the required columns a row names, and how many columns in all.
+pub(super) type Likeness = (usize, usize);
+
+/// Tells a header from a title or a row of data.
+pub(super) struct Header(HashMap<String, Column>);
+
+impl Header {
+    pub fn new(configured: &RosterColumns) -> Self {
+        let usual =
+            Column::all().flat_map(|column| names_of(column, configured).into_iter().map(move |name| (column, name)));
+        // The configured headings come last, so that they win.
+        let names = usual.chain(configured.iter().filter(|(_, heading)| !heading.is_empty()));
+        Self(names.map(|(column, name)| (loose_key(name), column)).collect())
+    }
+
+    /// None for a row that names fewer than two columns.
+    pub fn likeness<'a>(&self, cells: impl Iterator<Item = &'a str>) -> Option<Likeness> {
+        let cells = cells.filter(|cell| !cell.is_empty() && cell.len() <= HEADING_BYTES);
+        let columns = cells.filter_map(|cell| self.0.get(&loose_key(cell))).sorted().dedup().collect_vec();
+        let required = columns.iter().filter(|column| Column::REQUIRED.contains(column)).count();
+        (columns.len() >= 2).then_some((required, columns.len()))
+    }
+
+    pub fn required_columns_in<'a>(&self, cells: impl Iterator<Item = &'a str>) -> usize {
+        self.likeness(cells).map_or(0, |(required, _)| required)
+    }
+
+    pub fn is_complete(likeness: Option<Likeness>) -> bool {
+        likeness.is_some_and(|(required, _)| required == Column::REQUIRED.len())
+    }
+}
+
+/// Where a sheet has each column.
+#[derive(Debug, PartialEq)]
+pub(super) struct Columns {
+    /// For each column, the places of the headings that fit it best. It is read from the first.
+    places: [Vec<usize>; Column::NAMES.len()],
+    pub value_heading: ValueHeading,
+    /// False for a column ARR, which a CRM's export may have without anyone meaning it for us.
+    pub is_value_meant: bool,
+    /// False for a column such as `Currency`, which may belong to another amount than the annual value.
+    pub is_currency_meant: bool,
+    /// False if the config says that there is no IS_ACTIVE.
+    may_use_status: bool,
+}
+
+impl Columns {
+    pub fn find(headings: &[String], configured: &RosterColumns) -> Result<Self> {
+        let mut places = Column::NAMES.map(|_| Vec::new());
+        let mut taken = Vec::new();
+        for (column, heading) in configured.iter().filter(|(_, heading)| !heading.is_empty()) {
+            places[column as usize] = best_places(column, &[heading], headings, &[]);
+            if places[column as usize].is_empty() {
+                let (key, found) = (column.key(), format::one_line(&format::list(headings, 30), 600));
+                return Err(Error::new(format!("it has no column {heading:?}, which `roster.columns.{key}` names"))
+                    .hint(format!("its headings are {found}")));
+            }
+            taken.extend(&places[column as usize]);
+        }
+        let is_open = |column| configured.heading(column).is_none();
+        for column in Column::all().filter(|&column| is_open(column)) {
+            places[column as usize] = best_places(column, column.names(), headings, &taken);
+        }
+        if let Some(missing) = Column::REQUIRED.into_iter().find(|&column| places[column as usize].is_empty()) {
             return Err(Error::new(format!("it has no column {}", missing.name())).hint(NEEDED));
         }
-        positions.refuse_misspellings(sheet)?;
-        if positions.get(RosterColumn::Active).is_none() {
-            warn_of_unread_status(sheet);
-        }
-        Ok(positions)
-    }
+        let missing = Column::all().filter(|&column| is_open(column) && places[column as usize].is_empty());
+        refuse_misspellings(missing, headings)?;
 
-    pub fn get(&self, column: RosterColumn) -> Option<usize> {
-        self.0[column as usize]
-    }
-
-    /// The name of the column that is read from a heading.
-    pub fn read_from(&self, heading: usize) -> Option<&'static str> {
-        self.0.iter().position(|position| *position == Some(heading)).map(|column| RosterColumn::NAMES[column].1[0])
-    }
-
-    /// A misspelt IS_ACTIVE would make everyone active without a word.
-    fn refuse_misspellings(&self, sheet: &Sheet) -> Result<()> {
-        let missing =
-            RosterColumn::NAMES.iter().map(|(column, _)| *column).filter(|&column| self.get(column).is_none());
-        for name in missing.map(RosterColumn::name).filter(|name| name.len() > 5) {
-            let is_near = |heading: &&String| {
-                strsim::damerau_levenshtein(&heading.trim().to_uppercase().replace(' ', "_"), name) == 1
-            };
-            if let Some(heading) = sheet.columns.iter().find(is_near) {
-                return Err(Error::new(format!("it has a column {heading:?}"))
-                    .hint(format!("did you mean {name}? If not, give it another name")));
+        let written = places[Column::AnnualValue as usize].first().map_or("", |&place| &headings[place]);
+        let value_heading = ValueHeading::parse(written);
+        let is_value_meant =
+            !is_open(Column::AnnualValue) || loose_key(&value_heading.name) == loose_key(Column::AnnualValue.name());
+        let mut is_currency_meant = !is_open(Column::Currency);
+        if !is_currency_meant {
+            // Salesforce puts the currency of an amount beside it, under the amount's heading and one more word.
+            let own = [written, &value_heading.name, Column::AnnualValue.name()].map(|name| format!("{name} currency"));
+            let own = best_places(Column::Currency, &own.each_ref().map(String::as_str), headings, &taken);
+            is_currency_meant = !own.is_empty();
+            if is_currency_meant {
+                places[Column::Currency as usize] = own;
+            } else if value_heading.is_converted || matches!(value_heading.currency, Some(WrittenCurrency::Known(_))) {
+                places[Column::Currency as usize].clear();
             }
         }
-        Ok(())
-    }
-}
-
-fn warn_of_unread_status(sheet: &Sheet) {
-    let says_no =
-        |cell: &String| ["false", "inactive", "churned"].iter().any(|no| cell.trim().eq_ignore_ascii_case(no));
-    for (position, heading) in sheet.columns.iter().enumerate() {
-        if RosterColumn::named(heading).is_none()
-            && sheet.rows.iter().any(|(_, cells)| cells.get(position).is_some_and(says_no))
-        {
-            tracing::warn!(
-                "the roster has no IS_ACTIVE, so everyone is active; if {heading:?} says who is, call it IS_ACTIVE"
-            );
+        if written.is_empty() {
+            places[Column::Currency as usize].clear();
         }
+        let may_use_status = is_open(Column::Active);
+        Ok(Self { places, value_heading, is_value_meant, is_currency_meant, may_use_status })
     }
-}
 
-impl Sheet {
-    /// Gives the configured headings our names, and blanks those whose place they take.
-    pub(crate) fn renamed(mut self, configured: &RosterColumns) -> Result<Self> {
-        for (column, wanted) in configured.iter() {
-            let key = column.name().to_lowercase();
-            match self.columns.iter().filter(|heading| configured.column_of(heading) == Some(column)).count() {
-                1 => {}
-                0 => {
-                    let found = format::one_line(&format::list(&self.columns, 30), 600);
-                    return Err(Error::new(format!("it has no column {wanted:?}, which `roster.columns.{key}` names"))
-                        .hint(format!("its headings are {found}")));
-                }
-                _ => {
-                    return Err(Error::new(format!(
-                        "it has two columns called {wanted:?}, which `roster.columns.{key}` names"
-                    )));
-                }
+    /// Settles what only the rows can: whether columns of one name agree, and whether a status says who is active.
+    pub fn checked_against(mut self, sheet: &Sheet) -> Result<Self> {
+        for (column, places) in Column::all().zip(&self.places).filter(|(_, places)| places.len() > 1) {
+            let differs = |row: &Row<'_>| !places.iter().map(|&place| row.cell(place).filled(true)).all_equal();
+            if let Some(row) = sheet.rows().find(differs) {
+                let headings = format::list(places.iter().map(|&place| format!("{:?}", sheet.headings[place])), 5);
+                let message = format!("the columns {headings} could each be {}, and they disagree", column.name());
+                let hint = format!("remove or rename all but one, or name one as `roster.columns.{}`", column.key());
+                return Err(Error::new(message).within(sheet.place_of(row)).hint(hint));
             }
         }
-        for heading in &mut self.columns {
-            match configured.column_of(heading) {
-                Some(column) if configured.has(column) || RosterColumn::named(heading).is_none() => {
-                    column.name().clone_into(heading)
-                }
-                None if RosterColumn::named(heading).is_some() => heading.clear(),
-                _ => {}
-            }
+        if self.may_use_status && self.place(Column::Active).is_none() {
+            self.places[Column::Active as usize] = self.status_column(sheet).into_iter().collect();
         }
         Ok(self)
     }
 
-    /// `SELECT *` may bring columns that we have no business keeping.
-    #[must_use]
-    pub fn without_other_columns(mut self) -> Self {
-        let is_known: Vec<bool> = self.columns.iter().map(|heading| RosterColumn::named(heading).is_some()).collect();
-        for cells in self.rows.iter_mut().map(|(_, cells)| cells).chain([&mut self.columns]) {
-            let mut is_known = is_known.iter();
-            cells.retain(|_| is_known.next() == Some(&true));
+    fn status_column(&self, sheet: &Sheet) -> Option<usize> {
+        let unread = (0..sheet.headings.len()).filter(|&place| self.read_from(place).is_none());
+        let is_status = |&place: &usize| {
+            STATUS_HEADINGS.contains(&loose_key(&sheet.headings[place]).as_str())
+                && sheet.rows().all(|row| flags::status(row.cell(place).text).is_some())
+        };
+        if let Ok(place) = unread.clone().filter(is_status).exactly_one() {
+            return Some(place);
         }
-        self
+        let says_no =
+            |cell: &str| ["false", "inactive", "churned"].iter().any(|no| cell.trim().eq_ignore_ascii_case(no));
+        for place in unread.filter(|&place| sheet.rows().any(|row| says_no(row.cell(place).text))) {
+            let heading = &sheet.headings[place];
+            tracing::warn!(
+                "the roster has no IS_ACTIVE, so everyone is active; if {heading:?} says who is, name it as \
+                 `roster.columns.is_active`"
+            );
+        }
+        None
+    }
+
+    pub fn place(&self, column: Column) -> Option<usize> {
+        self.places[column as usize].first().copied()
+    }
+
+    /// Empty if the sheet lacks the column.
+    pub fn cell<'a>(&self, row: Row<'a>, column: Column) -> Cell<'a> {
+        self.place(column).map(|place| row.cell(place)).unwrap_or_default()
+    }
+
+    /// A row's trimmed text in a column, if it has any.
+    pub fn text<'a>(&self, row: Row<'a>, column: Column) -> Option<&'a str> {
+        self.cell(row, column).filled(column == Column::Customer)
+    }
+
+    /// The column that is read from a place.
+    pub fn read_from(&self, place: usize) -> Option<Column> {
+        Column::all().find(|&column| self.place(column) == Some(place))
+    }
+
+    /// The places that are read, under headings that give the same columns without any config.
+    pub fn under_our_names(&self) -> impl Iterator<Item = (String, usize)> {
+        Column::all().filter_map(|column| {
+            let name = if column == Column::AnnualValue && !self.is_value_meant { "ARR" } else { column.name() };
+            let heading = match self.value_heading.unit.as_str() {
+                unit if column == Column::AnnualValue && !unit.is_empty() => format!("{name} ({unit})"),
+                _ => name.to_owned(),
+            };
+            Some((heading, self.place(column)?))
+        })
+    }
+}
+
+/// The places of the headings that fit a column best. An earlier name beats a later one, and an exact fit a loose one.
+fn best_places(column: Column, names: &[&str], headings: &[String], taken: &[usize]) -> Vec<usize> {
+    let names = names.iter().map(|name| (heading_key(name), loose_key(name))).collect_vec();
+    let rank = |heading: &str| {
+        let (exact, loose) = (heading_key(heading), loose_key(heading));
+        let without_unit = (column == Column::AnnualValue).then(|| loose_key(&ValueHeading::parse(heading).name));
+        names.iter().enumerate().find_map(|(index, (exact_name, loose_name))| {
+            let fits = [exact == *exact_name, loose == *loose_name, without_unit.as_ref() == Some(loose_name)];
+            Some((index, fits.iter().position(|&fits| fits)?))
+        })
+    };
+    let is_free = |&(place, heading): &(usize, &String)| {
+        !taken.contains(&place) && !heading.is_empty() && heading.len() <= HEADING_BYTES
+    };
+    let ranked =
+        headings.iter().enumerate().filter(is_free).filter_map(|(place, heading)| Some((rank(heading)?, place)));
+    ranked.min_set_by_key(|(rank, _)| *rank).into_iter().map(|(_, place)| place).collect()
+}
+
+/// A misspelt IS_ACTIVE would make everyone active without a word. So would one with a Cyrillic А in it.
+fn refuse_misspellings(missing: impl Iterator<Item = Column>, headings: &[String]) -> Result<()> {
+    for name in missing.map(Column::name).filter(|name| name.len() > 5) {
+        let is_near = |heading: &&String| {
+            heading.len() <= HEADING_BYTES
+                && strsim::damerau_levenshtein(&spelling::plain(heading).to_uppercase().replace(' ', "_"), name) == 1
+        };
+        if let Some(heading) = headings.iter().find(is_near) {
+            return Err(Error::new(format!("it has a column {heading:?}"))
+                .hint(format!("did you mean {name}? If not, give it another name")));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read_from(config: &str, headings: &[&str]) -> Vec<Option<Column>> {
+        let headings = headings.iter().map(|&heading| heading.to_owned()).collect_vec();
+        let columns = Columns::find(&headings, &toml::from_str(config).unwrap()).unwrap();
+        (0..headings.len()).map(|place| columns.read_from(place)).collect()
+    }
+
+    #[test]
+    fn a_configured_heading_takes_the_place_of_the_usual_ones() {
+        use Column::*;
+        let config = "customer_id = 'Account'\nconsumer_region = 'Snowflake Cloud'\nowner = 'Inhaber'\ntier = ''";
+        let headings =
+            ["ACCOUNT", "CUSTOMER_ID", "Region", "snowflake cloud", "Locator", "Owner Email", "Inhaber", "Tier"];
+        assert_eq!(
+            read_from(config, &headings),
+            [Some(Customer), None, None, Some(Region), Some(Account), Some(OwnerEmail), Some(Owner), None]
+        );
     }
 }

@@ -2,9 +2,20 @@
 
 mod annual_value;
 mod customer;
+mod delimited;
 mod file;
+mod flags;
+mod footer;
 mod forget;
 mod headings;
 mod parse;
+mod query;
+mod sheet;
+mod total_label;
+mod totals;
+mod value_heading;
+mod workbook;
 
-pub use customer::{Customer, Entitlement, Roster, Sheet};
+pub use customer::{Customer, Entitlement, Roster};
+pub use sheet::Sheet;
+pub(crate) use sheet::{Cell, CellKind};

@@ -1,64 +1,82 @@
 //! Checks a roster's cells, and rolls its rows up to customers.
 
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
 use itertools::Itertools;
+use unicode_normalization::UnicodeNormalization;
 
-use super::annual_value::{AnnualValues, ValueCell};
-use super::customer::{Customer, Entitlement, Roster, Sheet};
-use super::headings::Positions;
-use crate::config::RosterColumn as Column;
-use crate::domain::{self, AccountId, DateOrder, Owner, Region, is_plain, is_rounded};
+use super::annual_value::{AnnualValues, CustomerRow};
+use super::customer::{Customer, Entitlement, Roster};
+use super::flags;
+use super::headings::Columns;
+use super::sheet::{CellKind, Row, Sheet, uncomputed};
+use crate::config::{RosterColumn as Column, RosterSettings};
+use crate::domain::{self, AccountId, DateOrder, DecimalMark, Owner, Region, is_plain, is_rounded};
 use crate::support::error::{Context, Error, Result};
-use crate::support::format;
+use crate::support::{format, spelling};
 
-/// What Salesforce and HubSpot write in an empty cell.
-const CRM_BLANKS: [&str; 4] = ["-", "–", "--", "(No value)"];
+/// What a spreadsheet shows for a formula that failed. `#N/A` is an empty cell.
+const FORMULA_ERRORS: [&str; 10] =
+    ["#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!", "#BEZUG!", "#WERT!"];
 
-/// One row's cells, by column. Nothing where the roster lacks the column.
-struct RosterRow<'a>([Option<&'a str>; Column::NAMES.len()]);
+const LONGEST_DAYS: f64 = 3660.0;
+
+/// One row's cells, by column.
+#[derive(Clone, Copy)]
+struct RosterRow<'a> {
+    row: Row<'a>,
+    columns: &'a Columns,
+    /// The columns in which a tick is a yes, and an empty cell a no.
+    ticked: &'a [Column],
+}
 
 impl Roster {
-    /// `unit` is what the sheet's rows are numbered by.
-    pub fn parse(sheet: &Sheet, unit: &str, order: Option<DateOrder>) -> Result<Self> {
-        let positions = Positions::of(sheet)?;
-        let rows = rows(sheet, &positions, unit)?;
-        let order = order.map_or_else(|| date_order(&rows), Ok)?;
-        let mut read = Vec::new();
-        for (line, cells) in &rows {
-            read.push((*line, cells, cells.customer(order).context(|| format!("{unit} {line}"))?));
+    pub(super) fn parse(sheet: &Sheet, columns: &Columns, settings: &RosterSettings) -> Result<Self> {
+        if sheet.rows().len() == 0 {
+            return Err(Error::new("it has no rows"));
+        }
+        let has_ticks = |&column: &Column| flags::are_ticks(sheet.rows().filter_map(|row| columns.text(row, column)));
+        let ticked = [Column::Active, Column::Internal].into_iter().filter(has_ticks).collect_vec();
+        let cells_of = |row| RosterRow { row, columns, ticked: &ticked };
+        let respelled = respelled_ids(sheet, columns);
+
+        let mut rows = Vec::with_capacity(sheet.rows().len());
+        for (index, row) in sheet.rows().enumerate() {
+            let cells = cells_of(row);
+            let read = cells.check(sheet.headings.len()).and_then(|()| Ok((cells.id()?, cells.is_active()?)));
+            let (id, is_active) = read.context(|| sheet.place_of(row))?;
+            rows.push(CustomerRow { index, id: respelled.get(id).map_or(id, String::as_str), is_active });
         }
         // What an active row says of a customer comes before what an inactive one does.
-        read.sort_by_key(|(_, _, customer)| !customer.is_active);
-        let values = annual_values(&read, sheet, &positions, unit)?;
-        let headings = sheet.columns.iter().enumerate().map(|(at, heading)| (heading.clone(), positions.read_from(at)));
-        let mut roster = Self { headings: headings.collect(), currency: values.currency, ..Self::default() };
-        for (line, cells, customer) in read {
-            let annual_cents = cells.0[Column::Customer as usize].and_then(|id| values.cents.get(id)).copied();
-            roster
-                .add(line, unit, cells, Customer { annual_cents, ..customer })
-                .context(|| format!("{unit} {line}"))?;
+        rows.sort_by_key(|row| !row.is_active);
+        let order = settings.date_order.map_or_else(|| date_order(sheet, columns), Ok)?;
+        let values = annual_values(sheet, columns, &rows, settings)?;
+
+        let mut roster = Self::default();
+        for &CustomerRow { index, id, is_active } in &rows {
+            let cells = cells_of(sheet.row(index));
+            let customer = cells.customer(order, is_active, values.cents_of(id));
+            let added = customer.and_then(|customer| roster.add(id, cells, customer, sheet.unit()));
+            added.context(|| sheet.place_of(cells.row))?;
         }
-        Ok(roster)
+        let headings = sheet.headings.iter().enumerate();
+        let headings = headings.map(|(place, heading)| (heading.clone(), columns.read_from(place).map(Column::name)));
+        Ok(Self {
+            headings: headings.collect(),
+            currency: values.currency.clone(),
+            respelled: respelled.clone(),
+            ..roster
+        })
     }
 
-    /// Lists the headings as they were written, where the sheet was parsed under our names or without some of them.
-    pub(crate) fn with_headings(mut self, written: &[String], renamed: &[String]) -> Self {
-        let mut read = std::mem::take(&mut self.headings);
-        let mut column_from =
-            |name: &String| read.iter_mut().find(|(heading, column)| heading == name && column.is_some())?.1.take();
-        self.headings =
-            written.iter().zip(renamed).map(|(written, name)| (written.clone(), column_from(name))).collect();
-        self
-    }
-
-    fn add(&mut self, line: u64, unit: &str, cells: &RosterRow<'_>, row: Customer) -> Result<()> {
-        let id = cells.text(Column::Customer).unwrap_or_default();
+    fn add(&mut self, id: &str, cells: RosterRow<'_>, row: Customer, unit: &str) -> Result<()> {
         for (account, identifier) in cells.accounts()? {
             match self.accounts.entry(account) {
                 Entry::Vacant(slot) => {
-                    slot.insert(Entitlement { customer: id.clone(), is_active: row.is_active, identifier, line });
+                    let (customer, line) = (id.to_owned(), cells.row.number);
+                    slot.insert(Entitlement { customer, is_active: row.is_active, identifier, line });
                 }
                 // An account may have moved from a former customer to a current one.
                 Entry::Occupied(held) if held.get().customer == id || (held.get().is_active && !row.is_active) => {}
@@ -71,7 +89,7 @@ impl Roster {
                 }
             }
         }
-        let customer = self.customers.entry(id).or_default();
+        let customer = self.customers.entry(id.to_owned()).or_default();
         *customer = Customer {
             name: customer.name.take().or(row.name),
             owner_email: if customer.owner.is_some() { customer.owner_email.take() } else { row.owner_email },
@@ -88,102 +106,120 @@ impl Roster {
     }
 }
 
-/// The rows that are not blank, each with its number.
-fn rows<'a>(sheet: &'a Sheet, positions: &Positions, unit: &str) -> Result<Vec<(u64, RosterRow<'a>)>> {
-    // A row may end before its annual value, as it may before a column that is not read.
-    let needed = positions.0.iter().flatten().filter(|&&at| {
-        ![Column::AnnualValue, Column::Currency].map(|column| positions.get(column)).contains(&Some(at))
-    });
-    let (width, mut rows) = (needed.max().map_or(0, |last| last + 1), Vec::new());
-    for (line, cells) in sheet.rows.iter().filter(|(_, cells)| cells.iter().any(|cell| !cell.trim().is_empty())) {
-        if cells.len() < width || cells.iter().skip(sheet.columns.len()).any(|cell| !cell.trim().is_empty()) {
-            let message = format!(
-                "the row has {}, and the header has {}",
-                format::counted(cells.len(), "cell"),
-                sheet.columns.len()
-            );
-            return Err(Error::new(message).within(format!("{unit} {line}")));
-        }
-        let cell = |position: usize| {
-            let is_id = Some(position) == positions.get(Column::Customer);
-            cells
-                .get(position)
-                .map(|cell| cell.trim())
-                .filter(|cell| !format::is_null(cell.as_bytes(), is_id) && !CRM_BLANKS.contains(cell))
-                .unwrap_or_default()
-        };
-        rows.push((*line, RosterRow(positions.0.map(|position| position.map(cell)))));
+/// Ids that look alike are one id. This maps each other spelling to the one that is used, which is always one that the
+/// roster has, since notes are stored under it. The plainest is preferred.
+fn respelled_ids(sheet: &Sheet, columns: &Columns) -> BTreeMap<String, String> {
+    let ids = || sheet.rows().map(|row| columns.cell(row, Column::Customer).text.trim());
+    let mut spellings = BTreeMap::<String, BTreeSet<&str>>::new();
+    for id in ids().filter(|id| spelling::plain(id) != *id) {
+        spellings.entry(spelling::plain(id).into_owned()).or_default().insert(id);
     }
-    if rows.is_empty() { Err(Error::new("it has no rows")) } else { Ok(rows) }
+    for id in ids() {
+        if let Some(written) = spellings.get_mut(id) {
+            written.insert(id);
+        }
+    }
+    let mut respelled = BTreeMap::new();
+    for (plain, written) in spellings {
+        let Some(&used) = written.iter().min_by_key(|&&id| (id != plain, id != spelling::visible(id))) else {
+            continue;
+        };
+        let others = written.iter().map(|&id| id.to_owned()).chain([spelling::visible(used).into_owned(), plain]);
+        respelled.extend(others.filter(|id| id != used).map(|id| (id, used.to_owned())));
+    }
+    respelled
 }
 
 /// A CRM's export may have a column ARR that nobody meant for us, so a fault in that one stops no roster.
 fn annual_values<'a>(
-    rows: &[(u64, &RosterRow<'a>, Customer)],
     sheet: &Sheet,
-    positions: &Positions,
-    unit: &str,
+    columns: &Columns,
+    rows: &'a [CustomerRow<'a>],
+    settings: &RosterSettings,
 ) -> Result<AnnualValues<'a>> {
-    let cells = rows.iter().filter_map(|&(line, cells, Customer { is_active, .. })| {
-        let text = cells.0[Column::AnnualValue as usize].filter(|cell| !cell.is_empty())?;
-        Some(ValueCell {
-            line,
-            customer: cells.0[Column::Customer as usize]?,
-            is_active,
-            text,
-            currency: cells.0[Column::Currency as usize].filter(|cell| !cell.is_empty()),
-        })
-    });
-    let is_meant = |at: usize| format::same_name(&sheet.columns[at], Column::AnnualValue.name());
-    match AnnualValues::read(cells, unit) {
-        Err(error) if !positions.get(Column::AnnualValue).is_some_and(is_meant) => {
-            tracing::warn!("the roster's column ARR is not used, so signals are ranked by past use: {error}");
+    let is_meant = columns.is_value_meant || settings.currency.is_some() || settings.decimal_mark.is_some();
+    match AnnualValues::read(sheet, columns, rows, settings) {
+        Err(error) if !is_meant => {
+            let hint = error.advice().map(|hint| format!("; {hint}")).unwrap_or_default();
+            tracing::warn!("the roster's column ARR is not used, so no annual value is known: {error}{hint}");
             Ok(AnnualValues::default())
         }
         result => result,
     }
 }
 
-fn date_order(rows: &[(u64, RosterRow<'_>)]) -> Result<DateOrder> {
+fn date_order(sheet: &Sheet, columns: &Columns) -> Result<DateOrder> {
     let mut evidence = domain::Evidence::default();
-    let cells =
-        rows.iter().flat_map(|(_, cells)| [Column::Start, Column::Renewal].map(|column| cells.0[column as usize]));
-    cells.flatten().for_each(|cell| evidence.note(cell));
+    let cells = sheet.rows().flat_map(|row| [Column::Start, Column::Renewal].map(|column| columns.text(row, column)));
+    cells.flatten().unique().for_each(|cell| evidence.note(cell));
     evidence.order().map_err(|error| {
         Error::new(error.to_string())
             .hint("set `roster.date_order` to \"dmy\" or \"mdy\", or write dates as YYYY-MM-DD")
     })
 }
 
-impl RosterRow<'_> {
-    fn text(&self, column: Column) -> Option<String> {
-        self.0[column as usize].filter(|cell| !cell.is_empty()).map(str::to_owned)
+fn empty(column: Column) -> Error {
+    Error::new(format!("{} is empty", column.name()))
+}
+
+impl<'a> RosterRow<'a> {
+    /// Refuses a row that does not fit a header of `width` cells, or that holds a formula which gave nothing.
+    fn check(self, width: usize) -> Result<()> {
+        // A row may end before its annual value, as it may before a column that is not read.
+        let needed = Column::all().filter(|column| ![Column::AnnualValue, Column::Currency].contains(column));
+        let cells = self.row.cells().len();
+        let is_short = needed.clone().any(|column| self.columns.place(column) >= Some(cells));
+        if is_short || self.row.cells().skip(width).any(|cell| !spelling::trimmed(cell.text).is_empty()) {
+            return Err(Error::new(format!(
+                "the row has {}, and the header has {width}",
+                format::counted(cells, "cell")
+            )));
+        }
+        for (column, cell) in needed.map(|column| (column, self.columns.cell(self.row, column))) {
+            if cell.kind == CellKind::Uncomputed {
+                return Err(uncomputed(column));
+            } else if FORMULA_ERRORS.contains(&cell.text) {
+                return Err(Error::new(format!("{} is {}, so a formula has failed", column.name(), cell.text)));
+            }
+        }
+        Ok(())
     }
 
     /// A cell that is not empty, read by `parse`. `wanted` says what it should have been.
-    fn value<T>(&self, column: Column, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
+    fn value<T>(self, column: Column, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Option<T>> {
         let wrong = |cell: &str| {
             Error::new(format!("{} is {:?}, which is not {wanted}", column.name(), format::clipped(cell, 60)))
         };
-        self.text(column).map(|cell| parse(&cell).ok_or_else(|| wrong(&cell))).transpose()
+        let read = |cell| parse(&spelling::visible(cell)).ok_or_else(|| wrong(cell));
+        self.columns.text(self.row, column).map(read).transpose()
     }
 
-    fn flag(&self, column: Column) -> Result<Option<bool>> {
-        self.value(column, "true or false", |cell| match cell.to_lowercase().as_str() {
-            "true" | "t" | "yes" | "y" | "1" | "1.0" | "wahr" | "vrai" | "verdadero" | "vero" | "waar" => Some(true),
-            "false" | "f" | "no" | "n" | "0" | "0.0" | "falsch" | "faux" | "falso" | "onwaar" => Some(false),
-            _ => None,
-        })
+    /// The id as it is written, with any invisible characters in it.
+    fn id(self) -> Result<&'a str> {
+        self.value(Column::Customer, "an id, as a spreadsheet has rounded it", |id| (!is_rounded(id)).then_some(()))?
+            .ok_or_else(|| empty(Column::Customer))?;
+        Ok(self.columns.cell(self.row, Column::Customer).text.trim())
     }
 
-    fn date(&self, column: Column, order: DateOrder) -> Result<Option<NaiveDate>> {
+    fn flag(self, column: Column) -> Result<Option<bool>> {
+        if self.ticked.contains(&column) {
+            return Ok(Some(self.columns.text(self.row, column).is_some()));
+        }
+        self.value(column, "true or false", |cell| flags::flag(cell, column))
+    }
+
+    fn is_active(self) -> Result<bool> {
+        match self.columns.place(Column::Active) {
+            Some(_) => self.flag(Column::Active)?.ok_or_else(|| empty(Column::Active)),
+            None => Ok(true),
+        }
+    }
+
+    fn date(self, column: Column, order: DateOrder) -> Result<Option<NaiveDate>> {
         self.value(column, "a date", |cell| domain::WrittenDate::parse(cell).ok()?.day(order, chrono_tz::UTC))
     }
 
-    fn customer(&self, order: DateOrder) -> Result<Customer> {
-        let empty = |column: Column| Error::new(format!("{} is empty", column.name()));
-        self.value(Column::Customer, "an id, as a spreadsheet has rounded it", |id| (!is_rounded(id)).then_some(()))?
-            .ok_or_else(|| empty(Column::Customer))?;
+    fn customer(self, order: DateOrder, is_active: bool, annual_cents: Option<u64>) -> Result<Customer> {
         let owners = |column| {
             self.value(column, "a name or a mail address, or several with ; between them", |cell| {
                 let cell = cell
@@ -197,38 +233,42 @@ impl RosterRow<'_> {
         let (owner, owner_email) = (owners(Column::Owner)?, owners(Column::OwnerEmail)?);
         let needs_address = owner.as_ref().is_some_and(|owner| !owner.contains('@'));
         Ok(Customer {
-            name: self.text(Column::Name),
+            // Some scripts need invisible joiners inside a name.
+            name: self.columns.text(self.row, Column::Name).map(|name| name.nfc().collect()),
             owner_email: owner_email.clone().filter(|cell| needs_address && cell.contains('@')),
             owner: owner.or(owner_email),
-            tier: self.text(Column::Tier),
+            tier: self.columns.text(self.row, Column::Tier).map(|tier| spelling::visible(tier).into_owned()),
             start: self.date(Column::Start, order)?,
             renewal: self.date(Column::Renewal, order)?,
             is_internal: self.flag(Column::Internal)?.unwrap_or(false),
-            threshold: self.value(Column::Threshold, "a number of days, 1 or more", |days| {
-                days.replace(',', ".").parse::<f64>().ok()?.to_string().parse().ok()
+            threshold: self.value(Column::Threshold, "a number of days, 1 or more", |_| {
+                let days = self.columns.cell(self.row, Column::Threshold).number()?;
+                // Of the two readings of 30.000, only one is a number of days that anyone waits.
+                let readings = [DecimalMark::Point, DecimalMark::Comma].map(|mark| days.value(mark));
+                let possible =
+                    readings.into_iter().flatten().filter(|days| days.fract() == 0.0 && *days <= LONGEST_DAYS);
+                days.certain_value().or(possible.exactly_one().ok())?.to_string().parse().ok()
             })?,
-            is_active: match self.0[Column::Active as usize] {
-                Some(_) => self.flag(Column::Active)?.ok_or_else(|| empty(Column::Active))?,
-                None => true,
-            },
-            annual_cents: None,
+            is_active,
+            annual_cents,
         })
     }
 
     /// A cell of one value or several, each read by `parse`.
-    fn values<T>(&self, column: Column, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Vec<T>> {
+    fn values<T>(self, column: Column, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Vec<T>> {
         let all = |cell: &str| {
+            let cell = spelling::plain(cell);
             cell.split([';', ',', '|', '\n']).map(str::trim).filter(|item| !item.is_empty()).map(&parse).collect()
         };
         Ok(self.value(column, wanted, all)?.unwrap_or_default())
     }
 
     /// Each account of the row, with its `ORGANIZATION.ACCOUNT`. None for a customer who has no account yet.
-    fn accounts(&self) -> Result<Vec<(AccountId, Option<String>)>> {
+    fn accounts(self) -> Result<Vec<(AccountId, Option<String>)>> {
         let locators = self.values(
             Column::Account,
             "an account locator such as XY12345, or several with ; between them",
-            |item| item.chars().all(|letter| letter.is_alphanumeric() || letter == '_').then(|| item.to_owned()),
+            |item| item.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_').then(|| item.to_owned()),
         )?;
         if locators.is_empty() {
             return Ok(Vec::new());
@@ -257,12 +297,7 @@ mod tests {
     use super::*;
 
     fn roster(lines: &[&str]) -> Result<Roster> {
-        let cells = |line: &&str| line.split(',').map(str::to_owned).collect_vec();
-        Roster::parse(
-            &Sheet { columns: cells(&lines[0]), rows: (2..).zip(lines[1..].iter().map(cells)).collect() },
-            "line",
-            None,
-        )
+        Roster::of_lines(lines)
     }
 
     #[test]
