@@ -5,7 +5,7 @@ use std::num::NonZeroU16;
 use chrono::NaiveDate;
 
 use crate::config::AlertSettings;
-use crate::domain::{Note, SignalKind};
+use crate::domain::{Note, SignalKey, SignalKind};
 use crate::support::format::date;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,11 +56,17 @@ pub(super) struct Circumstances<'a> {
 impl Circumstances<'_> {
     /// Whether a signal that lasts is told again: after the configured time if nobody has dealt with it, or as a snooze
     /// since then has ended.
-    pub fn is_reminder_due(&self, kind: SignalKind, told_on: NaiveDate, may_remind: bool) -> bool {
+    pub fn is_reminder_due(
+        &self,
+        kind: SignalKind,
+        product: Option<&str>,
+        told_on: NaiveDate,
+        may_remind: bool,
+    ) -> bool {
         let has_lasted = |days: NonZeroU16| (self.today - told_on).num_days() >= days.get().into();
-        let is_handled = self.actions.iter().any(|note| {
-            (told_on..=self.today).contains(&note.day) && note.signals.iter().any(|open| open.kind == kind)
-        });
+        let signal = SignalKey { kind, product: product.map(str::to_owned), since: Some(told_on) };
+        let last_action = self.actions.iter().rfind(|note| note.is_action_on(&signal));
+        let is_handled = last_action.is_some_and(|note| note.is_in_force(self.today));
         (may_remind && !is_handled && self.settings.remind_after_days.is_some_and(has_lasted))
             || self.snoozed_until.is_some_and(|until| (told_on..self.today).contains(&until))
     }

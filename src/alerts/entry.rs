@@ -6,10 +6,10 @@ use std::collections::{BTreeMap, HashMap};
 use itertools::Itertools;
 
 use super::decide::Plan;
-use crate::analysis::{AccountRow, ConsumerRow, Inputs, RENEWAL_DAYS, SignalRow, Snapshot};
+use crate::analysis::{AccountRow, ConsumerRow, Inputs, NearRenewal, SignalRow, Snapshot};
 use crate::domain::{Note, SignalKind, consumer_path};
 use crate::notify::{Change, Entry, EntryField, Tone};
-use crate::support::format::{self, count, counted, date};
+use crate::support::format::{self, count, date};
 
 /// One thing to tell about one consumer.
 #[derive(Clone, Copy)]
@@ -183,10 +183,10 @@ impl<'a> EntryWriter<'a> {
     }
 
     fn stake(&self, row: &ConsumerRow) -> Option<String> {
-        let renewal = match row.renewal_date.map(|day| (day - self.snapshot.today).num_days()) {
-            Some(0) => ", and renews today".to_owned(),
-            Some(days @ 1..=RENEWAL_DAYS) => format!(", and renews in {}", counted(days, "day")),
-            _ => String::new(),
+        let renewal = match NearRenewal::of(row.renewal_date, self.snapshot.today) {
+            Some(renewal @ NearRenewal { days_left: 0.., .. }) => format!(", and {}", renewal.in_words()),
+            Some(renewal) => format!(", with the {}", renewal.in_words()),
+            None => String::new(),
         };
         Some(format!("{}{renewal}", self.snapshot.signals.money(row.annual_value?)))
     }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::decision::{Circumstances, Decision, SuppressionReason};
 use crate::analysis::Signal;
-use crate::domain::{SignalKind, shifted};
+use crate::domain::{SignalKey, SignalKind, shifted};
 
 /// A signal that closes without being resolved, and opens again within so many days, is the same one. That is longer
 /// than any limit of silence, so a stray visit to a dropped product does not lead to a second alert.
@@ -30,6 +30,10 @@ pub struct SignalDecision {
 }
 
 impl SignalEpisode {
+    pub fn is_about(&self, signal: &SignalKey) -> bool {
+        (self.kind, &self.product) == (signal.kind, &signal.product)
+    }
+
     /// Whether it was opened for this signal. A product may have been renamed since.
     fn is_for(&self, signal: &Signal, all: &[Signal]) -> bool {
         let is_renamed = self.since == signal.since
@@ -64,7 +68,12 @@ pub(super) fn advance(
             None => Decision::Alert(signal.kind),
             Some(told)
                 if signal.kind.is_risk()
-                    && circumstances.is_reminder_due(signal.kind, told.told_on, told.may_remind) =>
+                    && circumstances.is_reminder_due(
+                        signal.kind,
+                        signal.product.as_deref(),
+                        told.told_on,
+                        told.may_remind,
+                    ) =>
             {
                 Decision::Remind(signal.kind)
             }

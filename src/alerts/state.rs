@@ -12,6 +12,7 @@ use super::signal_episode::SignalEpisode;
 use super::status_episode::Episode;
 use crate::analysis::Inputs;
 use crate::config::Patience;
+use crate::domain::SignalKey;
 use crate::roster::Customer;
 
 /// A customer who returns to the roster after longer than this is a new one.
@@ -77,10 +78,13 @@ pub(super) struct AlertSettingsRecord {
 impl AlertState {
     /// State that cannot be read is lost state, which leads to a new baseline.
     pub fn from_json(json: &str) -> Self {
-        serde_json::from_str(json).unwrap_or_else(|error| {
-            tracing::warn!("the alert state cannot be read, so alerts start again from a baseline: {error}");
-            Self::default()
-        })
+        serde_json::from_str(json).unwrap_or_default()
+    }
+
+    /// Whether a run of alerts has found this signal of a consumer.
+    pub(crate) fn knows(&self, consumer: &str, signal: &SignalKey) -> bool {
+        self.episodes.get(consumer).is_some_and(|episode| episode.is_about(signal.kind))
+            || self.signals.get(consumer).into_iter().flatten().any(|episode| episode.is_about(signal))
     }
 
     /// Drops all that is kept about some consumers and accounts. `names_them` tests a text that may do so.

@@ -82,6 +82,10 @@ pub(super) fn advance(
 }
 
 impl Episode {
+    pub fn is_about(&self, kind: SignalKind) -> bool {
+        SignalKind::from(self.trouble) == kind || self.told.is_some_and(|told| SignalKind::from(told.trouble) == kind)
+    }
+
     fn open(trouble: AlertKind, consumer: &ConsumerState, today: NaiveDate) -> Self {
         let last_seen = consumer.verdict.map(|assessment| assessment.last_seen);
         Self {
@@ -150,7 +154,7 @@ impl Episode {
                 Decision::Alert(trouble.into())
             }
             Some(told) if told.trouble.is_grave() || !trouble.is_grave() => {
-                match circumstances.is_reminder_due(trouble.into(), told.on, told.may_remind)
+                match circumstances.is_reminder_due(trouble.into(), None, told.on, told.may_remind)
                     && trouble.is_grave() == told.trouble.is_grave()
                 {
                     true => Decision::Remind(trouble.into()),

@@ -23,8 +23,10 @@ pub struct Inputs {
     pub snoozed: BTreeMap<String, NaiveDate>,
     /// Each consumer's last snooze, whether or not it has ended: its last day, and its reason.
     pub last_snoozes: BTreeMap<String, (NaiveDate, String)>,
-    /// Those up to today, oldest first.
+    /// Oldest first.
     pub notes: Vec<Note>,
+    /// Whether `--as-of` names a day before the last that was read. Only then are later notes left out.
+    pub looks_back: bool,
     /// The consumers whose alerts are held for an incident, each with the day on which the hold ends.
     pub held: BTreeMap<String, NaiveDate>,
 }

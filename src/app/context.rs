@@ -12,7 +12,8 @@ use crate::alerts::AlertState;
 use crate::analysis::daily::Daily;
 use crate::analysis::{Depth, Inputs, Snapshot, analyse_to};
 use crate::config::{Config, DEFAULT_FILE};
-use crate::domain::Window;
+use crate::domain::{View, Window};
+use crate::facts::History;
 use crate::roster::Roster;
 use crate::store::{Reader, Store};
 use crate::support::error::{Error, Result};
@@ -75,6 +76,7 @@ impl App {
     pub fn inputs_with(&self, history: &Reader, roster: Option<Roster>) -> Result<Inputs> {
         let (today, roster) = (self.today(), roster.map(|roster| roster.without(history.forgotten())));
         let snoozes = records::snoozes(&self.store, roster.as_ref(), NaiveDate::default())?;
+        let looks_back = self.as_of.is_some() && history.coverage(View::Access).last() > Some(today);
         Ok(Inputs {
             config: self.config.clone(),
             estate: history.estate()?.filter(|inventory| inventory.day <= today),
@@ -86,15 +88,15 @@ impl App {
                 .map(|snooze| (snooze.consumer.clone(), snooze.until))
                 .collect(),
             last_snoozes: snoozes.into_iter().map(|snooze| (snooze.consumer, (snooze.until, snooze.reason))).collect(),
-            notes: records::notes(&self.store, roster.as_ref(), today)?,
+            notes: records::notes(&self.store, roster.as_ref(), today, looks_back)?,
+            looks_back,
             held: self.alert_state()?.holds(today),
             roster,
         })
     }
 
     pub fn alert_state(&self) -> Result<AlertState> {
-        let json = self.store.existing_journal()?.map(|journal| journal.alert_state()).transpose()?.flatten();
-        Ok(json.as_deref().map(AlertState::from_json).unwrap_or_default())
+        records::alert_state(&self.store)
     }
 
     /// For what reads the store through [`Analysis::daily`] alone.

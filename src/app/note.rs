@@ -3,8 +3,9 @@
 use chrono::NaiveDate;
 use xxhash_rust::xxh3::xxh3_128;
 
+use super::records;
 use crate::analysis::{SignalRow, Snapshot};
-use crate::domain::{Author, Note, NoteOutcome};
+use crate::domain::{Author, Note, NoteOutcome, SignalKey, SignalKind};
 use crate::store::Store;
 use crate::support::error::{Error, Result};
 use crate::support::{clock, format};
@@ -18,26 +19,59 @@ pub struct NewNote {
     pub text: String,
     pub outcome: Option<NoteOutcome>,
     pub follow_up: Option<NaiveDate>,
+    pub seen: Seen,
 }
 
-/// False if the same note was recorded a moment ago.
-pub fn add(store: &Store, snapshot: &Snapshot, consumer: &str, new: NewNote) -> Result<bool> {
-    let NewNote { author, text, outcome, follow_up } = new;
+/// Which of the consumer's open signals the author of a note has seen. The note deals with no others.
+pub enum Seen {
+    /// Those that a page showed, by their tokens.
+    OnPage(Vec<String>),
+    Kinds(Vec<SignalKind>),
+    /// Those that alerts have reported, or all if alerts have reported none of them.
+    InAlerts,
+}
+
+/// It gives the signals that the note is about, or `None` if the same note was recorded a moment ago.
+pub fn add(store: &Store, snapshot: &Snapshot, consumer: &str, new: NewNote) -> Result<Option<Vec<SignalKey>>> {
+    let NewNote { author, text, outcome, follow_up, seen } = new;
     let (text, at, day) = (checked_text(&text, "note")?, clock::now(), snapshot.today);
     if let Some(date) = follow_up.filter(|date| *date < day) {
         return Err(Error::usage(format!("the follow-up on {date} is in the past")));
     }
-    store.journal()?.add_note(&Note {
+    let note = Note {
         id: format!("{:032x}", xxh3_128(&serde_json::to_vec(&(consumer, at, &author.name, &text))?)),
         consumer: consumer.to_owned(),
-        signals: snapshot.signals.of(consumer).map(SignalRow::key).collect(),
+        signals: seen_signals(store, snapshot, consumer, &seen)?,
+        owner: snapshot.consumer(consumer).map(|row| row.owner.clone().unwrap_or_default()),
         at,
         day,
         author,
         text,
         outcome,
         follow_up,
-    })
+    };
+    Ok(store.journal()?.add_note(&note)?.then_some(note.signals))
+}
+
+fn seen_signals(store: &Store, snapshot: &Snapshot, consumer: &str, seen: &Seen) -> Result<Vec<SignalKey>> {
+    let mut open: Vec<SignalKey> = snapshot.signals.of(consumer).map(SignalRow::key).collect();
+    match seen {
+        Seen::OnPage(tokens) => open.retain(|signal| tokens.contains(&signal.token())),
+        Seen::Kinds(kinds) => {
+            if let Some(kind) = kinds.iter().find(|kind| open.iter().all(|signal| signal.kind != **kind)) {
+                return Err(Error::usage(format!("they have no open signal of the kind {}", kind.name()))
+                    .hint("`sharepulse explain` lists those that they have"));
+            }
+            open.retain(|signal| kinds.contains(&signal.kind));
+        }
+        Seen::InAlerts => {
+            let state = records::alert_state(store)?;
+            if open.iter().any(|signal| state.knows(consumer, signal)) {
+                open.retain(|signal| state.knows(consumer, signal));
+            }
+        }
+    }
+    Ok(open)
 }
 
 /// Text as it is kept: with one kind of line break, and none of the control characters that could move a terminal.

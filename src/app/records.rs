@@ -3,9 +3,11 @@
 //! An account is a consumer by itself until the roster lists it. What was recorded about it then stays stored under
 //! its own id, and is read as its customer's.
 
-use chrono::NaiveDate;
+use chrono::{DateTime, NaiveDate, Utc};
 use itertools::Itertools;
 
+use crate::alerts::AlertState;
+use crate::analysis::{Inputs, Progress};
 use crate::domain::{AccountId, Note};
 use crate::roster::Roster;
 use crate::store::{Snooze, Store};
@@ -28,25 +30,58 @@ pub(crate) fn only_account<'a>(customer: &'a str, roster: Option<&'a Roster>) ->
     accounts_of(customer, roster).exactly_one().ok()
 }
 
-/// Oldest first, up to today.
-pub(crate) fn notes(store: &Store, roster: Option<&Roster>, today: NaiveDate) -> Result<Vec<Note>> {
-    let mut notes = store.existing_journal()?.map(|journal| journal.notes(today)).transpose()?.unwrap_or_default();
+/// Oldest first. A note for a later day is left out only by a look back, so that a wrong clock hides none.
+pub(crate) fn notes(store: &Store, roster: Option<&Roster>, today: NaiveDate, looks_back: bool) -> Result<Vec<Note>> {
+    let mut notes = store.existing_journal()?.map(|journal| journal.notes()).transpose()?.unwrap_or_default();
+    notes.retain(|note| note.day <= today || !looks_back);
     for note in &mut notes {
         if let Some(customer) = successor(&note.consumer, roster) {
             customer.clone_into(&mut note.consumer);
         }
     }
-    Ok(notes)
+    Ok(oldest_first(notes, today))
+}
+
+/// A note that is dated after today was written under a wrong clock, so it stands before the next that was recorded.
+fn oldest_first(as_recorded: Vec<Note>, today: NaiveDate) -> Vec<Note> {
+    let mut next = (today, DateTime::<Utc>::MAX_UTC);
+    let timed = as_recorded.into_iter().enumerate().rev().map(|(index, note)| {
+        if note.day <= today {
+            next = (note.day, note.at);
+        }
+        ((next, index), note)
+    });
+    timed.sorted_by_key(|(time, _)| *time).map(|(_, note)| note).collect()
+}
+
+/// The notes and snoozes of this moment.
+pub(crate) fn progress(store: &Store, inputs: &Inputs, today: NaiveDate) -> Result<Progress> {
+    let roster = inputs.roster.as_ref();
+    let ended = store.existing_journal()?.map(|journal| journal.ended_snoozes(today)).transpose()?.unwrap_or_default();
+    Ok(Progress {
+        today,
+        notes: notes(store, roster, today, inputs.looks_back)?,
+        snoozed: snoozes(store, roster, today)?.into_iter().map(|snooze| snooze.consumer).collect(),
+        ended_snoozes: ended.into_iter().map(|(id, end)| (snoozed_consumer(id, roster), end)).collect(),
+    })
+}
+
+fn snoozed_consumer(id: String, roster: Option<&Roster>) -> String {
+    let customer = successor(&id, roster).filter(|customer| only_account(customer, roster).is_some());
+    customer.map_or(id, str::to_owned)
 }
 
 /// Those that have not ended before `day`, the one that ends last at the end.
 pub(crate) fn snoozes(store: &Store, roster: Option<&Roster>, day: NaiveDate) -> Result<Vec<Snooze>> {
-    let mut snoozes = store.existing_journal()?.map(|journal| journal.snoozes(day)).transpose()?.unwrap_or_default();
-    for snooze in &mut snoozes {
-        let customer = successor(&snooze.consumer, roster);
-        if let Some(customer) = customer.filter(|customer| only_account(customer, roster).is_some()) {
-            customer.clone_into(&mut snooze.consumer);
-        }
-    }
-    Ok(snoozes)
+    let stored = store.existing_journal()?.map(|journal| journal.snoozes(day)).transpose()?.unwrap_or_default();
+    Ok(stored
+        .into_iter()
+        .map(|snooze| Snooze { consumer: snoozed_consumer(snooze.consumer, roster), ..snooze })
+        .collect())
+}
+
+/// State that cannot be read is taken for none. `notify` keeps a copy of it before it writes any other.
+pub(crate) fn alert_state(store: &Store) -> Result<AlertState> {
+    let json = store.existing_journal()?.map(|journal| journal.alert_state()).transpose()?.flatten();
+    Ok(json.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default())
 }

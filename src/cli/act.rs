@@ -5,7 +5,7 @@ use std::io::Write;
 use super::args::{NoteArgs, SnoozeArgs};
 use crate::analysis::Depth;
 use crate::app::context::{Analysis, App};
-use crate::app::note::{self, NewNote};
+use crate::app::note::{self, NewNote, Seen};
 use crate::app::{find, snooze};
 use crate::domain::Author;
 use crate::store::Snooze;
@@ -20,11 +20,26 @@ fn author(given: Option<String>) -> Author {
 pub fn note(app: &App, args: NoteArgs) -> Result<()> {
     let snapshot = app.analyse_to(Depth::Consumers)?.snapshot;
     let row = find::consumer(&snapshot, &args.consumer)?;
-    let new =
-        NewNote { author: author(args.author), text: args.text, outcome: args.outcome, follow_up: args.follow_up };
-    match note::add(&app.store, &snapshot, &row.consumer, new)? {
-        true => tracing::info!("the note on {} is recorded", one_line(&row.name, 80)),
-        false => tracing::info!("the same note was recorded a moment ago"),
+    let seen = if args.signals.is_empty() { Seen::InAlerts } else { Seen::Kinds(args.signals) };
+    let is_action = args.outcome.is_some() || args.follow_up.is_some();
+    let new = NewNote {
+        author: author(args.author),
+        text: args.text,
+        outcome: args.outcome,
+        follow_up: args.follow_up,
+        seen,
+    };
+    let Some(seen) = note::add(&app.store, &snapshot, &row.consumer, new)? else {
+        tracing::info!("the same note was recorded a moment ago");
+        return Ok(());
+    };
+    tracing::info!("the note on {} is recorded", one_line(&row.name, 80));
+    for signal in snapshot.signals.of(&row.consumer).filter(|signal| is_action && !seen.contains(&signal.key())) {
+        tracing::warn!(
+            "the note does not deal with another open signal, which `--signal {}` would name: {}",
+            signal.kind.name(),
+            one_line(&signal.reason, 300)
+        );
     }
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use chrono::{Datelike, NaiveDate};
 use clap::{Args, Parser, Subcommand};
 
-use crate::domain::{CalendarPeriod, DateOrder, DecimalMark, NoteOutcome};
+use crate::domain::{CalendarPeriod, DateOrder, DecimalMark, NoteOutcome, SignalKind};
 use crate::export::{ExportTable, Format};
 use crate::publish::SetupPart;
 use crate::support::logging::LogFormat;
@@ -204,7 +204,7 @@ pub struct ImportArgs {
     /// The time zone of a tool that turned dates into timestamps, such as Europe/Berlin
     #[arg(long, value_name = "ZONE")]
     pub timezone: Option<chrono_tz::Tz>,
-    /// The encoding of files that are neither Unicode nor Windows-1252, such as windows-1251
+    /// The encoding of the text files, such as windows-1251, in place of the one that is detected
     #[arg(long, value_name = "NAME", value_parser = text::encoding_named)]
     pub encoding: Option<&'static encoding_rs::Encoding>,
 }
@@ -299,6 +299,9 @@ pub struct NoteArgs {
     /// The day on which their owner is reminded
     #[arg(long, value_name = "DATE", value_parser = date)]
     pub follow_up: Option<NaiveDate>,
+    /// The kind of open signal that it is about. Repeat it for more [default: those that alerts have reported, else all]
+    #[arg(long = "signal", value_name = "KIND", value_parser = signal_kind)]
+    pub signals: Vec<SignalKind>,
     /// Who writes this [default: $USER]
     #[arg(long, value_name = "NAME")]
     pub author: Option<String>,
@@ -325,6 +328,15 @@ pub struct BacktestArgs {
     /// Write JSON
     #[arg(long)]
     pub json: bool,
+}
+
+fn signal_kind(text: &str) -> Result<SignalKind, String> {
+    let names = || SignalKind::ALL.iter().map(|kind| kind.name()).collect::<Vec<_>>().join(", ");
+    SignalKind::ALL
+        .iter()
+        .copied()
+        .find(|kind| kind.name() == text)
+        .ok_or_else(|| format!("a kind is one of {}", names()))
 }
 
 fn date(text: &str) -> Result<NaiveDate, &'static str> {

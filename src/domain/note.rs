@@ -6,8 +6,12 @@ use chrono::{DateTime, NaiveDate, Utc};
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr, VariantArray};
 
+use super::days::shifted;
 use super::signal_kind::SignalKind;
 use crate::support::format;
+
+/// A signal that is still open returns to the worklist so many days after the note that dealt with it.
+const HANDLED_DAYS: i64 = 30;
 
 /// What came of a signal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, EnumString, IntoStaticStr, VariantArray)]
@@ -65,6 +69,14 @@ pub struct SignalKey {
     pub since: Option<NaiveDate>,
 }
 
+impl SignalKey {
+    /// A short text by which a form can say that it showed this signal.
+    pub(crate) fn token(&self) -> String {
+        let text = format!("{} {}", self.kind.name(), self.product.as_deref().unwrap_or_default());
+        format!("{:08x}", xxhash_rust::xxh3::xxh3_64(text.as_bytes()) as u32)
+    }
+}
+
 /// A note is never changed once it is written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Note {
@@ -77,8 +89,10 @@ pub struct Note {
     pub text: String,
     pub outcome: Option<NoteOutcome>,
     pub follow_up: Option<NaiveDate>,
-    /// Those that were open when it was written.
+    /// The open signals that its author had seen.
     pub signals: Vec<SignalKey>,
+    /// The consumer's owner at the time, which is empty if they had none. `None` if that was not recorded.
+    pub owner: Option<String>,
 }
 
 impl Note {
@@ -99,25 +113,34 @@ impl Note {
     }
 
     /// Whether it dealt with this signal. One of the same kind that began later is another.
-    pub(crate) fn handles(&self, signal: &SignalKey) -> bool {
-        let is_same = |open: &SignalKey| (open.kind, &open.product) == (signal.kind, &signal.product);
+    pub(crate) fn is_action_on(&self, signal: &SignalKey) -> bool {
+        let is_same = |seen: &SignalKey| (seen.kind, &seen.product) == (signal.kind, &signal.product);
         self.is_action() && self.signals.iter().any(is_same) && signal.since.is_none_or(|since| since <= self.day)
+    }
+
+    /// Whether its outcome says that nobody need look at the signal again.
+    pub(crate) fn is_final(&self) -> bool {
+        matches!(self.outcome, Some(NoteOutcome::Lost | NoteOutcome::FalseAlarm))
+    }
+
+    /// The day on which the signals that it dealt with need another look, unless it is final.
+    pub(crate) fn expires_on(&self) -> NaiveDate {
+        shifted(self.day, HANDLED_DAYS)
+    }
+
+    /// A note that is dated after today was written under a wrong clock, and puts nothing off.
+    pub(crate) fn is_in_force(&self, today: NaiveDate) -> bool {
+        self.is_final() || (self.day..self.expires_on()).contains(&today)
     }
 }
 
-/// Each consumer's follow-up that has not ended. A later note with an outcome or a date of its own takes its place, and so
-/// does any note from its day on. `notes` are oldest first.
+/// Each consumer's follow-up that has not ended. Only a later note with an outcome or a date of its own ends one.
+/// `notes` are oldest first.
 pub(crate) fn pending_follow_ups(notes: &[Note]) -> BTreeMap<&str, &Note> {
-    let mut open: BTreeMap<&str, &Note> = BTreeMap::new();
-    for note in notes {
-        let is_past = open.get(note.consumer.as_str()).is_some_and(|earlier| earlier.follow_up <= Some(note.day));
-        if note.follow_up.is_some() {
-            open.insert(&note.consumer, note);
-        } else if note.is_action() || is_past {
-            open.remove(note.consumer.as_str());
-        }
-    }
-    open
+    let mut last_actions: BTreeMap<&str, &Note> =
+        notes.iter().filter(|note| note.is_action()).map(|note| (note.consumer.as_str(), note)).collect();
+    last_actions.retain(|_, note| note.follow_up.is_some());
+    last_actions
 }
 
 pub(crate) fn due_follow_ups(notes: &[Note], today: NaiveDate) -> BTreeMap<&str, &Note> {
@@ -175,11 +198,12 @@ mod tests {
             outcome,
             follow_up: follow_up.map(day),
             signals: vec![dormant(1)],
+            owner: None,
         }
     }
 
     #[test]
-    fn a_follow_up_is_due_until_someone_acts_or_writes_after_its_day() {
+    fn a_follow_up_is_due_until_someone_acts_and_a_remark_is_no_action() {
         let due = |later: &[Note], today| {
             let notes = [&[note(2, None, Some(10))], later].concat();
             due_follow_ups(&notes, day(today)).get("acme").map(|note| note.id.clone())
@@ -187,8 +211,8 @@ mod tests {
         assert_eq!([due(&[], 9), due(&[], 10)], [None, Some("2".to_owned())]);
         assert_eq!(due(&[note(5, None, None)], 12).as_deref(), Some("2"));
         assert_eq!(
-            [due(&[note(10, None, None)], 12), due(&[note(5, Some(NoteOutcome::Lost), None)], 12)],
-            [None, None]
+            [due(&[note(11, None, None)], 12), due(&[note(5, Some(NoteOutcome::Lost), None)], 12)],
+            [Some("2".to_owned()), None]
         );
         assert_eq!(
             [due(&[note(5, None, Some(20))], 12), due(&[note(5, None, Some(20))], 20)],
@@ -200,8 +224,11 @@ mod tests {
     fn an_action_handles_what_was_open_and_nothing_later() {
         let contacted = note(5, Some(NoteOutcome::Contacted), None);
         let cancelled = SignalKey { kind: SignalKind::Cancelled, ..dormant(1) };
-        assert_eq!([dormant(1), dormant(20), cancelled].map(|signal| contacted.handles(&signal)), [true, false, false]);
-        assert!(!note(5, None, None).handles(&dormant(1)));
+        assert_eq!(
+            [dormant(1), dormant(20), cancelled].map(|signal| contacted.is_action_on(&signal)),
+            [true, false, false]
+        );
+        assert!(!note(5, None, None).is_action_on(&dormant(1)));
     }
 
     #[test]

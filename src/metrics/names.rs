@@ -25,7 +25,7 @@ metrics! {
     OUTAGES = "outages" [] "Regions and products where most normally active consumers stopped together.";
 
     SIGNALS = "signals" [kind] "Open signals of each kind.";
-    AT_RISK = "consumers_at_risk" [renewal] "Consumers with an open risk. renewal is 90d for those who renew within 90 days and other for the rest, so the two add up.";
+    AT_RISK = "consumers_at_risk" [renewal] "Consumers with an open risk. renewal is 90d for those who renew within 90 days or are overdue, and other for the rest, so the two add up.";
     VALUE_AT_RISK = "value_at_risk" [renewal, currency] "Their annual value, each counted once. No series unless the roster gives values.";
     AT_RISK_WITHOUT_VALUE = "consumers_at_risk_without_value" [] "Consumers at risk who have no annual value. Above 0, the value at risk is a lower bound.";
     ANNUAL_VALUE = "annual_value" [currency] "The annual value of all customers who are not offboarded.";
@@ -69,7 +69,7 @@ metrics! {
     CONSUMER_INFO = "consumer_info" [consumer, name, status] "Always 1. Only with metrics.per_consumer.";
     CONSUMER_RISK = "consumer_risk_info" [consumer, risk] "Always 1. The kind of the consumer's gravest open risk, or none. Only with metrics.per_consumer.";
     SIGNAL_PRIORITY = "signal_priority" [consumer, name, kind, product] "Each signal's place in the order of calls, for the first metrics.max_consumers. Only with metrics.per_consumer.";
-    SIGNAL_RENEWAL = "signal_renewal_timestamp_seconds" [consumer, name, kind, product] "The renewal of each of those signals' consumers, if it is within 90 days. Only with metrics.per_consumer.";
+    SIGNAL_RENEWAL = "signal_renewal_timestamp_seconds" [consumer, name, kind, product] "The renewal of each of those signals' consumers, if it is within 90 days of today. Only with metrics.per_consumer.";
     SIGNAL_VALUE = "signal_annual_value" [consumer, name, kind, product] "The annual value of each of those signals' consumers, which repeats, so do not sum it. Only with metrics.per_consumer.";
     CONSUMER_SILENCE = "consumer_silence_seconds" [consumer] "The consumer's silent days, in seconds. Only with metrics.per_consumer.";
     CONSUMER_ACTIVE_DATES = "consumer_active_dates" [consumer, window] "Days with a query, over 7d and 28d. Only with metrics.per_consumer.";

@@ -1,5 +1,5 @@
-//! One consumer's page, for a renewal meeting. It may be shown to them, so it takes nothing from any
-//! other consumer: no name, no total, and no notice.
+//! One consumer's page, for a renewal meeting. It is shown to them, so it has their use and nothing else: no
+//! status, signal or tier of ours, and no name, total or notice of any other consumer.
 
 use askama::Template;
 use itertools::Itertools;
@@ -9,16 +9,15 @@ use super::grid::{Grid, GridCell};
 use super::headline::Tile;
 use super::text::{NO_TABLE, name, span};
 use crate::analysis::{ConsumerDetail, ConsumerRow, DataWindow, Depth, Snapshot, WeekOfUse};
-use crate::domain::{Period, Status};
+use crate::domain::Period;
 use crate::support::error::Result;
 use crate::support::format;
 
 #[derive(Template)]
 #[template(path = "report/consumer.html")]
 struct ConsumerPage<'a> {
-    row: &'a ConsumerRow,
     name: String,
-    reason: String,
+    renewal: Option<String>,
     company: Option<&'a str>,
     four_weeks: String,
     settled: String,
@@ -29,16 +28,6 @@ struct ConsumerPage<'a> {
     products: Grid,
     objects: Grid,
     accounts: Grid,
-}
-
-/// From their own use alone. The words of their signals are for the provider, and may draw on other consumers.
-fn own_reason(snapshot: &Snapshot, row: &ConsumerRow) -> String {
-    let assessment = snapshot.judgement.case(&row.consumer).and_then(|case| case.verdict);
-    match assessment {
-        Some(assessment) if row.status == Status::Dormant || row.risk.is_some() => assessment.reason_without_peers(),
-        None if row.risk.is_some() => String::new(),
-        _ => row.reason.clone(),
-    }
 }
 
 /// From a snapshot of [`Depth::Detail`]. Nothing if no consumer has that id.
@@ -70,7 +59,7 @@ pub fn render_consumer(
     };
     let page = ConsumerPage {
         name: name(&row.name),
-        reason: own_reason(snapshot, row),
+        renewal: row.renewal_date.filter(|day| *day >= snapshot.today).map(format::date),
         company: snapshot.company.as_deref(),
         four_weeks: span(data_window.window(Period::FourWeeks)),
         settled: format::date(data_window.settled),
@@ -80,7 +69,6 @@ pub fn render_consumer(
         products: products(snapshot, row),
         objects: objects(detail),
         accounts: accounts(snapshot, row),
-        row,
         warning,
     };
     Ok(page.render()?)
@@ -103,13 +91,11 @@ pub(crate) fn consumer_tiles(row: &ConsumerRow) -> Vec<Tile> {
 }
 
 fn products(snapshot: &Snapshot, row: &ConsumerRow) -> Grid {
-    let columns =
-        [("Product", ""), ("Status", ""), ("Active days", "num"), ("Queries", "num wide"), ("Last query", "num wide")];
+    let columns = [("Product", ""), ("Days with a query", "num"), ("Queries", "num"), ("Last query", "num wide")];
     Grid::of(&columns, snapshot.adoption_of(&row.consumer), 40, NO_TABLE, |used| {
         let standing = &used.standing;
         vec![
             GridCell::named(&used.product, ""),
-            GridCell::standing(standing),
             GridCell::count(standing.active_days_28d),
             GridCell::count(standing.queries_28d),
             GridCell::maybe(standing.last_seen.map(format::date)),

@@ -45,16 +45,27 @@ pub(crate) fn risk_figures(snapshot: &Snapshot) -> Vec<(String, String, String)>
         figures[0].2 +=
             &format!(". That is {} of {}", format::percent(signals.at_risk.value / total), signals.money(total));
     }
-    figures.extend(
-        has_renewals
-            .then(|| figure(format!("Of that, renewing within {RENEWAL_DAYS} days"), signals.renewing, signals)),
-    );
+    if has_renewals {
+        let label = format!("Of that, renewing within {RENEWAL_DAYS} days{}", or_overdue(snapshot, " or overdue"));
+        figures.push(figure(label, signals.renewing, signals));
+    }
     let kinds = signals.rows.iter().counts_by(|signal| signal.kind);
     let kinds = SignalKind::ALL
         .iter()
         .filter_map(|kind| Some(format!("{}\u{a0}{}", count(*kinds.get(kind)?), kind.label().to_lowercase())));
     figures.push(("Open signals".to_owned(), count(signals.rows.len()), kinds.format(", ").to_string()));
     figures
+}
+
+/// `words`, if the renewal of anyone at risk is overdue.
+fn or_overdue(snapshot: &Snapshot, words: &'static str) -> &'static str {
+    let mut renewals = snapshot
+        .signals
+        .rows
+        .iter()
+        .filter(|signal| signal.is_risk)
+        .filter_map(|signal| signal.near_renewal(snapshot.today));
+    if renewals.any(|renewal| renewal.days_left < 0) { words } else { "" }
 }
 
 fn figure(label: String, at_risk: ValueAtRisk, signals: &Signals) -> (String, String, String) {
@@ -86,8 +97,12 @@ pub(crate) fn sentence(snapshot: &Snapshot) -> Option<String> {
     };
     let renewing = match renewing.consumers {
         0 => String::new(),
-        1 => format!(", of whom 1 renews within {RENEWAL_DAYS} days"),
-        several => format!(", of whom {} renew within {RENEWAL_DAYS} days", count(several)),
+        1 => format!(", of whom 1 renews within {RENEWAL_DAYS} days{}", or_overdue(snapshot, " or is overdue")),
+        several => format!(
+            ", of whom {} renew within {RENEWAL_DAYS} days{}",
+            count(several),
+            or_overdue(snapshot, " or are overdue")
+        ),
     };
     Some(format!("{stake}{renewing}. Call {} first.", format::list(first, 3)))
 }
@@ -110,10 +125,10 @@ fn calls(snapshot: &Snapshot) -> Grid {
         let why = [
             Some(format::one_line(&signal.reason, 600)),
             signal.delivery_fault.as_ref().map(|fault| format!("The fault: {}", format::one_line(fault, 300))),
-            signal
-                .renewal_date
-                .filter(|_| signal.renews_within(snapshot.today, RENEWAL_DAYS))
-                .map(|day| format!("Renews on {}.", short_date(day))),
+            signal.near_renewal(snapshot.today).map(|renewal| match renewal.days_left {
+                0.. => format!("Renews on {}.", short_date(renewal.date)),
+                _ => format!("The renewal of {} is overdue.", short_date(renewal.date)),
+            }),
             signal.snoozed_until.map(|day| format!("Alerts are snoozed through {}.", short_date(day))),
             held.filter(|_| signal.snoozed_until.is_none())
                 .map(|day| format!("The alert is held until {}.", short_date(day))),
@@ -126,13 +141,15 @@ fn calls(snapshot: &Snapshot) -> Grid {
 
 /// One row for each consumer, the nearest renewal first.
 fn renewals(snapshot: &Snapshot) -> Grid {
-    let near = snapshot.signals.rows.iter().filter(|signal| signal.renews_within(snapshot.today, RENEWAL_DAYS));
+    let near = snapshot.signals.rows.iter().filter(|signal| signal.near_renewal(snapshot.today).is_some());
     let consumers = near.into_group_map_by(|signal| &signal.consumer).into_values();
     let consumers = consumers.sorted_by_key(|signals| (signals[0].renewal_date, signals[0].priority)).collect_vec();
     let columns = [("Consumer", ""), ("Renews on", "num"), ("Open signals", ""), ("Annual value", "num")];
     Grid::of(&columns, &consumers, LISTED, "signals", |signals| {
         let kinds = signals.iter().map(|signal| signal.kind.label()).unique().join(", ");
-        let renewal = GridCell::maybe(signals[0].renewal_date.map(format::date));
+        let renewal = GridCell::maybe(signals[0].near_renewal(snapshot.today).map(|renewal| {
+            format!("{}{}", format::date(renewal.date), if renewal.days_left < 0 { ", overdue" } else { "" })
+        }));
         vec![consumer(signals[0], snapshot), renewal, GridCell::Text(kinds), value(signals[0], snapshot)]
     })
 }

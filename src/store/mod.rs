@@ -23,4 +23,5 @@ pub use restore::{Restored, Undo};
 pub use state::journal::{CollectionRecord, IssuedReport, JobRecord, Journal};
 pub(crate) use state::outbox::WaitingMessage;
 pub use state::snoozes::Snooze;
+pub(crate) use state::snoozes::SnoozeEnd;
 pub(crate) use state::timeline::TimelineEvent;

@@ -47,8 +47,14 @@ pub(super) async fn table(
         // The snapshot's tables are served even while the store cannot be read.
         let history = if table.is_daily() { state.store.read()? } else { state.store.unread() };
         // A note is in its table at once, without waiting for the next snapshot.
-        let with_notes = (table == ExportTable::Notes)
-            .then(|| records::notes(&state.store, published.inputs.roster.as_ref(), published.snapshot.today));
+        let with_notes = (table == ExportTable::Notes).then(|| {
+            records::notes(
+                &state.store,
+                published.inputs.roster.as_ref(),
+                published.snapshot.today,
+                published.inputs.looks_back,
+            )
+        });
         let with_notes = with_notes.transpose()?.map(|notes| Inputs { notes, ..Inputs::default() });
         let daily = Daily {
             history: &history,

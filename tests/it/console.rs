@@ -56,7 +56,7 @@ impl Console {
     }
 }
 
-fn texts(page: &str, css: &str) -> Vec<String> {
+pub fn texts(page: &str, css: &str) -> Vec<String> {
     Html::parse_document(page)
         .select(&Selector::parse(css).unwrap())
         .map(|found| found.text().collect::<String>().trim().to_owned())

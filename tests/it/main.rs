@@ -50,3 +50,4 @@ mod snowflake_behaviour;
 mod store;
 mod support;
 mod wide;
+mod worklist;

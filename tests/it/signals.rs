@@ -66,10 +66,9 @@ fn a_fall_in_volume_is_told_once_is_on_every_page_and_ends_with_a_recovery() {
         .ok()
         .says("active, at risk (volume_drop)")
         .says("volume_drop: Already alerted on 21 Mar");
-    for args in [&["report"][..], &["report", "--consumer", "acme"]] {
-        world.sandbox.run(&[args, &["--out", "page.html"]].concat()).ok();
-        assert!(world.sandbox.read("page.html").contains(">Active, volume down<"));
-    }
+    world.sandbox.run(&["report"]).ok().says(">Active, volume down<");
+    world.sandbox.run(&["report", "--consumer", "acme", "--out", "page.html"]).ok();
+    assert!(!world.sandbox.read("page.html").contains("volume down"), "the customer may see this page");
     assert!(!world.sandbox.read("page.html").contains("Queries are down"), "the customer may see this page");
     // The earlier of two weeks needs five days at 20, which 17 April completes.
     assert_eq!(world.notify(&["03-30", "04-19", "04-20", "04-30"]), ["04-20 east Recovered: Acme"]);

@@ -127,25 +127,14 @@ impl DormancyAssessment {
     }
 
     pub fn reason(&self) -> String {
-        self.reason_with(&self.rule(), self.odds)
-    }
-
-    /// The reason without what was learnt from other consumers, for a page that the consumer may see.
-    pub(crate) fn reason_without_peers(&self) -> String {
-        match self.limit.source {
-            LimitSource::PastSilences => self.reason_with(&format!("{}.", self.habit()), None),
-            _ => self.reason_with(&self.rule(), None),
-        }
-    }
-
-    fn reason_with(&self, rule: &str, odds: Option<Odds>) -> String {
         let reason = match (self.is_dormant, self.decline) {
             (true, _) => format!(
-                "Last queried on {}, then silent for {} up to {}, the last day reported in full. {rule}{}",
+                "Last queried on {}, then silent for {} up to {}, the last day reported in full. {}{}",
                 date(self.last_seen),
                 counted(self.silent_days, "day"),
                 short_date(self.settled),
-                odds.map(|odds| format!(" {}", odds.in_words())).unwrap_or_default()
+                self.rule(),
+                self.odds.map(|odds| format!(" {}", odds.in_words())).unwrap_or_default()
             ),
             (false, Some(decline)) => decline.in_words(),
             (false, None) => format!("Last queried on {}. {}.", date(self.last_seen), self.habit()),

@@ -15,7 +15,7 @@ use crate::analysis::usage::population::{Population, StatusDetail, Statuses};
 use crate::domain::{SignalKey, SignalKind, Status, Window, shifted};
 use crate::support::format;
 
-/// How far ahead a renewal is near.
+/// A renewal is near for so many days before its date, and overdue for as many after. An older date is a stale one.
 pub(crate) const RENEWAL_DAYS: i64 = 90;
 /// A signal that is older than this has been seen to, or never will be.
 const FRESH_DAYS: i64 = 90;
@@ -61,6 +61,30 @@ record! {
     }
 }
 
+/// A renewal that is near or overdue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct NearRenewal {
+    pub date: NaiveDate,
+    /// Negative once it is overdue.
+    pub days_left: i64,
+}
+
+impl NearRenewal {
+    pub fn of(date: Option<NaiveDate>, today: NaiveDate) -> Option<Self> {
+        let renewal = date.map(|date| Self { date, days_left: (date - today).num_days() });
+        renewal.filter(|renewal| renewal.days_left.abs() <= RENEWAL_DAYS)
+    }
+
+    /// `renews in 4 days`, or `renewal overdue by 1 day`.
+    pub fn in_words(self) -> String {
+        match self.days_left {
+            0 => "renews today".to_owned(),
+            days @ 1.. => format!("renews in {}", format::counted(days, "day")),
+            days => format!("renewal overdue by {}", format::counted(-days, "day")),
+        }
+    }
+}
+
 /// The open signals.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Signals {
@@ -68,7 +92,7 @@ pub struct Signals {
     pub(crate) rows: Vec<SignalRow>,
     /// Of all consumers with an open risk.
     pub(crate) at_risk: ValueAtRisk,
-    /// Of those of them who renew within [`RENEWAL_DAYS`].
+    /// Of those of them whose renewal is near or overdue.
     pub(crate) renewing: ValueAtRisk,
     /// The annual value of all customers who are not offboarded. Nothing if the roster gives none.
     pub(crate) total_value: Option<f64>,
@@ -127,8 +151,8 @@ impl SignalRow {
         SignalKey { kind: self.kind, product: self.product.clone(), since: self.since }
     }
 
-    pub(crate) fn renews_within(&self, today: NaiveDate, days: i64) -> bool {
-        self.renewal_date.is_some_and(|renewal| Window::new(today, shifted(today, days)).contains(renewal))
+    pub(crate) fn near_renewal(&self, today: NaiveDate) -> Option<NearRenewal> {
+        NearRenewal::of(self.renewal_date, today)
     }
 
     /// The share of what a consumer is worth that this signal puts at stake today.
@@ -142,11 +166,11 @@ impl SignalRow {
             SignalKind::Moved | SignalKind::Expanding => 0.1,
         };
         let is_old = self.since.is_none_or(|since| since < shifted(today, -FRESH_DAYS));
-        let urgency = match self.renewal_date.map(|renewal| (renewal - today).num_days()) {
-            Some(0..=30) => 3.0,
-            Some(0..=RENEWAL_DAYS) => 2.0,
-            _ if is_old => 0.25,
-            _ => 1.0,
+        let urgency = match self.near_renewal(today) {
+            Some(NearRenewal { days_left: ..=30, .. }) => 3.0,
+            Some(_) => 2.0,
+            None if is_old => 0.25,
+            None => 1.0,
         };
         gravity * urgency
     }
@@ -210,7 +234,7 @@ impl Signals {
         let customers = adoption.consumers.iter().filter(|row| row.status != Status::Offboarded && !row.internal);
         Self {
             at_risk: ValueAtRisk::of(rows.iter()),
-            renewing: ValueAtRisk::of(rows.iter().filter(|signal| signal.renews_within(today, RENEWAL_DAYS))),
+            renewing: ValueAtRisk::of(rows.iter().filter(|signal| signal.near_renewal(today).is_some())),
             total_value: customers.filter_map(|row| row.annual_value).sum1(),
             currency: currency.to_owned(),
             rows,
@@ -315,9 +339,11 @@ mod tests {
             signal("cancelled", SignalKind::Cancelled, Some(100.0), 0),                  // 100
             changed(dormant("in-90", 70.0), |row| row.renewal_date = Some(shifted(TODAY, 90))), // 112
             changed(dormant("in-30", 50.0), |row| row.renewal_date = Some(shifted(TODAY, 30))), // 120
+            changed(dormant("overdue", 55.0), |row| row.renewal_date = Some(shifted(TODAY, -1))), // 132
+            changed(dormant("stale", 55.0), |row| row.renewal_date = Some(shifted(TODAY, -91))), // 44
             signal("large", SignalKind::VolumeDrop, Some(600.0), 0),                     // 360
         ];
-        assert_eq!(order(signals), "large in-30 in-90 cancelled gone pausing old growing");
+        assert_eq!(order(signals), "large overdue in-30 in-90 cancelled gone pausing stale old growing");
     }
 
     #[test]

@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 
 use crate::analysis::Depth;
 use crate::app::context::App;
-use crate::app::note::{self, NewNote};
+use crate::app::note::{self, NewNote, Seen};
 use crate::app::{notify, snooze};
 use crate::domain::NoteOutcome::{self, Contacted, ExpectedPause, Lost};
 use crate::domain::shifted;
@@ -36,7 +36,7 @@ pub fn act_out(app: &App, today: NaiveDate) -> Result<()> {
                 &app.store,
                 &analysis.snapshot,
                 consumer,
-                NewNote { author: author.clone(), text, outcome, follow_up },
+                NewNote { author: author.clone(), text, outcome, follow_up, seen: Seen::InAlerts },
             )?;
         }
     }

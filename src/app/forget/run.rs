@@ -108,7 +108,7 @@ fn was_forgotten(forgotten: &Forgotten, wanted: &str) -> bool {
 
 /// One who is no consumer today may still be stored: with only charges, with only notes, or after `--as-of`.
 fn recorded_id(app: &App, wanted: &str, everyone: &Subject) -> Result<Option<String>> {
-    let notes = app.store.existing_journal()?.map(|journal| journal.notes(app.today())).transpose()?;
+    let notes = app.store.existing_journal()?.map(|journal| journal.notes()).transpose()?;
     let noted = notes.into_iter().flatten().map(|note| note.consumer).find(|id| id == wanted);
     let ending = format!(".{}", wanted.trim().to_uppercase());
     let accounts = everyone

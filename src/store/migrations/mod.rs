@@ -20,6 +20,7 @@ const MIGRATIONS: &[M<'static>] = &[
     M::up(include_str!("2_outbox_problems.sql")),
     M::up(include_str!("3_notes.sql")),
     M::up(include_str!("4_providers.sql")),
+    M::up(include_str!("5_roster_entries.sql")),
 ];
 
 /// The format that this release writes.

@@ -1,7 +1,7 @@
 //! The part of the journal that holds notes. None is ever changed or removed.
 
-use chrono::{NaiveDate, TimeDelta};
-use rusqlite::{Row, Transaction, TransactionBehavior, params};
+use chrono::TimeDelta;
+use rusqlite::{OptionalExtension, Row, Transaction, TransactionBehavior, params};
 
 use super::journal::{Journal, TOUCH};
 use crate::domain::{Author, Note};
@@ -10,7 +10,7 @@ use crate::support::error::Result;
 /// The same note again within this time is a double click, or a reload.
 const REPEAT_SECONDS: i64 = 60;
 
-const COLUMNS: &str = "id, consumer, at, day, author, author_verified, text, outcome, follow_up, signals";
+const COLUMNS: &str = "id, consumer, at, day, author, author_verified, text, outcome, follow_up, signals, owner";
 
 fn note(row: &Row<'_>) -> rusqlite::Result<Note> {
     Ok(Note {
@@ -23,22 +23,15 @@ fn note(row: &Row<'_>) -> rusqlite::Result<Note> {
         outcome: row.get::<_, Option<String>>(7)?.and_then(|name| name.parse().ok()),
         follow_up: row.get(8)?,
         signals: serde_json::from_str(&row.get::<_, String>(9)?).unwrap_or_default(),
+        owner: row.get(10)?,
     })
 }
 
 impl Journal {
-    /// Oldest first, up to today.
-    pub(crate) fn notes(&self, today: NaiveDate) -> Result<Vec<Note>> {
-        let mut statement =
-            self.0.prepare(&format!("SELECT {COLUMNS} FROM notes WHERE day <= ?1 ORDER BY day, at, rowid"))?;
-        Ok(statement.query_map([today], note)?.collect::<Result<_, _>>()?)
-    }
-
-    /// Oldest first.
-    pub(crate) fn notes_on(&self, consumer: &str) -> Result<Vec<Note>> {
-        let mut statement =
-            self.0.prepare(&format!("SELECT {COLUMNS} FROM notes WHERE consumer = ?1 ORDER BY day, at, rowid"))?;
-        Ok(statement.query_map([consumer], note)?.collect::<Result<_, _>>()?)
+    /// In the order in which they were recorded.
+    pub(crate) fn notes(&self) -> Result<Vec<Note>> {
+        let mut statement = self.0.prepare(&format!("SELECT {COLUMNS} FROM notes ORDER BY rowid"))?;
+        Ok(statement.query_map([], note)?.collect::<Result<_, _>>()?)
     }
 
     /// False if it only repeats the consumer's last note.
@@ -50,14 +43,15 @@ impl Journal {
                 == (&new.author, &new.text, new.outcome, new.follow_up, new.day)
                 && (new.at - last.at).abs() < TimeDelta::seconds(REPEAT_SECONDS)
         };
-        if self.notes_on(&new.consumer)?.last().is_some_and(is_repeated) {
+        let last = format!("SELECT {COLUMNS} FROM notes WHERE consumer = ?1 ORDER BY rowid DESC LIMIT 1");
+        if db.query_row(&last, [&new.consumer], note).optional()?.as_ref().is_some_and(is_repeated) {
             return Ok(false);
         }
-        let Note { id, consumer, at, day, author, text, outcome, follow_up, signals } = new;
+        let Note { id, consumer, at, day, author, text, outcome, follow_up, signals, owner } = new;
         let (outcome, signals) = (outcome.map(|outcome| outcome.name()), serde_json::to_string(signals)?);
         db.execute(
-            &format!("INSERT INTO notes ({COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)"),
-            params![id, consumer, at, day, author.name, author.is_verified, text, outcome, follow_up, signals],
+            &format!("INSERT INTO notes ({COLUMNS}) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)"),
+            params![id, consumer, at, day, author.name, author.is_verified, text, outcome, follow_up, signals, owner],
         )?;
         db.execute(TOUCH, [])?;
         db.commit()?;

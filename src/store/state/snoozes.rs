@@ -1,6 +1,6 @@
 //! The part of the journal that holds each consumer's last snooze.
 
-use chrono::NaiveDate;
+use chrono::{DateTime, NaiveDate, Utc};
 use rusqlite::{Transaction, TransactionBehavior, params};
 
 use super::journal::{Journal, TOUCH};
@@ -15,22 +15,35 @@ pub struct Snooze {
     pub reason: String,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SnoozeEnd {
+    /// It ran through this day.
+    Expired(NaiveDate),
+    Cleared(DateTime<Utc>),
+}
+
 impl Journal {
-    /// Those that have not ended before `today`.
+    /// Those that nobody has cleared, and that have not ended before `today`.
     pub fn snoozes(&self, today: NaiveDate) -> Result<Vec<Snooze>> {
-        let mut statement =
-            self.0.prepare("SELECT consumer, until, reason FROM snoozes WHERE until >= ?1 ORDER BY until, consumer")?;
+        let mut statement = self.0.prepare(
+            "SELECT consumer, until, reason FROM snoozes WHERE until >= ?1 AND cleared_on IS NULL ORDER BY until, consumer",
+        )?;
         let snoozes = statement
             .query_map([today], |row| Ok(Snooze { consumer: row.get(0)?, until: row.get(1)?, reason: row.get(2)? }))?;
         Ok(snoozes.collect::<Result<_, _>>()?)
     }
 
-    pub fn snooze(&self, snooze: &Snooze) -> Result<()> {
-        self.0.execute(
-            "REPLACE INTO snoozes VALUES (?1, ?2, ?3)",
-            params![snooze.consumer, snooze.until, snooze.reason],
+    /// The consumers whose last snooze has ended by `today`.
+    pub(crate) fn ended_snoozes(&self, today: NaiveDate) -> Result<Vec<(String, SnoozeEnd)>> {
+        let mut statement = self.0.prepare(
+            "SELECT consumer, until, iif(cleared_on IS NULL, NULL, changed_at) FROM snoozes
+             WHERE until < ?1 OR cleared_on <= ?1",
         )?;
-        Ok(self.0.execute(TOUCH, []).map(drop)?)
+        let ended = statement.query_map([today], |row| {
+            let (consumer, until, cleared_at): (_, _, Option<_>) = row.try_into()?;
+            Ok((consumer, cleared_at.map_or(SnoozeEnd::Expired(until), SnoozeEnd::Cleared)))
+        })?;
+        Ok(ended.collect::<Result<_, _>>()?)
     }
 
     /// Starts a snooze or, without one, ends it, and records that. False if it was so already, and nothing changed.
@@ -43,25 +56,25 @@ impl Journal {
     ) -> Result<bool> {
         let db = Transaction::new_unchecked(&self.0, TransactionBehavior::Immediate)?;
         db.execute(
-            "UPDATE OR REPLACE snoozes SET consumer = ?1 WHERE consumer = ?2",
+            "UPDATE OR REPLACE snoozes SET consumer = ?1 WHERE consumer = ?2 AND cleared_on IS NULL",
             params![event.consumer, former_id],
         )?;
         if self.snoozes(event.day)?.iter().find(|running| running.consumer == event.consumer) == snooze {
             return Ok(false);
         }
         match snooze {
-            Some(snooze) => self.snooze(snooze)?,
-            None => drop(self.wake(&event.consumer)?),
-        }
+            Some(Snooze { consumer, until, reason }) => db.execute(
+                "REPLACE INTO snoozes (consumer, until, reason, changed_at) VALUES (?1, ?2, ?3, ?4)",
+                params![consumer, until, reason, event.at],
+            )?,
+            None => db.execute(
+                "UPDATE snoozes SET reason = '', changed_at = ?2, cleared_on = ?3 WHERE consumer = ?1",
+                params![event.consumer, event.at, event.day],
+            )?,
+        };
         timeline::record(&db, event)?;
+        db.execute(TOUCH, [])?;
         db.commit()?;
         Ok(true)
-    }
-
-    /// False if there was no snooze.
-    pub fn wake(&self, consumer: &str) -> Result<bool> {
-        let removed = self.0.execute("DELETE FROM snoozes WHERE consumer = ?1", [consumer])?;
-        self.0.execute(TOUCH, [])?;
-        Ok(removed > 0)
     }
 }

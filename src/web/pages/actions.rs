@@ -8,7 +8,7 @@ use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use chrono::NaiveDate;
 
 use crate::analysis::Snapshot;
-use crate::app::note::{self, LONGEST_TEXT, NewNote};
+use crate::app::note::{self, LONGEST_TEXT, NewNote, Seen};
 use crate::app::snooze;
 use crate::domain::{Author, NoteOutcome, url_encoded};
 use crate::roster::Roster;
@@ -49,6 +49,10 @@ pub(in crate::web) async fn add_note(request: PageRequest, Path(consumer): Path<
             text: action.form.get("text").unwrap_or_default().to_owned(),
             outcome: action.form.get("outcome").map(NoteOutcome::typed).transpose().map_err(Error::usage)?,
             follow_up: action.date("follow_up")?,
+            seen: match action.form.given("seen") {
+                Some(tokens) => Seen::OnPage(tokens.split_whitespace().map(str::to_owned).collect()),
+                None => Seen::InAlerts,
+            },
         };
         note::add(action.store, action.snapshot, action.consumer, new).map(drop)
     })

@@ -39,6 +39,8 @@ struct ConsumerPage<'a> {
     facts: Vec<(&'static str, String, Option<String>)>,
     /// Each with the note that dealt with it.
     signals: Vec<(&'a SignalRow, Option<&'a Note>)>,
+    /// The same signals, for the form to say which its author saw.
+    seen: String,
     signal_count: usize,
     /// The failed checks that keep data from them, and the titles of the others that affect them.
     faults: Vec<&'a Finding>,
@@ -79,10 +81,12 @@ pub(in crate::web) async fn page(request: PageRequest, Path(id): Path<String>) -
 fn render(row: &ConsumerRow, published: &Published, request: &PageRequest) -> Result<Html<String>, HttpError> {
     let (snapshot, roster, id) = (&published.snapshot, published.inputs.roster.as_ref(), row.consumer.as_str());
     let (store, ids) = (&request.state.store, records::accounts_of(id, roster).chain([id]).collect_vec());
-    let (journal, mut notes) = (store.journal()?, records::notes(store, roster, snapshot.today)?);
-    notes.retain(|note| note.consumer == id);
+    let journal = store.journal()?;
+    let mut progress = records::progress(store, &published.inputs, snapshot.today)?;
+    progress.notes.retain(|note| note.consumer == id);
+    let notes = &progress.notes;
     let events = ids.iter().map(|id| journal.timeline_of(id)).flatten_ok().try_collect()?;
-    let (timeline, pager) = request.parameters.page_of(timeline::of(row, snapshot, &notes, events));
+    let (timeline, pager) = request.parameters.page_of(timeline::of(row, snapshot, notes, events));
     let weeks = snapshot.weeks_of(id).map(|(used, weeks)| (used.product.as_str(), weeks));
     html(&ConsumerPage {
         layout: request.layout(&row.name),
@@ -90,16 +94,13 @@ fn render(row: &ConsumerRow, published: &Published, request: &PageRequest) -> Re
         customer_version: format!("{}report?consumer={}", request.root, url_encoded(id)),
         status: report::standing(row),
         facts: facts(row, snapshot, request),
-        signals: snapshot
-            .signals
-            .of(id)
-            .map(|signal| (signal, notes.iter().rfind(|note| note.handles(&signal.key()))))
-            .collect(),
+        signals: snapshot.signals.of(id).map(|signal| (signal, progress.handling(signal))).collect(),
+        seen: snapshot.signals.of(id).map(|signal| signal.key().token()).join(" "),
         signal_count: snapshot.signals.rows.len(),
         faults: snapshot.delivery.faults().filter(|fault| fault.cut_off.contains(id)).take(20).collect(),
         findings: lesser_findings(id, snapshot),
         snooze: records::snoozes(store, roster, snapshot.today)?.into_iter().rfind(|snooze| snooze.consumer == id),
-        follow_up: pending_follow_ups(&notes).remove(id),
+        follow_up: pending_follow_ups(notes).remove(id),
         tiles: report::consumer_tiles(row),
         chart: snapshot
             .usage

@@ -7,7 +7,7 @@ use axum::http::header;
 use axum::response::Response;
 use itertools::Itertools;
 
-use crate::analysis::ConsumerRow;
+use crate::analysis::{ConsumerRow, RENEWAL_DAYS};
 use crate::domain::{SignalKind, Status};
 use crate::export::{self, Format};
 use crate::report::{self, signal_tone};
@@ -116,7 +116,9 @@ fn selected<'a>(published: &'a Published, parameters: &Parameters) -> Result<Vec
             && region.as_ref().is_none_or(|region| row.region.split(", ").any(|one| is(region, one)))
             && tier.as_ref().is_none_or(|tier| row.tier.as_ref().is_some_and(|one| is(tier, one)))
             && days.is_none_or(|days| {
-                row.renewal_date.is_some_and(|day| (0..=days).contains(&(day - snapshot.today).num_days()))
+                // The date of one who has left is past, and not overdue.
+                let earliest = if row.status == Status::Offboarded { 0 } else { -RENEWAL_DAYS };
+                row.renewal_date.is_some_and(|day| (earliest..=days).contains(&(day - snapshot.today).num_days()))
             })
             && finding.is_none_or(|finding| finding.is_some_and(|finding| finding.affected.contains(&row.consumer)))
     };

@@ -4,7 +4,7 @@ use askama::Template;
 use axum::response::Response;
 use clap::ValueEnum;
 
-use super::worklist::{Progress, WorkLine};
+use super::worklist::{self, WorkLine};
 use crate::domain::Period;
 use crate::export::ExportTable;
 use crate::report::{self, Grid, GridCell, Tile};
@@ -36,14 +36,14 @@ struct Week {
 
 impl Week {
     fn of(request: &PageRequest, published: &Published) -> Result<Self> {
-        let (snapshot, progress) = (&published.snapshot, Progress::read(request, published)?);
-        let items = progress.items(published, &OwnerFilter::Everyone);
+        let (snapshot, progress) = (&published.snapshot, worklist::progress(request, published)?);
+        let items = worklist::items(&progress, published, &OwnerFilter::Everyone);
         Ok(Self {
             days: snapshot.data_windows().next().map(|data_window| report::span(data_window.window(Period::Week))),
             risk: snapshot.usage.as_ref().map(|_| report::risk_figures(snapshot)).unwrap_or_default(),
             tiles: report::tiles(snapshot),
             brief: report::sentences(snapshot),
-            lines: progress.lines(&items[..items.len().min(TOP_SIGNALS)], request, published),
+            lines: worklist::lines(&progress, &items[..items.len().min(TOP_SIGNALS)], request, snapshot),
             open: items.len(),
         })
     }

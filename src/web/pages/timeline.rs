@@ -63,6 +63,7 @@ pub(super) fn of(row: &ConsumerRow, snapshot: &Snapshot, notes: &[Note], events:
         text,
         byline: byline(&author, at, day),
     }));
+    moments.retain(|moment| moment.day <= snapshot.today);
     let pending = pending_follow_ups(notes).remove(row.consumer.as_str());
     moments.extend(notes.iter().map(|note| {
         let ended = if pending == Some(note) { "" } else { " (ended)" };
@@ -79,7 +80,6 @@ pub(super) fn of(row: &ConsumerRow, snapshot: &Snapshot, notes: &[Note], events:
             byline: byline(&note.author.in_words(), note.at, note.day),
         }
     }));
-    moments.retain(|moment| moment.day <= snapshot.today);
     moments.reverse();
     moments.sort_by_key(|moment| Reverse((moment.day, moment.at)));
     moments

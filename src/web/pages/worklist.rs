@@ -6,12 +6,12 @@ use askama::Template;
 use axum::response::Response;
 use itertools::Itertools;
 
-use crate::analysis::{RENEWAL_DAYS, Snapshot, WorkItem};
+use crate::analysis::{NearRenewal, Progress, Snapshot, WorkItem};
 use crate::app::records;
 use crate::domain::Note;
 use crate::report::signal_tone;
 use crate::support::error::Result;
-use crate::support::format::{self, counted, date};
+use crate::support::format::{self, date};
 use crate::web::index::OwnerFilter;
 use crate::web::page::{Layout, PageRequest, html};
 use crate::web::query::{Pager, Select};
@@ -27,64 +27,51 @@ pub(super) struct WorkLine {
     pub last_note: Option<String>,
     pub owner: Option<String>,
     pub value: Option<String>,
-    /// Only if it is near.
+    /// Only if it is near or overdue.
     pub renewal: Option<String>,
 }
 
-/// The notes and snoozes of this moment.
-pub(super) struct Progress {
-    notes: Vec<Note>,
-    snoozed: Vec<String>,
+/// It is read for each request, so that a note shows at once.
+pub(super) fn progress(request: &PageRequest, published: &Published) -> Result<Progress> {
+    records::progress(&request.state.store, &published.inputs, published.snapshot.today)
 }
 
-impl Progress {
-    pub fn read(request: &PageRequest, published: &Published) -> Result<Self> {
-        let (store, roster, today) = (&request.state.store, published.inputs.roster.as_ref(), published.snapshot.today);
-        Ok(Self {
-            notes: records::notes(store, roster, today)?,
-            snoozed: records::snoozes(store, roster, today)?.into_iter().map(|snooze| snooze.consumer).collect(),
-        })
-    }
+pub(super) fn items<'a>(progress: &'a Progress, published: &'a Published, owner: &OwnerFilter) -> Vec<WorkItem<'a>> {
+    let Published { snapshot, index, .. } = published;
+    let mut items = progress.worklist(&snapshot.signals);
+    items.retain(|item| index.entry(snapshot, item.consumer()).is_some_and(|entry| owner.passes(entry)));
+    items
+}
 
-    pub fn items<'a>(&'a self, published: &'a Published, owner: &OwnerFilter) -> Vec<WorkItem<'a>> {
-        let Published { snapshot, index, .. } = published;
-        let mut items =
-            snapshot.signals.worklist(&self.notes, &self.snoozed.iter().map(String::as_str).collect(), snapshot.today);
-        items.retain(|item| index.entry(snapshot, item.consumer()).is_some_and(|entry| owner.passes(entry)));
-        items
-    }
-
-    pub fn lines(&self, items: &[WorkItem<'_>], request: &PageRequest, published: &Published) -> Vec<WorkLine> {
-        let snapshot = &published.snapshot;
-        let last_notes: HashMap<&str, &Note> = self.notes.iter().map(|note| (note.consumer.as_str(), note)).collect();
-        let line = |item: &WorkItem<'_>| {
-            let row = snapshot.consumer(item.consumer())?;
-            let (label, tone, reason) = match item {
-                WorkItem::Signal(signal) => {
-                    (signal.kind.label(), signal_tone(signal.kind), format::one_line(&signal.reason, 600))
-                }
-                WorkItem::FollowUp(note) => ("Follow-up due", "plain", follow_up_reason(note, snapshot)?),
-            };
-            let renewal = row
-                .renewal_date
-                .map(|day| (day - snapshot.today).num_days())
-                .filter(|days| (0..=RENEWAL_DAYS).contains(days));
-            Some(WorkLine {
-                name: format::one_line(&row.name, 120),
-                address: request.consumer_address(&row.consumer),
-                last_note: last_notes.get(item.consumer()).map(|note| note.in_words()),
-                owner: row.owner.as_deref().map(|owner| format::one_line(owner, 80)),
-                value: row.annual_value.map(|value| snapshot.signals.money(value)),
-                renewal: renewal.map(|days| {
-                    if days == 0 { "Renews today".to_owned() } else { format!("Renews in {}", counted(days, "day")) }
-                }),
-                label,
-                tone,
-                reason,
-            })
+pub(super) fn lines(
+    progress: &Progress,
+    items: &[WorkItem<'_>],
+    request: &PageRequest,
+    snapshot: &Snapshot,
+) -> Vec<WorkLine> {
+    let last_notes: HashMap<&str, &Note> = progress.notes.iter().map(|note| (note.consumer.as_str(), note)).collect();
+    let line = |item: &WorkItem<'_>| {
+        let row = snapshot.consumer(item.consumer())?;
+        let (label, tone, reason) = match item {
+            WorkItem::Signal(signal) => {
+                (signal.kind.label(), signal_tone(signal.kind), format::one_line(&signal.reason, 600))
+            }
+            WorkItem::FollowUp(note) => ("Follow-up due", "plain", follow_up_reason(note, snapshot)?),
         };
-        items.iter().filter_map(line).collect()
-    }
+        let renewal = NearRenewal::of(row.renewal_date, snapshot.today);
+        Some(WorkLine {
+            name: format::one_line(&row.name, 120),
+            address: request.consumer_address(&row.consumer),
+            last_note: last_notes.get(item.consumer()).map(|note| note.in_words()),
+            owner: row.owner.as_deref().map(|owner| format::one_line(owner, 80)),
+            value: row.annual_value.map(|value| snapshot.signals.money(value)),
+            renewal: renewal.map(|renewal| format::capitalised(&renewal.in_words())),
+            label,
+            tone,
+            reason,
+        })
+    };
+    items.iter().filter_map(line).collect()
 }
 
 fn follow_up_reason(note: &Note, snapshot: &Snapshot) -> Option<String> {
@@ -117,8 +104,8 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
             // An empty `owner` asks for everyone's.
             let wanted =
                 if request.parameters.given("owner").is_some() { request.parameters.get("owner") } else { own };
-            let (progress, owner) = (Progress::read(request, &published)?, OwnerFilter::named(wanted));
-            let items = progress.items(&published, &owner);
+            let (progress, owner) = (progress(request, &published)?, OwnerFilter::named(wanted));
+            let items = items(&progress, &published, &owner);
             let open = snapshot
                 .signals
                 .rows
@@ -133,7 +120,7 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
                 is_own: wanted.is_some() && wanted == own,
                 set_aside: (set_aside > 0)
                     .then(|| (set_aside, request.consumers_address("signal=any&owner", wanted.unwrap_or_default()))),
-                lines: progress.lines(&items, request, &published),
+                lines: lines(&progress, &items, request, snapshot),
                 total,
                 pager,
             })
