@@ -112,6 +112,9 @@ pub enum Command {
         #[arg(long, value_name = "NAME")]
         provider: Option<String>,
     },
+    /// Rename or drop a provider's stored history
+    #[command(subcommand)]
+    Provider(ProviderCommand),
     /// Erase a consumer from the store for good. Without --yes, only show what would go
     Forget {
         /// An id, a name, an account or a locator
@@ -122,6 +125,23 @@ pub enum Command {
     },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Debug, Subcommand)]
+pub enum ProviderCommand {
+    /// Give a provider's history another name. Two histories of one account are joined
+    Rename {
+        /// Its name in the store. A history from before [[providers]] is called default
+        old: String,
+        new: String,
+    },
+    /// Remove a provider's history, and keep a copy of the store. Without --yes, only show what would go
+    Drop {
+        name: String,
+        /// Do it
+        #[arg(long)]
+        yes: bool,
+    },
 }
 
 #[derive(Debug, Args)]

@@ -12,6 +12,7 @@ mod explain_object;
 mod forget;
 mod init;
 mod output;
+mod provider;
 mod read;
 mod run;
 mod trade_off;

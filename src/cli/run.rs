@@ -7,7 +7,7 @@ use clap::{CommandFactory, Parser};
 use tracing::Level;
 
 use super::args::{self, Cli, Command, Global};
-use super::{act, alerts, backup, demo, explain, explain_object, forget, init, output, read};
+use super::{act, alerts, backup, demo, explain, explain_object, forget, init, output, provider, read};
 use crate::app::context::App;
 use crate::app::{collect, doctor};
 use crate::daemon::Daemon;
@@ -65,6 +65,7 @@ fn run(command: Command, global: &Global) -> Result<()> {
         Command::Backtest(args) => alerts::backtest(&app()?, &args),
         Command::Export(args) => output::export(&app()?, args),
         Command::Merge { path, provider } => backup::merge(&app()?, &path, provider.as_deref()),
+        Command::Provider(command) => provider::run(&app()?, command),
         Command::Forget { consumer, yes } => forget::run(&app()?, &consumer, yes),
         Command::Run { once } => {
             let first = app()?;

@@ -43,6 +43,7 @@ pub use roster::RosterSettings;
 pub(crate) use roster_columns::{RosterColumn, RosterColumns};
 pub use schedule::ScheduleSettings;
 pub use server::{MetricsSettings, ServerSettings};
+pub(crate) use snowflake::ProviderName;
 pub use snowflake::SnowflakeSettings;
 pub use values::Endpoint;
 pub(crate) use values::{anchored, is_loopback, private_url, read_secret};

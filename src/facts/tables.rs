@@ -77,6 +77,10 @@ impl FactTable {
         &DESCRIPTIONS[self as usize]
     }
 
+    pub(crate) fn view(self) -> View {
+        self.description().view
+    }
+
     pub fn name(self) -> &'static str {
         self.description().name
     }

@@ -1,19 +1,14 @@
 //! Takes in a second store: the days that this one lacks, and all that people recorded there.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use itertools::Itertools;
 use tokio_util::sync::CancellationToken;
 
 use super::database;
-use super::facts::commit::Origin;
-use super::facts::reader::Reader;
 use super::folder::Store;
 use super::restore::{SCRATCH, copy_rows};
 use crate::domain::{Coverage, View};
-use crate::facts::column::DATE;
-use crate::facts::{FactTable, Facts, History, frames};
 use crate::support::error::{Error, Result};
 
 /// What only the caller can do in a merge.
@@ -48,17 +43,7 @@ impl Store {
 
         let mut commit = self.begin(false, stop)?;
         theirs.provider().map(|identity| commit.claim_for(identity)).transpose()?;
-        let (ours, mut taken) = (commit.reader(), Vec::new());
-        for view in View::ALL {
-            let days = days_to_take(view, &ours, &theirs)?;
-            for &run in days.runs() {
-                commit.put(view, run, Origin::Files, |days| Facts::stored(&theirs, view, days))?;
-            }
-            taken.extend(days.first().map(|_| (view, days.clone())));
-        }
-        if let Some(inventory) = theirs.estate()?.filter(|_| ours.estate().is_ok_and(|own| own.is_none())) {
-            commit.put_estate(inventory)?;
-        }
+        let taken = commit.take_lacking_days(&theirs)?;
         commit.add_forgotten(theirs.forgotten());
         let their_db = database::open_or_create(&other)?;
         commit.finish_with(&mut None, |db| {
@@ -73,18 +58,4 @@ impl Store {
         })?;
         Ok(taken)
     }
-}
-
-/// A day that was read here without a row may have been one that Snowflake had forgotten.
-fn days_to_take(view: View, ours: &Reader, theirs: &Reader) -> Result<Coverage> {
-    let (table, read) = (FactTable::of(view)[0], ours.coverage(view));
-    let mut days = BTreeSet::new();
-    for (run, month) in theirs.coverage(view).runs().iter().flat_map(|&run| run.months().map(move |month| (run, month)))
-    {
-        let window = month.window().clip(run);
-        let row_days = |history: &Reader| frames::dates(&history.rows(table, window)?, DATE).map(BTreeSet::from_iter);
-        let (held, offered) = (row_days(ours)?, row_days(theirs)?);
-        days.extend(window.days().filter(|day| !read.contains(*day) || (offered.contains(day) && !held.contains(day))));
-    }
-    Ok(days.into_iter().collect())
 }

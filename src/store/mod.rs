@@ -11,6 +11,7 @@ mod facts;
 mod folder;
 mod merge;
 mod migrations;
+mod providers;
 mod restore;
 mod state;
 

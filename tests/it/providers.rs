@@ -117,14 +117,12 @@ fn no_consumer_alert_goes_out_before_every_provider_was_read_once() {
 }
 
 #[test]
-fn a_wrong_call_or_config_is_refused_and_a_doubled_listing_is_named() {
+fn a_wrong_call_or_config_is_refused() {
     let sandbox = imported("", AS_OF);
     sandbox.import(&[&us_queries()]).exits(2).says("pass --provider with one of us and eu");
     import(&sandbox, "asia", &[&us_queries()]).exits(2).says("it has us and eu");
-    import(&sandbox, "eu", &[&us_queries()]).exits(1).says("another provider account");
-    sandbox.write("sharepulse.toml", format!("{TWO}[[providers]]\nname = 'asia'\n"));
-    import(&sandbox, "asia", &[&us_queries()]).ok();
-    sandbox.run(&["report"]).ok().says("Listing L1 is stored under the providers us and asia");
+    let strangers = access_csv(&moved_to(daily("2026-01-01", AS_OF, "X1"), "L9", FRANKFURT));
+    import(&sandbox, "eu", &[&strangers]).exits(1).says("another provider account");
     for (config, why) in [
         (format!("[snowflake]\n{TWO}"), "both [snowflake] and [[providers]]"),
         (TWO.replace("eu", "US"), "two providers are called"),
@@ -140,6 +138,116 @@ fn a_wrong_call_or_config_is_refused_and_a_doubled_listing_is_named() {
         .ok()
         .says("in each account");
     fresh.run(&["--config", "two.toml", "import", "--provider", "asia", "two.toml"]).exits(2).says("it has us and eu");
+}
+
+/// Every stored query and credit. The US has 31 + 60 + 75 queries and 75 credits, and the EU has 150 of each.
+fn totals(sandbox: &Sandbox) -> (u64, f64) {
+    let sum = |table, column| sandbox.table(table).iter().map(|row| row[column].as_f64().unwrap()).sum::<f64>();
+    (sum("daily-usage", "queries") as u64, sum("daily-cost", "credits"))
+}
+const OF_US: (u64, f64) = (166, 75.0);
+const OF_BOTH: (u64, f64) = (316, 225.0);
+
+#[test]
+fn facts_that_another_provider_holds_are_refused_whichever_view_they_are_of() {
+    let sandbox = imported("", AS_OF);
+    sandbox.write("sharepulse.toml", format!("{TWO}[[providers]]\nname = 'asia'\n"));
+    let later = access_csv(&[query("2026-03-16", "NEW")]);
+    for files in [&us_queries(), &later, &refreshes("1", "L1", AS_OF), &refreshes("7", "l1", AS_OF)] {
+        import(&sandbox, "asia", &[files]).exits(1).says("provider us already has listing L1");
+    }
+    // A refresh may name its listing by a title, which two accounts can share. Its amounts still give it away.
+    let titled = |credits| refreshes(credits, "Insights", AS_OF).replace(",G,", ",H,");
+    let sandbox = Sandbox::new(TWO);
+    import(&sandbox, "us", &[&titled("1.5")]).ok();
+    import(&sandbox, "eu", &[&titled("1.5")]).exits(1).says("provider us already has the same cost for 2026-01");
+    import(&sandbox, "eu", &[&titled("2.5")]).ok();
+    assert_eq!(totals(&sandbox), (0, 300.0));
+}
+
+#[test]
+fn a_provider_that_only_imports_is_renamed_by_a_command_and_dropped_by_another() {
+    let sandbox = imported("", AS_OF);
+    sandbox.write("sharepulse.toml", TWO.replace("'us'", "'america'"));
+    import(&sandbox, "america", &[&us_queries()]).exits(1).says("`sharepulse provider rename us america`");
+    sandbox.run(&["provider", "rename", "us", "eu"]).exits(2).says("shares no listing");
+    sandbox.run(&["provider", "rename", "asia", "x"]).exits(2).says("it has eu and us");
+    sandbox.run(&["provider", "rename", "us", "no name"]).exits(2);
+    sandbox.run(&["backup", "nightly.tar"]).ok();
+    sandbox.run(&["provider", "rename", "US", "america"]).ok();
+    import(&sandbox, "america", &[&us_queries(), &refreshes("1", "L1", AS_OF)]).ok();
+    assert_eq!(totals(&sandbox), OF_BOTH);
+    assert_eq!(sandbox.columns("provider-cost", &["provider", "credits_28d"]), ["america 28.0", "eu 56.0"]);
+    sandbox.run(&["backup", "nightly.tar"]).ok();
+
+    sandbox
+        .run(&["provider", "drop", "eu"])
+        .ok()
+        .says("usage for 2026-01-01 to 2026-03-16")
+        .says("Nothing was changed");
+    assert_eq!(totals(&sandbox), OF_BOTH);
+    let dropped = sandbox.run(&["provider", "drop", "eu", "--yes"]).ok();
+    assert_eq!(totals(&sandbox), OF_US);
+    sandbox.run(&["backup", "nightly.tar"]).exits(1).says("which the store lacks");
+    let copy = dropped.stderr.split_once("restore --replace ").unwrap().1.split('`').next().unwrap();
+    sandbox.run(&["restore", "--replace", copy]).ok();
+    assert_eq!(totals(&sandbox), OF_BOTH);
+}
+
+#[test]
+fn an_imported_store_goes_to_the_provider_that_has_its_listings_wherever_that_is_listed() {
+    let (us, eu) = ([us_queries(), refreshes("1", "L1", AS_OF)], [eu_queries(AS_OF), refreshes("2", "L2", AS_OF)]);
+    for order in [[("eu", &eu), ("us", &us)], [("us", &us), ("eu", &eu)]] {
+        let sandbox = Sandbox::importing("", &[&us[0], &us[1]]);
+        sandbox.write("sharepulse.toml", "[[providers]]\nname = 'eu'\n[[providers]]\nname = 'us'\n");
+        for (provider, files) in order {
+            // Cost comes first, which names no consumer.
+            files.iter().rev().for_each(|file| drop(import(&sandbox, provider, &[file]).ok()));
+        }
+        assert_eq!(totals(&sandbox), OF_BOTH);
+        assert_eq!(sandbox.columns("provider-cost", &["provider", "credits_28d"]), ["eu 56.0", "us 28.0"]);
+    }
+}
+
+#[test]
+fn an_organizations_charges_count_once_under_however_many_providers() {
+    let sandbox = Sandbox::new(TWO);
+    let charges = charges_csv(&[
+        ["2026-02-04", "AWS_US_EAST_1", "S1", "L1", "FIXED", "500", "USD"],
+        ["2026-02-04", FRANKFURT, "E1", "L2", "FIXED", "300", "USD"],
+    ]);
+    import(&sandbox, "us", &[&us_queries(), &charges]).ok();
+    import(&sandbox, "eu", &[&eu_queries(AS_OF), &charges]).ok();
+    let mut revenue = sandbox.columns("margin", &["revenue"]);
+    revenue.retain(|revenue| !["null", "0.0"].contains(&revenue.as_str()));
+    revenue.sort();
+    assert_eq!(revenue, ["300.0", "500.0"]);
+}
+
+#[test]
+fn a_provider_that_leaves_the_config_causes_no_signal_and_hides_none() {
+    // All three use both providers until the EU's last day. `stops` then stops in the US too, and `moved` had left it.
+    let sandbox = Sandbox::new(&format!("[roster]\nfile = 'roster.csv'\n{TWO}"));
+    let mut roster = "CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION\n".to_owned();
+    let (mut us, mut eu) = (Vec::new(), Vec::new());
+    for (id, last) in [("steady", AS_OF), ("stops", "2026-02-20"), ("moved", "2025-12-01")] {
+        roster += &format!("{id},U{id},AWS_US_EAST_1\n{id},E{id},{FRANKFURT}\n");
+        us.extend(daily("2025-09-01", last, &format!("U{id}")));
+        for number in 0..30 {
+            let queries = daily("2025-09-01", "2026-01-31", &format!("E{id}"));
+            eu.extend(queries.into_iter().map(|query| query.clone().token(&format!("{}-{number}", query.token))));
+        }
+    }
+    sandbox.write("roster.csv", roster);
+    import(&sandbox, "us", &[&access_csv(&us)]).ok();
+    sandbox
+        .import_with(&[&access_csv(&moved_to(eu, "L2", FRANKFURT))], &["--provider", "eu", "--as-of", "2026-01-31"])
+        .ok();
+    sandbox.write("sharepulse.toml", "[roster]\nfile = 'roster.csv'\n[[providers]]\nname = 'us'\n");
+    let mut signals = sandbox.columns("signals", &["consumer", "kind", "product"]);
+    signals.sort();
+    assert_eq!(signals, ["moved product_dropped L1", "stops dormant null"]);
+    sandbox.run(&["explain", "moved"]).ok().says("as of 31 Jan 2026");
 }
 
 #[test]

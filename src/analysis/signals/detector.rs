@@ -48,6 +48,7 @@ impl Detector {
             days,
         };
         let shifts = |history: &UsageHistory| {
+            let history = judged_part(history);
             let days = history
                 .days
                 .first()
@@ -152,8 +153,13 @@ impl Detector {
         entities: &EntityIndex<'_>,
     ) -> Option<Signal> {
         let shift = shifts.iter().rfind(|shift| shift.opened_on <= day.settled)?;
-        shift.signal(day.settled, |days| self.series(history, days, entities))
+        shift.signal(day.settled, |days| self.series(judged_part(history), days, entities))
     }
+}
+
+/// Queries through a provider that is no longer listed end without a fall.
+fn judged_part(history: &UsageHistory) -> &UsageHistory {
+    history.listed.as_ref().map_or(history, |listed| &listed.history)
 }
 
 /// A fall that began as a product was dropped is that same event, and goes into its reason.

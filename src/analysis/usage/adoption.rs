@@ -14,7 +14,7 @@ use crate::analysis::consumer_windows::ConsumerWindows;
 use crate::analysis::data_window::DataWindow;
 use crate::analysis::entities::EntityIndex;
 use crate::analysis::record::{Cell, ColumnType, Heading, Record, record, value};
-use crate::domain::{Period, Region, SignalKind, Status};
+use crate::domain::{Period, Region, SignalKind, Status, shifted};
 use crate::support::format;
 
 record! {
@@ -292,7 +292,15 @@ fn caveat(usage_history: &UsageHistory, whole: &DataWindow, own: &DataWindow) ->
         _ if own.span.last < whole.settled => {
             format!(" This is as of {}, as a provider has not been read since.", format::date(own.span.last))
         }
-        _ => String::new(),
+        _ => match usage_history.listed.as_ref() {
+            Some(listed) if listed.goes_on(whole.span.last) && listed.after > shifted(whole.settled, -90) => {
+                " This leaves out their use of a provider that is no longer in the config.".to_owned()
+            }
+            Some(listed) if !listed.goes_on(whole.span.last) => {
+                format!(" This is as of {}, as a provider has not been read since.", format::date(listed.after))
+            }
+            _ => String::new(),
+        },
     }
 }
 

@@ -44,6 +44,15 @@ pub(crate) struct UsageHistory {
     /// In the order in which they happened.
     pub events: Vec<Event>,
     pub users: Users,
+    /// Set if some of this use went through a provider that the config no longer lists.
+    pub listed: Option<Box<ListedUse>>,
+}
+
+/// The part of a history that went through the listed providers.
+pub(crate) struct ListedUse {
+    /// The last day of the provider that is no longer listed. Later days are judged on this part alone.
+    pub after: NaiveDate,
+    pub history: UsageHistory,
 }
 
 impl UsageHistory {
@@ -63,7 +72,7 @@ impl UsageHistory {
     }
 
     /// Puts pieces that came in any order into the order of their days, and sums those of one day.
-    fn sort_days(&mut self) {
+    pub(super) fn sort_days(&mut self) {
         let pairs = self.days.iter().copied().zip(self.queries.iter().copied()).sorted();
         let summed = pairs.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1.saturating_add(b.1))) } else { Err((a, b)) });
         (self.days, self.queries) = summed.unzip();

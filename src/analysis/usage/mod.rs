@@ -13,6 +13,7 @@ pub(super) mod movement;
 pub(super) mod objects;
 pub(super) mod population;
 pub(super) mod products;
+mod retired;
 pub(super) mod sales;
 pub(super) mod summary;
 pub(super) mod totals;

@@ -7,13 +7,13 @@ use chrono::NaiveDate;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
-use super::history::{self, UsageHistory};
-use super::installs;
+use super::history::{self, ListedUse, UsageHistory};
+use super::{installs, retired};
 use crate::analysis::consumer_windows::ConsumerWindows;
 use crate::analysis::data_window::{DataWindow, ProviderDays};
 use crate::analysis::dormancy::assessment::DormancyAssessment;
-use crate::analysis::dormancy::decline::days_in;
-use crate::analysis::dormancy::rule::DormancyRule;
+use crate::analysis::dormancy::decline::{self, days_in};
+use crate::analysis::dormancy::rule::{Assessor, DormancyRule};
 use crate::analysis::entities::EntityIndex;
 use crate::analysis::keys::{AccountKey, ConsumerKey, ProductKey};
 use crate::domain::{Coverage, LAG_DAYS, Status, View, Window, shifted};
@@ -70,6 +70,22 @@ pub(crate) struct StatusDetail {
     pub has_installed: bool,
 }
 
+/// Assesses a history on all of its days or, once one of its providers is retired, as [`retired`] says.
+struct HistoryAssessor<'a> {
+    whole: Assessor<'a>,
+    listed: Option<(&'a ListedUse, Assessor<'a>)>,
+}
+
+impl HistoryAssessor<'_> {
+    fn on(&mut self, settled: NaiveDate, visible: NaiveDate) -> Option<DormancyAssessment> {
+        match self.listed.as_mut().filter(|(listed, _)| listed.after < visible) {
+            Some((listed, assessor)) if listed.goes_on(visible) => assessor.on(settled, visible),
+            Some((listed, _)) => self.whole.on(settled.min(shifted(listed.after, -LAG_DAYS)), listed.after),
+            None => self.whole.on(settled, visible),
+        }
+    }
+}
+
 impl Population {
     /// Distinct users are loaded for `user_days` only.
     pub fn load(
@@ -79,6 +95,7 @@ impl Population {
         user_days: Window,
     ) -> Result<Self> {
         let mut histories = history::load(history, entities, data_window)?;
+        retired::add_listed_use(&mut histories, history, entities, data_window.span)?;
         let mut with_history = |consumer, product, change: &mut dyn FnMut(&mut UsageHistory)| {
             change(
                 histories
@@ -146,13 +163,12 @@ impl Population {
             .collect_vec();
         let judge_consumer = |mut judged: Vec<Statuses>, (history, products): (&UsageHistory, &Range<usize>)| {
             let products = &self.products[products.clone()];
-            let assessor = |days| self.dormancy.assessor(days, history.consumer, entities);
-            let mut overall = assessor(&history.days);
+            let assessor = |history| self.assessor(history, entities);
+            let mut overall = assessor(history);
             // Someone's only product needs no assessment of its own.
-            let mut by_product = products
-                .iter()
-                .map(|product| (product.days != history.days).then(|| assessor(&product.days)))
-                .collect_vec();
+            let is_all = |product: &UsageHistory| product.days == history.days && history.listed.is_none();
+            let mut by_product =
+                products.iter().map(|product| (!is_all(product)).then(|| assessor(product))).collect_vec();
             let customer = entities.inputs.customer(&entities.consumers[history.consumer]);
             for (statuses, (windows, visible)) in judged.iter_mut().zip(&windows) {
                 let day = ConsumerDay { customer, settled: windows.of(history.consumer).settled, visible: *visible };
@@ -184,6 +200,14 @@ impl Population {
         (0..days.len()).into_par_iter().map(of_day).collect()
     }
 
+    fn assessor<'a>(&'a self, history: &'a UsageHistory, entities: &'a EntityIndex<'_>) -> HistoryAssessor<'a> {
+        let of = |days| self.dormancy.assessor(days, history.consumer, entities);
+        HistoryAssessor {
+            whole: of(&history.days),
+            listed: history.listed.as_deref().map(|listed| (listed, of(&listed.history.days))),
+        }
+    }
+
     /// What some days of one consumer's queries show, under that consumer's threshold.
     pub fn assessment(
         &self,
@@ -204,7 +228,7 @@ impl Population {
         settled: NaiveDate,
     ) -> NaiveDate {
         let customer = entities.inputs.customer(&entities.consumers[usage_history.consumer]);
-        let mut assessor = self.dormancy.assessor(&usage_history.days, usage_history.consumer, entities);
+        let mut assessor = self.assessor(usage_history, entities);
         let was_declining = |&settled: &NaiveDate| {
             let day = ConsumerDay { customer, settled, visible: shifted(settled, LAG_DAYS) };
             self.status_detail(usage_history, assessor.on(settled, day.visible), &[], entities, day).status
@@ -225,7 +249,12 @@ impl Population {
         let knows_users =
             assessment.is_some_and(|assessment| self.users_read.contains(assessment.last_seen.min(settled)));
         let users = knows_users.then(|| usage_history.users.latest(settled)).flatten();
-        if let Some((assessment, users)) = assessment.as_mut().zip(users) {
+        // The users of a retired provider drop out of the count, which is no decline.
+        let is_comparable = usage_history
+            .listed
+            .as_ref()
+            .is_none_or(|listed| settled <= listed.after || decline::windows(settled).1.first > listed.after);
+        if let Some((assessment, users)) = assessment.as_mut().zip(users).filter(|_| is_comparable) {
             assessment.decline = assessment.decline.or_else(|| usage_history.users.decline_to(users, settled));
         }
 

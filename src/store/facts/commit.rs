@@ -1,6 +1,6 @@
 //! Replaces some days of the store, all at once or not at all.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use itertools::Itertools;
@@ -10,12 +10,14 @@ use rusqlite::{Connection, TransactionBehavior};
 use tokio_util::sync::CancellationToken;
 
 use super::manifest::{Manifest, ProviderManifest};
+use super::ownership::{Arrival, Ownership};
 use super::parts::{self, FactFile};
 use super::reader::Reader;
 use super::restate::{self, ReadComparison};
 use crate::domain::{Coverage, Month, Provider, View, Window};
+use crate::facts::column::DATE;
 use crate::facts::inventory::Inventory;
-use crate::facts::{FactTable, Facts, Forgotten};
+use crate::facts::{FactTable, Facts, Forgotten, History, frames};
 use crate::roster::Sheet;
 use crate::store::database;
 use crate::store::folder::{Lock, Store};
@@ -27,6 +29,8 @@ pub enum Origin {
     Files,
     /// A few rows of some files, dated far from the rest. They are too few to tell whose export they are.
     StrayRows,
+    /// Another history of the same provider.
+    Store,
 }
 
 /// What a read did to the store.
@@ -42,9 +46,10 @@ pub struct PutOutcome {
 pub struct Commit {
     store: Store,
     db: Connection,
-    manifest: Manifest,
+    pub(in crate::store) manifest: Manifest,
     /// The provider that is written to.
     name: String,
+    ownership: Ownership,
     replace: bool,
     /// What `replace` takes out of the store, in words.
     removals: Vec<String>,
@@ -64,6 +69,7 @@ impl Store {
                 store: self.clone(),
                 name: manifest.written_name(self)?,
                 manifest,
+                ownership: Ownership::default(),
                 db,
                 replace,
                 removals: Vec::new(),
@@ -100,9 +106,6 @@ impl Commit {
         origin: Origin,
         mut facts_of: impl FnMut(Window) -> Result<Facts>,
     ) -> Result<PutOutcome> {
-        if origin != Origin::Snowflake {
-            self.manifest.check_none_waits(&self.store, &self.name)?;
-        }
         let (before, mut comparison) = (self.manifest.clone(), ReadComparison::default());
         let mut months = window.months().map(|month| {
             let days = month.window().clip(window);
@@ -151,7 +154,13 @@ impl Commit {
         facts: Facts,
         comparison: &mut ReadComparison,
     ) -> Result<()> {
-        let (facts, stored) = (self.manifest.forgotten.leave_out(facts)?, self.stored(view, month, days)?);
+        let arrival =
+            Arrival { store: &self.store, manifest: &self.manifest, provider: &self.name, month, facts: &facts };
+        if self.ownership.check(&arrival)? {
+            self.take_over("")?;
+        }
+        let facts = self.manifest.forgotten.leave_out(facts)?;
+        let stored = self.stored(view, month, days)?;
         comparison.add(&stored, &facts, days)?;
         let replaced: Coverage =
             days.days().filter(|day| self.replace || !comparison.shrinking.contains(day)).collect();
@@ -180,6 +189,52 @@ impl Commit {
         Ok(())
     }
 
+    /// Makes the history that is stored under another name this provider's. A day on which both have rows keeps this one's.
+    pub(in crate::store) fn take_over(&mut self, other: &str) -> Result<()> {
+        if let Some(identity) = self.manifest.providers.get(other).and_then(|other| other.identity.clone()) {
+            identity.check_against(self.own().identity.as_ref())?;
+            self.own().identity = Some(identity);
+        }
+        self.ownership = Ownership::default();
+        if self.own().parts.is_empty() {
+            self.manifest.rename(other, &self.name);
+            return Ok(());
+        }
+        let theirs = Reader::of_one(&self.store, &self.manifest, other);
+        self.manifest.providers.remove(other);
+        self.take_lacking_days(&theirs).map(drop)
+    }
+
+    /// Takes from another history of this provider the days that this one has not read, and those on which only the
+    /// other has rows: a day that was read without a row may have been one that Snowflake had forgotten.
+    pub(in crate::store) fn take_lacking_days(&mut self, theirs: &Reader) -> Result<Vec<(View, Coverage)>> {
+        let mut taken = Vec::new();
+        for view in View::ALL {
+            let (ours, table) = (self.reader(), FactTable::of(view)[0]);
+            let (read, offered) = (ours.coverage(view), theirs.coverage(view));
+            let mut days = BTreeSet::new();
+            for window in offered.runs().iter().flat_map(|&run| run.months().map(move |month| month.window().clip(run)))
+            {
+                let row_days =
+                    |history: &Reader| frames::dates(&history.rows(table, window)?, DATE).map(BTreeSet::from_iter);
+                let (held, with_rows) = (row_days(&ours)?, row_days(theirs)?);
+                days.extend(window.days().filter(|day| !read.contains(*day)));
+                days.extend(with_rows.difference(&held));
+            }
+            let days: Coverage = days.into_iter().collect();
+            for &run in days.runs() {
+                self.put(view, run, Origin::Store, |days| Facts::stored(theirs, view, days))?;
+            }
+            if days.first().is_some() {
+                taken.push((view, days));
+            }
+        }
+        if self.own().inventory.is_none() {
+            theirs.estate()?.map(|inventory| self.put_estate(inventory)).transpose()?;
+        }
+        Ok(taken)
+    }
+
     /// Records whose history this is, and refuses another account's data.
     pub fn claim_for(&mut self, provider: &Provider) -> Result<()> {
         if let Some(former) = self.manifest.former_name(&self.store, provider)? {
@@ -204,7 +259,7 @@ impl Commit {
 
     /// The provider's facts as this commit has them so far.
     pub(in crate::store) fn reader(&self) -> Reader {
-        Reader::of(&self.store.of_provider(Some(&self.name)), self.manifest.clone(), None)
+        Reader::of_one(&self.store, &self.manifest, &self.name)
     }
 
     pub(in crate::store) fn add_forgotten(&mut self, forgotten: &Forgotten) {
@@ -230,6 +285,7 @@ impl Commit {
         if !self.removals.is_empty() && copy.is_none() {
             *copy = Some(self.store.set_aside(true).context(|| "cannot keep a copy of what --replace removes")?.folder);
         }
+        self.manifest.providers.retain(|_, provider| *provider != ProviderManifest::default());
         self.manifest.generation += 1;
         let saved = parts::sync_folder(&self.store).and_then(|()| {
             let db = self.db.transaction_with_behavior(TransactionBehavior::Immediate)?;

@@ -2,7 +2,9 @@
 
 pub(super) mod commit;
 pub(super) mod manifest;
-mod naming;
+pub(super) mod naming;
+pub(super) mod overlap;
+mod ownership;
 pub(super) mod parts;
 pub(super) mod reader;
 mod restate;

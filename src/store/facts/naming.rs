@@ -1,7 +1,8 @@
 //! Which stored history belongs to which of the config's providers.
 //!
 //! A store from before `[[providers]]` has one history without a name, and a provider may be renamed. Such a
-//! history goes to the provider that has its account. If no collection ever showed that, it goes to the first.
+//! history goes to the provider that has its account. If no collection ever showed that, it is read as the first
+//! provider's, and stays without a name until a commit shows whose it is.
 
 use itertools::Itertools;
 
@@ -11,19 +12,18 @@ use crate::store::folder::{ListedProvider, Store};
 use crate::support::error::{Error, Result};
 use crate::support::format;
 
-pub(super) fn shown(name: &str) -> &str {
+pub(in crate::store) fn shown(name: &str) -> &str {
     if name.is_empty() { DEFAULT_PROVIDER } else { name }
 }
 
 impl Manifest {
     /// Gives each history that the config does not name to a listed provider that has none.
     pub(in crate::store) fn adopt_names(&mut self, listed: &[ListedProvider]) {
-        for (place, ListedProvider { name, account }) in listed.iter().enumerate() {
+        for ListedProvider { name, account } in listed {
             let is_theirs = |stored: &String| match (&self.providers[stored].identity, account) {
                 _ if stored.to_lowercase() == name.to_lowercase() => true,
                 (Some(identity), Some(account)) => identity.is_spelt(account),
-                (Some(_), None) => false,
-                (None, _) => stored.is_empty() && place == 0,
+                _ => false,
             };
             let found = self.unlisted(listed).find(|stored| is_theirs(stored)).cloned();
             if let Some(stored) = found.filter(|_| !self.providers.contains_key(name)) {
@@ -32,9 +32,21 @@ impl Manifest {
         }
     }
 
-    pub(super) fn rename(&mut self, from: &str, to: &str) {
-        let history = self.providers.remove(from);
-        self.providers.extend(history.map(|history| (to.to_owned(), history)));
+    /// The provider as whose the history without a name is read: the first that has no rows of its own.
+    pub(in crate::store) fn presumed_owner<'a>(&self, listed: &'a [ListedProvider]) -> Option<&'a str> {
+        self.providers.get("").filter(|unnamed| unnamed.identity.is_none())?;
+        let mut names = listed.iter().map(|provider| provider.name.as_str());
+        names.find(|name| self.providers.get(*name).is_none_or(|own| own.parts.is_empty()))
+    }
+
+    /// Gives a history to a provider that has no rows. What that provider knows of its account stays.
+    pub(in crate::store) fn rename(&mut self, from: &str, to: &str) {
+        let Some(mut history) = self.providers.remove(from) else { return };
+        if let Some(known) = self.providers.remove(to) {
+            history.identity = known.identity.or(history.identity);
+            history.inventory = known.inventory.or(history.inventory);
+        }
+        self.providers.insert(to.to_owned(), history);
     }
 
     fn unlisted<'a>(&'a self, listed: &'a [ListedProvider]) -> impl Iterator<Item = &'a String> {
@@ -68,15 +80,5 @@ impl Manifest {
             }
             other => Ok(other.cloned()),
         }
-    }
-
-    /// Files do not say whose they are, so they start no provider while a history waits for its name.
-    pub(super) fn check_none_waits(&self, store: &Store, name: &str) -> Result<()> {
-        let waiting = self.providers.get("").filter(|_| !self.providers.contains_key(name) && !store.listed.is_empty());
-        let Some(waiting) = waiting else { return Ok(()) };
-        let account = waiting.identity.as_ref().map_or("myorg-myaccount", |identity| &identity.configured);
-        Err(Error::usage("the store holds a history that none of the config's providers has taken over").hint(format!(
-            "set `account = {account:?}` for the provider that it belongs to, or run `sharepulse collect`"
-        )))
     }
 }

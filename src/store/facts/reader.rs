@@ -7,6 +7,7 @@ use polars::prelude::*;
 
 use super::manifest::{Manifest, ProviderManifest};
 use super::naming::shown;
+use super::overlap;
 use super::parts::FactFile;
 use crate::domain::{Coverage, Month, Provider, View, Window};
 use crate::facts::inventory::Inventory;
@@ -30,6 +31,8 @@ struct ProviderReader {
     store: Store,
     name: String,
     manifest: ProviderManifest,
+    /// The providers before it. A row that one of them has too counts as theirs.
+    earlier: Vec<ProviderManifest>,
 }
 
 impl Reader {
@@ -47,18 +50,23 @@ impl Reader {
         Self::of(store, Manifest::default(), None)
     }
 
-    pub(in crate::store) fn of(store: &Store, mut manifest: Manifest, shared: Option<File>) -> Self {
+    fn of(store: &Store, mut manifest: Manifest, shared: Option<File>) -> Self {
         manifest.adopt_names(&store.listed);
-        let names = store.listed.iter().map(|listed| &listed.name).chain(manifest.providers.keys()).unique();
-        let providers =
-            names.filter(|name| store.selected.as_ref().is_none_or(|selected| selected == *name)).map(|name| {
-                ProviderReader {
-                    store: store.clone(),
-                    name: name.clone(),
-                    manifest: manifest.providers.get(name).cloned().unwrap_or_default(),
-                }
-            });
-        Self { store: store.clone(), providers: providers.collect(), manifest, _shared: shared }
+        let mut presumed = manifest.clone();
+        manifest.presumed_owner(&store.listed).inspect(|owner| presumed.rename("", owner));
+        let names = store.listed.iter().map(|listed| &listed.name).chain(presumed.providers.keys()).unique();
+        let mut providers: Vec<ProviderReader> = Vec::new();
+        for name in names.filter(|name| store.selected.as_ref().is_none_or(|selected| selected == *name)) {
+            let earlier = providers.iter().map(|provider| provider.manifest.clone()).collect();
+            providers.push(ProviderReader { earlier, ..ProviderReader::new(store, &presumed, name) });
+        }
+        Self { store: store.clone(), providers, manifest, _shared: shared }
+    }
+
+    /// The history that is stored under exactly this name. The caller keeps its files from being removed.
+    pub(in crate::store) fn of_one(store: &Store, manifest: &Manifest, name: &str) -> Self {
+        let providers = vec![ProviderReader::new(store, manifest, name)];
+        Self { store: store.clone(), providers, manifest: manifest.clone(), _shared: None }
     }
 
     /// Whether nothing was ever committed.
@@ -179,6 +187,28 @@ impl History for Reader {
     }
 }
 
+impl ProviderReader {
+    fn new(store: &Store, manifest: &Manifest, name: &str) -> Self {
+        let own = manifest.providers.get(name).cloned().unwrap_or_default();
+        Self { store: store.clone(), name: name.to_owned(), manifest: own, earlier: Vec::new() }
+    }
+
+    fn month(&self, table: FactTable, month: Month) -> Result<DataFrame> {
+        let mut rows = self.manifest.parts[&(table, month)].read(&self.store)?;
+        let view = table.view();
+        // `collect` asks for each provider's own part of the organization's bill.
+        let is_own_part = view.is_of_organization() && self.manifest.collected.contains_key(&view);
+        for earlier in self.earlier.iter().filter(|_| !is_own_part) {
+            if let Some(others) = earlier.leading_rows(&self.store, view, month)?
+                && overlap::repeats(view, &rows, &others)?
+            {
+                rows = overlap::without(table, rows, &others)?;
+            }
+        }
+        Ok(rows)
+    }
+}
+
 impl History for ProviderReader {
     fn coverage(&self, view: View) -> Coverage {
         self.manifest.covered.get(&view).cloned().unwrap_or_default()
@@ -196,7 +226,7 @@ impl History for ProviderReader {
     fn stored_rows(&self, table: FactTable, window: Window) -> Result<DataFrame> {
         let mut rows = table.empty();
         for month in self.months(table, window) {
-            let mut frame = self.manifest.parts[&(table, month)].read(&self.store)?;
+            let mut frame = self.month(table, month)?;
             if month.window().clip(window) != month.window() {
                 frame = frame.lazy().filter(frames::during(window)).collect()?;
             }

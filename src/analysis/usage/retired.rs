@@ -1,0 +1,91 @@
+//! Use that went through a provider which the config no longer lists.
+//!
+//! Nothing is known of that use after the provider's last day, so its end is no silence and no fall. Whoever had such
+//! use is judged on the listed providers alone, or stays as they were if they had stopped using those.
+
+use chrono::NaiveDate;
+use itertools::izip;
+use polars::prelude::DataFrame;
+
+use super::activity::Activity;
+use super::history::{ListedUse, UsageHistories, UsageHistory};
+use crate::analysis::entities::{CONSUMER, EntityIndex, PRODUCT};
+use crate::analysis::keys::{ConsumerKey, ProductKey, keys_in};
+use crate::domain::{View, Window, shifted};
+use crate::facts::column::{DATE, QUERIES};
+use crate::facts::frames::{counts, dates};
+use crate::facts::{FactTable, History};
+use crate::support::error::Result;
+
+/// Use that had ended this long before the provider's last day was over, whatever became of the provider.
+const IN_USE_DAYS: i64 = 120;
+/// One who queried a listed provider this shortly before that day, or later, had not left it for the retired one.
+const RECENT_DAYS: i64 = 7;
+
+/// Gives [`ListedUse`] to each history that needs it.
+pub(super) fn add_listed_use(
+    histories: &mut UsageHistories,
+    history: &dyn History,
+    entities: &mut EntityIndex<'_>,
+    span: Window,
+) -> Result<()> {
+    let (retired, listed): (Vec<_>, Vec<_>) = history.providers().into_iter().partition(|provider| provider.is_retired);
+    for provider in &retired {
+        let Some(last) = provider.history.coverage(View::Access).last().filter(|last| *last < span.last) else {
+            continue;
+        };
+        for_each_day(provider.history, entities, Window::ending(last, IN_USE_DAYS), histories, |own, _, _| {
+            let listed = own.listed.get_or_insert_with(|| {
+                Box::new(ListedUse { after: last, history: UsageHistory::without_queries(own.consumer, own.product) })
+            });
+            listed.after = listed.after.min(last);
+        })?;
+    }
+    if histories.values().all(|own| own.listed.is_none()) {
+        return Ok(());
+    }
+    for provider in &listed {
+        for_each_day(provider.history, entities, span, histories, |own, day, queries| {
+            if let Some(listed) = &mut own.listed {
+                listed.history.days.push(day);
+                listed.history.queries.push(u32::try_from(queries).unwrap_or(u32::MAX));
+            }
+        })?;
+    }
+    histories.values_mut().flat_map(|own| &mut own.listed).for_each(|listed| listed.history.sort_days());
+    Ok(())
+}
+
+impl ListedUse {
+    /// Whether they still used a listed provider when the other was retired, or have since.
+    pub fn goes_on(&self, visible: NaiveDate) -> bool {
+        self.history.within(Window::new(shifted(self.after, -RECENT_DAYS), visible)).next().is_some()
+    }
+}
+
+/// Calls `visit` with each day's queries through one provider, for each consumer and for each of their products.
+fn for_each_day(
+    provider: &dyn History,
+    entities: &mut EntityIndex<'_>,
+    days: Window,
+    histories: &mut UsageHistories,
+    mut visit: impl FnMut(&mut UsageHistory, NaiveDate, u64),
+) -> Result<()> {
+    let mut visit_rows = |rows: &DataFrame, products: Vec<Option<ProductKey>>| -> Result<()> {
+        let consumers = keys_in::<ConsumerKey>(rows, CONSUMER)?;
+        for (consumer, product, day, queries) in izip!(consumers, products, dates(rows, DATE)?, counts(rows, QUERIES)?)
+        {
+            if let Some(own) = histories.get_mut(&(consumer, product)) {
+                visit(own, day, queries);
+            }
+        }
+        Ok(())
+    };
+    for month in provider.months(FactTable::Usage, days) {
+        let Activity { by_consumer, by_product } =
+            Activity::of(&provider.rows(FactTable::Usage, month.window().clip(days))?, entities)?;
+        visit_rows(&by_consumer, vec![None; by_consumer.height()])?;
+        visit_rows(&by_product, keys_in(&by_product, PRODUCT)?.into_iter().map(Some).collect())?;
+    }
+    Ok(())
+}
