@@ -8,14 +8,14 @@ use tokio_util::sync::CancellationToken;
 
 use super::context::{Analysis, App};
 use super::outbox::{self, Refusals, enqueue};
-use crate::alerts::{self, AlertRun, Routes};
+use crate::alerts::{self, AlertRun, AlertState, Routes};
 use crate::analysis::Depth;
 use crate::config::Topic;
 use crate::domain::{SendProblem, View};
 use crate::facts::History;
 use crate::notify::{Envelope, Notification, NotificationKind, Recipient, Sender};
 use crate::store::Journal;
-use crate::support::error::{Error, Result};
+use crate::support::error::{Context, Error, Result};
 use crate::support::{clock, files};
 
 /// A roster that changed more recently than this may still be being written.
@@ -26,7 +26,7 @@ pub fn run(app: &App, refusals: Refusals, stop: &CancellationToken) -> Result<us
     let _only_sender = app.store.lock_for_sending(stop)?;
     let journal = app.store.journal()?;
     // What was decided earlier is still right, even if nothing can be decided now.
-    let queued = queue(app, &journal);
+    let queued = queue(app, &journal, stop);
     let sent = outbox::send_waiting(&app.config, &journal, refusals, stop);
     if let (Err(_), Err(error)) = (&queued, &sent) {
         tracing::error!("{error}");
@@ -34,7 +34,7 @@ pub fn run(app: &App, refusals: Refusals, stop: &CancellationToken) -> Result<us
     queued.and(sent)
 }
 
-fn queue(app: &App, journal: &Journal) -> Result<()> {
+fn queue(app: &App, journal: &Journal, stop: &CancellationToken) -> Result<()> {
     if !Routes::carry_alerts(&app.config) {
         return pass_on_stuck_mail(journal, &Routes::new(&app.inputs(&app.store.read()?)?), &[]);
     }
@@ -42,6 +42,15 @@ fn queue(app: &App, journal: &Journal) -> Result<()> {
     let analysis = app.analyse_to(Depth::Costs)?;
     let routes = Routes::new(&analysis.inputs);
     let run = decide(app, &analysis, &routes)?;
+    if let Some(Err(error)) = journal.alert_state()?.map(|json| serde_json::from_str::<AlertState>(&json)) {
+        let copy =
+            app.store.keep_copy(stop).context(|| "cannot keep a copy of the alert state, which cannot be read")?;
+        tracing::warn!(
+            "the alert state cannot be read ({error}), so alerts start again from a baseline; it is kept in {}",
+            copy.display()
+        );
+    }
+    journal.remember(analysis.inputs.roster.as_ref())?;
     // From here on, the messages will be sent whatever happens.
     let queued: Vec<_> = run.envelopes.iter().map(Envelope::stored).collect::<Result<_>>()?;
     let (state, now) = (serde_json::to_string(&run.state)?, clock::now());

@@ -42,6 +42,7 @@ pub fn issue_report(app: &App, analysis: &Analysis, data: Data, issued_on: Naive
         return Ok(());
     };
     let journal = app.store.journal()?;
+    journal.remember(analysis.inputs.roster.as_ref())?;
     journal.issue(IssuedReport { issued_on, settled: data_window.settled }, &report::render(snapshot, data)?)?;
     let (summary, recipients) =
         (summary(snapshot, issued_on, data_window), Routes::new(&analysis.inputs).of_topic(Topic::Reports));
@@ -58,6 +59,7 @@ pub fn send_review(app: &App, analysis: &Analysis, review: &Review, data: Data) 
             .hint("set `alerts.cost_to` and [email]"));
     }
     let (journal, period) = (app.store.journal()?, review.period.to_string());
+    journal.remember(analysis.inputs.roster.as_ref())?;
     journal.keep_period_report(&period, &report::render_review(review, &app.config, data)?)?;
     let subject = format!("Listing report for {}", review.period.in_words());
     let summary = Notification {

@@ -1,11 +1,13 @@
 //! Opens the SQLite file, and brings an older one to the present format.
 
 use std::fs;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags, OptionalExtension};
+use tokio_util::sync::CancellationToken;
 
-use super::folder::Store;
+use super::folder::{REPLACED, Store};
 use super::migrations::{self, FORMAT, format_of};
 use crate::support::clock;
 use crate::support::error::{Context, Error, Result};
@@ -22,7 +24,7 @@ fn open_as_it_is(store: &Store) -> Result<Option<Connection>> {
     // Facts are only ever written under a manifest, so without one they are a loss, not an empty store.
     let has_facts = fs::read_dir(store.facts_folder()).is_ok_and(|mut files| files.next().is_some());
     let path = store.manifest_file();
-    let found = path.try_exists()?.then(|| connect(store, OpenFlags::SQLITE_OPEN_READ_WRITE)).transpose()?;
+    let found = path.try_exists()?.then(|| connect(store)).transpose()?;
     match found {
         Some((db, 1..)) => Ok(Some(db)),
         _ if has_facts => {
@@ -39,17 +41,19 @@ pub(super) fn open_or_create(store: &Store) -> Result<Connection> {
         Some(db) => db,
         None => {
             store.create()?;
-            connect(store, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE)?.0
+            store.create_manifest()?;
+            connect(store)?.0
         }
     };
+    store.close_to_others();
     migrations::migrate(store, &mut db)?;
     Ok(db)
 }
 
-fn connect(store: &Store, flags: OpenFlags) -> Result<(Connection, i64)> {
+fn connect(store: &Store) -> Result<(Connection, i64)> {
     // An absolute path is never taken for a `file:` URI.
     let path = std::path::absolute(store.manifest_file())?;
-    let db = Connection::open_with_flags(&path, flags)?;
+    let db = Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     db.busy_timeout(Duration::from_secs(30))?;
     let format = format_of(&db)
         .context(|| format!("cannot read {}", path.display()))
@@ -68,10 +72,17 @@ pub(super) fn meta(db: &Connection, key: &str) -> Result<Option<String>> {
 }
 
 impl Store {
+    /// Keeps the store as it is now in a new folder inside it, and gives that folder.
+    pub(crate) fn keep_copy(&self, stop: &CancellationToken) -> Result<PathBuf> {
+        let _no_commit = self.wait_for_lock("commit", stop)?;
+        Ok(self.set_aside(true)?.folder)
+    }
+
     /// A copy of the store in a new folder inside it.
     pub(super) fn set_aside(&self, with_manifest: bool) -> Result<Self> {
-        let name = format!("replaced-{}-", clock::now().format("%Y%m%d"));
+        let name = format!("{REPLACED}{}-", clock::now().format("%Y%m%d"));
         let aside = Self::at(tempfile::Builder::new().prefix(&name).tempdir_in(&self.folder)?.keep());
+        self.close_to_others();
         self.copy_to(&aside, with_manifest.then(|| open_or_create(self)).transpose()?.as_ref())?;
         Ok(aside)
     }

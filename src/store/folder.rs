@@ -1,6 +1,8 @@
 //! The state directory: its paths and its locks.
 
 use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,6 +12,18 @@ use crate::config::Providers;
 use crate::support::error::{Context, Error, Result};
 
 pub(super) const MANIFEST_FILE: &str = "manifest.sqlite";
+pub(super) const FACTS_FOLDER: &str = "facts";
+/// How the name of a copy starts, if it was made before a step that could lose something.
+pub(super) const REPLACED: &str = "replaced-";
+
+/// Whether a folder of this name in the state directory is a copy that sharepulse keeps.
+pub(super) fn is_copy(name: &str) -> bool {
+    name.starts_with(REPLACED) || is_of_older_format(name)
+}
+
+pub(super) fn is_of_older_format(name: &str) -> bool {
+    name.strip_prefix("format-").is_some_and(|format| format.parse::<u32>().is_ok())
+}
 
 /// A state directory. Nothing is created until something is written.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,6 +106,19 @@ impl Store {
         }
     }
 
+    /// Keeps a daemon from starting on a store that must not be changed. It is an error if one runs there.
+    pub(super) fn keep_daemon_out(&self) -> Result<Option<Lock>> {
+        let Ok(file) = File::open(self.folder.join("daemon.lock")) else { return Ok(None) };
+        match file.try_lock_shared() {
+            Ok(()) => Ok(Some(Lock { _file: file })),
+            Err(TryLockError::WouldBlock) => {
+                Err(Error::new(format!("a daemon is running on {}", self.folder.display()))
+                    .hint("stop it first, or both daemons would send its alerts and its waiting messages"))
+            }
+            Err(TryLockError::Error(error)) => Err(error.into()),
+        }
+    }
+
     /// A nameless file on the store's disk. The system's temporary folder is often held in memory.
     pub fn scratch_file(&self) -> Result<File> {
         self.create()?;
@@ -112,6 +139,7 @@ impl Store {
             fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop))?;
         }
         if let Some(db) = manifest {
+            copy.create_manifest()?;
             db.backup(
                 rusqlite::MAIN_DB,
                 std::path::absolute(copy.manifest_file())?,
@@ -122,11 +150,31 @@ impl Store {
     }
 
     pub(crate) fn create(&self) -> Result<()> {
-        let mut builder = fs::DirBuilder::new();
         // The store names customers.
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o750);
-        builder.recursive(true).create(self.facts_folder()).context(|| self.cannot_write())
+        fs::DirBuilder::new().mode(0o750).recursive(true).create(self.facts_folder()).context(|| self.cannot_write())
+    }
+
+    /// An empty manifest that others cannot read, unless there is one. SQLite would let everyone read a new file.
+    pub(super) fn create_manifest(&self) -> Result<()> {
+        match File::options().write(true).create_new(true).mode(0o640).open(self.manifest_file()) {
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+                Err(Error::from(error).within(self.cannot_write()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes others' access away from the manifest, the facts and the copies of both. The state directory itself may
+    /// have been there before, with other files in it, and stays as it is.
+    pub(super) fn close_to_others(&self) {
+        for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let mode = entry.metadata().map_or(0, |found| found.permissions().mode());
+            if (name == MANIFEST_FILE || name == FACTS_FOLDER || is_copy(&name)) && mode & 0o007 != 0 {
+                // Only a file's owner may change its mode, and anyone who may write to the store must be able to go on.
+                fs::set_permissions(entry.path(), fs::Permissions::from_mode(mode & !0o007)).ok();
+            }
+        }
     }
 
     pub(super) fn cannot_write(&self) -> String {
@@ -138,7 +186,7 @@ impl Store {
     }
 
     pub(super) fn facts_folder(&self) -> PathBuf {
-        self.folder.join("facts")
+        self.folder.join(FACTS_FOLDER)
     }
 
     pub(super) fn lock_file(&self, name: &str) -> Result<File> {

@@ -13,6 +13,7 @@ use super::database;
 use super::facts::parts::{self, FactFile};
 use super::facts::reader::Reader;
 use super::folder::{self, Store};
+use super::state::carry;
 use crate::domain::View;
 use crate::facts::FactTable;
 use crate::support::error::{Context, Error, Result};
@@ -33,7 +34,7 @@ pub struct Restored {
     /// Where the store is as it was, if any of it gave way.
     pub set_aside: Option<PathBuf>,
     /// The days that it had and has no longer, in words.
-    pub dropped: Option<String>,
+    pub dropped: Vec<String>,
 }
 
 pub(super) const SCRATCH: &str = ".restoring-";
@@ -42,12 +43,8 @@ const REPLACE_HINT: &str =
 
 impl Store {
     /// Nothing changes unless all of the backup is good. A reader sees the old store or the new one.
-    pub fn restore(&self, path: &Path, undo: Undo, stop: &CancellationToken) -> Result<Restored> {
-        self.restore_prepared(path, undo, &|_| Ok(()), stop)
-    }
-
-    /// The same, after `prepare` has had the unpacked backup to itself.
-    pub(crate) fn restore_prepared(
+    /// `prepare` has the unpacked backup to itself first.
+    pub(crate) fn restore(
         &self,
         path: &Path,
         undo: Undo,
@@ -56,14 +53,7 @@ impl Store {
     ) -> Result<Restored> {
         self.check_writable()?;
         let _exclusive = (self.lock_for_sending(stop)?, self.wait_for_lock("commit", stop)?);
-        // One that was killed leaves its folder behind, and the locks keep any other out.
-        for entry in fs::read_dir(&self.folder)?
-            .flatten()
-            .filter(|entry| entry.file_name().to_string_lossy().starts_with(SCRATCH))
-        {
-            fs::remove_dir_all(entry.path())?;
-        }
-        let scratch = tempfile::Builder::new().prefix(SCRATCH).tempdir_in(&self.folder)?;
+        let scratch = self.folder_to_unpack_into()?;
         let backup = Self { folder: scratch.path().to_owned(), ..self.clone() };
         drop(backup.unpack(path)?);
         prepare(&backup)?;
@@ -75,7 +65,20 @@ impl Store {
             Err(error) => return Err(error.clone().hint(REPLACE_HINT)),
         };
         let after = self.read()?;
-        Ok(Restored { dropped: before.ok().and_then(|before| before.days_beyond(&after)), ..restored })
+        let dropped =
+            before.ok().map(|before| self.days_beyond(&before, self, &after)).transpose()?.unwrap_or_default();
+        Ok(Restored { dropped, ..restored })
+    }
+
+    /// The caller holds the sender's lock, which keeps out any other command that unpacks a backup.
+    pub(super) fn folder_to_unpack_into(&self) -> Result<tempfile::TempDir> {
+        // One that was killed leaves its folder behind.
+        for entry in fs::read_dir(&self.folder)?.flatten() {
+            if entry.file_name().to_string_lossy().starts_with(SCRATCH) {
+                fs::remove_dir_all(entry.path())?;
+            }
+        }
+        Ok(tempfile::Builder::new().prefix(SCRATCH).tempdir_in(&self.folder)?)
     }
 
     /// A file is named for its contents, so one of the same name in the backup is the same file.
@@ -144,6 +147,7 @@ impl Store {
                     .transpose()?;
             }
             files::write_whole(&self.manifest_file(), &fs::read(backup.manifest_file())?)?;
+            self.close_to_others();
         }
         Ok(Restored { set_aside: Some(aside.folder), ..Restored::default() })
     }
@@ -159,10 +163,11 @@ impl Store {
         for row in finished.query_map([], |row| <(String, String, String)>::try_from(row))? {
             carried.execute("REPLACE INTO outbox (id, queued_at, message, outcome) VALUES (?1, ?2, '', ?3)", row?)?;
         }
-        // What people wrote since cannot be collected again.
-        for table in ["notes", "timeline"] {
-            copy_rows(table, &db, &carried)?;
-        }
+        carry::records(&db, &carried, &str::to_owned)?;
+        carry::rows("collections", "TRUE", &db, &carried, &str::to_owned)?;
+        // The backup's alert state raises a waiting alert again, and nothing would send a waiting report again.
+        let is_report = "json_valid(message) AND message ->> '$.notification.kind' = 'report'";
+        carry::rows("outbox", is_report, &db, &carried, &str::to_owned)?;
         carried
             .execute("UPDATE meta SET value = value + ?1 WHERE key = 'alerts_generation'", [self.revision()? + 1])?;
         carried.commit()?;
@@ -177,18 +182,4 @@ impl Store {
         })?;
         parts::sync_folder(self)
     }
-}
-
-/// Adds the rows of a table that the other database lacks.
-pub(super) fn copy_rows(table: &str, from: &Connection, to: &Connection) -> Result<()> {
-    let mut select = from.prepare(&format!("SELECT * FROM {table}"))?;
-    let width = select.column_count();
-    let mut insert = to.prepare(&format!("INSERT OR IGNORE INTO {table} VALUES ({})", vec!["?"; width].join(", ")))?;
-    let cells = |row: &rusqlite::Row<'_>| {
-        (0..width).map(|cell| row.get(cell)).collect::<Result<Vec<rusqlite::types::Value>, _>>()
-    };
-    for row in select.query_map([], cells)? {
-        insert.execute(rusqlite::params_from_iter(row?))?;
-    }
-    Ok(())
 }

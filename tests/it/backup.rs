@@ -172,3 +172,100 @@ fn a_message_that_waited_in_the_backup_is_not_sent_twice() {
     sandbox.run(&["restore", "--replace", "a.tar"]).ok();
     sandbox.run(&["notify"]).ok().says("nothing new to send");
 }
+
+#[test]
+fn a_backup_that_has_anything_which_the_store_lacks_is_not_overwritten() {
+    let queries = |listing| access_csv(&moved_to(daily("2026-03-01", AS_OF, "A"), listing, "AWS_US_EAST_1"));
+    for (recorded, listing, lacking) in [
+        (&["note", "A", "The only copy"][..], "L1", "1 note"),
+        (&["snooze", "A", "--until", "2026-04-01", "--reason", "Away"], "L1", "1 timeline event"),
+        (&["report", "--send"], "L1", "1 weekly report"),
+        (&["snooze"], "L2", "usage for 2026-03-01 to 2026-03-16"),
+    ] {
+        let hook = Hook::start();
+        let sandbox = Sandbox::importing(&format!("[[alerts.webhooks]]\nurl = '{}'", hook.url), &[&queries("L1")]);
+        sandbox.run(recorded).ok();
+        sandbox.run(&["backup", "a.tar.gz"]).ok();
+        sandbox.run(&["backup", "a.tar.gz"]).ok();
+        shell(&sandbox, "gzip -t a.tar.gz; cp a.tar.gz before; rm -r state");
+        sandbox.import(&[&queries(listing)]).ok();
+        sandbox.run(&["backup", "a.tar.gz"]).exits(1).says(lacking).says("--replace");
+        shell(&sandbox, "cmp a.tar.gz before");
+    }
+}
+
+#[test]
+fn what_was_forgotten_does_not_stop_the_next_backup() {
+    let sandbox = backed_up();
+    sandbox.run(&["note", "AA111", "Asked for erasure"]).ok();
+    sandbox.run(&["backup", "copies/a.tar"]).ok();
+    sandbox.run(&["forget", "AA111", "--yes"]).ok();
+    sandbox.run(&["backup", "copies/a.tar"]).ok();
+}
+
+#[test]
+fn what_people_did_after_the_backup_outlasts_its_restore() {
+    let hook = Hook::start();
+    let queries: Vec<Query> = ["A", "B", "C"].iter().flat_map(|locator| daily("2026-03-01", AS_OF, locator)).collect();
+    let config = format!("{LISTEN}{RARELY}[[alerts.webhooks]]\nurl = '{}'\nsend = ['reports']", hook.url);
+    let sandbox = Sandbox::importing(&config, &[&access_csv(&queries)]);
+    let snooze = |who, until| sandbox.run(&["snooze", who, "--until", until, "--reason", "Away"]).ok();
+    snooze("A", "2026-06-01");
+    snooze("B", "2026-06-01");
+    sandbox.run(&["backup", "a.tar"]).ok();
+    sandbox.run(&["snooze", "A", "--clear"]).ok();
+    snooze("B", "2026-04-01");
+    snooze("C", "2026-05-01");
+    hook.answer(503);
+    sandbox.run(&["report", "--send"]).exits(1);
+
+    sandbox.run(&["restore", "--replace", "a.tar"]).ok();
+    let expected = "PUBLIC.AWS_US_EAST_1.B\t2026-04-01\tAway\nPUBLIC.AWS_US_EAST_1.C\t2026-05-01\tAway\n";
+    assert_eq!(sandbox.run(&["snooze"]).ok().stdout, expected);
+    hook.answer(200);
+    sandbox.run(&["notify"]).ok().says("Weekly listing report");
+    assert_eq!(Running::start(&sandbox, &["run"]).ready().status("/reports/2026-03-16"), 200);
+}
+
+#[test]
+fn a_member_that_is_huge_or_not_what_it_claims_is_refused_before_it_is_read() {
+    let sandbox = backed_up();
+    let start = fs::read(sandbox.path("copies/a.tar")).unwrap()[..1024].to_vec();
+    for (size, cause) in [(3 << 30, "has 3072 MiB, and the limit is 2048"), (1 << 30, "does not match its checksum")] {
+        let mut header = tar::Header::new_ustar();
+        header.set_path("manifest.sqlite").unwrap();
+        header.set_size(size);
+        header.set_cksum();
+        sandbox.write("bad.tar", [&start[..], header.as_bytes(), &vec![0; 2 << 20]].concat());
+        shell(&sandbox, "gzip -f bad.tar");
+        sandbox.run(&["restore", "--replace", "bad.tar.gz"]).exits(1).says(cause);
+    }
+}
+
+#[test]
+fn alert_state_that_cannot_be_read_is_kept_before_any_other_is_written() {
+    let hook = Hook::start();
+    let sandbox =
+        Sandbox::importing(&format!("[[alerts.webhooks]]\nurl = '{}'", hook.url), &[&example("access_history.csv")]);
+    let db = rusqlite::Connection::open(sandbox.path("state/manifest.sqlite")).unwrap();
+    db.execute("REPLACE INTO meta VALUES ('alert_state', '{\"episodes\": cut short')", []).unwrap();
+    sandbox.run(&["forget", "AA111", "--yes"]).ok();
+    sandbox.run(&["notify"]).ok().says("the alert state cannot be read").says("it is kept in state/replaced-");
+    shell(&sandbox, "grep -q 'cut short' state/replaced-*/manifest.sqlite");
+    sandbox.run(&["notify"]).ok().never_says("cannot be read");
+}
+
+#[test]
+fn others_can_read_no_part_of_a_store_in_a_folder_that_was_there_before() {
+    let sandbox = Sandbox::new("");
+    let open_to_others = || shell(&sandbox, "find state -mindepth 1 -maxdepth 1 -perm /007 ! -name '*.lock'");
+    shell(&sandbox, "mkdir -p -m 755 state state/facts");
+    sandbox.import(&[&example("access_history.csv")]).ok();
+    sandbox.run(&["backup", "a.tar"]).ok();
+    sandbox.run(&["restore", "--replace", "a.tar"]).ok();
+    assert_eq!(open_to_others(), "");
+    // An earlier release left them open.
+    shell(&sandbox, "chmod -R o+rX state");
+    sandbox.run(&["note", "AA111", "Hello"]).ok();
+    assert_eq!(open_to_others(), "");
+}

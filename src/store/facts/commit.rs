@@ -17,7 +17,7 @@ use super::restate::{self, ReadComparison};
 use crate::domain::{Coverage, Month, Provider, View, Window};
 use crate::facts::column::DATE;
 use crate::facts::inventory::Inventory;
-use crate::facts::{FactTable, Facts, Forgotten, History, frames};
+use crate::facts::{FactTable, Facts, History, frames};
 use crate::roster::Sheet;
 use crate::store::database;
 use crate::store::folder::{Lock, Store};
@@ -260,10 +260,6 @@ impl Commit {
     /// The provider's facts as this commit has them so far.
     pub(in crate::store) fn reader(&self) -> Reader {
         Reader::of_one(&self.store, &self.manifest, &self.name)
-    }
-
-    pub(in crate::store) fn add_forgotten(&mut self, forgotten: &Forgotten) {
-        self.manifest.forgotten.digests.extend(forgotten.digests.iter().cloned());
     }
 
     pub fn finish(self) -> Result<()> {

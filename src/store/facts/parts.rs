@@ -84,7 +84,11 @@ impl FactFile {
 }
 
 pub(crate) fn checksum(bytes: &[u8]) -> String {
-    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(bytes))
+    written(xxhash_rust::xxh3::xxh3_128(bytes))
+}
+
+pub(in crate::store) fn written(checksum: u128) -> String {
+    format!("{checksum:032x}")
 }
 
 /// Makes the new files' names durable, before the manifest refers to them.

@@ -1,5 +1,6 @@
 //! One consistent view of the store.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 
 use itertools::Itertools;
@@ -16,7 +17,6 @@ use crate::roster::Sheet;
 use crate::store::database;
 use crate::store::folder::Store;
 use crate::support::error::{Context, Result};
-use crate::support::format;
 
 pub struct Reader {
     store: Store,
@@ -78,22 +78,9 @@ impl Reader {
         self.manifest.parts()
     }
 
-    /// The days that this store has read and the other has not, in words.
-    pub(in crate::store) fn days_beyond(&self, other: &Self) -> Option<String> {
-        let of_view = |(provider, view): (&ProviderReader, View)| {
-            let namesake = other.providers.iter().find(|theirs| theirs.name == provider.name);
-            // A history without a name may have got one since.
-            let unnamed = || if provider.name.is_empty() { other.coverage(view) } else { Coverage::default() };
-            let (ours, theirs) =
-                (provider.coverage(view), namesake.map_or_else(unnamed, |theirs| theirs.coverage(view)));
-            let gaps = ours.runs().iter().flat_map(|&run| theirs.gaps_in(run).runs().to_vec());
-            let whose = if provider.name.is_empty() { String::new() } else { format!(" of {}", provider.name) };
-            Some(format::list(gaps.map(|gap| gap.to_string()), 3))
-                .filter(|days| !days.is_empty())
-                .map(|days| format!("{}{whose} for {days}", view.subject()))
-        };
-        Some(format::list(self.providers.iter().cartesian_product(View::ALL).filter_map(of_view), 6))
-            .filter(|days| !days.is_empty())
+    /// The global names of its providers' listings.
+    pub(in crate::store) fn listings(&self) -> Result<BTreeSet<String>> {
+        self.providers.iter().map(|provider| provider.manifest.listings(&self.store)).flatten_ok().collect()
     }
 
     fn only(&self) -> Option<&ProviderManifest> {

@@ -1,6 +1,6 @@
 //! What the daemon has done: its jobs' last runs, the collections, and the weekly reports as they were issued.
 
-use std::io::Write;
+use std::io::{Read, Write};
 
 use chrono::{DateTime, NaiveDate, Utc};
 use flate2::Compression;
@@ -10,7 +10,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 
 use crate::store::database;
 use crate::store::folder::Store;
-use crate::support::error::{Context, Result};
+use crate::support::error::{Context, Error, Result};
 
 /// Marks a change that the daemon should show.
 pub(in crate::store) const TOUCH: &str = "UPDATE meta SET value = value + 1 WHERE key = 'alerts_generation'";
@@ -50,6 +50,9 @@ pub struct CollectionRecord {
 
 /// More than a year of hourly runs.
 const COLLECTIONS_KEPT: i64 = 10_000;
+
+/// Hundreds of times what a report takes, in bytes.
+const LARGEST_REPORT: u64 = 256 << 20;
 
 pub struct Journal(pub(super) Connection);
 
@@ -130,6 +133,17 @@ impl Journal {
         Ok(())
     }
 
+    /// Calls `read` with each weekly and period report that is not damaged.
+    pub(crate) fn read_reports(&self, mut read: impl FnMut(&str)) -> Result<()> {
+        let mut statement = self.0.prepare("SELECT html FROM reports UNION ALL SELECT html FROM period_reports")?;
+        for stored in statement.query_map([], |row| row.get::<_, Vec<u8>>(0))? {
+            if let Ok(html) = unpacked(&stored?) {
+                read(&html);
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) fn period_report(&self, period: &str) -> Result<Option<String>> {
         let sql = "SELECT html FROM period_reports WHERE period = ?1";
         let stored: Option<Vec<u8>> = self.0.query_row(sql, [period], |row| row.get(0)).optional()?;
@@ -144,5 +158,9 @@ pub(in crate::store) fn packed(html: &str) -> Result<Vec<u8>> {
 }
 
 pub(in crate::store) fn unpacked(packed: &[u8]) -> Result<String> {
-    Ok(std::io::read_to_string(GzDecoder::new(packed))?)
+    let html = std::io::read_to_string(GzDecoder::new(packed).take(LARGEST_REPORT))?;
+    if html.len() as u64 == LARGEST_REPORT {
+        return Err(Error::new("it is larger than any report"));
+    }
+    Ok(html)
 }

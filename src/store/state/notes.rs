@@ -4,6 +4,7 @@ use chrono::TimeDelta;
 use rusqlite::{OptionalExtension, Row, Transaction, TransactionBehavior, params};
 
 use super::journal::{Journal, TOUCH};
+use super::roster_entries::refuse_if_forgotten;
 use crate::domain::{Author, Note};
 use crate::support::error::Result;
 
@@ -38,6 +39,7 @@ impl Journal {
     pub(crate) fn add_note(&self, new: &Note) -> Result<bool> {
         // It takes the lock before it looks, so that two clicks cannot both find no note.
         let db = Transaction::new_unchecked(&self.0, TransactionBehavior::Immediate)?;
+        refuse_if_forgotten(&db, &new.consumer)?;
         let is_repeated = |last: &Note| {
             (&last.author, &last.text, last.outcome, last.follow_up, last.day)
                 == (&new.author, &new.text, new.outcome, new.follow_up, new.day)

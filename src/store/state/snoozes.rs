@@ -4,6 +4,7 @@ use chrono::{DateTime, NaiveDate, Utc};
 use rusqlite::{Transaction, TransactionBehavior, params};
 
 use super::journal::{Journal, TOUCH};
+use super::roster_entries::refuse_if_forgotten;
 use super::timeline::{self, TimelineEvent};
 use crate::support::error::Result;
 
@@ -55,6 +56,7 @@ impl Journal {
         event: &TimelineEvent,
     ) -> Result<bool> {
         let db = Transaction::new_unchecked(&self.0, TransactionBehavior::Immediate)?;
+        refuse_if_forgotten(&db, &event.consumer)?;
         db.execute(
             "UPDATE OR REPLACE snoozes SET consumer = ?1 WHERE consumer = ?2 AND cleared_on IS NULL",
             params![event.consumer, former_id],
