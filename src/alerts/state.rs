@@ -76,24 +76,19 @@ pub(super) struct AlertSettingsRecord {
 }
 
 impl AlertState {
-    /// State that cannot be read is lost state, which leads to a new baseline.
-    pub fn from_json(json: &str) -> Self {
-        serde_json::from_str(json).unwrap_or_default()
-    }
-
     /// Whether a run of alerts has found this signal of a consumer.
     pub(crate) fn knows(&self, consumer: &str, signal: &SignalKey) -> bool {
         self.episodes.get(consumer).is_some_and(|episode| episode.is_about(signal.kind))
             || self.signals.get(consumer).into_iter().flatten().any(|episode| episode.is_about(signal))
     }
 
-    /// Drops all that is kept about some consumers and accounts. `names_them` tests a text that may do so.
+    /// Drops all that is kept about some consumers and accounts. `names_them` tests the key of a delivery check.
     pub fn forget(&mut self, is_theirs: impl Fn(&str) -> bool, names_them: impl Fn(&str) -> bool) {
         let is_kept = |id: &String| !is_theirs(id);
         self.removed.retain(is_kept);
         self.episodes.retain(|id, _| is_kept(id));
         self.signals.retain(|id, _| is_kept(id));
-        self.absent.retain(|id, absent| is_kept(id) && !names_them(&absent.row));
+        self.absent.retain(|id, _| is_kept(id));
         self.recovered.retain(|id, _| is_kept(id));
         self.delivery.retain(|finding, _| !names_them(finding));
         self.incidents.iter_mut().for_each(|incident| incident.retain_consumers(is_kept));
@@ -103,6 +98,20 @@ impl AlertState {
         }
     }
 
+    /// Gives its consumers the ids that they have in another store.
+    pub(crate) fn rename(&mut self, new_id: impl Fn(&str) -> String) {
+        fn rename_keys<T>(map: &mut BTreeMap<String, T>, new_id: impl Fn(&str) -> String) {
+            *map = std::mem::take(map).into_iter().map(|(id, value)| (new_id(&id), value)).collect();
+        }
+        rename_keys(&mut self.episodes, &new_id);
+        rename_keys(&mut self.signals, &new_id);
+        rename_keys(&mut self.absent, &new_id);
+        rename_keys(&mut self.recovered, &new_id);
+        self.basis.iter_mut().flat_map(|basis| &mut basis.roster).for_each(|roster| rename_keys(roster, &new_id));
+        // An incident is found again from the merged facts.
+        self.incidents.clear();
+    }
+
     /// Takes in what another store has told of consumers, so that it is not told again.
     pub fn absorb(&mut self, mut other: Self) {
         // A customer of both who was in no trouble in one was in none, and that is no news.
@@ -110,7 +119,10 @@ impl AlertState {
             let roster = state.basis.as_ref().and_then(|basis| basis.roster.as_ref());
             roster.is_some_and(|roster| roster.contains_key(id)) && !state.episodes.contains_key(id)
         };
-        let ours = self.episodes.iter().filter(|(id, _)| !is_fine_in(&other, id));
+        let ours = self
+            .episodes
+            .iter()
+            .filter(|(id, episode)| !is_fine_in(&other, id) || other.last_run < Some(episode.opened_on));
         let theirs = other.episodes.iter().filter(|(id, _)| !is_fine_in(self, id));
         // Of two episodes, the one with the later query stands.
         let both = theirs.chain(ours).sorted_by_key(|(_, episode)| episode.last_seen.latest);

@@ -55,7 +55,7 @@ fn warnings(snapshot: &Snapshot, config: &Config, depth: Depth) -> Vec<String> {
     warnings
 }
 
-/// A listing has one owner, so this is the sign of files that were imported under the wrong name.
+/// A listing has one owner, so an earlier release took its files under two names.
 fn about_shared_listings(snapshot: &Snapshot, entities: &EntityIndex<'_>) -> Option<String> {
     let names = |set: &ProviderSet| {
         let providers = snapshot.usage.iter().flat_map(|usage| &usage.providers).enumerate();
@@ -64,7 +64,7 @@ fn about_shared_listings(snapshot: &Snapshot, entities: &EntityIndex<'_>) -> Opt
     let (listing, set) =
         entities.listing_providers.iter().find(|(listing, set)| *listing != UNKNOWN && names(set).len() > 1)?;
     Some(format!(
-        "Listing {listing} is stored under the providers {}. If one account's files were imported as another's, its figures count twice.",
+        "Listing {listing} is stored under the providers {}, and counts once. If they are one account, join them with `sharepulse provider rename`.",
         format::list(names(set), 5)
     ))
 }

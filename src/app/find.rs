@@ -6,42 +6,67 @@ use crate::analysis::{ConsumerRow, Snapshot};
 use crate::support::error::{Error, Result};
 use crate::support::format;
 
+/// One way in which a consumer is named. A part that is not known is empty.
+#[derive(Clone, Copy)]
+pub(super) struct Known<'a> {
+    pub id: &'a str,
+    pub name: &'a str,
+    pub account: &'a str,
+    /// `ORGANIZATION.ACCOUNT`.
+    pub account_name: &'a str,
+}
+
 /// By id, else by name, account or locator, in any letter case. It never picks one of several.
 pub fn consumer<'a>(snapshot: &'a Snapshot, wanted: &str) -> Result<&'a ConsumerRow> {
     if let Some(row) = snapshot.consumer(wanted) {
         return Ok(row);
     }
-    let lower = wanted.trim().to_lowercase();
-    let is_wanted = |text: &str| text.to_lowercase() == lower;
-    let by_account = snapshot
-        .accounts
-        .iter()
-        .filter(|row| format!(".{}", row.account.to_lowercase()).ends_with(&format!(".{lower}")));
-    let by_name = snapshot.consumers.iter().filter(|row| {
-        is_wanted(&row.consumer) || is_wanted(&row.name) || row.account_name.as_deref().is_some_and(is_wanted)
-    });
-    let found = by_name
-        .chain(by_account.filter_map(|row| snapshot.consumer(&row.consumer)))
-        .unique_by(|row| &row.consumer)
-        .collect_vec();
-    let listed = |rows: &[&ConsumerRow]| {
-        format::list(rows.iter().map(|row| format::one_line(&format!("{} ({})", row.consumer, row.name), 120)), 5)
+    let known = |row: &'a ConsumerRow, account: &'a str| Known {
+        id: &row.consumer,
+        name: &row.name,
+        account,
+        account_name: row.account_name.as_deref().unwrap_or_default(),
     };
+    let accounts =
+        snapshot.accounts.iter().filter_map(|row| Some(known(snapshot.consumer(&row.consumer)?, &row.account)));
+    let all = || snapshot.consumers.iter().map(|row| known(row, ""));
+    let found = only(matching(all().chain(accounts), wanted), wanted)?;
+    found.and_then(|known| snapshot.consumer(known.id)).ok_or_else(|| nobody(all(), wanted))
+}
+
+/// Each consumer once.
+pub(super) fn matching<'a>(known: impl Iterator<Item = Known<'a>>, wanted: &str) -> Vec<Known<'a>> {
+    let wanted = wanted.trim().to_lowercase();
+    let is_wanted = |known: &Known<'_>| {
+        let account = known.account.to_lowercase();
+        [known.id, known.name, known.account_name].iter().any(|text| text.to_lowercase() == wanted)
+            || account.strip_suffix(&wanted).is_some_and(|start| start.is_empty() || start.ends_with('.'))
+    };
+    known.filter(|known| !wanted.is_empty() && is_wanted(known)).unique_by(|known| known.id).collect()
+}
+
+/// Several are an error.
+pub(super) fn only<'a>(found: Vec<Known<'a>>, wanted: &str) -> Result<Option<Known<'a>>> {
     match found[..] {
-        [row] => Ok(row),
-        [] => {
-            let is_near = |row: &&ConsumerRow| {
-                row.name.to_lowercase().contains(&lower)
-                    || strsim::jaro_winkler(&row.name.to_lowercase(), &lower) > 0.88
-            };
-            let near = snapshot.consumers.iter().filter(is_near).collect_vec();
-            let hint = if near.is_empty() {
-                "`sharepulse export consumers` lists them".to_owned()
-            } else {
-                format!("there is {}", listed(&near))
-            };
-            Err(Error::usage(format!("no consumer is called {wanted:?}")).hint(hint))
-        }
+        [] | [_] => Ok(found.first().copied()),
         _ => Err(Error::usage(format!("{wanted:?} could be {}", listed(&found))).hint("name one by its id")),
     }
+}
+
+/// The error for a name that matches nobody, with those that come near it.
+pub(super) fn nobody<'a>(known: impl Iterator<Item = Known<'a>>, wanted: &str) -> Error {
+    let lower = wanted.trim().to_lowercase();
+    let is_near = |known: &Known<'_>| {
+        let name = known.name.to_lowercase();
+        name.contains(&lower) || strsim::jaro_winkler(&name, &lower) > 0.88
+    };
+    let hint = match known.filter(is_near).unique_by(|known| known.id).collect_vec() {
+        near if near.is_empty() => "`sharepulse export consumers` lists them".to_owned(),
+        near => format!("there is {}", listed(&near)),
+    };
+    Error::usage(format!("no consumer is called {wanted:?}")).hint(hint)
+}
+
+pub(super) fn listed(consumers: &[Known<'_>]) -> String {
+    format::list(consumers.iter().map(|known| format::one_line(&format!("{} ({})", known.id, known.name), 120)), 5)
 }

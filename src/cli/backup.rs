@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use crate::app::context::App;
+use crate::app::merge::{self, MergeOutcome};
 use crate::app::restore;
-use crate::store::{Restored, Undo};
+use crate::store::{Merged, Restored, Undo};
 use crate::support::error::{Context, Error, Result};
 use crate::support::format;
 use crate::support::format::counted;
@@ -34,9 +35,10 @@ pub fn restore(app: &App, file: &Path, replace: bool, older: bool) -> Result<()>
             app.store.folder().display()
         ),
     }
-    dropped.inspect(|days| {
-        tracing::warn!("no longer in the store: {days}. `collect` reads again what Snowflake still has")
-    });
+    if !dropped.is_empty() {
+        let days = format::list(dropped, 10);
+        tracing::warn!("no longer in the store: {days}. `collect` reads again what Snowflake still has");
+    }
     set_aside.inspect(|folder| {
         tracing::info!(
             "the store as it was is in {0}; `sharepulse restore --replace {0}` undoes this",
@@ -47,14 +49,30 @@ pub fn restore(app: &App, file: &Path, replace: bool, older: bool) -> Result<()>
 }
 
 pub fn merge(app: &App, path: &Path, provider: Option<&str>) -> Result<()> {
-    let taken = restore::merge(app, path, provider, &Signals::listen()?.stop)
-        .context(|| format!("cannot merge {}", path.display()))?;
+    let MergeOutcome { merged: Merged { taken, copy }, unmatched, to_forget } =
+        merge::merge(app, path, provider, &Signals::listen()?.stop)
+            .context(|| format!("cannot merge {}", path.display()))?;
     for (view, days) in &taken {
         tracing::info!("{view}: took {}", format::list(days.runs().iter().map(ToString::to_string), 4));
     }
     let days = if taken.is_empty() { "It had no day that this store lacks. " } else { "" };
     tracing::info!(
-        "{days}Its notes, snoozes, alerts and waiting messages are here now, so stop any daemon that still runs on it"
+        "{days}Its notes, snoozes, alerts and waiting messages are here now, so start no daemon on it again"
     );
+    if let Some(copy) = copy {
+        tracing::info!("the store as it was is in {}", copy.display());
+    }
+    for id in unmatched {
+        let id = format::one_line(&id, 120);
+        tracing::warn!(
+            "no account is known of one of its customers, so their notes are kept under {id}, which `export notes` shows"
+        );
+    }
+    for (id, name) in to_forget {
+        let (id, name) = (format::one_line(&id, 120), format::one_line(&name, 120));
+        tracing::warn!(
+            "it had forgotten an account of {name}, who is not erased here; `sharepulse forget {id:?}` shows what would go"
+        );
+    }
     Ok(())
 }

@@ -1,61 +1,121 @@
-//! Takes in a second store: the days that this one lacks, and all that people recorded there.
+//! Takes in a second store in one commit: the days that this one lacks, and all that people recorded there.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use rusqlite::Connection;
 use tokio_util::sync::CancellationToken;
 
 use super::database;
-use super::folder::Store;
-use super::restore::{SCRATCH, copy_rows};
+use super::facts::naming::shown;
+use super::facts::reader::Reader;
+use super::folder::{Lock, Store};
+use super::state::carry::{self, Rename};
 use crate::domain::{Coverage, View};
+use crate::facts::{Forgotten, History};
 use crate::support::error::{Error, Result};
+use crate::support::format;
 
-/// What only the caller can do in a merge.
+/// A copy of the store that is to be merged, which may be changed first. It is removed when this is dropped.
+pub(crate) struct Incoming {
+    pub store: Store,
+    _folder: tempfile::TempDir,
+    _locks: (Lock, Option<Lock>),
+}
+
+/// Makes one alert state of this store's, if it has one, and the other's. The flag says that the two stores have a
+/// common past, as one is a copy of the other or they were merged before. `None` leaves this store's as it is.
+type MergeAlertStates<'a> = &'a dyn Fn(Option<&str>, &str, bool) -> Result<Option<String>>;
+
+/// What only the caller can say in a merge.
 pub(crate) struct MergeSteps<'a> {
-    /// Has the unpacked copy of the other store to itself first.
-    pub prepare: &'a dyn Fn(&Store) -> Result<()>,
-    /// Makes one alert state of this store's, if it has one, and the other's.
-    pub alert_state: &'a dyn Fn(Option<&str>, &str) -> Result<String>,
+    pub rename: Rename<'a>,
+    /// Gives a waiting message of the other store the ids of this one.
+    pub message: &'a dyn Fn(&str) -> Result<String>,
+    pub alert_state: MergeAlertStates<'a>,
+    /// Those whom later reads leave out from now on.
+    pub forgotten: Forgotten,
+}
+
+pub(crate) struct Merged {
+    pub taken: Vec<(View, Coverage)>,
+    /// Where the store is as it was, unless it was empty.
+    pub copy: Option<PathBuf>,
 }
 
 impl Store {
-    /// One commit, which gives the days that were taken. A day on which this store has rows stays as it is.
-    pub(crate) fn merge(
-        &self,
-        path: &Path,
-        steps: &MergeSteps<'_>,
-        stop: &CancellationToken,
-    ) -> Result<Vec<(View, Coverage)>> {
+    pub(crate) fn unpack_to_merge(&self, path: &Path, stop: &CancellationToken) -> Result<Incoming> {
         if path.canonicalize().is_ok_and(|other| self.folder.canonicalize().is_ok_and(|own| own == other)) {
             return Err(Error::usage("that is this store itself"));
         }
-        let _only_sender = self.lock_for_sending(stop)?;
-        let scratch = tempfile::Builder::new().prefix(SCRATCH).tempdir_in(&self.folder)?;
-        let other = Self::at(scratch.path());
-        let names = other.unpack(path)?.manifest.providers.keys().cloned().collect_vec();
-        (steps.prepare)(&other)?;
-        let name = names.iter().exactly_one().ok().or(self.selected.as_ref().filter(|name| names.contains(name)));
-        let name = name.ok_or_else(|| {
-            Error::usage(format!("it has {} providers, and --provider names none of them", names.len()))
-        })?;
-        let theirs = other.of_provider(Some(name)).read()?;
-
-        let mut commit = self.begin(false, stop)?;
-        theirs.provider().map(|identity| commit.claim_for(identity)).transpose()?;
-        let taken = commit.take_lacking_days(&theirs)?;
-        commit.add_forgotten(theirs.forgotten());
-        let their_db = database::open_or_create(&other)?;
-        commit.finish_with(&mut None, |db| {
-            for table in ["notes", "timeline", "snoozes", "reports", "period_reports", "outbox"] {
-                copy_rows(table, &their_db, db)?;
-            }
-            if let Some(theirs) = database::meta(&their_db, "alert_state")? {
-                let merged = (steps.alert_state)(database::meta(db, "alert_state")?.as_deref(), &theirs)?;
-                db.execute("REPLACE INTO meta VALUES ('alert_state', ?1)", [merged])?;
-            }
-            Ok(())
-        })?;
-        Ok(taken)
+        let no_daemon = Self::at(path).keep_daemon_out()?;
+        let only_sender = self.lock_for_sending(stop)?;
+        let folder = self.folder_to_unpack_into()?;
+        let store = Self::at(folder.path());
+        store.unpack(path)?;
+        Ok(Incoming { store, _folder: folder, _locks: (only_sender, no_daemon) })
     }
+
+    /// A day on which this store has rows stays as it is.
+    pub(crate) fn merge(&self, other: &Incoming, steps: &MergeSteps<'_>, stop: &CancellationToken) -> Result<Merged> {
+        let theirs = other.store.of_provider(Some(&self.provider_to_take(&other.store)?)).read()?;
+        let mut commit = self.begin(false, stop)?;
+        let was_empty = commit.manifest.generation == 0;
+        theirs.provider().map(|identity| commit.claim_for(identity)).transpose()?;
+        check_is_same_account(&commit.reader(), &theirs)?;
+        let taken = commit.take_lacking_days(&theirs)?;
+        commit.manifest.forgotten.digests.extend(steps.forgotten.digests.iter().cloned());
+
+        let copy = (!was_empty).then(|| self.set_aside(true)).transpose()?.map(|copy| copy.folder);
+        let their_db = database::open_or_create(&other.store)?;
+        commit.finish_with(&mut None, |db| take_records(&their_db, db, steps))?;
+        Ok(Merged { taken, copy })
+    }
+
+    fn provider_to_take(&self, other: &Self) -> Result<String> {
+        let names = other.read()?.manifest.providers.into_keys().collect_vec();
+        let is_selected =
+            |name: &&String| self.selected.as_ref().is_some_and(|own| own.to_lowercase() == name.to_lowercase());
+        names.iter().exactly_one().ok().or(names.iter().find(is_selected)).cloned().ok_or_else(|| {
+            let names = format::list(names.iter().map(|name| shown(name)), 20);
+            Error::usage(format!("it has the providers {names}, and --provider names none of them"))
+        })
+    }
+}
+
+/// Two accounts cannot share one history, which has each day only once.
+fn check_is_same_account(ours: &Reader, theirs: &Reader) -> Result<()> {
+    let (own, offered) = (ours.listings()?, theirs.listings()?);
+    let common_days = ours.coverage(View::Access).and(&theirs.coverage(View::Access));
+    if own.is_empty() || offered.is_empty() || !own.is_disjoint(&offered) || common_days.first().is_none() {
+        return Ok(());
+    }
+    Err(Error::new("it has none of this provider's listings for the same days, so it is another account's history")
+        .hint("list that account under [[providers]], and name it with --provider"))
+}
+
+fn take_records(from: &Connection, to: &Connection, steps: &MergeSteps<'_>) -> Result<()> {
+    if let Some(theirs) = database::meta(from, "alert_state")? {
+        let ours = database::meta(to, "alert_state")?;
+        if let Some(merged) = (steps.alert_state)(ours.as_deref(), &theirs, have_a_common_event(from, to)?)? {
+            to.execute("REPLACE INTO meta VALUES ('alert_state', ?1)", [merged])?;
+        }
+    }
+    carry::records(from, to, steps.rename)?;
+    let mut waiting = from.prepare("SELECT id, CAST(message AS BLOB) FROM outbox WHERE outcome IS NULL")?;
+    let waiting: Vec<(String, Vec<u8>)> = waiting.query_map([], |row| row.try_into())?.try_collect()?;
+    for (id, json) in waiting {
+        let message = (steps.message)(&String::from_utf8_lossy(&json))?;
+        from.execute("UPDATE outbox SET message = ?2 WHERE id = ?1", [id, message])?;
+    }
+    carry::rows("outbox", "TRUE", from, to, steps.rename)
+}
+
+/// An event's time has nanoseconds, so two stores do not have one by chance.
+fn have_a_common_event(one: &Connection, other: &Connection) -> Result<bool> {
+    let times = |db: &Connection| -> Result<std::collections::HashSet<String>> {
+        let mut statement = db.prepare("SELECT at FROM timeline WHERE at NOT LIKE '%T00:00:00Z'")?;
+        Ok(statement.query_map([], |row| row.get(0))?.try_collect()?)
+    };
+    Ok(!times(one)?.is_disjoint(&times(other)?))
 }

@@ -31,6 +31,7 @@ mod live_account;
 mod machine;
 mod mail_failures;
 mod margin;
+mod merge;
 mod migrations;
 mod monitoring;
 mod outbox;

@@ -141,7 +141,7 @@ fn a_wrong_call_or_config_is_refused() {
 }
 
 /// Every stored query and credit. The US has 31 + 60 + 75 queries and 75 credits, and the EU has 150 of each.
-fn totals(sandbox: &Sandbox) -> (u64, f64) {
+pub fn totals(sandbox: &Sandbox) -> (u64, f64) {
     let sum = |table, column| sandbox.table(table).iter().map(|row| row[column].as_f64().unwrap()).sum::<f64>();
     (sum("daily-usage", "queries") as u64, sum("daily-cost", "credits"))
 }
