@@ -6,6 +6,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::records;
 use crate::analysis::{SignalRow, Snapshot};
 use crate::domain::{Author, Note, NoteOutcome, SignalKey, SignalKind};
+use crate::roster::Roster;
 use crate::store::Store;
 use crate::support::error::{Error, Result};
 use crate::support::{clock, format};
@@ -32,7 +33,13 @@ pub enum Seen {
 }
 
 /// It gives the signals that the note is about, or `None` if the same note was recorded a moment ago.
-pub fn add(store: &Store, snapshot: &Snapshot, consumer: &str, new: NewNote) -> Result<Option<Vec<SignalKey>>> {
+pub fn add(
+    store: &Store,
+    roster: Option<&Roster>,
+    snapshot: &Snapshot,
+    consumer: &str,
+    new: NewNote,
+) -> Result<Option<Vec<SignalKey>>> {
     let NewNote { author, text, outcome, follow_up, seen } = new;
     let (text, at, day) = (checked_text(&text, "note")?, clock::now(), snapshot.today);
     if let Some(date) = follow_up.filter(|date| *date < day) {
@@ -50,7 +57,9 @@ pub fn add(store: &Store, snapshot: &Snapshot, consumer: &str, new: NewNote) -> 
         outcome,
         follow_up,
     };
-    Ok(store.journal()?.add_note(&note)?.then_some(note.signals))
+    let journal = store.journal()?;
+    journal.remember(roster)?;
+    Ok(journal.add_note(&note)?.then_some(note.signals))
 }
 
 fn seen_signals(store: &Store, snapshot: &Snapshot, consumer: &str, seen: &Seen) -> Result<Vec<SignalKey>> {

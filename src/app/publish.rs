@@ -43,7 +43,7 @@ pub fn run(app: &App, session: &mut Session) -> Result<()> {
         identity.provider.check_against(store_written_to(app)?.read()?.provider())?;
         let content = Content::of(&analysis.snapshot, analysis.daily(), app.store.journal()?.collections()?)?;
         publish::create_tables(session, schema)?;
-        publish::remove_forgotten(session, schema, analysis.history.forgotten())?;
+        publish::remove_forgotten(session, schema, analysis.history.forgotten(), &analysis.snapshot)?;
         let mut waits = WAITS.into_iter();
         loop {
             match (publish::load(session, schema, &content), waits.next()) {

@@ -16,7 +16,8 @@ use crate::support::error::Result;
 /// The customer who has taken the place of the consumer with this id, if any.
 pub(crate) fn successor<'a>(id: &str, roster: Option<&'a Roster>) -> Option<&'a str> {
     let roster = roster.filter(|roster| !roster.customers.contains_key(id))?;
-    Some(&roster.accounts.get(&AccountId::stored(id))?.customer)
+    let respelled = roster.respelled.get(id).filter(|id| roster.customers.contains_key(*id));
+    respelled.or_else(|| Some(&roster.accounts.get(&AccountId::stored(id))?.customer)).map(String::as_str)
 }
 
 pub(crate) fn accounts_of<'a>(customer: &'a str, roster: Option<&'a Roster>) -> impl Iterator<Item = &'a str> {
@@ -67,7 +68,8 @@ pub(crate) fn progress(store: &Store, inputs: &Inputs, today: NaiveDate) -> Resu
 }
 
 fn snoozed_consumer(id: String, roster: Option<&Roster>) -> String {
-    let customer = successor(&id, roster).filter(|customer| only_account(customer, roster).is_some());
+    let is_respelled = roster.is_some_and(|roster| roster.respelled.contains_key(&id));
+    let customer = successor(&id, roster).filter(|customer| is_respelled || only_account(customer, roster).is_some());
     customer.map_or(id, str::to_owned)
 }
 

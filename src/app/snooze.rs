@@ -23,7 +23,7 @@ pub fn set(store: &Store, roster: Option<&Roster>, today: NaiveDate, snooze: &Sn
     let snooze = Snooze { reason: checked_text(&snooze.reason, "reason")?, ..snooze.clone() };
     let title = format!("Snoozed through {}", format::date(snooze.until));
     let event = TimelineEvent { text: snooze.reason.clone(), ..event(&snooze.consumer, title, today, author) };
-    store.journal()?.change_snooze(Some(&snooze), only_account(&snooze.consumer, roster), &event).map(drop)
+    change(store, roster, Some(&snooze), &event).map(drop)
 }
 
 /// False if they were not snoozed.
@@ -35,7 +35,13 @@ pub fn clear(
     author: &Author,
 ) -> Result<bool> {
     let event = event(consumer, "Snooze ended early".to_owned(), today, author);
-    store.journal()?.change_snooze(None, only_account(consumer, roster), &event)
+    change(store, roster, None, &event)
+}
+
+fn change(store: &Store, roster: Option<&Roster>, snooze: Option<&Snooze>, event: &TimelineEvent) -> Result<bool> {
+    let journal = store.journal()?;
+    journal.remember(roster)?;
+    journal.change_snooze(snooze, only_account(&event.consumer, roster), event)
 }
 
 fn event(consumer: &str, title: String, day: NaiveDate, author: &Author) -> TimelineEvent {

@@ -18,7 +18,7 @@ fn author(given: Option<String>) -> Author {
 }
 
 pub fn note(app: &App, args: NoteArgs) -> Result<()> {
-    let snapshot = app.analyse_to(Depth::Consumers)?.snapshot;
+    let Analysis { snapshot, inputs, .. } = app.analyse_to(Depth::Consumers)?;
     let row = find::consumer(&snapshot, &args.consumer)?;
     let seen = if args.signals.is_empty() { Seen::InAlerts } else { Seen::Kinds(args.signals) };
     let is_action = args.outcome.is_some() || args.follow_up.is_some();
@@ -29,7 +29,7 @@ pub fn note(app: &App, args: NoteArgs) -> Result<()> {
         follow_up: args.follow_up,
         seen,
     };
-    let Some(seen) = note::add(&app.store, &snapshot, &row.consumer, new)? else {
+    let Some(seen) = note::add(&app.store, inputs.roster.as_ref(), &snapshot, &row.consumer, new)? else {
         tracing::info!("the same note was recorded a moment ago");
         return Ok(());
     };

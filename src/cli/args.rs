@@ -87,9 +87,9 @@ pub enum Command {
     },
     /// Copy the store to one file, also while the daemon runs
     Backup {
-        /// A new file, or an earlier backup to replace
+        /// A new file, or an earlier backup to replace. A name that ends in .gz gives a compressed one
         file: PathBuf,
-        /// Replace the earlier backup even if it has days that the store lacks
+        /// Replace the earlier backup even if it has days, notes or reports that the store lacks
         #[arg(long)]
         replace: bool,
     },
@@ -119,6 +119,9 @@ pub enum Command {
     Forget {
         /// An id, a name, an account or a locator
         consumer: String,
+        /// Also replace the words in other people's notes that only may be their name
+        #[arg(long)]
+        every_mention: bool,
         /// Do it
         #[arg(long)]
         yes: bool,

@@ -11,45 +11,62 @@ use crate::support::format::{self, counted, one_line};
 use crate::support::signals::Signals;
 use crate::support::stdout::stdout;
 
-pub fn run(app: &App, wanted: &str, is_confirmed: bool) -> Result<()> {
-    let erasure = Erasure::plan(app, wanted)?;
-    let (removed, unreached) = (removed(app, &erasure)?, unreached(app, &erasure)?);
+pub fn run(app: &App, wanted: &str, every_mention: bool, is_confirmed: bool) -> Result<()> {
+    let erasure = Erasure::plan(app, wanted, every_mention)?;
+    let (removed, mut unreached) = (removed(app, &erasure)?, unreached(app)?);
     if is_confirmed {
-        erasure
-            .carry_out(app, &Signals::listen()?.stop)
-            .context(|| "cannot finish forgetting; run it again once the cause is mended")?;
+        let uncleaned = erasure.carry_out(app, &Signals::listen()?.stop);
+        for (copy, error) in uncleaned.context(|| "cannot finish forgetting; run it again once the cause is mended")? {
+            unreached.push(format!("{}, which stays as it is until you delete it: {error}", copy.display()));
+        }
     }
-    let heading = match (&erasure.consumer, is_confirmed) {
-        (Some((id, name)), false) => {
-            format!("Forgetting {} ({}) would remove:", one_line(name, 120), one_line(id, 120))
-        }
-        (Some((id, name)), true) => {
-            format!("{} ({}) is forgotten. This was removed:", one_line(name, 120), one_line(id, 120))
-        }
+    let who = erasure.consumer.as_ref().map(|(id, name)| format!("{} ({})", one_line(name, 120), one_line(id, 120)));
+    let heading = match (who, is_confirmed) {
+        (Some(who), false) => format!("Forgetting {who} would remove:"),
+        (Some(who), true) => format!("{who} is forgotten. This was removed:"),
         (None, _) => "They were forgotten before. Whatever was left behind goes too:".to_owned(),
     };
-    let list = |lines: Vec<String>| lines.iter().map(|line| format!("  {line}\n")).collect::<String>();
+    let changed = if is_confirmed { "is now [forgotten]" } else { "would become [forgotten]" };
+    let sections = [
+        (heading, removed),
+        (format!("In these texts about others, what stands between «» {changed}:"), passages(&erasure, true)),
+        (
+            "These may mean something else, and stay. --every-mention replaces them too:".to_owned(),
+            passages(&erasure, false),
+        ),
+        (
+            "These stay, as they may be another company's. Forget each by its id if it is not:".to_owned(),
+            doubtful(&erasure),
+        ),
+        ("sharepulse cannot reach:".to_owned(), unreached),
+    ];
+    let mut out = stdout();
+    for (index, (heading, lines)) in sections.into_iter().enumerate() {
+        if index == 0 || !lines.is_empty() {
+            writeln!(out, "{heading}\n{}", lines.iter().map(|line| format!("  {line}\n")).collect::<String>())?;
+        }
+    }
     let last = if is_confirmed {
         "Later collections and imports leave them out."
     } else {
         "Nothing was changed. Add --yes to do it; it cannot be undone."
     };
-    writeln!(
-        stdout(),
-        "{heading}\n{}\nsharepulse cannot reach:\n{}\nEvery region's cost stays as it is. {last}",
-        list(removed),
-        list(unreached)
-    )?;
-    Ok(())
+    Ok(writeln!(out, "Every region's cost stays as it is. {last}")?)
 }
 
 fn files(paths: &[PathBuf]) -> Option<String> {
     (!paths.is_empty()).then(|| format::list(paths.iter().map(|path| path.display().to_string()), 10))
 }
 
+/// `2 accounts: A and B`, unless there are none.
+fn listed<'a>(noun: &str, items: impl IntoIterator<Item = &'a String>) -> Option<String> {
+    let items: Vec<String> = items.into_iter().map(|item| one_line(item, 120)).collect();
+    (!items.is_empty()).then(|| format!("{}: {}", counted(items.len(), noun), format::list(&items, 10)))
+}
+
 fn removed(app: &App, erasure: &Erasure) -> Result<Vec<String>> {
-    let accounts = (!erasure.accounts.is_empty())
-        .then(|| format!("{}: {}", counted(erasure.accounts.len(), "account"), format::list(&erasure.accounts, 10)));
+    let ids = erasure.ids.iter().filter(|id| !erasure.accounts.contains(*id));
+    let called = [listed("account", &erasure.accounts), listed("id", ids), listed("name", &erasure.names)];
     let rows = erasure.rows.iter().map(|(view, rows)| format!("{} of {}", counted(*rows, "daily row"), view.subject()));
     let traces = erasure.traces.iter().map(|(kind, &count)| match kind {
         TraceKind::Note => counted(count, "note"),
@@ -59,17 +76,36 @@ fn removed(app: &App, erasure: &Erasure) -> Result<Vec<String>> {
         TraceKind::Message => format!("their part of {}", counted(count, "waiting message")),
         TraceKind::Report => format!("their name from {}", counted(count, "archived report")),
         TraceKind::AlertState => "what alerts remember of them".to_owned(),
+        TraceKind::RosterEntry => "what the store remembers of their rows in the roster".to_owned(),
     });
-    let kept = app.store.kept_files()?;
-    let copies = files(&kept.copies).map(|copies| format!("the same from {copies}"));
-    let outdated = files(&kept.outdated)
-        .map(|copies| format!("the whole of {copies}, as a copy in an older format cannot be cleaned"));
+    let copies = files(&app.store.kept_files()?.copies).map(|copies| format!("the same from {copies}"));
     let published =
         app.config.publish.schema.iter().map(|schema| format!("their rows in {schema}, at the next `publish`"));
-    Ok(accounts.into_iter().chain(rows).chain(traces).chain(copies).chain(outdated).chain(published).collect())
+    Ok(called.into_iter().flatten().chain(rows).chain(traces).chain(copies).chain(published).collect())
 }
 
-fn unreached(app: &App, erasure: &Erasure) -> Result<Vec<String>> {
+fn passages(erasure: &Erasure, are_replaced: bool) -> Vec<String> {
+    let passages = erasure.passages.iter().filter(|passage| passage.is_replaced == are_replaced);
+    passages
+        .map(|passage| {
+            let [before, mention, after] = &passage.text;
+            format!("{}: {}", one_line(&passage.record, 160), one_line(&format!("{before}«{mention}»{after}"), 400))
+        })
+        .collect()
+}
+
+fn doubtful(erasure: &Erasure) -> Vec<String> {
+    let lines = [
+        erasure.namesakes.as_ref().map(|namesakes| format!("{namesakes}, of the same name")),
+        listed("account", &erasure.former_accounts)
+            .map(|accounts| format!("{accounts}, which an earlier roster gave them")),
+        listed("id", &erasure.unplaced_ids)
+            .map(|ids| format!("the notes and timelines of {ids}, whose accounts are not known")),
+    ];
+    lines.into_iter().flatten().collect()
+}
+
+fn unreached(app: &App) -> Result<Vec<String>> {
     let roster = app
         .config
         .roster
@@ -83,11 +119,5 @@ fn unreached(app: &App, erasure: &Erasure) -> Result<Vec<String>> {
     ];
     let others = files(&app.store.kept_files()?.others)
         .map(|files| format!("{files}, which sharepulse did not put in its state directory"));
-    let shared = erasure.shared_names.iter().map(|name| {
-        format!(
-            "the name {}, which another consumer has too; forget them as well if they are the same company",
-            one_line(name, 120)
-        )
-    });
-    Ok(always.into_iter().chain(others).chain(shared).collect())
+    Ok(always.into_iter().chain(others).collect())
 }

@@ -66,7 +66,7 @@ fn run(command: Command, global: &Global) -> Result<()> {
         Command::Export(args) => output::export(&app()?, args),
         Command::Merge { path, provider } => backup::merge(&app()?, &path, provider.as_deref()),
         Command::Provider(command) => provider::run(&app()?, command),
-        Command::Forget { consumer, yes } => forget::run(&app()?, &consumer, yes),
+        Command::Forget { consumer, every_mention, yes } => forget::run(&app()?, &consumer, every_mention, yes),
         Command::Run { once } => {
             let first = app()?;
             collect::check_sign_in(&first.config)?;

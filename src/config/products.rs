@@ -39,6 +39,10 @@ impl Products {
         self.organizational.contains(product)
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.values().map(String::as_str)
+    }
+
     pub fn listings(&self) -> impl Iterator<Item = &str> {
         self.names.keys().map(String::as_str)
     }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use itertools::izip;
+use itertools::{Itertools, repeat_n};
 use polars::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::column::{ACCOUNT, ACCOUNT_NAME, NAME, QUERIES};
-use super::frames::mapped;
+use super::frames::{mapped, texts};
 use super::history::Facts;
 use super::inventory::Inventory;
 use super::tables::FactTable;
@@ -24,7 +24,7 @@ pub(crate) enum Identifier {
     SharedLocator,
     /// `ORGANIZATION.ACCOUNT`, in upper case.
     AccountName,
-    /// What people call them, in lower case. It only lets `forget` be run again under that name.
+    /// What people call them, in lower case. It lets `forget` be run again under that name.
     Name,
 }
 
@@ -47,6 +47,12 @@ impl Forgotten {
         self.digests.insert(digest(kind, text));
     }
 
+    /// With its locator, by which rows without a region are known.
+    pub fn add_account(&mut self, account: &str) {
+        self.add(Identifier::Account, account);
+        self.add(Identifier::Locator, AccountId::stored(account).locator());
+    }
+
     pub fn has(&self, kind: Identifier, text: &str) -> bool {
         !self.is_empty() && self.digests.contains(&digest(kind, text))
     }
@@ -56,30 +62,53 @@ impl Forgotten {
         self.has(Identifier::Consumer, id) || self.has(Identifier::Account, id)
     }
 
+    /// Whether a customer of a roster is one of them. A roster may give their id to another customer, or list their
+    /// accounts under a new one. An empty account stands for none.
+    pub fn has_customer<'a>(&self, id: &str, name: &str, accounts: impl Iterator<Item = &'a str>) -> bool {
+        if self.is_empty() {
+            return false;
+        }
+        let forgotten: Vec<bool> = accounts
+            .filter(|account| !account.is_empty())
+            .map(|account| self.has(Identifier::Account, account))
+            .collect();
+        if !forgotten.is_empty() && !forgotten.contains(&false) {
+            return true;
+        }
+        self.has(Identifier::Consumer, id)
+            && (forgotten.is_empty() || forgotten.contains(&true) || self.has(Identifier::Name, &name.to_lowercase()))
+    }
+
+    /// Whether a row of a table is theirs. `account_name` is empty if the row has none.
+    pub fn has_row(&self, table: FactTable, account: &str, account_name: &str) -> bool {
+        if self.has(Identifier::Account, account) {
+            return true;
+        }
+        // These views may give no region, or that of a billing address. Only another name then shows another company.
+        let account = AccountId::stored(account);
+        let may_be_misplaced = match table {
+            FactTable::Plans | FactTable::Charges => true,
+            FactTable::Events => account.region().is_unknown(),
+            _ => false,
+        };
+        may_be_misplaced
+            && self.has(Identifier::Locator, account.locator())
+            && match account_name {
+                "" => !self.has(Identifier::SharedLocator, account.locator()),
+                name => self.has(Identifier::AccountName, &name.to_uppercase()),
+            }
+    }
+
     /// For each row of a table, whether it is theirs.
     pub fn marks(&self, table: FactTable, rows: &DataFrame) -> Result<Vec<bool>> {
         if self.is_empty() || !table.key().contains(&ACCOUNT) {
             return Ok(vec![false; rows.height()]);
         }
-        let exact = mapped(rows, ACCOUNT, |account| self.has(Identifier::Account, account))?;
         if !matches!(table, FactTable::Events | FactTable::Plans | FactTable::Charges) {
-            return Ok(exact);
+            return mapped(rows, ACCOUNT, |account| self.has(Identifier::Account, account));
         }
-        // These views may give no region, or that of a billing address. Only another name then shows another company.
-        let alike = mapped(rows, ACCOUNT, |account| {
-            let account = AccountId::stored(account);
-            (table != FactTable::Events || account.region().is_unknown())
-                && self.has(Identifier::Locator, account.locator())
-        })?;
-        let shared =
-            mapped(rows, ACCOUNT, |account| self.has(Identifier::SharedLocator, AccountId::stored(account).locator()))?;
-        let named = mapped(rows, ACCOUNT_NAME, |name| {
-            (!name.is_empty()).then(|| self.has(Identifier::AccountName, &name.to_uppercase()))
-        })?;
-        let is_theirs = |(exact, alike, shared, named): (bool, bool, bool, Option<bool>)| {
-            exact || (alike && named.unwrap_or(!shared))
-        };
-        Ok(izip!(exact, alike, shared, named).map(is_theirs).collect())
+        let runs = texts(rows, ACCOUNT)?.zip(texts(rows, ACCOUNT_NAME)?).dedup_with_count();
+        Ok(runs.flat_map(|(count, (account, name))| repeat_n(self.has_row(table, account, name), count)).collect())
     }
 
     /// A table without their rows. Usage keeps that somebody in the region read the listing on that day, or else a
@@ -95,7 +124,7 @@ impl Forgotten {
             return Ok(kept);
         }
         let mut unnamed = rows.filter(&is_theirs)?;
-        let accounts = super::frames::texts(&unnamed, ACCOUNT)?
+        let accounts = texts(&unnamed, ACCOUNT)?
             .map(|account| AccountId::new(&AccountId::stored(account).region(), UNKNOWN).to_string());
         unnamed.with_column(Column::new(ACCOUNT.into(), accounts.collect::<Vec<_>>()))?;
         let nameless = [NAME, ACCOUNT_NAME].map(|name| lit(NULL).cast(DataType::String).alias(name));

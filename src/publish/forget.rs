@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::tables::{OF_CONSUMERS, sql};
+use crate::analysis::Snapshot;
 use crate::config::SchemaName;
 use crate::facts::Forgotten;
 use crate::snowflake::Session;
@@ -10,11 +11,18 @@ use crate::support::error::{Context, Result};
 use crate::support::format::counted;
 
 /// The store has only digests of their ids, so each table is asked whom it names.
-pub(crate) fn remove_forgotten(session: &mut Session, schema: &SchemaName, forgotten: &Forgotten) -> Result<()> {
+pub(crate) fn remove_forgotten(
+    session: &mut Session,
+    schema: &SchemaName,
+    forgotten: &Forgotten,
+    snapshot: &Snapshot,
+) -> Result<()> {
     for table in OF_CONSUMERS.into_iter().filter(|_| !forgotten.is_empty()) {
         let statement = |name| sql(name, schema).replace("{table}", table.name);
         let named = session.list(&statement("consumers"), &[], |row| row.text("CONSUMER").map(str::to_owned))?;
-        let theirs = named.into_iter().filter(|id| forgotten.has_consumer(id)).collect_vec();
+        // The roster may have given their id to another customer.
+        let theirs =
+            named.into_iter().filter(|id| forgotten.has_consumer(id) && snapshot.consumer(id).is_none()).collect_vec();
         if !theirs.is_empty() {
             let deleted = session.execute(&statement("clear consumers"), &[serde_json::to_string(&theirs)?]);
             let grant =

@@ -1,21 +1,27 @@
 //! A roster without the customers who were forgotten. Its source is the user's, and may still list them.
 
-use std::collections::BTreeMap;
+use itertools::Itertools;
 
 use super::customer::Roster;
+use super::headings::Columns;
+use super::parse::accounts_in;
 use super::sheet::Sheet;
+use crate::config::{RosterColumn, RosterColumns};
+use crate::domain::AccountId;
 use crate::facts::{Forgotten, Identifier};
+use crate::support::spelling;
 
 impl Roster {
     #[must_use]
     pub(crate) fn without(mut self, forgotten: &Forgotten) -> Self {
-        // A row that was added since may list their accounts under a new id.
-        let mut has_others = BTreeMap::<String, bool>::new();
-        for (account, entitlement) in self.accounts.iter().filter(|_| !forgotten.is_empty()) {
-            *has_others.entry(entitlement.customer.clone()).or_default() |=
-                !forgotten.has(Identifier::Account, account.as_str());
+        if forgotten.is_empty() {
+            return self;
         }
-        self.customers.retain(|id, _| !forgotten.has(Identifier::Consumer, id) && has_others.get(id) != Some(&false));
+        let accounts = self.accounts.iter().map(|(id, own)| (own.customer.as_str(), id.as_str())).into_group_map();
+        self.customers.retain(|id, customer| {
+            let accounts = accounts.get(id.as_str()).into_iter().flatten().copied();
+            !forgotten.has_customer(id, customer.name.as_deref().unwrap_or_default(), accounts)
+        });
         self.accounts.retain(|account, entitlement| {
             self.customers.contains_key(&entitlement.customer) && !forgotten.has(Identifier::Account, account.as_str())
         });
@@ -24,7 +30,36 @@ impl Roster {
 }
 
 impl Sheet {
+    /// The stored result of `roster.query`, without the rows of those customers.
     pub(crate) fn without(&self, forgotten: &Forgotten) -> Self {
-        self.without_customers(|id| forgotten.has(Identifier::Consumer, id))
+        let mut sheet = self.clone();
+        let Ok(columns) = Columns::find(&self.headings, &RosterColumns::default()) else { return sheet };
+        let id_of = |row| spelling::plain(columns.cell(row, RosterColumn::Customer).text);
+        let mut customers = self.rows().into_group_map_by(|&row| id_of(row));
+        customers.retain(|_, rows| {
+            let accounts = rows.iter().flat_map(|&row| accounts_in(row, &columns)).collect_vec();
+            rows.iter().any(|&row| {
+                let [id, name] = [RosterColumn::Customer, RosterColumn::Name].map(|column| columns.cell(row, column));
+                forgotten.has_customer(id.text.trim(), name.text.trim(), accounts.iter().map(AccountId::as_str))
+            })
+        });
+        sheet.remove_rows(|index| customers.contains_key(&id_of(self.row(index))));
+        sheet
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stored_roster_loses_them_under_a_new_id_and_keeps_another_who_got_their_old_one() {
+        let json = r#"{"columns":["CUSTOMER_ID","ACCOUNT","REGION"],
+            "rows":[[1,["1","BB2","AWS_US_EAST_1"]],[2,["7","AA1","AWS_US_EAST_1"]],[3,["7","",""]]]}"#;
+        let mut forgotten = Forgotten::default();
+        forgotten.add(Identifier::Consumer, "1");
+        forgotten.add_account("AWS_US_EAST_1.AA1");
+        let kept = serde_json::from_str::<Sheet>(json).unwrap().without(&forgotten);
+        assert_eq!(kept.rows().map(|row| row.number).collect_vec(), [1]);
     }
 }

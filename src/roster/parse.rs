@@ -106,6 +106,12 @@ impl Roster {
     }
 }
 
+/// The accounts of a row that was checked before.
+pub(super) fn accounts_in(row: Row<'_>, columns: &Columns) -> Vec<AccountId> {
+    let accounts = RosterRow { row, columns, ticked: &[] }.accounts().unwrap_or_default();
+    accounts.into_iter().map(|(account, _)| account).collect()
+}
+
 /// Ids that look alike are one id. This maps each other spelling to the one that is used, which is always one that the
 /// roster has, since notes are stored under it. The plainest is preferred.
 fn respelled_ids(sheet: &Sheet, columns: &Columns) -> BTreeMap<String, String> {

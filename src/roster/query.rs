@@ -7,7 +7,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::customer::Roster;
 use super::headings::Columns;
 use super::sheet::{Cell, CellKind, Origin, Row, Sheet};
-use crate::config::{RosterColumn, RosterColumns, RosterSettings};
+use crate::config::{RosterColumns, RosterSettings};
 use crate::support::error::Result;
 
 impl Roster {
@@ -39,17 +39,6 @@ impl Roster {
     pub(crate) fn of_lines(lines: &[&str]) -> Result<Self> {
         let settings = RosterSettings::default();
         Self::of_report(super::delimited::read(lines.join("\n"), &settings.columns)?, &settings)
-    }
-}
-
-impl Sheet {
-    /// The stored sheet without the rows of some customers, by their ids.
-    pub(super) fn without_customers(&self, is_removed: impl Fn(&str) -> bool) -> Self {
-        let mut sheet = self.clone();
-        if let Ok(columns) = Columns::find(&self.headings, &RosterColumns::default()) {
-            sheet.remove_rows(|index| is_removed(columns.cell(self.row(index), RosterColumn::Customer).text.trim()));
-        }
-        sheet
     }
 }
 

@@ -6,58 +6,43 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use rusqlite::types::Value;
-use rusqlite::{Connection, TransactionBehavior, params_from_iter};
+use rusqlite::TransactionBehavior;
 use tokio_util::sync::CancellationToken;
 
 use super::backup::is_backup;
 use super::database;
 use super::facts::manifest::Manifest;
 use super::facts::parts::{self, FactFile};
-use super::folder::{MANIFEST_FILE, Store};
-use super::state::journal::{TOUCH, packed, unpacked};
+use super::folder::{self, FACTS_FOLDER, MANIFEST_FILE, REPLACED, Store};
+use super::state::journal::TOUCH;
+use super::traces::{Redactor, Traces};
 use crate::facts::Forgotten;
 use crate::facts::column::ACCOUNT;
 use crate::roster::Sheet;
-use crate::support::error::{Context, Result};
-
-/// Takes their names out of what the store keeps as text, and cannot read itself.
-pub(crate) trait Redactor {
-    fn text(&self, text: &str) -> String;
-    fn html(&self, html: &str) -> String;
-    /// Nothing if the message was about nobody else.
-    fn message(&self, json: &str) -> Result<Option<String>>;
-    fn alert_state(&self, json: &str) -> Result<String>;
-}
-
-/// One row of the database that goes or changes.
-pub(crate) struct Trace {
-    pub kind: TraceKind,
-    sql: String,
-    values: Vec<Value>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum TraceKind {
-    Note,
-    Snooze,
-    TimelineEvent,
-    /// Their name in what is recorded about something else.
-    Mention,
-    Message,
-    Report,
-    AlertState,
-}
+use crate::support::error::{Context, Error, Result};
 
 /// What a state directory holds besides the store itself.
 #[derive(Default)]
 pub(crate) struct KeptFiles {
-    /// Copies from before a `--replace`, and backups. They are cleaned, and still serve everyone else.
+    /// Copies that sharepulse made, and backups. They are cleaned, and still serve everyone else.
     pub copies: Vec<PathBuf>,
-    /// Copies in an older format, and what a killed command left. They are deleted.
-    pub outdated: Vec<PathBuf>,
+    /// What a killed command left. It is deleted.
+    leftovers: Vec<PathBuf>,
     /// What sharepulse did not put there, and does not touch.
     pub others: Vec<PathBuf>,
+}
+
+/// What a file of facts that cannot be read does to an erasure.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Damage {
+    /// It stops it, as `restore` can mend the store.
+    Stops,
+    /// It is deleted, as it is of no use in a copy and may name them. The rest of the copy stays.
+    IsDeleted,
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 impl Store {
@@ -65,70 +50,99 @@ impl Store {
         let mut kept = KeptFiles::default();
         for entry in fs::read_dir(&self.folder).into_iter().flatten() {
             let path = entry?.path();
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
-            match () {
-                () if name == "facts"
-                    || name.ends_with(".lock")
-                    || name == MANIFEST_FILE
-                    || name == format!("{MANIFEST_FILE}-journal") => {}
-                () if path.is_dir() && starts(&["format-", ".upgrading", ".restoring-", ".sharepulse-"]) => {
-                    kept.outdated.push(path)
-                }
-                () if (path.is_dir() && starts(&["replaced-"])) || is_backup(&path) => kept.copies.push(path),
-                () => kept.others.push(path),
+            let name = file_name(&path);
+            if [FACTS_FOLDER, MANIFEST_FILE, &format!("{MANIFEST_FILE}-journal")].contains(&name.as_str())
+                || name.ends_with(".lock")
+            {
+                continue;
+            }
+            if path.is_dir()
+                && [".upgrading", ".restoring-", ".sharepulse-"].iter().any(|start| name.starts_with(start))
+            {
+                kept.leftovers.push(path);
+            } else if (path.is_dir() && folder::is_copy(&name)) || is_backup(&path) {
+                kept.copies.push(path);
+            } else {
+                kept.others.push(path);
             }
         }
         Ok(kept)
     }
 
     /// What an erasure would change in the database.
-    pub(crate) fn traces(&self, forgotten: &Forgotten, redactor: &dyn Redactor) -> Result<Vec<Trace>> {
-        Ok(database::open(self)?.map(|db| traces(&db, forgotten, redactor)).transpose()?.unwrap_or_default())
+    pub(crate) fn traces(&self, forgotten: &Forgotten, redactor: &dyn Redactor) -> Result<Traces> {
+        Ok(database::open(self)?.map(|db| Traces::find(&db, forgotten, redactor)).transpose()?.unwrap_or_default())
     }
 
     /// It waits until nothing else uses the store, so that nothing is written from what was read before.
-    pub(crate) fn erase(&self, forgotten: &Forgotten, redactor: &dyn Redactor, stop: &CancellationToken) -> Result<()> {
+    /// It gives each copy that could not be opened, and so stays as it is.
+    pub(crate) fn erase(
+        &self,
+        forgotten: &Forgotten,
+        redactor: &dyn Redactor,
+        stop: &CancellationToken,
+    ) -> Result<Vec<(PathBuf, Error)>> {
+        self.erase_despite(Damage::Stops, forgotten, redactor, stop)
+    }
+
+    fn erase_despite(
+        &self,
+        damage: Damage,
+        forgotten: &Forgotten,
+        redactor: &dyn Redactor,
+        stop: &CancellationToken,
+    ) -> Result<Vec<(PathBuf, Error)>> {
         let _exclusive =
             (self.lock_for_sending(stop)?, self.wait_for_lock("commit", stop)?, self.wait_for_lock("readers", stop)?);
+        let copies = self.kept_files()?.copies;
         let mut db = database::open_or_create(self)?;
         let mut manifest = Manifest::load(&mut db)?;
         manifest.forgotten.digests.extend(forgotten.digests.iter().cloned());
-        self.erase_facts(&mut manifest)?;
-        let kept = self.kept_files()?;
-        for copy in &kept.copies {
-            self.erase_copy(copy, &manifest.forgotten, redactor, stop)
-                .context(|| format!("cannot clean {}", copy.display()))?;
+        self.erase_facts(&mut manifest, damage)?;
+
+        // An upgrade has just copied the store, if it was of an older format. That copy has nothing that the store lacks.
+        let now = self.kept_files()?;
+        let just_made =
+            now.copies.iter().filter(|copy| folder::is_of_older_format(&file_name(copy)) && !copies.contains(copy));
+        now.leftovers.iter().chain(just_made).try_for_each(fs::remove_dir_all)?;
+        let mut uncleaned = Vec::new();
+        for copy in &copies {
+            let cleaned = self.erase_copy(copy, &manifest.forgotten, redactor, stop);
+            uncleaned.extend(cleaned.context(|| format!("cannot clean {}", copy.display()))?);
         }
-        kept.outdated.iter().try_for_each(fs::remove_dir_all)?;
 
         // The first clears the pages that are free already, and the second overwrites those that become so.
         db.execute_batch("PRAGMA secure_delete = ON; VACUUM;")?;
         let change = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        for Trace { sql, values, .. } in traces(&change, &manifest.forgotten, redactor)? {
-            change.execute(&sql, params_from_iter(values))?;
-        }
+        Traces::find(&change, &manifest.forgotten, redactor)?.remove(&change)?;
         manifest.generation += 1;
         manifest.write(&change)?;
         change.execute(TOUCH, [])?;
         change.commit()?;
         parts::remove_others(self, manifest.parts())?;
-        Ok(db.execute_batch("VACUUM")?)
+        db.execute_batch("VACUUM")?;
+        Ok(uncleaned)
     }
 
     /// Writes each file that has their rows again, without them.
-    fn erase_facts(&self, manifest: &mut Manifest) -> Result<()> {
+    fn erase_facts(&self, manifest: &mut Manifest, damage: Damage) -> Result<()> {
         let Manifest { providers, forgotten, roster, .. } = manifest;
         for provider in providers.values_mut() {
             for part in provider.parts.clone().into_values().filter(|part| part.table.key().contains(&ACCOUNT)) {
-                let (stored, key) = (part.read(self)?, (part.table, part.month));
+                let stored = match part.read(self) {
+                    Err(_) if damage == Damage::IsDeleted => {
+                        let path = self.facts_folder().join(part.file_name());
+                        path.exists().then(|| fs::remove_file(path)).transpose()?;
+                        continue;
+                    }
+                    stored => stored?,
+                };
                 if forgotten.marks(part.table, &stored)?.contains(&true) {
-                    let rows = forgotten.without_rows(part.table, &stored)?;
+                    let (rows, key) = (forgotten.without_rows(part.table, &stored)?, (part.table, part.month));
                     provider.parts.remove(&key);
-                    let written = (rows.height() > 0)
-                        .then(|| FactFile::write(self, part.table, part.month, &rows))
-                        .transpose()?;
-                    provider.parts.extend(written.map(|file| (key, file)));
+                    if rows.height() > 0 {
+                        provider.parts.insert(key, FactFile::write(self, part.table, part.month, &rows)?);
+                    }
                 }
             }
             if let Some(json) = &mut provider.inventory {
@@ -141,95 +155,29 @@ impl Store {
         parts::sync_folder(self)
     }
 
-    /// A copy that is damaged cannot be cleaned, and is deleted.
+    /// It gives what could not be opened, which may still be mended by hand and is therefore not deleted.
     fn erase_copy(
         &self,
         path: &Path,
         forgotten: &Forgotten,
         redactor: &dyn Redactor,
         stop: &CancellationToken,
-    ) -> Result<()> {
-        if path.is_dir() {
-            return match Self::at(path).read().and_then(|copy| copy.verify()) {
-                Ok(_) => Self::at(path).erase(forgotten, redactor, stop),
-                Err(_) => Ok(fs::remove_dir_all(path)?),
-            };
-        }
+    ) -> Result<Vec<(PathBuf, Error)>> {
         let scratch = tempfile::Builder::new().prefix(".sharepulse-").tempdir_in(&self.folder)?;
-        let backup = Self::at(scratch.path());
-        drop(backup.unpack(path)?);
-        backup.erase(forgotten, redactor, stop)?;
-        backup.back_up(path, true).map(drop)
-    }
-}
-
-fn traces(db: &Connection, forgotten: &Forgotten, redactor: &dyn Redactor) -> Result<Vec<Trace>> {
-    let mut traces = Vec::new();
-    let mut found = |kind, sql: String, values: Vec<Value>| traces.push(Trace { kind, sql, values });
-    let mut theirs = std::collections::HashSet::new();
-    for (table, kind) in
-        [("notes", TraceKind::Note), ("snoozes", TraceKind::Snooze), ("timeline", TraceKind::TimelineEvent)]
-    {
-        for (row, _) in cells(db, table, "consumer")?
-            .into_iter()
-            .filter(|(_, id)| forgotten.has_consumer(&String::from_utf8_lossy(id)))
-        {
-            found(kind, format!("DELETE FROM {table} WHERE rowid = ?1"), vec![row.into()]);
-            theirs.insert((table, row));
+        let copy = Self::at(if path.is_dir() { path } else { scratch.path() });
+        if let Err(error) = if path.is_dir() { copy.read() } else { copy.unpack(path) } {
+            return Ok(vec![(path.to_owned(), error)]);
         }
-    }
-    let update = |table: &str, column: &str| format!("UPDATE OR REPLACE {table} SET {column} = ?2 WHERE rowid = ?1");
-    for (table, column) in [
-        ("notes", "text"),
-        ("snoozes", "reason"),
-        ("timeline", "title"),
-        ("timeline", "text"),
-        ("collections", "error"),
-        ("outbox", "reason"),
-    ] {
-        for (row, text) in cells(db, table, column)?.into_iter().filter(|(row, _)| !theirs.contains(&(table, *row))) {
-            let redacted = redactor.text(&String::from_utf8_lossy(&text));
-            if redacted.as_bytes() != text {
-                found(TraceKind::Mention, update(table, column), vec![row.into(), redacted.into()]);
-            }
+        let uncleaned =
+            copy.erase_despite(Damage::IsDeleted, forgotten, &*redactor.for_copy(&copy, forgotten)?, stop)?;
+        if !path.is_dir() {
+            copy.back_up(path, true)?;
+        } else if folder::is_of_older_format(&file_name(path)) {
+            // Cleaning has upgraded it.
+            let name =
+                tempfile::Builder::new().prefix(&format!("{REPLACED}{}-", file_name(path))).tempdir_in(&self.folder)?;
+            fs::rename(path, name.keep())?;
         }
+        Ok(uncleaned)
     }
-    for (row, json) in cells(db, "outbox", "message")? {
-        match redactor.message(&String::from_utf8_lossy(&json))? {
-            Some(kept) if kept.as_bytes() == json => {}
-            Some(redacted) => found(TraceKind::Message, update("outbox", "message"), vec![row.into(), redacted.into()]),
-            None => found(
-                TraceKind::Message,
-                "UPDATE outbox SET outcome = 'dropped', message = '', reason = NULL WHERE rowid = ?1".to_owned(),
-                vec![row.into()],
-            ),
-        }
-    }
-    for table in ["reports", "period_reports"] {
-        for (row, stored) in cells(db, table, "html")? {
-            // What a damaged report holds cannot be told, so it goes.
-            match unpacked(&stored).map(|html| Some(redactor.html(&html)).filter(|redacted| *redacted != html)) {
-                Ok(None) => {}
-                Ok(Some(redacted)) => {
-                    found(TraceKind::Report, update(table, "html"), vec![row.into(), packed(&redacted)?.into()])
-                }
-                Err(_) => found(TraceKind::Report, format!("DELETE FROM {table} WHERE rowid = ?1"), vec![row.into()]),
-            }
-        }
-    }
-    if let Some(json) = database::meta(db, "alert_state")? {
-        found(
-            TraceKind::AlertState,
-            "REPLACE INTO meta VALUES ('alert_state', ?1)".to_owned(),
-            vec![redactor.alert_state(&json)?.into()],
-        );
-    }
-    Ok(traces)
-}
-
-/// Each cell of a column that is not empty, with the id of its row.
-fn cells(db: &Connection, table: &str, column: &str) -> Result<Vec<(i64, Vec<u8>)>> {
-    let mut statement =
-        db.prepare(&format!("SELECT rowid, CAST({column} AS BLOB) FROM {table} WHERE length({column}) > 0"))?;
-    Ok(statement.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?)
 }

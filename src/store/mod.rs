@@ -6,6 +6,7 @@
 
 mod backup;
 mod database;
+mod difference;
 mod erase;
 mod facts;
 mod folder;
@@ -14,15 +15,17 @@ mod migrations;
 mod providers;
 mod restore;
 mod state;
+mod traces;
 
-pub(crate) use erase::{Redactor, TraceKind};
 pub use facts::commit::{Commit, Origin, PutOutcome};
 pub use facts::reader::Reader;
 pub use folder::{Lock, Store};
-pub(crate) use merge::MergeSteps;
+pub(crate) use merge::{MergeSteps, Merged};
 pub use restore::{Restored, Undo};
 pub use state::journal::{CollectionRecord, IssuedReport, JobRecord, Journal};
 pub(crate) use state::outbox::WaitingMessage;
+pub(crate) use state::roster_entries::RosterEntry;
 pub use state::snoozes::Snooze;
 pub(crate) use state::snoozes::SnoozeEnd;
 pub(crate) use state::timeline::TimelineEvent;
+pub(crate) use traces::{Mention, Redactor, TraceKind, Traces};

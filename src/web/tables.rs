@@ -47,21 +47,12 @@ pub(super) async fn table(
         // The snapshot's tables are served even while the store cannot be read.
         let history = if table.is_daily() { state.store.read()? } else { state.store.unread() };
         // A note is in its table at once, without waiting for the next snapshot.
-        let with_notes = (table == ExportTable::Notes).then(|| {
-            records::notes(
-                &state.store,
-                published.inputs.roster.as_ref(),
-                published.snapshot.today,
-                published.inputs.looks_back,
-            )
-        });
+        let (Inputs { roster, looks_back, .. }, today) = (&published.inputs, published.snapshot.today);
+        let with_notes =
+            (table == ExportTable::Notes).then(|| records::notes(&state.store, roster.as_ref(), today, *looks_back));
         let with_notes = with_notes.transpose()?.map(|notes| Inputs { notes, ..Inputs::default() });
-        let daily = Daily {
-            history: &history,
-            inputs: with_notes.as_ref().unwrap_or(&published.inputs),
-            today: published.snapshot.today,
-            within,
-        };
+        let daily =
+            Daily { history: &history, inputs: with_notes.as_ref().unwrap_or(&published.inputs), today, within };
         table.write(&Source { snapshot: &published.snapshot, daily }, &mut filter.sink(table, format.sink(out)))
     };
     // A table is finished before any of it is sent, so an error is never a short table with status 200.

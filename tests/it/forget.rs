@@ -222,3 +222,147 @@ fn one_who_was_taken_off_the_roster_first_is_forgotten_whole_and_no_new_row_brin
         assert_eq!(sandbox.columns("consumers", &["consumer"]), ["quiet", "stays"]);
     }
 }
+
+/// Each customer has an id, a locator and a name, and queries every day. Reports are archived, and go nowhere.
+fn with_customers(customers: &[(&str, &str, &str)]) -> Sandbox {
+    let sandbox = Sandbox::new(&format!(
+        "[roster]\nfile = 'roster.csv'\n[server]\nlisten = '127.0.0.1:0'\n[[alerts.webhooks]]\nurl = 'http://127.0.0.1:{}'\n",
+        free_port()
+    ));
+    list(&sandbox, customers);
+    let queries: Vec<Query> =
+        customers.iter().flat_map(|(_, locator, _)| daily("2026-01-01", AS_OF, locator)).collect();
+    sandbox.import(&[&access_csv(&queries)]).ok();
+    sandbox
+}
+
+fn list(sandbox: &Sandbox, customers: &[(&str, &str, &str)]) {
+    let rows = customers.iter().map(|(id, locator, name)| vec![*id, locator, "AWS_US_EAST_1", name]);
+    sandbox.write("roster.csv", csv_of("CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,NAME", rows));
+}
+
+fn archived_report(sandbox: &Sandbox) -> String {
+    let db = rusqlite::Connection::open(sandbox.path("state/manifest.sqlite")).unwrap();
+    let packed: Vec<u8> = db.query_row("SELECT html FROM reports", [], |row| row.get(0)).unwrap();
+    std::io::read_to_string(flate2::read::GzDecoder::new(packed.as_slice())).unwrap()
+}
+
+#[test]
+fn only_what_surely_names_them_changes_and_each_change_is_shown_first() {
+    let sandbox = with_customers(&[
+        ("c1", "AA1", "O'Dwyer Marine"),
+        ("c2", "AA2", "Éco"),
+        ("c3", "AA3", "Next"),
+        ("c4", "AA4", "Dune"),
+    ]);
+    let note = "O’Dwyer Marine left. Leur déco a changé, dit E\u{301}co. Call next week. They work with Next, too.";
+    sandbox.run(&["note", "c4", note]).ok();
+    let preview = sandbox.run(&["forget", "Next"]).ok().says("a note on Dune").stdout;
+    let (sure, unsure) = preview.split_once("may mean something else").unwrap();
+    assert!(sure.contains("work with «Next», too") && unsure.contains("Call «next» week"), "{preview}");
+    for id in ["c1", "c2", "c3"] {
+        sandbox.run(&["forget", id, "--yes"]).ok();
+    }
+    let expected =
+        "[forgotten] left. Leur déco a changé, dit [forgotten]. Call next week. They work with [forgotten], too.";
+    assert_eq!(sandbox.columns("notes", &["text"]), [expected]);
+    sandbox.run(&["forget", "Next", "--every-mention", "--yes"]).ok();
+    assert_eq!(sandbox.columns("notes", &["text"]), [expected.replace("next", "[forgotten]")]);
+}
+
+#[test]
+fn a_report_keeps_its_own_words_whatever_the_customer_is_called() {
+    let names = ["Active", "Cost", "Consumers", "Dormant", "Status", "Table", "Weekly Listing", "A & B <Ltd>"];
+    let locators: Vec<String> = (0..names.len()).map(|number| format!("XY1000{number}")).collect();
+    let reported = |names: &[&str]| {
+        let customers: Vec<_> =
+            locators.iter().zip(names).map(|(locator, name)| (locator.as_str(), locator.as_str(), *name)).collect();
+        let sandbox = with_customers(&customers);
+        sandbox.run(&["report", "--send"]);
+        locators.iter().for_each(|id| drop(sandbox.run(&["forget", id, "--yes"]).ok()));
+        archived_report(&sandbox)
+    };
+    let (plain, worded) = (
+        reported(&["Qa", "Qb", "Qc", "Qd", "Qe", "Qf", "Qg", "Qh"].map(|start| &*format!("{start}uillon").leak())),
+        reported(&names),
+    );
+    assert!(plain.contains("[forgotten]") && plain.contains("Active") && !plain.contains("uillon"));
+    assert_eq!(plain, worded);
+}
+
+#[test]
+fn running_it_twice_never_erases_a_second_company() {
+    for (first, second, wanted) in
+        [(("acme", "Quillon"), ("c2", "ACME"), "acme"), (("c1", "Aa2"), ("c2", "Dune"), "c1")]
+    {
+        let sandbox = with_customers(&[(first.0, "AA1", first.1), (second.0, "AA2", second.1)]);
+        sandbox.run(&["forget", wanted, "--yes"]).ok();
+        sandbox.run(&["forget", wanted, "--yes"]).ok().says("forgotten before");
+        sandbox.run(&["forget", first.1, "--yes"]).ok().says("forgotten before");
+        assert_eq!(sandbox.columns("consumers", &["consumer", "queries_28d"]), ["c2 28"]);
+        sandbox.run(&["forget", "c2", "--yes"]).ok().says("is forgotten");
+    }
+}
+
+#[test]
+fn former_ids_and_names_go_too_and_whoever_has_the_id_later_stays() {
+    let sandbox = with_customers(&[("c1", "AA1", "Quillon Freight"), ("c2", "AA2", "Dune")]);
+    sandbox.run(&["note", "c1", "Spoke to Ines Okafor"]).ok();
+    sandbox.run(&["note", "c2", "Referred by Quillon Freight"]).ok();
+    sandbox.run(&["report", "--send"]);
+    list(&sandbox, &[("k77", "AA1", "Varnish Cargo"), ("c2", "AA2", "Dune")]);
+    sandbox.run(&["forget", "Quillon Freight"]).ok().says("Forgetting Varnish Cargo (k77)");
+    sandbox.run(&["forget", "AA1", "--yes"]).ok();
+    assert_eq!(found(&sandbox, &["quillon", "varnish", "okafor", "k77", "dune"]), ["dune"]);
+
+    list(&sandbox, &[("c1", "AA9", "Newcomer"), ("c2", "AA2", "Dune")]);
+    sandbox.run(&["note", "c1", "Signed today"]).ok();
+    sandbox.run(&["backup", "later.tar"]).ok();
+    sandbox.run(&["forget", "Dune", "--yes"]).ok();
+    sandbox.run(&["restore", "--replace", "later.tar"]).ok();
+    assert_eq!(sandbox.columns("notes", &["consumer", "text"]), ["c1 Signed today"]);
+}
+
+#[test]
+fn a_name_that_only_an_older_releases_report_has_goes_too() {
+    let (sandbox, _) = crate::migrations::store_of_format_4();
+    sandbox.run(&["forget", "Dune", "--yes"]).ok().says("«Quillon Freight»");
+    assert_eq!(found(&sandbox, &["quillon", "dune", "dd1", "bolt"]), ["bolt"]);
+}
+
+#[test]
+fn a_page_from_before_records_nothing_more_about_them() {
+    let sandbox = with_customers(&[("c1", "AA1", "Quillon"), ("c2", "AA2", "Dune")]);
+    let daemon = Running::start(&sandbox, &["run"]).ready();
+    // A roster that cannot be read keeps the daemon's last snapshot in place.
+    sandbox.write("good.toml", "[roster]\nfile = 'good.csv'");
+    shell(&sandbox, "cp roster.csv good.csv; echo broken > roster.csv");
+    sandbox.run(&["--config", "good.toml", "forget", "c1", "--yes"]).ok();
+    for (action, form) in [
+        ("notes", [("text", "Quillon called"), ("outcome", "")]),
+        ("snooze", [("reason", "Quillon"), ("until", "2026-05-01")]),
+    ] {
+        let response =
+            http().post(format!("http://{}/consumers/c1/{action}", daemon.address)).form(&form).send().unwrap();
+        assert!(response.status().is_client_error(), "{action}");
+    }
+    assert_eq!(found(&sandbox, &["quillon"]), [""; 0]);
+}
+
+#[test]
+fn every_copy_is_cleaned_and_keeps_its_form_and_none_is_deleted() {
+    let sandbox = store_with_traces();
+    shell(
+        &sandbox,
+        "gzip state/inside.tar; mv state/replaced-* state/replaced-a; rm state/replaced-a/facts/usage-2026-01*
+        mkdir state/format-notes state/replaced-b; echo mine > state/format-notes/a; echo 'not a database, and long enough' > state/replaced-b/manifest.sqlite",
+    );
+    sandbox.run(&["forget", "cust-7731", "--yes"]).ok().says("replaced-b, which stays as it is");
+    shell(
+        &sandbox,
+        "gunzip state/inside.tar.gz; test -f state/format-notes/a; test -f state/replaced-b/manifest.sqlite; rm -r state/replaced-b",
+    );
+    assert_eq!(found(&sandbox, &THEIRS), [""; 0]);
+    sandbox.run(&["--state-dir", "state/replaced-a", "snooze"]).ok();
+    shell(&sandbox, "ls state/replaced-a/facts/usage-2026-02*; grep -q 'and happy' state/replaced-a/manifest.sqlite");
+}

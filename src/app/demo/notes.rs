@@ -34,6 +34,7 @@ pub fn act_out(app: &App, today: NaiveDate) -> Result<()> {
             let (text, follow_up) = (format!("Invented: {text}"), follow_up.map(|days| shifted(today, days)));
             note::add(
                 &app.store,
+                analysis.inputs.roster.as_ref(),
                 &analysis.snapshot,
                 consumer,
                 NewNote { author: author.clone(), text, outcome, follow_up, seen: Seen::InAlerts },

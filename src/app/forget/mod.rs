@@ -1,7 +1,9 @@
 //! `forget`: erases a consumer from the store, and keeps them out of it.
 
+mod names;
 mod redact;
 mod run;
 mod subject;
+mod words;
 
-pub(crate) use run::{Erasure, apply_to};
+pub(crate) use run::{Erasure, erase_from};

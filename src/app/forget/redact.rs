@@ -1,106 +1,156 @@
 //! Takes a consumer's names out of notes, waiting messages, archived reports and the alert state.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use askama::filters::{Html, escape};
-use itertools::Itertools;
-use regex::{Captures, Regex, RegexBuilder};
+use regex::{Captures, Regex};
 
+use super::names::{Author, Names};
 use super::subject::Subject;
 use crate::alerts::AlertState;
-use crate::domain::{consumer_path, url_encoded};
+use crate::app::directory::Directory;
+use crate::domain::consumer_path;
 use crate::facts::Forgotten;
 use crate::notify::{Envelope, NotificationKind};
-use crate::store::Redactor;
+use crate::store::{Redactor, Store};
 use crate::support::error::Result;
-use crate::support::format::one_line;
 
 const MARK: &str = "[forgotten]";
-/// The lengths to which pages and messages cut a name.
-const CUTS: [usize; 4] = [60, 80, 120, usize::MAX];
+
+/// A name in a report's table or list, with the link around it and the detail after it.
+const NAMED_CELL: &str =
+    r#"(?:<a href="(?<link>[^"]*)">)?<bdi[^>]*>(?<name>[^<]*)</bdi>(?:</a>)?(?:<small>(?<detail>[^<]*)</small>)?"#;
+/// The parts of a report that never hold a consumer's name, whatever words they have.
+const OWN_WORDS: &str = r#"<style>.*?</style>|<h2[ >].*?</h2>|<thead>.*?</thead>|<span class="pill[^>]*>[^<]*</span>|<p class="left-out">[^<]*</p>"#;
 
 pub(super) struct NameRedactor {
+    pub names: Names,
+    /// Whether a person's text loses the mentions that are not sure, too.
+    pub takes_unsure: bool,
     forgotten: Forgotten,
     ids: BTreeSet<String>,
-    /// Their words, and the longer ones of others that hold them. Nothing if they have none.
-    words: Option<Regex>,
-    /// Those of others, in lower case.
-    spared: BTreeSet<String>,
-    /// A style sheet, a tag, or the text between two.
+    reused_ids: BTreeSet<String>,
     html_parts: Regex,
     attributes: Regex,
 }
 
-/// As it is, as it is cut, and as HTML and a link write each.
-fn spellings(word: &str) -> impl Iterator<Item = String> {
-    let cut = CUTS.map(|limit| one_line(word, limit)).into_iter().chain([word.to_owned()]);
-    cut.flat_map(|text| {
-        [escape(&text, Html).map(|html| html.to_string()).unwrap_or_default(), url_encoded(&text).to_string(), text]
-    })
-}
-
 impl NameRedactor {
-    pub fn new(subject: &Subject, forgotten: &Forgotten) -> Result<Self> {
-        let Subject { ids, accounts, account_names, names, others, .. } = subject;
-        let own = [ids, accounts, account_names, names].into_iter().flatten().cloned().chain(subject.locators());
-        // An id such as 12 cannot be told from a figure in running text.
-        let own = own.filter(|word| word.len() > 5 || (word.len() > 1 && word.parse::<u64>().is_err())).collect_vec();
-        let lower = own.iter().map(|word| word.to_lowercase()).collect_vec();
-        let holding = others.iter().filter(|other| lower.iter().any(|word| other.to_lowercase().contains(word)));
-        let spared = holding.flat_map(|other| spellings(other)).collect_vec();
-        let all = own
-            .iter()
-            .flat_map(|word| spellings(word))
-            .chain(spared.iter().cloned())
-            .filter(|word| !word.trim().is_empty());
-        let edge = |letter: Option<char>| {
-            if letter.is_some_and(|letter| letter.is_ascii_alphanumeric()) { r"(?-u:\b)" } else { "" }
-        };
-        let pattern = |word: String| {
-            format!("{}{}{}", edge(word.chars().next()), regex::escape(&word), edge(word.chars().next_back()))
-        };
-        let pattern = all.unique().sorted_by_key(|word| Reverse(word.len())).map(pattern).join("|");
+    /// `known` is the redactor of the store that this one is a copy of.
+    pub fn new(store: &Store, directory: &Directory, forgotten: &Forgotten, known: Option<&Self>) -> Result<Self> {
+        let subject = Subject::find(directory, forgotten);
+        let mut theirs = subject.words();
+        theirs.extend(known.into_iter().flat_map(|known| known.names.theirs.iter().cloned()));
+        let mut archived = archived_names(store, &subject.ids)?;
+        for other in subject.others(directory) {
+            archived.remove(other);
+        }
+        theirs.extend(archived);
+        let known_others = known.into_iter().flat_map(|known| known.names.others.iter().map(String::as_str));
         Ok(Self {
+            names: Names::new(theirs, subject.others(directory).chain(known_others)),
+            takes_unsure: known.is_some_and(|known| known.takes_unsure),
             forgotten: forgotten.clone(),
-            ids: ids.clone(),
-            words: (!pattern.is_empty())
-                .then(|| RegexBuilder::new(&pattern).case_insensitive(true).size_limit(1 << 28).build())
-                .transpose()?,
-            spared: spared.iter().map(|word| word.to_lowercase()).collect(),
-            html_parts: Regex::new("(?s)<style>.*?</style>|<[^>]*>|[^<]+")?,
-            attributes: Regex::new(r#" (href|title|aria-label)="([^"]*)""#)?,
+            html_parts: Regex::new(&format!("(?s)(?<own>{OWN_WORDS})|{NAMED_CELL}|(?<tag><[^>]*>)|[^<]+"))?,
+            attributes: Regex::new(r#" (title|aria-label)="([^"]*)""#)?,
+            ids: subject.ids,
+            reused_ids: subject.reused_ids,
         })
     }
+
+    pub fn add_name<'a>(&mut self, name: &str, others: impl Iterator<Item = &'a str>) {
+        let mut theirs = std::mem::take(&mut self.names.theirs);
+        theirs.insert(name.to_owned());
+        self.names = Names::new(theirs, others);
+    }
+
+    fn replaced(&self, text: &str, author: Author) -> String {
+        let mut redacted = text.to_owned();
+        for found in self.names.find(text, author).into_iter().rev() {
+            // The mark itself may hold their name.
+            let is_marked =
+                text[..found.range.start].ends_with('[') && text[found.range.start..].starts_with(&MARK[1..]);
+            if !is_marked && (found.is_sure || (self.takes_unsure && author == Author::Person)) {
+                redacted.replace_range(found.range, MARK);
+            }
+        }
+        redacted
+    }
+
+    /// Another consumer's name stays whole, also where it holds theirs.
+    fn named_cell(&self, cell: &Captures<'_>) -> String {
+        let (is_theirs, is_anothers) = self.names.whose(&cell["name"]);
+        let detail = cell.name("detail").map(|detail| detail.as_str()).unwrap_or_default();
+        let is_their_id = self.ids.contains(&unescaped(&cell["name"]));
+        if !(is_theirs || is_their_id) || (is_anothers && !has_id(cell, &self.ids)) {
+            let redacted = self.replaced(detail, Author::Sharepulse);
+            return cell[0].replace(&format!("<small>{detail}</small>"), &format!("<small>{redacted}</small>"));
+        }
+        match detail.is_empty() || self.ids.contains(&unescaped(detail)) {
+            true => format!("<bdi>{MARK}</bdi>"),
+            false => format!("<bdi>{MARK}</bdi><small>{}</small>", self.replaced(detail, Author::Sharepulse)),
+        }
+    }
+}
+
+fn unescaped(html: &str) -> String {
+    [("&#60;", "<"), ("&#62;", ">"), ("&#34;", "\""), ("&#39;", "'"), ("&#38;", "&")]
+        .into_iter()
+        .fold(html.to_owned(), |text, (entity, letter)| text.replace(entity, letter))
+}
+
+/// Whether a named cell links to one of these consumers, or shows their id.
+fn has_id(cell: &Captures<'_>, ids: &BTreeSet<String>) -> bool {
+    let links_to =
+        |id: &String| cell.name("link").is_some_and(|link| link.as_str().ends_with(&format!("/{}", consumer_path(id))));
+    ids.iter().any(links_to) || cell.name("detail").is_some_and(|detail| ids.contains(&unescaped(detail.as_str())))
+}
+
+/// What the archived reports call these consumers. A store from before format 5 knows their former names from nothing else.
+fn archived_names(store: &Store, ids: &BTreeSet<String>) -> Result<BTreeSet<String>> {
+    let (cells, mut names) = (Regex::new(NAMED_CELL)?, BTreeSet::new());
+    if let Some(journal) = store.existing_journal()? {
+        journal.read_reports(|html| {
+            names.extend(
+                cells.captures_iter(html).filter(|cell| has_id(cell, ids)).map(|cell| unescaped(&cell["name"])),
+            );
+        })?;
+    }
+    Ok(names)
 }
 
 impl Redactor for NameRedactor {
-    fn text(&self, text: &str) -> String {
-        let replace = |found: &Captures<'_>| {
-            if self.spared.contains(&found[0].to_lowercase()) { found[0].to_owned() } else { MARK.to_owned() }
-        };
-        self.words.as_ref().map_or_else(|| text.to_owned(), |words| words.replace_all(text, replace).into_owned())
+    fn for_copy(&self, copy: &Store, forgotten: &Forgotten) -> Result<Box<dyn Redactor>> {
+        Ok(Box::new(Self::new(copy, &Directory::of(copy, None)?, forgotten, Some(self))?))
     }
 
-    /// The markup stays as it is, even for a customer who is called Table.
+    fn is_theirs(&self, id: &str) -> bool {
+        self.ids.contains(id) || (self.forgotten.has_consumer(id) && !self.reused_ids.contains(id))
+    }
+
+    fn may_name_them(&self, text: &str) -> bool {
+        !self.names.find(text, Author::Person).is_empty()
+    }
+
+    fn text(&self, text: &str) -> String {
+        self.replaced(text, Author::Person)
+    }
+
+    /// The markup and the report's own words stay as they are, even for a customer who is called Table or Active.
     fn html(&self, html: &str) -> String {
-        let attribute = |found: &Captures<'_>| match &found[1] {
-            "href" if self.ids.iter().any(|id| found[2].ends_with(&format!("/{}", consumer_path(id)))) => String::new(),
-            "href" if found[2].starts_with('#') => found[0].to_owned(),
-            name => format!(" {name}=\"{}\"", self.text(&found[2])),
+        let attribute =
+            |found: &Captures<'_>| format!(" {}=\"{}\"", &found[1], self.replaced(&found[2], Author::Sharepulse));
+        let part = |part: &Captures<'_>| match &part[0] {
+            own if part.name("own").is_some() => own.to_owned(),
+            _ if part.name("name").is_some() => self.named_cell(part),
+            tag if part.name("tag").is_some() => self.attributes.replace_all(tag, attribute).into_owned(),
+            text => self.replaced(text, Author::Sharepulse),
         };
-        let redacted = self.html_parts.replace_all(html, |part: &Captures<'_>| match &part[0] {
-            style if style.starts_with("<style>") => style.to_owned(),
-            tag if tag.starts_with('<') => self.attributes.replace_all(tag, attribute).into_owned(),
-            text => self.text(text),
-        });
-        self.ids.iter().fold(redacted.into_owned(), |html, id| html.replace(&format!("<small>{id}</small>"), ""))
+        self.html_parts.replace_all(html, part).into_owned()
     }
 
     fn message(&self, json: &str) -> Result<Option<String>> {
         let Ok(mut envelope) = serde_json::from_str::<Envelope>(json) else { return Ok(Some(self.text(json))) };
         let (before, notification) = (serde_json::to_string(&envelope)?, &mut envelope.notification);
-        let removed = notification.entries.extract_if(.., |entry| self.forgotten.has_consumer(&entry.consumer)).count();
+        let removed = notification.entries.extract_if(.., |entry| self.is_theirs(&entry.consumer)).count();
         notification.total_entries = notification.total_entries.saturating_sub(removed);
         if removed > 0
             && notification.entries.is_empty()
@@ -108,51 +158,28 @@ impl Redactor for NameRedactor {
         {
             return Ok(None);
         }
-        let of_entries = notification.entries.iter_mut().flat_map(|entry| {
-            [&mut entry.consumer, &mut entry.name, &mut entry.reason]
-                .into_iter()
-                .chain(entry.facts.iter_mut().map(|(_, text)| text))
-        });
+        for entry in &mut notification.entries {
+            // A reason or a fact may quote a note.
+            entry
+                .facts
+                .iter_mut()
+                .map(|(_, text)| text)
+                .chain([&mut entry.reason])
+                .for_each(|text| *text = self.text(text));
+        }
         let general = [&mut notification.subject]
             .into_iter()
             .chain(&mut notification.warnings)
             .chain(&mut notification.paragraphs);
-        general.chain(of_entries).for_each(|text| *text = self.text(text));
+        general.for_each(|text| *text = self.replaced(text, Author::Sharepulse));
         let after = serde_json::to_string(&envelope)?;
         Ok(Some(if after == before { json.to_owned() } else { after }))
     }
 
+    /// State that cannot be read stays, without their names.
     fn alert_state(&self, json: &str) -> Result<String> {
-        let mut state = AlertState::from_json(json);
-        state.forget(|id| self.forgotten.has_consumer(id), |text| self.text(text) != text);
+        let Ok(mut state) = serde_json::from_str::<AlertState>(json) else { return Ok(self.text(json)) };
+        state.forget(|id| self.is_theirs(id), |text| self.text(text) != text);
         Ok(serde_json::to_string(&state)?)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn redactor(id: &str, name: &str, others: &[&str]) -> NameRedactor {
-        let others = others.iter().map(|&other| other.to_owned()).collect();
-        let subject =
-            Subject { ids: [id.to_owned()].into(), names: [name.to_owned()].into(), others, ..Subject::default() };
-        NameRedactor::new(&subject, &Forgotten::default()).unwrap()
-    }
-
-    #[test]
-    fn a_name_goes_in_any_case_but_not_from_within_another_word_or_name() {
-        let text = redactor("C1", "Acme", &["Acme Labs"]).text("ACME's job, Acme Labs, Acmeology, C1 and C10.");
-        assert_eq!(text, "[forgotten]'s job, Acme Labs, Acmeology, [forgotten] and C10.");
-    }
-
-    #[test]
-    fn markup_and_figures_stay_whatever_the_customer_is_called() {
-        let html = r#"<style>table{}</style><table class="table"><a href="/consumers/12">Table</a><small>12</small><td>12</td>"#;
-        assert_eq!(
-            redactor("12", "Table", &[]).html(html),
-            r#"<style>table{}</style><table class="table"><a>[forgotten]</a><td>12</td>"#
-        );
-        assert_eq!(redactor("C1", "A & B <Ltd>", &[]).html("<b>A &#38; B &#60;Ltd&#62;</b>"), "<b>[forgotten]</b>");
     }
 }

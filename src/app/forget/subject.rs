@@ -1,108 +1,123 @@
-//! Everything that a store and the roster call the consumers who are to be forgotten.
+//! Everything that one store calls the consumers who are to be forgotten.
+//!
+//! Accounts say who they are. An id is theirs only by its accounts, as another roster may have given it to another company.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use chrono::NaiveDate;
-use itertools::izip;
-
-use crate::domain::{AccountId, View, Window};
-use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, NAME};
-use crate::facts::frames::texts;
-use crate::facts::{FactTable, Forgotten, History, Identifier};
-use crate::roster::Roster;
-use crate::support::error::Result;
+use crate::app::directory::{Directory, SeenAccount};
+use crate::domain::{AccountId, View};
+use crate::facts::{FactTable, Forgotten, Identifier};
+use crate::store::RosterEntry;
 
 #[derive(Default)]
 pub(super) struct Subject {
     pub ids: BTreeSet<String>,
+    /// Ids that they have had, and that stand for other customers in this store.
+    pub reused_ids: BTreeSet<String>,
     pub accounts: BTreeSet<String>,
     /// Each is `ORGANIZATION.ACCOUNT`.
     pub account_names: BTreeSet<String>,
     pub names: BTreeSet<String>,
-    /// Their stored rows of each view.
-    pub rows: BTreeMap<View, u64>,
-    /// The ids, accounts and names of everyone else, which may hold one of theirs and must stay as they are.
-    pub others: BTreeSet<String>,
-    /// The locators of the other accounts that have queried or are on the roster.
-    pub other_locators: BTreeSet<String>,
 }
 
 impl Subject {
-    /// `roster` is as its source has it, with those who were forgotten.
-    pub fn find(history: &dyn History, roster: Option<&Roster>, forgotten: &Forgotten) -> Result<Self> {
+    pub fn find(directory: &Directory, forgotten: &Forgotten) -> Self {
         let mut subject = Self::default();
-        roster.inspect(|roster| subject.add_roster(roster, forgotten));
-        for view in View::ALL {
-            let table = FactTable::of(view)[0];
-            for month in history
-                .months(table, Window::through(NaiveDate::MAX))
-                .into_iter()
-                .filter(|_| table.key().contains(&ACCOUNT))
-            {
-                let rows = history.rows(table, month.window())?;
-                let column = |name| texts(&rows, name).into_iter().flatten().chain(std::iter::repeat(""));
-                let (marks, mut seen) = (forgotten.marks(table, &rows)?, BTreeSet::new());
-                for (is_theirs, account, name, account_name) in
-                    izip!(marks, column(ACCOUNT), column(NAME), column(ACCOUNT_NAME))
-                {
-                    subject.rows.extend(is_theirs.then(|| (view, subject.rows.get(&view).map_or(1, |rows| rows + 1))));
-                    if seen.insert((is_theirs, account, name, account_name)) {
-                        if view == View::Access && !is_theirs {
-                            subject.other_locators.insert(AccountId::stored(account).locator().to_owned());
-                        }
-                        // A row that is theirs by its locator alone has no account of theirs.
-                        let is_placed = !is_theirs || forgotten.has(Identifier::Account, account);
-                        subject.add(is_theirs, if is_placed { account } else { "" }, name, account_name);
-                    }
-                }
+        let latest = directory.entries().filter(|entry| entry.is_latest);
+        let names: BTreeMap<&str, &str> = latest.map(|entry| (entry.consumer.as_str(), entry.name.as_str())).collect();
+        let accounts = directory.latest_accounts();
+        for (&id, own) in &accounts {
+            if forgotten.has_customer(id, names[id], own.iter().copied()) {
+                subject.ids.insert(id.to_owned());
+            } else if forgotten.has(Identifier::Consumer, id) {
+                subject.reused_ids.insert(id.to_owned());
             }
         }
-        Ok(subject)
+        let unplaced = directory.recorded.iter().filter(|id| !accounts.contains_key(id.as_str()));
+        subject.ids.extend(unplaced.filter(|id| forgotten.has_consumer(id)).cloned());
+
+        let known =
+            directory.entries().map(|entry| &entry.account).chain(directory.seen.keys().map(|seen| &seen.account));
+        subject.accounts = known.filter(|account| forgotten.has(Identifier::Account, account)).cloned().collect();
+        subject.names =
+            directory.entries().filter(|entry| subject.has_entry(entry)).map(|entry| entry.name.clone()).collect();
+        for seen in directory.seen.keys().filter(|seen| subject.accounts.contains(&seen.account)) {
+            subject.names.insert(seen.name.clone());
+            subject.account_names.insert(seen.account_name.clone());
+        }
+        let identifiers = directory.identifiers.iter().filter(|(account, _)| subject.accounts.contains(account));
+        subject.account_names.extend(identifiers.map(|(_, name)| name.clone()));
+        subject.names.remove("");
+        subject.account_names.remove("");
+        subject
     }
 
-    fn add_roster(&mut self, roster: &Roster, forgotten: &Forgotten) {
-        for (id, customer) in &roster.customers {
-            let is_theirs = forgotten.has(Identifier::Consumer, id);
-            if is_theirs { &mut self.ids } else { &mut self.others }.insert(id.clone());
-            self.add(is_theirs, "", customer.name.as_deref().unwrap_or_default(), "");
-        }
-        for (account, entitlement) in &roster.accounts {
-            if !self.ids.contains(&entitlement.customer) && !forgotten.has(Identifier::Account, account.as_str()) {
-                self.other_locators.insert(account.locator().to_owned());
-            }
-            self.add(
-                self.ids.contains(&entitlement.customer),
-                account.as_str(),
-                "",
-                entitlement.identifier.as_deref().unwrap_or_default(),
-            );
-        }
-    }
-
-    fn add(&mut self, is_theirs: bool, account: &str, name: &str, account_name: &str) {
-        let Self { accounts, names, account_names, others, .. } = self;
-        for (own, text) in [(accounts, account), (names, name), (account_names, account_name)]
-            .into_iter()
-            .filter(|(_, text)| !text.is_empty())
-        {
-            if is_theirs { own } else { &mut *others }.insert(text.to_owned());
+    /// An entry of their id with another's account is from a time when the id was another's. One of their account
+    /// under another id was a mistake, or that id has been given away since: its name is theirs if nobody else has had it.
+    fn has_entry(&self, entry: &RosterEntry) -> bool {
+        match self.ids.contains(&entry.consumer) {
+            true => entry.is_latest || entry.account.is_empty() || self.accounts.contains(&entry.account),
+            false => !entry.is_latest && self.accounts.contains(&entry.account),
         }
     }
 
-    pub fn locators(&self) -> impl Iterator<Item = String> {
+    fn locators(&self) -> impl Iterator<Item = String> {
         self.accounts.iter().map(|account| AccountId::stored(account).locator().to_owned())
     }
 
-    /// Only a name then shows which of two accounts a row without a region of theirs belongs to.
-    pub fn shared_locators(&self) -> impl Iterator<Item = String> {
-        self.locators().filter(|locator| self.other_locators.contains(locator))
+    /// All that names them in a text.
+    pub fn words(&self) -> BTreeSet<String> {
+        [&self.ids, &self.accounts, &self.account_names, &self.names]
+            .into_iter()
+            .flatten()
+            .cloned()
+            .chain(self.locators())
+            .collect()
+    }
+
+    /// The ids, accounts and names of everyone else, which may hold one of theirs and must stay as they are.
+    pub fn others<'a>(&'a self, directory: &'a Directory) -> impl Iterator<Item = &'a str> {
+        let entries = directory.entries().filter(|entry| !self.has_entry(entry)).flat_map(|entry| {
+            let id = Some(&entry.consumer).filter(|id| !self.ids.contains(*id));
+            let account = Some(&entry.account).filter(|account| !self.accounts.contains(*account));
+            // An account that they had for a time may have been listed under their name.
+            let name = Some(&entry.name).filter(|name| id.is_some() || !self.names.contains(*name));
+            [id, account, name].into_iter().flatten()
+        });
+        // A charge of theirs may lack its region, and so have an account that is not among theirs.
+        let is_another = |seen: &&SeenAccount| {
+            !self.accounts.contains(&seen.account) && !self.account_names.contains(&seen.account_name)
+        };
+        let seen =
+            directory.seen.keys().filter(is_another).flat_map(|seen| [&seen.account, &seen.name, &seen.account_name]);
+        entries.chain(seen).chain(&directory.other_names).map(String::as_str)
     }
 
     /// Adds all that was found, so that rows which name them only in part are known for theirs too.
-    pub fn add_to(&self, forgotten: &mut Forgotten) {
-        self.accounts.iter().for_each(|account| forgotten.add(Identifier::Account, account));
-        self.locators().for_each(|locator| forgotten.add(Identifier::Locator, &locator));
+    pub fn add_to(&self, forgotten: &mut Forgotten, directory: &Directory) {
+        self.ids.iter().for_each(|id| forgotten.add(Identifier::Consumer, id));
+        self.accounts.iter().for_each(|account| forgotten.add_account(account));
         self.account_names.iter().for_each(|name| forgotten.add(Identifier::AccountName, &name.to_uppercase()));
         self.names.iter().for_each(|name| forgotten.add(Identifier::Name, &name.to_lowercase()));
+        // Only a name then shows which of two accounts a row without a region of theirs belongs to.
+        let own: HashSet<String> = self.locators().collect();
+        let queried = directory.seen.keys().filter(|seen| seen.view == View::Access).map(|seen| &seen.account);
+        for other in queried.chain(directory.listed.iter().map(|entry| &entry.account)) {
+            let other_id = AccountId::stored(other);
+            if own.contains(other_id.locator()) && !self.accounts.contains(other) {
+                forgotten.add(Identifier::SharedLocator, other_id.locator());
+            }
+        }
     }
+}
+
+/// How many rows of each view are theirs.
+pub(super) fn stored_rows(directory: &Directory, forgotten: &Forgotten) -> BTreeMap<View, u64> {
+    let mut rows = BTreeMap::new();
+    for (seen, count) in &directory.seen {
+        if forgotten.has_row(FactTable::of(seen.view)[0], &seen.account, &seen.account_name) {
+            *rows.entry(seen.view).or_default() += count;
+        }
+    }
+    rows
 }

@@ -54,7 +54,7 @@ pub(in crate::web) async fn add_note(request: PageRequest, Path(consumer): Path<
                 None => Seen::InAlerts,
             },
         };
-        note::add(action.store, action.snapshot, action.consumer, new).map(drop)
+        note::add(action.store, action.roster, action.snapshot, action.consumer, new).map(drop)
     })
     .await
 }
