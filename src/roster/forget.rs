@@ -58,7 +58,7 @@ mod tests {
             "rows":[[1,["1","BB2","AWS_US_EAST_1"]],[2,["7","AA1","AWS_US_EAST_1"]],[3,["7","",""]]]}"#;
         let mut forgotten = Forgotten::default();
         forgotten.add(Identifier::Consumer, "1");
-        forgotten.add_account("AWS_US_EAST_1.AA1");
+        forgotten.add_account("PUBLIC.AWS_US_EAST_1.AA1");
         let kept = serde_json::from_str::<Sheet>(json).unwrap().without(&forgotten);
         assert_eq!(kept.rows().map(|row| row.number).collect_vec(), [1]);
     }

@@ -166,7 +166,7 @@ impl Store {
         carry::records(&db, &carried, &str::to_owned)?;
         carry::rows("collections", "TRUE", &db, &carried, &str::to_owned)?;
         // The backup's alert state raises a waiting alert again, and nothing would send a waiting report again.
-        let is_report = "json_valid(message) AND message ->> '$.notification.kind' = 'report'";
+        let is_report = "json_valid(message) AND message ->> '$.letter.kind' = 'report'";
         carry::rows("outbox", is_report, &db, &carried, &str::to_owned)?;
         carried
             .execute("UPDATE meta SET value = value + ?1 WHERE key = 'alerts_generation'", [self.revision()? + 1])?;

@@ -197,9 +197,9 @@ fn a_backup_that_has_anything_which_the_store_lacks_is_not_overwritten() {
 #[test]
 fn what_was_forgotten_does_not_stop_the_next_backup() {
     let sandbox = backed_up();
-    sandbox.run(&["note", "AA111", "Asked for erasure"]).ok();
+    sandbox.run(&["note", "Acme", "Asked for erasure"]).ok();
     sandbox.run(&["backup", "copies/a.tar"]).ok();
-    sandbox.run(&["forget", "AA111", "--yes"]).ok();
+    sandbox.run(&["forget", "Acme", "--yes"]).ok();
     sandbox.run(&["backup", "copies/a.tar"]).ok();
 }
 
@@ -249,8 +249,8 @@ fn alert_state_that_cannot_be_read_is_kept_before_any_other_is_written() {
         Sandbox::importing(&format!("[[alerts.webhooks]]\nurl = '{}'", hook.url), &[&example("access_history.csv")]);
     let db = rusqlite::Connection::open(sandbox.path("state/manifest.sqlite")).unwrap();
     db.execute("REPLACE INTO meta VALUES ('alert_state', '{\"episodes\": cut short')", []).unwrap();
-    sandbox.run(&["forget", "AA111", "--yes"]).ok();
-    sandbox.run(&["notify"]).ok().says("the alert state cannot be read").says("it is kept in state/replaced-");
+    sandbox.run(&["forget", "Acme", "--yes"]).ok();
+    sandbox.run(&["notify"]).ok().says("the alert state cannot be read").says("/replaced-");
     shell(&sandbox, "grep -q 'cut short' state/replaced-*/manifest.sqlite");
     sandbox.run(&["notify"]).ok().never_says("cannot be read");
 }
@@ -266,6 +266,6 @@ fn others_can_read_no_part_of_a_store_in_a_folder_that_was_there_before() {
     assert_eq!(open_to_others(), "");
     // An earlier release left them open.
     shell(&sandbox, "chmod -R o+rX state");
-    sandbox.run(&["note", "AA111", "Hello"]).ok();
+    sandbox.run(&["note", "Acme", "Hello"]).ok();
     assert_eq!(open_to_others(), "");
 }

@@ -43,7 +43,7 @@ fn records_follow_the_account_and_not_the_id() {
     }
     there(&sandbox, &["snooze", "1", "--until", "2026-05-01", "--reason", "Away"]);
     sandbox.write("roster.csv", sandbox.read("roster.csv") + "101,E1,AWS_US_EAST_1,Eider\n");
-    sandbox.run(&MERGE).ok().says("the store as it was is in state/replaced-");
+    sandbox.run(&MERGE).ok().says("the store as it was is in").says("state/replaced-");
     let notes = ["101 About Eider", "3 About Shared", "PUBLIC.AWS_US_EAST_1.E3 About Egret"];
     assert_eq!(sandbox.columns("notes", &["consumer", "text"]), notes);
     assert_eq!(sandbox.run(&["snooze"]).ok().stdout, "101\t2026-05-01\tAway\n");
