@@ -9,10 +9,10 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 use polars::prelude::*;
 
-use super::dormancy::visits::Visits;
 use super::inputs::Inputs;
 use super::keys::{AccountKey, ConsumerKey, ProductKey, ProviderSet};
 use super::titles::Titles;
+use super::visits::Visits;
 use crate::domain::{AccountId, ListingSet, Window};
 use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, DATE, LISTINGS, NAME, QUERIES};
 use crate::facts::frames::{counts, dates, mapped};

@@ -24,6 +24,7 @@ mod snapshot;
 pub(crate) mod test_provider;
 mod titles;
 mod usage;
+mod visits;
 
 pub use amount::{Amount, Bound, Gap, Gaps};
 pub use cost::attribution::{ConsumerCostRow, GroupCostRow, Line, ProductCostRow};

@@ -14,6 +14,7 @@ mod list_prices;
 mod locate;
 mod pricing;
 mod products;
+mod provider_prices;
 mod providers;
 mod publish;
 mod roster;

@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::ledger::{Ledger, LedgerEntry, RegionLedger};
-use super::recurring::{self, RecurringRuns};
+use super::recurring::{self, MONTH_DAYS, RecurringRuns};
 use super::spend::{Spend, Used};
 use super::spikes::{self, Measure, NEW_LEVEL_DAYS, ONE_SPIKE_DAYS, RefreshDay, Spike};
 use crate::analysis::amount::Amount;
@@ -17,7 +17,6 @@ use crate::domain::{Window, shifted};
 use crate::support::format::{self, date};
 
 const RECENT_DAYS: i64 = 91;
-pub(super) const MONTH_DAYS: f64 = 365.25 / 12.0;
 
 record! {
     pub struct CostEventRow {

@@ -14,6 +14,9 @@ use super::spikes::{Measure, deviation, quantile};
 use crate::analysis::data_window::DataWindow;
 use crate::domain::{Coverage, Month, Window, shifted};
 
+/// The length of an average month.
+pub(super) const MONTH_DAYS: f64 = 365.25 / 12.0;
+
 /// Long enough to show a yearly run three times.
 pub(super) const HISTORY_DAYS: i64 = 3 * 366;
 const YEAR_DAYS: i64 = 364;
@@ -195,7 +198,7 @@ impl RecurringRuns {
     pub fn daily(&self) -> Used {
         let days = |schedule| match schedule {
             Schedule::Days(days) => days as f64,
-            Schedule::Months(months, _) => f64::from(months) * super::events::MONTH_DAYS,
+            Schedule::Months(months, _) => f64::from(months) * MONTH_DAYS,
         };
         self.running.iter().map(|running| running.excess.times(1.0 / days(running.schedule))).sum()
     }

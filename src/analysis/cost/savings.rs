@@ -6,9 +6,10 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::attribution::{ServedProduct, products_of};
-use super::events::{CostEventRow, MONTH_DAYS};
+use super::events::CostEventRow;
 use super::ledger::{Ledger, RegionLedger};
 use super::readers::RegionReaders;
+use super::recurring::MONTH_DAYS;
 use super::regions::RegionCost;
 use super::run_rate::{self, RunningGroup};
 use super::spend::{Spend, Used};

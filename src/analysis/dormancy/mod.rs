@@ -14,4 +14,3 @@ mod rhythm;
 pub(super) mod rule;
 mod silence;
 pub(super) mod trade_off;
-pub(super) mod visits;
