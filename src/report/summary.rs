@@ -157,11 +157,14 @@ fn spend(snapshot: &Snapshot) -> Option<String> {
         .filter(|region| region.row.idle == Some(true))
         .map(|region| name(&region.row.region))
         .collect_vec();
+    let idle_cost = snapshot.costs.totals.idle.amount();
     let idle = match idle.len() {
         0 => String::new(),
         _ => format!(
-            "; {} of that went to {}, where nobody queried",
-            amounts::money_or_credits(&snapshot.costs.totals.idle, &snapshot.currency),
+            "; {} went to {}, where nobody queried",
+            idle_cost
+                .in_words(&snapshot.currency)
+                .unwrap_or_else(|| amounts::money_or_credits(&snapshot.costs.totals.idle, &snapshot.currency)),
             format::list(idle, 3)
         ),
     };

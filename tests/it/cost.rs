@@ -280,10 +280,10 @@ fn forecasts_and_savings_follow_what_is_still_running_at_todays_rates() {
         .ok()
         .says("has no row after 11 Mar 2026")
         .says("first fill of G_L1 on 22 Feb 2026: 300 credits");
-    // 40 a day, and 100 every 31 days, for 30.4375 days at today's rate; and a terabyte.
+    // 40 a day, and for 30.4375 days at today's rate; 100 on each first of a month; and a terabyte.
     assert_eq!(
         rounded(&sandbox, "savings", &["region", "monthly_saving"]),
-        ["RISEN 1217.50", "MONTHLY 98.19", "STOPPED 31.00"]
+        ["RISEN 1217.50", "MONTHLY 100.00", "STOPPED 31.00"]
     );
 }
 

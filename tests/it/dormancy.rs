@@ -171,7 +171,7 @@ fn past_silences_set_the_limit_and_the_odds_once_they_are_known() {
     );
     sandbox.run(&["report", "--consumer", "EARLY", "--out", "page.html"]).ok();
     let page = sandbox.read("page.html");
-    assert!(page.contains("then silent for 6 days") && !page.contains("silences"), "{page}");
+    assert!(page.contains("31 Jul") && !page.contains("silen"), "{page}");
 
     assert_eq!(row(sandbox.on("2026-08-13"), "LATE", &["status", "chance_gone"]), "dormant null");
     sandbox.run(&["explain", "LATE"]).ok().says("past silences of such consumers set the limit at 9 days");

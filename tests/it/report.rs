@@ -20,13 +20,13 @@ fn the_example_reads_as_its_figures_say() {
         "1 consumer was seen for the first time (CIRRUS.PROD), none returned after a week or more away, and none lapsed from the week before.",
         "Nobody went quiet this week; of 4 in all, 1 is dormant and 0 are declining.",
         "GZT1Z0A1 reached 2 consumers in 28 days, and 2 of them read PUBLISH.V_EVENTS.",
-        "In the 28 days to 13 Mar 2026, fulfillment cost an estimated $51.00 without storage; $11.00 of that went to GCP_US_CENTRAL1, where nobody queried.",
+        "In the 28 days to 13 Mar 2026, fulfillment cost at least $51.00, as storage was not read on every day; at least $11.00 went to GCP_US_CENTRAL1, where nobody queried.",
     ];
     assert_eq!(texts(&page, "#summary li"), sentences);
-    assert_eq!(texts(&page, "#headline .value"), ["2", "3", "0", "3", "$40.00"]);
+    assert_eq!(texts(&page, "#headline .value"), ["2", "3", "0", "3", "≥ $40.00"]);
     assert_eq!(
         texts(&page, "#cost .grid tbody tr")[0],
-        "GCP_US_CENTRAL1 Rates: configured for compute and transfer Idle 2.00 256 GB – $6.00 $5.00 not read $11.00 –"
+        "GCP_US_CENTRAL1 Rates: configured for compute and transfer Idle 2.00 256 GB – $6.00 $5.00 not read ≥ $11.00 –"
     );
 }
 
