@@ -149,7 +149,7 @@ mod tests {
             let history = TestHistory::default().read(View::Access, ALWAYS);
             let history =
                 FOUR[..count].iter().fold(history, |history, locator| history.queried(EAST, locator, &["L1"], TODAY));
-            snapshot(&history, "").judgement
+            snapshot(&history, "").alert_input
         };
         let mut incidents = opened();
         assert_eq!(advance(&mut incidents, &with_back(2), 7), []);

@@ -7,7 +7,7 @@ use super::decide::{Plan, decide, follow_ups};
 use super::decision::{Decision, SuppressionReason};
 use super::routes::Routes;
 use super::state::AlertState;
-use super::{compose, cost, share_checks};
+use super::{compose, cost, delivery};
 use crate::analysis::Snapshot;
 use crate::analysis::daily::Daily;
 use crate::config::Topic;
@@ -28,7 +28,7 @@ impl AlertRun {
         let today = snapshot.today;
         let has_recipient = |consumer: &str| !routes.of_consumer(consumer).is_empty();
         let mut plan = match snapshot.usage {
-            Some(_) => decide(&mut state, &snapshot.judgement, daily.inputs, &has_recipient),
+            Some(_) => decide(&mut state, &snapshot.alert_input, daily.inputs, &has_recipient),
             None => Plan::default(),
         };
         plan.follow_ups = follow_ups(&mut state, daily.inputs, today, &has_recipient);
@@ -40,7 +40,7 @@ impl AlertRun {
                 notifications.extend(recipients.into_iter().map(|recipient| (recipient, notification.clone())));
             }
         };
-        tell(routes.of_topic(Topic::Incidents), &mut || share_checks::advance(&mut state.delivery, snapshot));
+        tell(routes.of_topic(Topic::Incidents), &mut || delivery::advance(&mut state.delivery, snapshot));
         tell(routes.of_topic(Topic::Cost), &mut || cost::advance(&mut state.cost, snapshot));
         let envelopes = notifications.into_iter().map(|(recipient, notification)| {
             Envelope::new(recipient, &format!("{today} {}", state.runs), notification)
@@ -73,10 +73,10 @@ impl AlertRun {
         if snapshot.usage.is_none() {
             tracing::warn!("there is no usage to judge yet");
         }
-        if let Some(since) = snapshot.judgement.stale_since {
+        if let Some(since) = snapshot.alert_input.stale_since {
             tracing::warn!("usage was read only up to {since}, so no consumer alert is sent");
         }
-        for (name, _) in snapshot.judgement.stale_providers.iter().filter(|(_, last)| last.is_none()) {
+        for (name, _) in snapshot.alert_input.stale_providers.iter().filter(|(_, last)| last.is_none()) {
             tracing::warn!("provider {name} has never been read, so no consumer alert is sent");
         }
         let waiting = |test: fn(&SuppressionReason) -> bool| {

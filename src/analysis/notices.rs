@@ -1,9 +1,9 @@
 //! What a reader must know before trusting the figures.
 
 use super::amount::Gap;
-use super::data_window::DataWindow;
-use super::entities::EntityIndex;
-use super::keys::ProviderSet;
+use super::context::data_window::DataWindow;
+use super::context::entities::EntityIndex;
+use super::context::keys::ProviderSet;
 use super::snapshot::{Depth, Notice, Severity, Snapshot};
 use crate::config::Config;
 use crate::domain::{LAG_DAYS, Period, UNKNOWN, View, Window};
@@ -43,10 +43,10 @@ fn warnings(snapshot: &Snapshot, config: &Config, depth: Depth) -> Vec<String> {
             date(day)
         ));
     }
-    for outage in snapshot.judgement.outages.iter().take(3) {
+    for outage in snapshot.alert_input.outages.iter().take(3) {
         warnings.push(format!("{} Check delivery before contacting them.", outage.in_words()));
     }
-    if config.roster.query.is_some() && snapshot.bridge.is_none() && snapshot.usage.is_some() {
+    if config.roster.query.is_some() && snapshot.reconciliation.is_none() && snapshot.usage.is_some() {
         warnings.push(
             "`roster.query` has not been run yet, so accounts are shown one by one. `sharepulse collect` runs it."
                 .to_owned(),

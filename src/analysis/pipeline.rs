@@ -2,10 +2,10 @@
 
 use chrono::NaiveDate;
 
-use super::data_window::DataWindow;
+use super::context::data_window::DataWindow;
+use super::context::entities::EntityIndex;
+use super::context::inputs::Inputs;
 use super::dormancy::decline;
-use super::entities::EntityIndex;
-use super::inputs::Inputs;
 use super::signals::detector::Detector;
 use super::signals::input::AlertInput;
 use super::signals::ranking::{self, Signals, Unranked};
@@ -17,7 +17,7 @@ use super::usage::population::Population;
 use super::usage::summary::UsageSummary;
 use super::usage::use_detail::UseDetail;
 use super::usage::{cohorts, funnel, movement, objects, sales};
-use super::{cost, notices, revenue, share_checks};
+use super::{cost, delivery, notices, revenue};
 use crate::domain::{View, Window, count_outcomes, shifted};
 use crate::facts::History;
 use crate::support::error::Result;
@@ -41,8 +41,8 @@ pub fn analyse_to(depth: Depth, history: &dyn History, inputs: &Inputs, today: N
         )?,
     }
     .unzip();
-    let share_checks = share_checks::summary::check(history, &entities, &usage, today)?;
-    share_checks.mark_affected(&mut usage.adoption);
+    let delivery = delivery::summary::check(history, &entities, &usage, today)?;
+    delivery.mark_affected(&mut usage.adoption);
     let charges = revenue::charges::yearly(history, &entities, today)?;
     let signals = Signals::rank(open_signals, &charges, &mut usage.adoption, today, inputs.value_currency());
 
@@ -58,11 +58,11 @@ pub fn analyse_to(depth: Depth, history: &dyn History, inputs: &Inputs, today: N
         consumers: usage.adoption.consumers,
         recent_weeks: usage.adoption.recent_weeks,
         totals: usage.adoption.totals,
-        judgement: alert_input,
+        alert_input,
         signals,
         adoption: usage.adoption.by_product,
         accounts: usage.accounts,
-        bridge: usage.reconciliation,
+        reconciliation: usage.reconciliation,
         funnel: usage.funnel,
         products: usage.adoption.products,
         weeks: trends.weeks,
@@ -73,7 +73,7 @@ pub fn analyse_to(depth: Depth, history: &dyn History, inputs: &Inputs, today: N
         detail: trends.detail,
         outcomes: count_outcomes(inputs.notes.iter().filter(|note| note.day > shifted(today, -90))),
         costs: costs.unwrap_or_default(),
-        delivery: share_checks,
+        delivery,
     };
     Ok(Snapshot { notices: notices::notices(&snapshot, &entities, &inputs.config, depth), ..snapshot })
 }

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 use itertools::Itertools;
 
+use super::context::data_window::DataWindow;
 use super::cost::summary::Costs;
-use super::data_window::DataWindow;
-use super::share_checks::finding::Finding;
-use super::share_checks::summary::ShareChecks;
+use super::delivery::finding::Finding;
+use super::delivery::summary::DeliveryChecks;
 use super::signals::input::AlertInput;
 use super::signals::ranking::Signals;
 use super::usage::accounts::{AccountReconciliation, AccountRow};
@@ -47,13 +47,13 @@ pub struct Snapshot {
     /// For each of [`Period::ALL`].
     pub totals: [Totals; 4],
     /// What alerts are decided on. Its cases are in the order of `consumers`.
-    pub judgement: AlertInput,
+    pub alert_input: AlertInput,
     /// Every open signal by priority, the four statuses included.
     pub signals: Signals,
     pub adoption: Vec<AdoptionRow>,
     pub accounts: Vec<AccountRow>,
     /// Nothing without a roster.
-    pub bridge: Option<AccountReconciliation>,
+    pub reconciliation: Option<AccountReconciliation>,
     pub funnel: Vec<FunnelRow>,
     /// Most used first.
     pub products: Vec<Product>,
@@ -72,7 +72,7 @@ pub struct Snapshot {
 
     pub costs: Costs,
     /// The checks on whether shares reach their consumers. They have nothing to do with mail.
-    pub delivery: ShareChecks,
+    pub delivery: DeliveryChecks,
 }
 
 impl Snapshot {

@@ -1,4 +1,4 @@
-//! A small provider for the unit tests of cost and the share checks.
+//! A small provider for the unit tests of cost and the delivery checks.
 //!
 //! Today is 16 March 2026. So the settled day is 13 March, and the 28 days begin on 14 February.
 
@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, TimeDelta, Utc};
 
-use super::inputs::Inputs;
+use super::context::inputs::Inputs;
+use super::delivery::finding::{CheckOutcome, Finding};
 use super::pipeline::analyse_to;
-use super::share_checks::finding::{CheckOutcome, Finding};
 use super::snapshot::{Depth, Snapshot};
 use crate::config::Config;
 use crate::domain::{Check, ObjectName, Region, View};
@@ -111,7 +111,11 @@ impl TestShare {
     }
 
     pub fn inputs(&self) -> Inputs {
-        Inputs { estate: Some(self.inventory.clone()), roster: self.roster.clone(), ..inputs("delivery.check = true") }
+        Inputs {
+            inventory: Some(self.inventory.clone()),
+            roster: self.roster.clone(),
+            ..inputs("delivery.check = true")
+        }
     }
 
     pub fn snapshot(&self) -> Snapshot {

@@ -58,7 +58,7 @@ pub(super) fn collect_account(
         let taken =
             groups.and_then(|groups| source::snowflake::take_inventory(session, &identity, &groups, options.today));
         let stored =
-            taken.and_then(|inventory| commit_to(store, &provider, session, |commit| commit.put_estate(inventory)));
+            taken.and_then(|inventory| commit_to(store, &provider, session, |commit| commit.put_inventory(inventory)));
         failures.extend(stored.context(|| "cannot run the delivery checks").err());
     }
     failures.iter().skip(1).for_each(|error| tracing::error!("{error}"));

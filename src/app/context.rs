@@ -79,7 +79,7 @@ impl App {
         let looks_back = self.as_of.is_some() && history.coverage(View::Access).last() > Some(today);
         Ok(Inputs {
             config: self.config.clone(),
-            estate: history.estate()?.filter(|inventory| inventory.day <= today),
+            inventory: history.inventory()?.filter(|inventory| inventory.day <= today),
             inventories: history.inventories()?.into_iter().filter(|(_, inventory)| inventory.day <= today).collect(),
             provider: history.provider().map(|provider| provider.account.clone()),
             snoozed: snoozes

@@ -34,7 +34,7 @@ pub fn run(args: &args::DemoArgs, global: &args::Global) -> Result<()> {
     }
     for (provider, inventory) in demo::inventories(today) {
         let mut commit = app.store_of(Some(provider))?.begin(false, &Default::default())?;
-        commit.put_estate(inventory)?;
+        commit.put_inventory(inventory)?;
         commit.finish()?;
     }
     app.config.delivery.check = true;

@@ -40,7 +40,7 @@ fn status(row: &ConsumerRow) -> String {
 }
 
 fn standing(row: &ConsumerRow, snapshot: &Snapshot) -> Sections {
-    let assessment = snapshot.judgement.case(&row.consumer).and_then(|case| case.verdict);
+    let assessment = snapshot.alert_input.case(&row.consumer).and_then(|case| case.verdict);
     let due = assessment
         .and_then(|assessment| assessment.due_on)
         .filter(|_| matches!(row.status, Status::Active | Status::Declining));
@@ -126,7 +126,7 @@ fn alerting(row: &ConsumerRow, analysis: &Analysis, app: &App) -> Result<Section
     let Analysis { inputs, snapshot, .. } = analysis;
     let (mut state, routes) = (app.alert_state()?, Routes::new(inputs));
     let last_run = state.last_run;
-    let plan = decide(&mut state, &snapshot.judgement, inputs, &|consumer| !routes.of_consumer(consumer).is_empty());
+    let plan = decide(&mut state, &snapshot.alert_input, inputs, &|consumer| !routes.of_consumer(consumer).is_empty());
     let journal = app.store.existing_journal()?;
     let snoozes = records::snoozes(&app.store, inputs.roster.as_ref(), snapshot.today)?;
     let waiting = journal.map(|journal| journal.pending_count()).transpose()?.unwrap_or(0);

@@ -31,7 +31,11 @@ impl Config {
         Some(ListPrices { edition, home: self.home_region(provider, collected).cloned() })
     }
 
-    pub(super) fn home_region<'a>(&'a self, provider: &str, collected: &'a BTreeMap<&str, Region>) -> Option<&'a Region> {
+    pub(super) fn home_region<'a>(
+        &'a self,
+        provider: &str,
+        collected: &'a BTreeMap<&str, Region>,
+    ) -> Option<&'a Region> {
         let configured = |settings: &'a SnowflakeSettings| settings.home_region.as_ref().map(|home| &home.0);
         let general = self.pricing.home_region.as_ref().map(|home| &home.0);
         let known = |name: &str| {

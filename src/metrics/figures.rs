@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::names::*;
 use super::recorder::MetricSet;
-use super::{cost, share_checks, signals};
+use super::{cost, delivery, signals};
 use crate::analysis::{Movement, Product, Snapshot};
 use crate::config::MetricsSettings;
 use crate::domain::{Period, SignalKind, Status};
@@ -34,7 +34,7 @@ pub fn figures(snapshot: &Snapshot, settings: &MetricsSettings) -> String {
         signals::write(&metrics, snapshot, settings);
     }
     cost::write(&metrics, snapshot);
-    share_checks::write(&metrics, &snapshot.delivery);
+    delivery::write(&metrics, &snapshot.delivery);
     per_consumer(&metrics, snapshot, settings);
     metrics.render()
 }
@@ -62,7 +62,7 @@ fn usage(metrics: &MetricSet, snapshot: &Snapshot) {
         snapshot.consumers.iter().filter(|row| row.snoozed_until.is_some()).count() as f64,
     );
     metrics.set(&PAUSED, &["held"], snapshot.consumers.iter().filter(|row| row.held_until.is_some()).count() as f64);
-    metrics.set(&OUTAGES, &[], snapshot.judgement.outages.len() as f64);
+    metrics.set(&OUTAGES, &[], snapshot.alert_input.outages.len() as f64);
 
     let statuses = snapshot.adoption.iter().counts_by(|row| (row.product.as_str(), row.standing.status));
     for Product { row, totals, .. } in &snapshot.products {

@@ -4,11 +4,11 @@
 //! a consumer or region that is gone has no series. No series has a date label or a timestamp.
 
 mod cost;
+mod delivery;
 mod figures;
 mod health;
 mod names;
 mod recorder;
-mod share_checks;
 mod signals;
 
 pub use figures::figures;

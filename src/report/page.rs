@@ -4,7 +4,7 @@ use askama::Template;
 
 use super::grid::Grid;
 use super::text::span;
-use super::{catalogue, changes, cohorts, cost, headline, heat, roster, share_checks, signals, summary, trend};
+use super::{catalogue, changes, cohorts, cost, delivery, headline, heat, roster, signals, summary, trend};
 use crate::analysis::{DataWindow, Depth, Notice, Severity, Snapshot};
 use crate::domain::Period;
 use crate::support::error::Result;
@@ -40,7 +40,7 @@ pub fn render(snapshot: &Snapshot, data: Data) -> Result<String> {
             catalogue: catalogue::Catalogue::of(snapshot),
             cohorts: cohorts::Cohorts::of(snapshot),
         }),
-        delivery: share_checks::ShareChecksSection::of(snapshot),
+        delivery: delivery::DeliverySection::of(snapshot),
         cost: snapshot.cost.as_ref().map(|data_window| cost::Cost::of(snapshot, data_window)),
     };
     Ok(page.render()?)
@@ -58,7 +58,7 @@ struct ReportPage<'a> {
     summary: Vec<String>,
     tiles: Vec<headline::Tile>,
     usage: Option<UsageSection>,
-    delivery: Option<share_checks::ShareChecksSection>,
+    delivery: Option<delivery::DeliverySection>,
     cost: Option<cost::Cost>,
 }
 

@@ -13,7 +13,7 @@ const ACCOUNTS: usize = 15;
 pub(super) struct Activation {
     pub funnel: Grid,
     pub waiting: Grid,
-    pub bridge: Option<AccountReconciliation>,
+    pub reconciliation: Option<AccountReconciliation>,
     /// Each with its title and what to do about it.
     pub disagreements: Vec<(&'static str, &'static str, Grid)>,
 }
@@ -22,7 +22,7 @@ impl Activation {
     /// Nothing if neither a roster nor installs say who should be there.
     pub fn of(snapshot: &Snapshot) -> Option<Self> {
         if snapshot.funnel.iter().all(|row| row.entitled.is_none() && row.installed.is_none())
-            && snapshot.bridge.is_none()
+            && snapshot.reconciliation.is_none()
         {
             return None;
         }
@@ -46,7 +46,7 @@ impl Activation {
         Some(Self {
             funnel: funnel(snapshot),
             waiting: waiting(snapshot),
-            bridge: snapshot.bridge,
+            reconciliation: snapshot.reconciliation,
             disagreements: disagreements.into_iter().filter(|(.., grid)| !grid.is_empty()).collect(),
         })
     }
@@ -81,7 +81,7 @@ fn waiting(snapshot: &Snapshot) -> Grid {
 
 /// The accounts on which the roster and Snowflake disagree in one way, the last seen first.
 fn accounts(snapshot: &Snapshot, disagrees: fn(&AccountRow) -> bool) -> Grid {
-    let rows = snapshot.accounts.iter().filter(|row| snapshot.bridge.is_some() && disagrees(row));
+    let rows = snapshot.accounts.iter().filter(|row| snapshot.reconciliation.is_some() && disagrees(row));
     let rows = rows.sorted_by_key(|row| std::cmp::Reverse(row.last_seen)).collect_vec();
     Grid::of(&[("Account", ""), ("Roster line", "num"), ("Last query", "num")], &rows, ACCOUNTS, "accounts", |row| {
         let name = snapshot.consumer(&row.consumer).map_or("", |consumer| &consumer.name);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::ledger::Ledger;
 use super::regions::{CostTotals, RegionCost};
 use crate::analysis::amount::Amount;
-use crate::analysis::data_window::DataWindow;
+use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::record::{record, value};
 use crate::config::Config;
 use crate::domain::{Month, Period, Region};

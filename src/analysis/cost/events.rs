@@ -10,7 +10,7 @@ use super::recurring::{self, MONTH_DAYS, RecurringRuns};
 use super::spend::{Spend, Used};
 use super::spikes::{self, Measure, NEW_LEVEL_DAYS, ONE_SPIKE_DAYS, RefreshDay, Spike};
 use crate::analysis::amount::Amount;
-use crate::analysis::data_window::DataWindow;
+use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::record::{record, value};
 use crate::config::CostSettings;
 use crate::domain::{Window, shifted};

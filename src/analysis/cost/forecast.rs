@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::ledger::{Ledger, LedgerEntry, RegionLedger};
 use super::run_rate::RunningGroup;
 use super::spend::{Spend, Used};
-use crate::analysis::data_window::DataWindow;
+use crate::analysis::context::data_window::DataWindow;
 use crate::domain::{Month, Window};
 
 /// What was spent, plus what goes on running for each other day of the month, at that day's rates.

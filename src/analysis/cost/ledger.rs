@@ -13,7 +13,7 @@ use super::provider_basis::ProviderBasis;
 use super::rate_sheet::RateSheet;
 use super::spend::{Part, Spend, Used};
 use crate::analysis::amount::Gap;
-use crate::analysis::data_window::DataWindow;
+use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::usage::daily::Daily;
 use crate::config::{Config, Pricing, Rates};
 use crate::domain::{Coverage, Period, Region, View, Window, shifted};

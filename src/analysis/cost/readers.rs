@@ -7,11 +7,11 @@ use foldhash::HashMap;
 use itertools::{Itertools, izip};
 use polars::prelude::*;
 
-use crate::analysis::data_window::DataWindow;
-use crate::analysis::entities::{CONSUMER, EntityIndex, PRODUCT};
-use crate::analysis::keys::{AccountKey, ConsumerKey, ProductKey, keys_in};
+use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::entities::{CONSUMER, EntityIndex, PRODUCT};
+use crate::analysis::context::keys::{AccountKey, ConsumerKey, ProductKey, keys_in};
+use crate::analysis::context::visits::is_between_visits;
 use crate::analysis::usage::installs::{self, EventKind};
-use crate::analysis::visits::is_between_visits;
 use crate::domain::{AccountId, Coverage, Region, Window};
 use crate::facts::column::{ACCOUNT, DATE, REGION};
 use crate::facts::frames::{counts, dates, during, mapped};

@@ -11,7 +11,7 @@ use itertools::{Itertools, iproduct};
 use super::ledger::{Ledger, RegionLedger};
 use super::spend::Used;
 use super::spikes::{Measure, deviation, quantile};
-use crate::analysis::data_window::DataWindow;
+use crate::analysis::context::data_window::DataWindow;
 use crate::domain::{Coverage, Month, Window, shifted};
 
 /// The length of an average month.

@@ -7,7 +7,7 @@ use super::events::{CostEvent, CostEventRow};
 use super::ledger::{Ledger, LedgerEntry, RegionLedger};
 use super::recurring::{self, RecurringRuns};
 use super::spend::Used;
-use crate::analysis::data_window::DataWindow;
+use crate::analysis::context::data_window::DataWindow;
 use crate::domain::{Coverage, Period, Window, shifted};
 
 /// Long enough to show a monthly refresh three times.

@@ -10,7 +10,7 @@ use chrono::{Datelike, NaiveDate};
 use itertools::Itertools;
 
 use super::calendar::{Calendar, DaysOff};
-use crate::analysis::keys::ProductKey;
+use crate::analysis::context::keys::ProductKey;
 use crate::domain::{Window, shifted};
 
 /// Habits are those of the last so many working days.

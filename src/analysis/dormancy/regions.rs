@@ -10,10 +10,10 @@ use rayon::prelude::*;
 use super::calendar::Calendar;
 use super::decline::days_in;
 use super::holidays::{self, ProductsOf, SharedPauses};
-use crate::analysis::consumer_windows::ConsumerWindows;
-use crate::analysis::data_window::DataWindow;
-use crate::analysis::entities::EntityIndex;
-use crate::analysis::keys::{AccountKey, ConsumerKey, ProductKey, ProviderSet};
+use crate::analysis::context::consumer_windows::ConsumerWindows;
+use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::context::keys::{AccountKey, ConsumerKey, ProductKey, ProviderSet};
 use crate::config::{DormancySettings, QuietPeriod};
 use crate::domain::{Region, Window};
 

@@ -12,9 +12,9 @@ use super::limit::{LimitPolicy, LimitedSilence};
 use super::regions::{ConsumerDays, RegionCalendar, RegionCalendars};
 use super::rhythm::SHORTEST_LIMIT;
 use super::silence::Silence;
-use crate::analysis::data_window::DataWindow;
-use crate::analysis::entities::EntityIndex;
-use crate::analysis::keys::ConsumerKey;
+use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::context::keys::ConsumerKey;
 use crate::config::DormancySettings;
 use crate::domain::{Window, shifted};
 

@@ -13,7 +13,7 @@ use super::limit::{LimitPolicy, LimitedSilence};
 use super::regions::ConsumerDays;
 use super::rhythm::SHORTEST_LIMIT;
 use super::rule::{DormancyRule, PastSilence, own_threshold, silences_of, threshold_of};
-use crate::analysis::entities::EntityIndex;
+use crate::analysis::context::entities::EntityIndex;
 use crate::config::Patience;
 use crate::domain::{LAG_DAYS, Window, shifted};
 

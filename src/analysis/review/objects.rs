@@ -8,8 +8,8 @@ use itertools::{Itertools, izip};
 use polars::prelude::*;
 
 use super::usage::ComparedDays;
-use crate::analysis::entities::{CONSUMER, EntityIndex, PRODUCT};
-use crate::analysis::keys::{ProductKey, keys_in};
+use crate::analysis::context::entities::{CONSUMER, EntityIndex, PRODUCT};
+use crate::analysis::context::keys::{ProductKey, keys_in};
 use crate::analysis::record::record;
 use crate::analysis::usage::objects::last_reads;
 use crate::domain::Window;

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 use itertools::Itertools;
 
-use crate::analysis::consumer_windows::ConsumerWindows;
-use crate::analysis::data_window::DataWindow;
-use crate::analysis::entities::EntityIndex;
+use crate::analysis::context::consumer_windows::ConsumerWindows;
+use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::record::{record, value};
 use crate::analysis::usage::history::{UsageHistories, UsageHistory};
 use crate::domain::{CalendarPeriod, Window};

@@ -6,8 +6,8 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::signal::{JudgedDay, ProductUse, Signal};
-use crate::analysis::entities::{Account, EntityIndex};
-use crate::analysis::keys::ConsumerKey;
+use crate::analysis::context::entities::{Account, EntityIndex};
+use crate::analysis::context::keys::ConsumerKey;
 use crate::domain::{SignalKind, Window, shifted};
 use crate::support::format::{self, date};
 

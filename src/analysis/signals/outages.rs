@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::NaiveDate;
 use itertools::Itertools;
 
-use crate::analysis::consumer_windows::ConsumerWindows;
+use crate::analysis::context::consumer_windows::ConsumerWindows;
+use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::context::keys::ConsumerKey;
 use crate::analysis::dormancy::assessment::DormancyAssessment;
-use crate::analysis::entities::EntityIndex;
-use crate::analysis::keys::ConsumerKey;
 use crate::analysis::usage::population::{Population, Statuses};
 use crate::domain::{Status, Window, shifted};
 use crate::support::format::{self, date};

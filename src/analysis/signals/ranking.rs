@@ -7,7 +7,7 @@ use chrono::NaiveDate;
 use itertools::{Itertools, izip};
 
 use super::input::{AlertInput, ConsumerState};
-use crate::analysis::entities::EntityIndex;
+use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::record::{record, value};
 use crate::analysis::usage::adoption::{Adoption, ConsumerRow, Trend};
 use crate::analysis::usage::history::UsageHistory;

@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 
-use crate::analysis::entities::EntityIndex;
+use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::usage::history::UsageHistory;
 use crate::analysis::usage::population::StatusDetail;
 use crate::domain::{Coverage, SignalKind, Status};

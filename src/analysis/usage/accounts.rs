@@ -4,8 +4,8 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::adoption::ConsumerRow;
-use crate::analysis::data_window::DataWindow;
-use crate::analysis::entities::EntityIndex;
+use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::record::{record, value};
 use crate::domain::Period;
 use crate::roster::Roster;

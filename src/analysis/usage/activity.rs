@@ -2,7 +2,7 @@
 
 use polars::prelude::*;
 
-use crate::analysis::entities::{CONSUMER, EntityIndex, PRODUCT};
+use crate::analysis::context::entities::{CONSUMER, EntityIndex, PRODUCT};
 use crate::facts::column::{DATE, QUERIES};
 use crate::support::error::Result;
 

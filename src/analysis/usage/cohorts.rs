@@ -6,8 +6,8 @@ use chrono::Datelike;
 use polars::prelude::*;
 
 use super::history::{UsageHistory, by_period};
-use crate::analysis::data_window::DataWindow;
-use crate::analysis::entities::CONSUMER;
+use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::entities::CONSUMER;
 use crate::analysis::record::record;
 use crate::domain::{Month, Window, day_number};
 use crate::facts::column::DATE;

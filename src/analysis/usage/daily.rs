@@ -7,10 +7,10 @@ use itertools::{Itertools, izip};
 use polars::prelude::*;
 
 use super::activity::Activity;
-use crate::analysis::data_window::DataWindow;
-use crate::analysis::entities::{CONSUMER, EntityIndex, PRODUCT};
-use crate::analysis::inputs::Inputs;
-use crate::analysis::keys::{ConsumerKey, ProductKey, keys_in};
+use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::entities::{CONSUMER, EntityIndex, PRODUCT};
+use crate::analysis::context::inputs::Inputs;
+use crate::analysis::context::keys::{ConsumerKey, ProductKey, keys_in};
 use crate::analysis::record::record;
 use crate::domain::{View, Window};
 use crate::facts::column::{DATE, OBJECT, QUERIES};

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::adoption::ConsumerRow;
 use super::daily::{Daily, ObjectUsageRow};
 use super::use_detail::{UseDetail, YEAR_WEEKS};
-use crate::analysis::data_window::DataWindow;
+use crate::analysis::context::data_window::DataWindow;
 use crate::domain::{Month, Window};
 use crate::support::error::Result;
 

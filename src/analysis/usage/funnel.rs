@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::history::UsageHistory;
 use super::population::{Population, StatusDetail, Statuses};
 use super::sales::SalesRow;
-use crate::analysis::data_window::DataWindow;
-use crate::analysis::entities::EntityIndex;
+use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::record::record;
 use crate::domain::Status;
 

@@ -8,10 +8,10 @@ use polars::prelude::*;
 
 use super::activity::Activity;
 use super::installs::Event;
-use crate::analysis::data_window::DataWindow;
+use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::entities::{CONSUMER, EntityIndex, PRODUCT};
+use crate::analysis::context::keys::{ConsumerKey, ProductKey, keys_in};
 use crate::analysis::dormancy::decline::Users;
-use crate::analysis::entities::{CONSUMER, EntityIndex, PRODUCT};
-use crate::analysis::keys::{ConsumerKey, ProductKey, keys_in};
 use crate::domain::{Period, Window, day_number};
 use crate::facts::column::{DATE, QUERIES};
 use crate::facts::frames::{self, counts, date_column};

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use chrono::{DateTime, NaiveDate};
 use itertools::{Itertools, izip};
 
-use crate::analysis::entities::EntityIndex;
-use crate::analysis::keys::{AccountKey, ProductKey};
+use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::context::keys::{AccountKey, ProductKey};
 use crate::domain::{AccountId, Window};
 use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, AT, DATE, EVENT, LISTINGS, NAME, TRIAL_END};
 use crate::facts::frames::{dates, texts};

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 
 use super::adoption::ConsumerRow;
 use super::history::{UsageHistory, by_period};
-use crate::analysis::data_window::DataWindow;
-use crate::analysis::entities::CONSUMER;
+use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::entities::CONSUMER;
 use crate::analysis::record::record;
 use crate::domain::{AccountId, Month, day_number};
 use crate::facts::column::{ACCOUNT, DATE, QUERIES};

@@ -7,9 +7,9 @@ use chrono::NaiveDate;
 use itertools::{Itertools, izip};
 use polars::prelude::*;
 
-use crate::analysis::data_window::DataWindow;
-use crate::analysis::entities::{CONSUMER, EntityIndex, PRODUCT};
-use crate::analysis::keys::ProductKey;
+use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::entities::{CONSUMER, EntityIndex, PRODUCT};
+use crate::analysis::context::keys::ProductKey;
 use crate::analysis::record::record;
 use crate::domain::{ListingSet, Period, Window};
 use crate::facts::column::{COLUMN, DATE, LISTINGS, OBJECT, QUERIES, QUERY_TYPE};

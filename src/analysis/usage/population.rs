@@ -9,13 +9,13 @@ use rayon::prelude::*;
 
 use super::history::{self, ListedUse, UsageHistory};
 use super::{installs, retired};
-use crate::analysis::consumer_windows::ConsumerWindows;
-use crate::analysis::data_window::{DataWindow, ProviderDays};
+use crate::analysis::context::consumer_windows::ConsumerWindows;
+use crate::analysis::context::data_window::{DataWindow, ProviderDays};
+use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::context::keys::{AccountKey, ConsumerKey, ProductKey};
 use crate::analysis::dormancy::assessment::DormancyAssessment;
 use crate::analysis::dormancy::decline::{self, days_in};
 use crate::analysis::dormancy::rule::{Assessor, DormancyRule};
-use crate::analysis::entities::EntityIndex;
-use crate::analysis::keys::{AccountKey, ConsumerKey, ProductKey};
 use crate::domain::{Coverage, LAG_DAYS, Status, View, Window, shifted};
 use crate::facts::column::{ACCOUNT, DATE, LISTINGS, USERS_28D};
 use crate::facts::frames::{dates, mapped};

@@ -2,7 +2,7 @@
 
 use super::history::{RECENT_WEEKS, UsageHistory};
 use super::totals::Totals;
-use crate::analysis::data_window::DataWindow;
+use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::record::record;
 use crate::domain::{Period, Status};
 

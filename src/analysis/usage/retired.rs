@@ -9,8 +9,8 @@ use polars::prelude::DataFrame;
 
 use super::activity::Activity;
 use super::history::{ListedUse, UsageHistories, UsageHistory};
-use crate::analysis::entities::{CONSUMER, EntityIndex, PRODUCT};
-use crate::analysis::keys::{ConsumerKey, ProductKey, keys_in};
+use crate::analysis::context::entities::{CONSUMER, EntityIndex, PRODUCT};
+use crate::analysis::context::keys::{ConsumerKey, ProductKey, keys_in};
 use crate::domain::{View, Window, shifted};
 use crate::facts::column::{DATE, QUERIES};
 use crate::facts::frames::{counts, dates};

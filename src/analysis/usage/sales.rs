@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::{Itertools, izip};
 
 use super::installs::{Event, EventKind};
-use crate::analysis::entities::EntityIndex;
+use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::record::record;
 use crate::domain::Window;
 use crate::facts::column::{EVENT, EVENTS, LISTINGS};

@@ -1,12 +1,12 @@
-//! All that is known of each consumer and product today. Cost and the share checks build on it.
+//! All that is known of each consumer and product today. Cost and the delivery checks build on it.
 
 use super::accounts::{AccountReconciliation, AccountRow};
 use super::adoption::{Adoption, ConsumerRow};
 use super::funnel::FunnelRow;
 use super::population::{Population, Statuses};
 use super::{accounts, funnel};
-use crate::analysis::data_window::DataWindow;
-use crate::analysis::entities::EntityIndex;
+use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::entities::EntityIndex;
 
 #[derive(Default)]
 pub(crate) struct UsageSummary {

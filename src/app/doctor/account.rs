@@ -113,8 +113,8 @@ fn delivery(
     let groups = RegionGroups::of(&history, app.today())?;
     let stored = app.inputs(&history)?;
     let inventory =
-        source::snowflake::take_inventory(session, identity, &groups, app.today())?.after(stored.estate.clone());
-    let inputs = Inputs { estate: Some(inventory), roster: queried.or(stored.roster.clone()), ..stored };
+        source::snowflake::take_inventory(session, identity, &groups, app.today())?.after(stored.inventory.clone());
+    let inputs = Inputs { inventory: Some(inventory), roster: queried.or(stored.roster.clone()), ..stored };
     let delivery = analyse(&history, &inputs, app.today())?.delivery;
     let mut named = Vec::new();
     // With several providers, the roster is compared with the listings of all, which `collect` does.

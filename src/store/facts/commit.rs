@@ -230,7 +230,7 @@ impl Commit {
             }
         }
         if self.own().inventory.is_none() {
-            theirs.estate()?.map(|inventory| self.put_estate(inventory)).transpose()?;
+            theirs.inventory()?.map(|inventory| self.put_inventory(inventory)).transpose()?;
         }
         Ok(taken)
     }
@@ -250,7 +250,7 @@ impl Commit {
     }
 
     /// Replaces the last inventory, and keeps what that remembered.
-    pub fn put_estate(&mut self, inventory: Inventory) -> Result<()> {
+    pub fn put_inventory(&mut self, inventory: Inventory) -> Result<()> {
         let earlier = self.own().inventory.as_deref().map(serde_json::from_str).transpose()?;
         self.own().inventory =
             Some(serde_json::to_string(&self.manifest.forgotten.untargeted(inventory.after(earlier)))?);

@@ -104,7 +104,7 @@ impl Reader {
     }
 
     /// The last inventory for the delivery checks. Nothing if there are several providers.
-    pub fn estate(&self) -> Result<Option<Inventory>> {
+    pub fn inventory(&self) -> Result<Option<Inventory>> {
         Ok(self.only().and_then(|only| only.inventory.as_deref()).map(serde_json::from_str).transpose()?)
     }
 

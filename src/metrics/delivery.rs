@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::names::*;
 use super::recorder::MetricSet;
-use crate::analysis::{CheckOutcome, ShareChecks};
+use crate::analysis::{CheckOutcome, DeliveryChecks};
 use crate::domain::Check;
 
-pub(super) fn write(sheet: &MetricSet, delivery: &ShareChecks) {
+pub(super) fn write(sheet: &MetricSet, delivery: &DeliveryChecks) {
     if delivery.findings.is_empty() && delivery.checked_at.is_none() {
         return;
     }

@@ -13,7 +13,7 @@ use crate::facts::frames::{dates, texts};
 use crate::facts::{FactTable, History};
 use crate::support::error::Result;
 
-pub(super) struct Titles<'a> {
+pub(in crate::analysis) struct Titles<'a> {
     configured: &'a Products,
     newest: BTreeMap<String, (NaiveDate, String)>,
     /// From a SQL name or any title, in upper case, to the listings that have had it.

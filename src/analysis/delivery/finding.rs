@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use chrono::{DateTime, SecondsFormat, Utc};
 use itertools::Itertools;
 
-use crate::analysis::entities::EntityIndex;
+use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::record::{record, value};
 use crate::analysis::usage::summary::UsageSummary;
 use crate::domain::{Check, Region, Status};

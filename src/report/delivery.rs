@@ -13,7 +13,7 @@ use crate::support::format::{self, one_line};
 const LISTED: usize = 8;
 const REGIONS: usize = 60;
 
-pub(crate) struct ShareChecksSection {
+pub(crate) struct DeliverySection {
     pub checked: Option<String>,
     /// Each outcome's count, its name and its tone.
     pub tally: [(String, &'static str, &'static str); 3],
@@ -41,7 +41,7 @@ pub(crate) struct FailedCheck {
     pub message: Option<String>,
 }
 
-impl ShareChecksSection {
+impl DeliverySection {
     /// Nothing if the checks are off.
     pub fn of(snapshot: &Snapshot) -> Option<Self> {
         let delivery = Some(&snapshot.delivery).filter(|delivery| !delivery.findings.is_empty())?;

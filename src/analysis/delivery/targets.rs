@@ -9,8 +9,8 @@ use itertools::Itertools;
 
 use super::context::{CheckContext, ON_THE_ROSTER};
 use super::finding::{CheckResult, Draft};
-use crate::analysis::entities::EntityIndex;
-use crate::analysis::keys::AccountKey;
+use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::context::keys::AccountKey;
 use crate::domain::{AccountId, Check, Region, literal, quoted};
 use crate::facts::inventory::{Gap, Inventory, Listing, Terms};
 use crate::roster::{Entitlement, Roster};
@@ -434,7 +434,7 @@ impl<'a> TargetComparison<'a> {
 #[cfg(test)]
 mod tests {
     use super::{Check, alter};
-    use crate::analysis::share_checks::finding::CheckOutcome::{NotChecked, Pass};
+    use crate::analysis::delivery::finding::CheckOutcome::{NotChecked, Pass};
     use crate::analysis::test_provider::{TestShare, roster};
 
     /// The listing targets ACME.MAIN alone.

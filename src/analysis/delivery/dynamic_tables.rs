@@ -149,7 +149,7 @@ impl DynamicTableCheck<'_> {
 #[cfg(test)]
 mod tests {
     use super::Check;
-    use crate::analysis::share_checks::finding::CheckOutcome::{Fail, NotChecked, Pass};
+    use crate::analysis::delivery::finding::CheckOutcome::{Fail, NotChecked, Pass};
     use crate::analysis::test_provider::{TestShare, ago};
 
     #[test]

@@ -9,9 +9,9 @@ use polars::prelude::*;
 
 use super::object_names;
 use super::readers::RECENT_DAYS;
-use crate::analysis::data_window::DataWindow;
-use crate::analysis::entities::EntityIndex;
-use crate::analysis::keys::ConsumerKey;
+use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::context::keys::ConsumerKey;
 use crate::analysis::usage::daily::Daily;
 use crate::domain::{ListingSet, ObjectName, Period, Window, shifted};
 use crate::facts::column::{ACCOUNT, COLUMN, DATE, LISTINGS, OBJECT};

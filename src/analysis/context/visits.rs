@@ -3,7 +3,7 @@
 use chrono::NaiveDate;
 use itertools::Itertools;
 
-use crate::analysis::keys::ProductKey;
+use crate::analysis::context::keys::ProductKey;
 use crate::domain::{Coverage, Window, day_number, shifted};
 
 /// Queries at most so many days apart are one visit.

@@ -14,7 +14,7 @@ pub struct Inputs {
     pub config: Config,
     pub roster: Option<Roster>,
     /// The last survey of what stands behind the listings, unless that was after today.
-    pub estate: Option<Inventory>,
+    pub inventory: Option<Inventory>,
     /// The same by provider, in its place where there are several.
     pub inventories: BTreeMap<String, Inventory>,
     /// The provider's own account, once a collection has shown it.
@@ -33,7 +33,7 @@ pub struct Inputs {
 
 impl Inputs {
     pub(crate) fn all_inventories(&self) -> impl Iterator<Item = &Inventory> + Clone {
-        self.estate.iter().chain(self.inventories.values())
+        self.inventory.iter().chain(self.inventories.values())
     }
 
     /// The currency of the roster's annual values.

@@ -120,7 +120,7 @@ fn why_reads_may_be_missed(
 #[cfg(test)]
 mod tests {
     use super::{Check, Gap};
-    use crate::analysis::share_checks::finding::CheckOutcome::{NotChecked, Pass};
+    use crate::analysis::delivery::finding::CheckOutcome::{NotChecked, Pass};
     use crate::analysis::test_provider::{TestShare, ago, name};
 
     fn with_unread_view() -> TestShare {

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::finding::{CheckResult, Draft};
 use super::readers::{RECENT_DAYS, RecentReaders};
-use crate::analysis::entities::EntityIndex;
-use crate::analysis::keys::AccountKey;
+use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::context::keys::AccountKey;
 use crate::analysis::usage::summary::UsageSummary;
 use crate::domain::{Check, ObjectName, shifted};
 use crate::facts::inventory::{Gap, Inventory, Listing, Object, ObjectKind};

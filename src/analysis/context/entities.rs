@@ -20,8 +20,8 @@ use crate::facts::{Distinct, FactTable, History};
 use crate::support::error::Result;
 use crate::support::interner::Interner;
 
-pub(super) const CONSUMER: &str = "consumer";
-pub(super) const PRODUCT: &str = "product";
+pub(in crate::analysis) const CONSUMER: &str = "consumer";
+pub(in crate::analysis) const PRODUCT: &str = "product";
 const SET: &str = "set";
 
 pub(crate) struct Account {

@@ -34,7 +34,7 @@ pub struct ProviderDays {
 
 impl ProviderDays {
     /// Nothing for one provider, whose days are those of the whole.
-    pub(super) fn of(history: &dyn History, view: View) -> Vec<Self> {
+    pub(in crate::analysis) fn of(history: &dyn History, view: View) -> Vec<Self> {
         let providers = Some(history.providers()).filter(|providers| providers.len() > 1);
         let days = |provider: ProviderHistory<'_>| Self {
             name: provider.name.to_owned(),
@@ -51,7 +51,10 @@ impl ProviderDays {
     }
 
     /// Those of `days` that none of the providers lacks.
-    pub(super) fn read_by_all<'a>(providers: impl IntoIterator<Item = &'a Self>, days: &Coverage) -> Coverage {
+    pub(in crate::analysis) fn read_by_all<'a>(
+        providers: impl IntoIterator<Item = &'a Self>,
+        days: &Coverage,
+    ) -> Coverage {
         let read = |days: Coverage, provider: &Self| {
             days.runs().iter().flat_map(|&run| provider.gaps_in(run).gaps_in(run).runs().to_vec()).collect()
         };
@@ -67,7 +70,7 @@ impl DataWindow {
     }
 
     /// As it was on an earlier day.
-    pub(super) fn on(&self, day: NaiveDate) -> Option<Self> {
+    pub(in crate::analysis) fn on(&self, day: NaiveDate) -> Option<Self> {
         let then = Self::over(&self.coverage.within(Window::through(day)), self.view, day)?;
         Some(Self { providers: self.providers.clone(), ..then }.with_days_through(day))
     }
@@ -82,7 +85,7 @@ impl DataWindow {
     /// For a consumer of these providers: it settles with the slowest of them, and lacks the days that any lacks.
     ///
     /// The days before a provider's first are not held against them, as they were seen there only later.
-    pub(super) fn of_providers(&self, set: ProviderSet) -> Self {
+    pub(in crate::analysis) fn of_providers(&self, set: ProviderSet) -> Self {
         let own = self.providers.iter().enumerate().filter(|(place, _)| set.contains(*place));
         // One who has only providers that are no longer listed stays as they were, as nothing more is known of them.
         let has_listed = own.clone().any(|(_, provider)| !provider.is_retired);
@@ -127,7 +130,7 @@ impl DataWindow {
             .filter(|(_, last)| *last < Some(self.settled))
     }
 
-    pub(super) fn over(all: &Coverage, view: View, today: NaiveDate) -> Option<Self> {
+    pub(in crate::analysis) fn over(all: &Coverage, view: View, today: NaiveDate) -> Option<Self> {
         let coverage = all.within(Window::through(today));
         let span = Window::new(coverage.first()?, all.last()?.min(today));
         Some(Self {

@@ -7,7 +7,7 @@ use super::context::CheckContext;
 use super::finding::{CheckOutcome, CheckResult, Draft, Finding};
 use super::refreshes::{self, FreshnessRow};
 use super::{dynamic_tables, readers, removed_objects, streams, targets, unused_objects};
-use crate::analysis::entities::EntityIndex;
+use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::usage::adoption::Adoption;
 use crate::analysis::usage::summary::UsageSummary;
 use crate::domain::{Check, LAG_DAYS};
@@ -17,7 +17,7 @@ use crate::support::error::Result;
 use crate::support::format;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct ShareChecks {
+pub struct DeliveryChecks {
     /// Nothing if no inventory has been taken.
     pub checked_at: Option<DateTime<Utc>>,
     /// Failures first, the gravest first. Empty if the checks are off.
@@ -26,7 +26,7 @@ pub struct ShareChecks {
     pub freshness: Vec<FreshnessRow>,
 }
 
-impl ShareChecks {
+impl DeliveryChecks {
     pub fn with(&self, outcome: CheckOutcome) -> impl Iterator<Item = &Finding> + Clone {
         self.findings.iter().filter(move |finding| finding.row.result == outcome)
     }
@@ -61,16 +61,16 @@ pub(crate) fn check(
     entities: &EntityIndex<'_>,
     summary: &UsageSummary,
     today: NaiveDate,
-) -> Result<ShareChecks> {
+) -> Result<DeliveryChecks> {
     let inputs = entities.inputs;
     let checks: Vec<Check> = inputs.config.delivery.checks().collect();
     if checks.is_empty() {
-        return Ok(ShareChecks::default());
+        return Ok(DeliveryChecks::default());
     }
     let providers = ProviderHistory::all(history);
-    let mut results = ShareChecks {
+    let mut results = DeliveryChecks {
         checked_at: inputs.all_inventories().map(|inventory| inventory.at).min(),
-        ..ShareChecks::default()
+        ..DeliveryChecks::default()
     };
     let (mut contexts, mut first_gap) = (Vec::new(), None);
     let mut add = |drafts: Vec<Draft>, provider: Option<&str>, at: Option<DateTime<Utc>>| {
@@ -79,7 +79,7 @@ pub(crate) fn check(
     };
     for provider in providers.iter().filter(|provider| !provider.is_retired) {
         let name = Some(provider.name).filter(|_| providers.len() > 1);
-        let inventory = name.map_or(inputs.estate.as_ref(), |name| inputs.inventories.get(name));
+        let inventory = name.map_or(inputs.inventory.as_ref(), |name| inputs.inventories.get(name));
         let at = inventory.map(|inventory| inventory.at);
         match usable(inventory, today) {
             Ok(inventory) => {

@@ -274,7 +274,7 @@ fn nearest_tables(inventory: &Inventory, listing: &Listing) -> Option<Vec<TableF
 #[cfg(test)]
 mod tests {
     use super::Check;
-    use crate::analysis::share_checks::finding::CheckOutcome::{Fail, Pass};
+    use crate::analysis::delivery::finding::CheckOutcome::{Fail, Pass};
     use crate::analysis::test_provider::{TestShare, ago};
 
     #[test]

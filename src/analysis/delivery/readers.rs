@@ -7,8 +7,8 @@ use itertools::izip;
 use polars::prelude::*;
 
 use super::installs::Installs;
-use crate::analysis::entities::EntityIndex;
-use crate::analysis::keys::AccountKey;
+use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::context::keys::AccountKey;
 use crate::analysis::usage::summary::UsageSummary;
 use crate::domain::{ListingSet, Window, shifted};
 use crate::facts::column::{ACCOUNT, DATE, EVENT, LISTINGS, OBJECT};

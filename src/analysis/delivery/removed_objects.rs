@@ -101,7 +101,7 @@ impl ListedShare<'_> {
 #[cfg(test)]
 mod tests {
     use super::Check;
-    use crate::analysis::share_checks::finding::CheckOutcome::{NotChecked, Pass};
+    use crate::analysis::delivery::finding::CheckOutcome::{NotChecked, Pass};
     use crate::analysis::test_provider::{TestShare, ago};
     use crate::facts::inventory::Inventory;
 

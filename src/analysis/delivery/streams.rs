@@ -161,7 +161,7 @@ fn replaced(context: &CheckContext<'_>, name: &ObjectName, object: &Object) -> O
 #[cfg(test)]
 mod tests {
     use super::Check;
-    use crate::analysis::share_checks::finding::CheckOutcome::{Fail, Pass};
+    use crate::analysis::delivery::finding::CheckOutcome::{Fail, Pass};
     use crate::analysis::test_provider::{TestShare, ago};
 
     #[test]
