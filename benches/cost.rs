@@ -10,7 +10,7 @@ use polars::prelude::DataFrame;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
-use sharepulse::analysis::{CostEvent, Inputs, analyse};
+use sharepulse::analysis::{Inputs, analyse};
 use sharepulse::domain::{Coverage, LAG_DAYS, Month, Region, View, Window, shifted};
 use sharepulse::error::Result;
 use sharepulse::facts::{FactTable, History, RegionFactRow, RegionFacts};
@@ -85,10 +85,7 @@ fn spikes(world: &Simulated, last: NaiveDate) -> Result<Vec<(String, Window)>> {
     for quarter in 0..4 {
         let events = analyse(world, &Inputs::default(), shifted(last, LAG_DAYS - 91 * quarter))?.costs.events;
         spikes.extend(
-            events
-                .into_iter()
-                .filter(|event| event.event == CostEvent::Spike)
-                .map(|event| (event.region, Window::new(event.date, event.last_date))),
+            events.into_iter().filter(|event| event.excess().is_some()).map(|event| (event.region, event.days)),
         );
     }
     Ok(spikes)
@@ -109,10 +106,10 @@ fn main() -> Result<()> {
         for month in scored.months() {
             // On the 10th, seven days have settled.
             for region in analyse(&steady, &Inputs::default(), shifted(month.first_day(), 9))?.costs.regions {
-                let days = steady.credits[region.row.region[1..].parse::<usize>()?].iter().zip(span.days());
+                let days = steady.credits[region.name[1..].parse::<usize>()?].iter().zip(span.days());
                 let actual: f64 =
                     days.filter(|(_, day)| month.window().contains(*day)).map(|(credits, _)| credits).sum();
-                errors.push(100.0 * (region.row.forecast_credits.unwrap_or(0.0) / actual - 1.0).abs());
+                errors.push(100.0 * (region.forecast.unwrap_or_default().used.credits / actual - 1.0).abs());
             }
         }
         errors.sort_by(f64::total_cmp);

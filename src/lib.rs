@@ -25,6 +25,7 @@ pub mod export;
 pub mod facts;
 pub mod metrics;
 mod notify;
+mod present;
 mod publish;
 pub mod report;
 pub mod roster;

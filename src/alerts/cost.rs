@@ -6,10 +6,11 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::{self, BudgetRow, BudgetStanding, CostEvent, CostEventRow, Costs, Snapshot};
+use crate::analysis::{Budget, BudgetStanding, CostEvent, CostEventKind, Costs, Snapshot};
 use crate::config::Topic;
 use crate::domain::shifted;
 use crate::notify::{Notification, NotificationKind};
+use crate::present::cost;
 use crate::support::format;
 
 /// A spike that ended longer before the last run, or before the first, is history.
@@ -39,9 +40,9 @@ struct CostUpdate {
 /// What is new since the state was last advanced, as one notification.
 pub(super) fn advance(state: &mut CostState, snapshot: &Snapshot) -> Option<Notification> {
     let (settled, costs) = (snapshot.cost.as_ref()?.settled, &snapshot.costs);
-    let mut updates = state.worsened_budgets(&costs.budgets);
-    updates.extend(state.new_regions(costs, settled));
-    updates.extend(state.new_spikes(&costs.events, settled));
+    let mut updates = state.worsened_budgets(&costs.budgets, &snapshot.currency);
+    updates.extend(state.new_regions(costs, settled, &snapshot.currency));
+    updates.extend(state.new_spikes(&costs.events, settled, &snapshot.currency));
     state.settled = Some(settled);
 
     let subject = match &updates[..] {
@@ -53,7 +54,7 @@ pub(super) fn advance(state: &mut CostState, snapshot: &Snapshot) -> Option<Noti
         format!("And {} more. The page Cost and `sharepulse export cost-events` list them.", updates.len() - PARAGRAPHS)
     });
     let paragraphs = updates.iter().take(PARAGRAPHS).map(|update| format::one_line(&update.text, 500));
-    let paragraphs = paragraphs.chain(more).chain([analysis::cost_basis(costs)]).collect();
+    let paragraphs = paragraphs.chain(more).chain([cost::basis(costs)]).collect();
     let subject = format::one_line(&subject, 150);
     let notification = Notification::new(Topic::Cost, NotificationKind::Cost, subject, snapshot.today, Some(settled));
     Some(Notification { paragraphs, ..notification })
@@ -61,38 +62,39 @@ pub(super) fn advance(state: &mut CostState, snapshot: &Snapshot) -> Option<Noti
 
 impl CostState {
     /// The budgets that stand worse than was told. Those of other months or amounts are forgotten.
-    fn worsened_budgets(&mut self, budgets: &[BudgetRow]) -> Vec<CostUpdate> {
+    fn worsened_budgets(&mut self, budgets: &[Budget], currency: &str) -> Vec<CostUpdate> {
         let before = std::mem::take(&mut self.budgets);
         let mut updates = Vec::new();
         for budget in budgets {
-            let key = format!("{} {} {}", budget.month, budget.region.as_deref().unwrap_or_default(), budget.budget);
+            let key = format!("{} {} {}", budget.month, budget.region.as_deref().unwrap_or_default(), budget.limit);
             let told = before.get(&key).copied().unwrap_or(BudgetStanding::Within);
             let now = budget.standing.unwrap_or(BudgetStanding::Within);
             if now > told {
-                let conclusion = if now == BudgetStanding::Over { "Over budget" } else { "Forecast over budget" };
+                let (conclusion, _) = cost::budget_label(Some(now));
                 let subject = format!("{conclusion}: {}", budget.region.as_deref().unwrap_or("all regions"));
-                updates.push(CostUpdate { subject, text: budget.description.clone() });
+                updates.push(CostUpdate { subject, text: cost::budget(budget, currency) });
             }
             self.budgets.insert(key, now.max(told));
         }
         updates
     }
 
-    fn new_regions(&mut self, costs: &Costs, settled: NaiveDate) -> Vec<CostUpdate> {
+    fn new_regions(&mut self, costs: &Costs, settled: NaiveDate, currency: &str) -> Vec<CostUpdate> {
         let mut updates = Vec::new();
         for (region, first_day) in &costs.first_days {
-            let is_of_its_start = |event: &&CostEventRow| {
-                event.region == *region && event.date <= shifted(*first_day, 1) && event.event != CostEvent::Spike
+            let is_of_its_start = |event: &&CostEvent| {
+                event.region == *region
+                    && event.days.first <= shifted(*first_day, 1)
+                    && event.kind() != CostEventKind::Spike
             };
             let events = costs.events.iter().filter(is_of_its_start).collect_vec();
             // The first run knows no region, and takes for new only those that it saw begin in the last four weeks.
             let is_recent = *first_day > shifted(self.settled.unwrap_or(settled), -28)
                 && (self.settled.is_some() || !events.is_empty());
             if self.regions.insert(region.clone()) && is_recent {
-                let fills = events.iter().filter(|event| event.event == CostEvent::FirstFill);
-                let fills = fills.take(3).map(|fill| format!(" {}", fill.description)).join("");
-                let text =
-                    format!("{region} is a new region: its first cost was on {}.{fills}", format::date(*first_day));
+                let fills = events.iter().filter(|event| event.kind() == CostEventKind::FirstFill);
+                let fills = fills.take(3).map(|fill| format!(" {}", cost::event(fill, currency))).join("");
+                let text = cost::new_region(region, *first_day) + &fills;
                 updates.push(CostUpdate { subject: format!("New region: {region}"), text });
             }
         }
@@ -100,24 +102,25 @@ impl CostState {
     }
 
     /// Spikes and new levels, oldest first.
-    fn new_spikes(&mut self, events: &[CostEventRow], settled: NaiveDate) -> Vec<CostUpdate> {
+    fn new_spikes(&mut self, events: &[CostEvent], settled: NaiveDate, currency: &str) -> Vec<CostUpdate> {
         let fresh_from = shifted(self.settled.unwrap_or(settled), -FRESH_DAYS);
         let mut updates = Vec::new();
-        for spike in events.iter().rev().filter(|event| event.event == CostEvent::Spike && event.last_date > fresh_from)
+        for spike in
+            events.iter().rev().filter(|event| event.kind() == CostEventKind::Spike && event.days.last > fresh_from)
         {
             let update =
-                |what| CostUpdate { subject: format!("{what}: {}", spike.region), text: spike.description.clone() };
+                |what| CostUpdate { subject: format!("{what}: {}", spike.region), text: cost::event(spike, currency) };
             let told = self.spikes.get(&spike.region).copied();
-            let is_new_level = spike.new_level
-                && self.levels.get(&spike.region).is_none_or(|&since| spike.date >= shifted(since, FRESH_DAYS));
+            let is_new_level = spike.is_new_level()
+                && self.levels.get(&spike.region).is_none_or(|&since| spike.days.first >= shifted(since, FRESH_DAYS));
             if is_new_level {
-                self.levels.insert(spike.region.clone(), spike.date);
+                self.levels.insert(spike.region.clone(), spike.days.first);
                 updates.push(update("New cost level"));
-            } else if told.is_none_or(|last| !CostEventRow::continues(spike.date, last)) {
+            } else if told.is_none_or(|last| !CostEvent::continues(spike.days.first, last)) {
                 updates.push(update("Cost spike"));
             }
             // A spike on top of a new level is told by itself, so the level's later days do not count as told.
-            let last = if spike.new_level { spike.date } else { spike.last_date };
+            let last = if spike.is_new_level() { spike.days.first } else { spike.days.last };
             self.spikes.insert(spike.region.clone(), last.max(told.unwrap_or(last)));
         }
         updates

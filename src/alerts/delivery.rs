@@ -7,7 +7,8 @@ use itertools::Itertools;
 
 use crate::analysis::{CheckOutcome, Finding, Snapshot};
 use crate::config::Topic;
-use crate::notify::{Change, Entry, EntryField, Notification, NotificationKind, Tone};
+use crate::notify::{Change, Entry, EntryField, Notification, NotificationKind};
+use crate::present::Tone;
 use crate::support::format::{self, counted, one_line};
 
 const ENTRIES: usize = 500;

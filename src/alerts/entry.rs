@@ -8,7 +8,8 @@ use itertools::Itertools;
 use super::decide::Plan;
 use crate::analysis::{AccountRow, ConsumerRow, Inputs, NearRenewal, SignalRow, Snapshot};
 use crate::domain::{Note, SignalKind, consumer_path};
-use crate::notify::{Change, Entry, EntryField, Tone};
+use crate::notify::{Change, Entry, EntryField};
+use crate::present::Tone;
 use crate::support::format::{self, count, date};
 
 /// One thing to tell about one consumer.

@@ -1,4 +1,4 @@
-//! A sum that knows what it lacks, and the one way to write it.
+//! A sum that knows what it lacks.
 //!
 //! Every total, difference and verdict about money is made from [`Amount`]s. So a missing fact travels with the
 //! figure to the page, which shows the figure as it is, as a bound, or as not known.
@@ -8,9 +8,6 @@ use std::ops::{Add, BitOr, BitOrAssign, Sub};
 
 use itertools::Itertools;
 use strum::IntoEnumIterator;
-
-use super::record::{Cell, ColumnType, Value, value};
-use crate::support::format;
 
 /// A fact that an amount or a verdict needs, and does not have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumIter)]
@@ -29,28 +26,11 @@ pub enum Gap {
     UnknownRevenue,
     OtherCurrency,
     PaidAhead,
+    /// A saving that is at most the overhead of the refreshes.
+    OnlyOverhead,
 }
 
 impl Gap {
-    fn cause(self) -> &'static str {
-        match self {
-            Self::Unsettled => "some days have not settled",
-            Self::ComputeRate => "compute has no rate",
-            Self::TransferRate => "transfer has no rate",
-            Self::StorageRate => "storage has no rate",
-            Self::UnreadProvider => "a provider was never read",
-            Self::UnreadRefreshes => "refreshes were not read on every day",
-            Self::UnreadStorage => "storage was not read on every day",
-            Self::BlankCredits => "a refresh has no figure for credits",
-            Self::UnreadUsage => "usage was not read on every day",
-            Self::UnreadCharges => "charges were not read on every day",
-            Self::BlankCharge => "a charge has no amount",
-            Self::UnknownRevenue => "a consumer’s revenue is unknown",
-            Self::OtherCurrency => "some revenue is in another currency",
-            Self::PaidAhead => "a charge pays for several months",
-        }
-    }
-
     /// This gap if the condition holds, and otherwise none.
     pub fn when(self, condition: bool) -> Gaps {
         if condition { self.into() } else { Gaps::NONE }
@@ -59,7 +39,7 @@ impl Gap {
 
 /// A set of gaps.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Gaps(u16);
+pub struct Gaps(u32);
 
 impl Gaps {
     pub const NONE: Self = Self(0);
@@ -77,16 +57,14 @@ impl Gaps {
         Self(self.0 & !Self::from(gap).0)
     }
 
-    /// Such as `compute has no rate and some days have not settled`. `None` if the set is empty.
-    pub fn causes(self) -> Option<String> {
-        let causes = Gap::iter().filter(|gap| self.contains(*gap)).map(Gap::cause).collect_vec();
-        (!causes.is_empty()).then(|| format::list(causes, usize::MAX))
+    pub fn iter(self) -> impl Iterator<Item = Gap> {
+        Gap::iter().filter(move |gap| self.contains(*gap))
     }
 }
 
 impl From<Gap> for Gaps {
     fn from(gap: Gap) -> Self {
-        Self(1 << gap as u16)
+        Self(1 << gap as u32)
     }
 }
 
@@ -112,28 +90,7 @@ pub enum Bound {
     AtMost,
 }
 
-impl Bound {
-    pub fn at_least_if(is_partial: bool) -> Self {
-        if is_partial { Self::AtLeast } else { Self::Exact }
-    }
-
-    /// A written figure with its sign: `$12`, `≥ $12` or `≤ $12`.
-    pub fn marked(self, figure: &str) -> String {
-        match self {
-            Self::Exact => figure.to_owned(),
-            Self::AtLeast => format!("≥ {figure}"),
-            Self::AtMost => format!("≤ {figure}"),
-        }
-    }
-}
-
-value!(Bound, Text, |bound| match bound {
-    Bound::Exact => "exact",
-    Bound::AtLeast => "at_least",
-    Bound::AtMost => "at_most",
-});
-
-/// Money or credits. The default is the sum of no terms, which has no value and lacks nothing.
+/// Money, credits or a count. The default is the sum of no terms, which has no value and lacks nothing.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Amount {
     /// The sum of the terms that are known. `None` if there is none, which is never taken for 0.
@@ -146,6 +103,11 @@ pub struct Amount {
 
 impl Amount {
     pub const ZERO: Self = Self::exact(0.0);
+
+    /// A count that was made over days of which some may not have been read.
+    pub fn counted(count: u64, is_all_read: bool) -> Self {
+        Self::exact(count as f64).lacking(Gap::UnreadUsage.when(!is_all_read))
+    }
 
     pub const fn exact(value: f64) -> Self {
         Self { value: Some(value), may_be_higher: Gaps::NONE, may_be_lower: Gaps::NONE }
@@ -162,10 +124,21 @@ impl Amount {
         Self { may_be_higher: self.may_be_higher | gaps, ..self }
     }
 
+    /// The same amount, which may include too much for these reasons.
+    #[must_use]
+    pub fn at_most(self, gaps: impl Into<Gaps>) -> Self {
+        Self { may_be_lower: self.may_be_lower | gaps, ..self }
+    }
+
     /// `share` is not negative.
     #[must_use]
     pub fn times(self, share: f64) -> Self {
         Self { value: self.value.map(|value| value * share), ..self }
+    }
+
+    #[must_use]
+    pub fn divided_by(self, count: f64) -> Self {
+        Self { value: self.value.map(|value| value / count), ..self }
     }
 
     pub fn gaps(self) -> Gaps {
@@ -202,41 +175,6 @@ impl Amount {
         let could_cross = if value > limit { bound == Bound::AtMost } else { bound == Bound::AtLeast };
         (!could_cross).then_some(value > limit)
     }
-
-    /// The figure as `number` writes it, with its sign if it is a bound. Without a figure, it says why there is none.
-    pub fn written(self, number: impl Fn(f64) -> String) -> String {
-        let gaps = self.gaps();
-        let has_any = |kinds: &[Gap]| self.value.is_none() && kinds.iter().any(|gap| gaps.contains(*gap));
-        match self.bounded() {
-            // "At least nothing" would look like a figure, and say nothing.
-            Some((Bound::AtLeast, 0.0)) => "not known".to_owned(),
-            Some((bound, value)) => bound.marked(&number(value)),
-            None if has_any(&[Gap::ComputeRate, Gap::TransferRate, Gap::StorageRate]) => "unpriced".to_owned(),
-            None if has_any(&[Gap::UnreadProvider, Gap::UnreadRefreshes, Gap::UnreadStorage]) => "not read".to_owned(),
-            None => "not known".to_owned(),
-        }
-    }
-
-    /// With the precision that its size deserves, for a headline.
-    pub fn money(self, currency: &str) -> String {
-        self.written(|value| format::money(value, currency))
-    }
-
-    /// To the cent, for a column that must add up.
-    pub fn money_in_full(self, currency: &str) -> String {
-        self.written(|value| format::with_currency(&format::exact(value), currency))
-    }
-
-    /// An estimate within a sentence: `about $12`, `at least $12` or `at most $12`.
-    pub fn in_words(self, currency: &str) -> Option<String> {
-        let (bound, value) = self.bounded()?;
-        let word = match bound {
-            Bound::Exact => "about",
-            Bound::AtLeast => "at least",
-            Bound::AtMost => "at most",
-        };
-        Some(format!("{word} {}", format::money(value, currency)))
-    }
 }
 
 impl Add for Amount {
@@ -270,14 +208,6 @@ impl Sum for Amount {
     }
 }
 
-impl Value for Amount {
-    const KIND: ColumnType = ColumnType::Amount;
-
-    fn cell(&self) -> Cell<'_> {
-        self.value().map_or(Cell::Unknown, Cell::Amount)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -290,7 +220,8 @@ mod tests {
     fn a_difference_is_a_bound_if_one_side_lacks_something_and_is_not_known_if_both_do() {
         let (ten, four) = (Amount::exact(10.0), Amount::exact(4.0));
         let differences = [ten - four, at_least(10.0) - four, ten - at_least(4.0), at_least(10.0) - at_least(4.0)];
-        assert_eq!(differences.map(|amount| amount.money("USD")), ["$6.00", "≥ $6.00", "≤ $6.00", "not known"]);
+        let expected = [Some((Bound::Exact, 6.0)), Some((Bound::AtLeast, 6.0)), Some((Bound::AtMost, 6.0)), None];
+        assert_eq!(differences.map(Amount::bounded), expected);
         assert_eq!((ten - Amount::missing(Gap::ComputeRate)).value(), None);
     }
 
@@ -301,13 +232,5 @@ mod tests {
         assert_eq!(verdicts(at_least(5.0)), [Some(true), None, None]);
         assert_eq!(verdicts(Amount::exact(6.0) - at_least(1.0)), [None, Some(false), Some(false)]);
         assert_eq!(verdicts(Amount::missing(Gap::UnreadProvider)), [None; 3]);
-    }
-
-    #[test]
-    fn an_amount_without_a_figure_says_why() {
-        let amounts = [Amount::missing(Gap::ComputeRate), Amount::missing(Gap::UnreadStorage), at_least(0.0)];
-        assert_eq!(amounts.map(|amount| amount.money("EUR")), ["unpriced", "not read", "not known"]);
-        let causes = amounts.into_iter().sum::<Amount>().gaps().causes().unwrap();
-        assert_eq!(causes, "compute has no rate, storage has no rate and storage was not read on every day");
     }
 }

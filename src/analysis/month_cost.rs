@@ -6,7 +6,7 @@ use super::cost::attribution::Line;
 use super::cost::spend::Spend;
 use super::revenue::margin::{Breakdown, Entries, Entry};
 use super::revenue::months::MarginMonths;
-use super::revenue::tables::MarginSummary;
+use super::revenue::summary::MarginSummary;
 use crate::analysis::usage::daily::Daily;
 use crate::domain::Month;
 use crate::support::error::Result;
@@ -30,14 +30,10 @@ impl MonthCost {
     pub fn of_each(months: &[Month], daily: Daily<'_>) -> Result<Vec<Self>> {
         let mut stored = MarginMonths::load(daily)?;
         let has_several = daily.history.providers().len() > 1;
-        let of_month = |&month: &Month| {
-            let (entries, lines) = stored.month(month)?;
-            Ok(Self::of(&entries, if has_several { lines.providers } else { Vec::new() }))
-        };
-        months.iter().map(of_month).collect()
+        months.iter().map(|&month| Ok(Self::of(&stored.month(month)?, has_several))).collect()
     }
 
-    fn of(entries: &Entries, providers: Vec<(String, Spend)>) -> Self {
+    fn of(entries: &Entries, has_providers: bool) -> Self {
         let costs =
             |by| entries.by(by).into_iter().filter(|(_, sum)| sum.has_cost).map(|(entry, sum)| (entry, sum.spend));
         let named = |by, name: fn(&Entry) -> &String| {
@@ -51,7 +47,7 @@ impl MonthCost {
             unattributed: of_kind(Line::Unattributed).map(|(_, spend)| *spend).sum1(),
             regions: named(Breakdown::Region, |entry| &entry.region),
             products: named(Breakdown::Product, |entry| &entry.product),
-            providers: dearest_first(providers.into_iter()),
+            providers: dearest_first(entries.providers.clone().into_iter().filter(|_| has_providers)),
             margin: MarginSummary::of(entries),
             consumers: dearest_first(of_kind(Line::Consumer).map(|(entry, spend)| (entry.consumer.clone(), *spend))),
         }

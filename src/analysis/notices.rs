@@ -117,7 +117,7 @@ fn notes(snapshot: &Snapshot, entities: &EntityIndex<'_>, config: &Config, depth
     }
     let regions = config.pricing.named_regions().map(|region| region.name());
     let unused: Vec<&str> =
-        regions.filter(|name| snapshot.costs.regions.iter().all(|region| region.row.region != *name)).collect();
+        regions.filter(|name| snapshot.costs.regions.iter().all(|region| region.name != *name)).collect();
     if !unused.is_empty() && !snapshot.costs.regions.is_empty() {
         notes.push(format!(
             "Priced under [pricing.regions], but not refreshed in these 28 days: {}.",

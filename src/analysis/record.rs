@@ -1,5 +1,7 @@
 //! Typed rows that know their own columns, so that exports and their docs come from one definition.
 
+use std::borrow::Cow;
+
 use chrono::NaiveDate;
 
 use crate::domain::Status;
@@ -20,10 +22,10 @@ pub struct Heading {
     pub meaning: &'static str,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Cell<'a> {
     Unknown,
-    Text(&'a str),
+    Text(Cow<'a, str>),
     Count(u64),
     Amount(f64),
     Date(NaiveDate),
@@ -31,11 +33,23 @@ pub enum Cell<'a> {
 }
 
 impl Cell<'_> {
-    /// Nothing for the unknown. An amount keeps every digit.
-    pub fn text(self) -> Option<String> {
+    /// The same cell, which borrows nothing.
+    pub fn into_owned(self) -> Cell<'static> {
+        match self {
+            Self::Unknown => Cell::Unknown,
+            Self::Text(text) => Cell::Text(text.into_owned().into()),
+            Self::Count(count) => Cell::Count(count),
+            Self::Amount(amount) => Cell::Amount(amount),
+            Self::Date(date) => Cell::Date(date),
+            Self::Flag(flag) => Cell::Flag(flag),
+        }
+    }
+
+    /// `None` for the unknown. An amount keeps every digit.
+    pub fn text(&self) -> Option<String> {
         match self {
             Self::Unknown => None,
-            Self::Text(text) => Some(text.to_owned()),
+            Self::Text(text) => Some(text.to_string()),
             Self::Count(count) => Some(count.to_string()),
             Self::Amount(amount) => Some(amount.to_string()),
             Self::Date(date) => Some(date.to_string()),
@@ -51,40 +65,91 @@ pub trait Record {
     fn cells(&self) -> Vec<Cell<'_>>;
 }
 
-pub trait Value {
+impl<R: Record> Record for &R {
+    fn headings() -> Vec<Heading> {
+        R::headings()
+    }
+
+    fn cells(&self) -> Vec<Cell<'_>> {
+        R::cells(self)
+    }
+}
+
+/// The columns of one record, and then those of another.
+impl<A: Record, B: Record> Record for (A, B) {
+    fn headings() -> Vec<Heading> {
+        [A::headings(), B::headings()].concat()
+    }
+
+    fn cells(&self) -> Vec<Cell<'_>> {
+        [self.0.cells(), self.1.cells()].concat()
+    }
+}
+
+/// What can stand in a cell.
+pub trait Value<'a> {
     const KIND: ColumnType;
 
-    fn cell(&self) -> Cell<'_>;
+    fn cell(self) -> Cell<'a>;
 }
 
 macro_rules! value {
     ($type:ty, $kind:ident, |$value:ident| $cell:expr) => {
-        impl $crate::analysis::record::Value for $type {
+        impl<'a> $crate::analysis::record::Value<'a> for $type {
             const KIND: $crate::analysis::record::ColumnType = $crate::analysis::record::ColumnType::$kind;
 
-            fn cell(&self) -> $crate::analysis::record::Cell<'_> {
+            fn cell(self) -> $crate::analysis::record::Cell<'a> {
                 let $value = self;
-                $crate::analysis::record::Cell::$kind($cell)
+                $crate::analysis::record::Cell::$kind($cell.into())
             }
         }
     };
 }
-pub(super) use value;
+pub(crate) use value;
 
+value!(&'a str, Text, |text| text);
+value!(&'a String, Text, |text| text);
 value!(String, Text, |text| text);
+value!(crate::domain::Month, Text, |month| month.to_string());
 value!(Status, Text, |status| status.name());
-value!(u64, Count, |count| *count);
-value!(f64, Amount, |amount| *amount);
-value!(NaiveDate, Date, |date| *date);
-value!(bool, Flag, |flag| *flag);
+value!(u64, Count, |count| count);
+value!(f64, Amount, |amount| amount);
+value!(NaiveDate, Date, |date| date);
+value!(bool, Flag, |flag| flag);
 
-impl<T: Value> Value for Option<T> {
+impl<'a, T: Value<'a>> Value<'a> for Option<T> {
     const KIND: ColumnType = T::KIND;
 
-    fn cell(&self) -> Cell<'_> {
-        self.as_ref().map_or(Cell::Unknown, T::cell)
+    fn cell(self) -> Cell<'a> {
+        self.map_or(Cell::Unknown, T::cell)
     }
 }
+
+/// The type of a column, from the function that gives its value.
+pub fn column_type<'a, R: 'a, V: Value<'a>>(_: fn(&'a R) -> V) -> ColumnType {
+    V::KIND
+}
+
+/// Makes a type a [`Record`]. Each column has its meaning as a one-line doc, its name, and its value in a row.
+macro_rules! columns {
+    ($type:ty, |$row:ident| { $(#[doc = $meaning:literal] $name:ident: $value:expr,)* }) => {
+        impl $crate::analysis::record::Record for $type {
+            fn headings() -> Vec<$crate::analysis::record::Heading> {
+                vec![$($crate::analysis::record::Heading {
+                    name: stringify!($name),
+                    kind: $crate::analysis::record::column_type::<Self, _>(|$row| $value),
+                    meaning: $meaning.trim_ascii(),
+                },)*]
+            }
+
+            fn cells(&self) -> Vec<$crate::analysis::record::Cell<'_>> {
+                let $row = self;
+                vec![$($crate::analysis::record::Value::cell($value),)*]
+            }
+        }
+    };
+}
+pub(crate) use columns;
 
 /// A struct whose fields are a table's columns. Each field's one-line doc is the column's meaning.
 /// A field that is followed by `where method` is null unless that method of the row returns true.
@@ -107,7 +172,7 @@ macro_rules! record {
 
             fn cells(&self) -> Vec<$crate::analysis::record::Cell<'_>> {
                 vec![$(match true $(&& self.$is_known())? {
-                    true => $crate::analysis::record::Value::cell(&self.$field),
+                    true => $crate::analysis::record::Value::cell(self.$field.clone()),
                     false => $crate::analysis::record::Cell::Unknown,
                 },)*]
             }

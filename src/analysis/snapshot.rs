@@ -25,7 +25,7 @@ use crate::domain::{NoteOutcome, Period, Status};
 use crate::support::error::{Error, Result};
 use crate::support::format::{self, counted};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     pub today: NaiveDate,
     /// How much of it was worked out. A part beyond that is empty, and is not known to be.

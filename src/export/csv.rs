@@ -27,7 +27,7 @@ impl<W: Write> Sink for Csv<W> {
     }
 
     fn row(&mut self, cells: &[Cell<'_>]) -> Result<()> {
-        self.write(cells.iter().map(|cell| match *cell {
+        self.write(cells.iter().map(|cell| match cell {
             // Consumers choose their own names, and a spreadsheet would run such a one as a formula.
             Cell::Text(text)
                 if text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']) =>

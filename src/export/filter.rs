@@ -53,9 +53,9 @@ struct Condition {
 
 impl Condition {
     /// The empty value matches null.
-    fn holds(&self, cell: Cell<'_>) -> bool {
+    fn holds(&self, cell: &Cell<'_>) -> bool {
         let text = cell.text().unwrap_or_default().to_lowercase();
-        self.values.iter().any(|value| match cell {
+        self.values.iter().any(|value| match *cell {
             Cell::Count(count) => value.parse() == Ok(count as f64),
             Cell::Amount(amount) => value.parse() == Ok(amount),
             _ => *value == text || (self.is_list && text.split(", ").contains(value.as_str())),
@@ -112,7 +112,7 @@ impl Sink for Filtered<'_> {
         };
         let own = self.day.and_then(|column| days_of(&cells[column].text()?));
         let is_in_days = own.is_none_or(|own| self.filter.days().is_ok_and(|days| !days.clip(own).is_empty()));
-        match is_in_days && self.conditions.iter().all(|condition| condition.holds(cells[condition.column])) {
+        match is_in_days && self.conditions.iter().all(|condition| condition.holds(&cells[condition.column])) {
             true => self.sink.row(cells),
             false => Ok(()),
         }

@@ -43,7 +43,7 @@ impl Serialize for Cell<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match *self {
             Self::Unknown => serializer.serialize_none(),
-            Self::Text(text) => serializer.serialize_str(text),
+            Self::Text(ref text) => serializer.serialize_str(text),
             Self::Count(count) => serializer.serialize_u64(count),
             Self::Amount(amount) => serializer.serialize_f64(amount),
             Self::Date(date) => date.serialize(serializer),

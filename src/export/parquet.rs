@@ -57,7 +57,7 @@ impl<W: Write> Sink for Parquet<W> {
         for (column, cell) in self.columns.iter_mut().zip(cells) {
             column.push(match *cell {
                 Cell::Unknown => AnyValue::Null,
-                Cell::Text(text) => AnyValue::StringOwned(text.into()),
+                Cell::Text(ref text) => AnyValue::StringOwned(text.as_ref().into()),
                 Cell::Count(count) => AnyValue::Int64(count as i64),
                 Cell::Amount(amount) => AnyValue::Float64(amount),
                 Cell::Date(date) => AnyValue::Date(day_number(date)),

@@ -5,7 +5,9 @@ use clap::ValueEnum;
 use super::sink::Sink;
 use crate::analysis::daily::{Batches, Daily};
 use crate::analysis::record::Record;
-use crate::analysis::{Depth, MarginEntries, NoteRow, Snapshot};
+use crate::analysis::{Breakdown, Depth, Margin, NoteRow, Snapshot};
+use crate::domain::Month;
+use crate::present::tables::{ByConsumer, ByProduct, ByRegion, Priced, priced};
 use crate::support::error::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -131,11 +133,12 @@ impl ExportTable {
             // Without the last step, objects and columns lack only those that nobody reads now.
             snapshot.require(self.depth().min(Depth::Full))?;
         }
+        let currency = daily.inputs.config.pricing.currency();
         match self {
             Self::Consumers => listed(sink, &snapshot.consumers),
             Self::Adoption => listed(sink, &snapshot.adoption),
             Self::Signals => listed(sink, &snapshot.signals.rows),
-            Self::Notes => listed(sink, &daily.inputs.notes.iter().map(NoteRow::from).collect::<Vec<_>>()),
+            Self::Notes => listed(sink, daily.inputs.notes.iter().map(NoteRow::from)),
             Self::Accounts => listed(sink, &snapshot.accounts),
             Self::Funnel => listed(sink, &snapshot.funnel),
             Self::Products => listed(sink, snapshot.products.iter().map(|product| &product.row)),
@@ -144,39 +147,70 @@ impl ExportTable {
             Self::Objects => listed(sink, &snapshot.objects),
             Self::Columns => listed(sink, &snapshot.columns),
             Self::QueryTypes => listed(sink, &snapshot.query_types),
-            Self::Regions => listed(sink, snapshot.costs.regions.iter().map(|region| &region.row)),
+            Self::Regions => listed(sink, priced(&snapshot.costs.regions, currency)),
             Self::ProductCost => listed(sink, &snapshot.costs.products),
             Self::GroupCost => listed(sink, &snapshot.costs.groups),
-            Self::ConsumerCost => listed(sink, &snapshot.costs.consumers),
-            Self::Budgets => listed(sink, &snapshot.costs.budgets),
-            Self::CostEvents => listed(sink, &snapshot.costs.events),
+            Self::ConsumerCost => listed(sink, priced(&snapshot.costs.consumers, currency)),
+            Self::Budgets => listed(sink, priced(&snapshot.costs.budgets, currency)),
+            Self::CostEvents => listed(sink, priced(&snapshot.costs.events, currency)),
             Self::CostCheck => listed(sink, &snapshot.costs.checks),
-            Self::Savings => listed(sink, &snapshot.costs.savings),
+            Self::Savings => listed(sink, priced(&snapshot.costs.savings, currency)),
             Self::DeliveryChecks => listed(sink, snapshot.delivery.findings.iter().map(|finding| &finding.row)),
             Self::Freshness => listed(sink, &snapshot.delivery.freshness),
-            Self::ProviderCost => listed(sink, &snapshot.costs.providers),
+            Self::ProviderCost => listed(sink, priced(&snapshot.costs.providers, currency)),
             Self::Rates => listed(sink, &snapshot.costs.rates),
-            Self::DailyProviderCost => streamed(sink, |emit| daily.provider_cost(emit)),
-            Self::Margin => streamed(sink, |emit| daily.margin(MarginEntries::by_consumer, emit)),
-            Self::ProductMargin => streamed(sink, |emit| daily.margin(MarginEntries::by_product, emit)),
-            Self::RegionMargin => streamed(sink, |emit| daily.margin(MarginEntries::by_region, emit)),
-            Self::Showback => streamed(sink, |emit| daily.showback(emit)),
+            Self::DailyProviderCost => streamed_in(currency, sink, |emit| daily.provider_cost(emit)),
+            Self::Margin => {
+                sink.start(&<(Month, (ByConsumer<'_>, Margin))>::headings())?;
+                daily.margins(Breakdown::Consumer, &mut |sums| {
+                    rows(sink, sums.iter().map(|(month, sum)| (month, (ByConsumer(sum), &sum.margin))))
+                })
+            }
+            Self::ProductMargin => {
+                sink.start(&<(Month, (ByProduct<'_>, Margin))>::headings())?;
+                daily.margins(Breakdown::ProductAndRegion, &mut |sums| {
+                    rows(sink, sums.iter().map(|(month, sum)| (month, (ByProduct(sum), &sum.margin))))
+                })
+            }
+            Self::RegionMargin => {
+                sink.start(&<(Month, (ByRegion<'_>, Margin))>::headings())?;
+                daily.margins(Breakdown::Region, &mut |sums| {
+                    rows(sink, sums.iter().map(|(month, sum)| (month, (ByRegion(sum), &sum.margin))))
+                })
+            }
+            Self::Showback => streamed_in(currency, sink, |emit| daily.showback(emit)),
             Self::ObjectUsage => streamed(sink, |emit| daily.object_usage(emit)),
             Self::DailyUsage => streamed(sink, |emit| daily.usage(emit)),
             Self::DailyActivity => streamed(sink, |emit| daily.activity(emit)),
             Self::DailyProducts => streamed(sink, |emit| daily.products(emit)),
-            Self::DailyCost => streamed(sink, |emit| daily.cost(emit)),
+            Self::DailyCost => streamed_in(currency, sink, |emit| daily.cost(emit)),
         }?;
         sink.finish()
     }
 }
 
-pub(crate) fn listed<'a, R: Record + 'a>(sink: &mut dyn Sink, rows: impl IntoIterator<Item = &'a R>) -> Result<()> {
+pub(crate) fn listed<R: Record>(sink: &mut dyn Sink, records: impl IntoIterator<Item = R>) -> Result<()> {
     sink.start(&R::headings())?;
-    rows.into_iter().try_for_each(|row| sink.row(&row.cells()))
+    rows(sink, records)
+}
+
+fn rows<R: Record>(sink: &mut dyn Sink, records: impl IntoIterator<Item = R>) -> Result<()> {
+    records.into_iter().try_for_each(|record| sink.row(&record.cells()))
+}
+
+fn streamed_in<T>(
+    currency: &str,
+    sink: &mut dyn Sink,
+    each_batch: impl FnOnce(Batches<'_, T>) -> Result<()>,
+) -> Result<()>
+where
+    for<'a> Priced<'a, T>: Record,
+{
+    sink.start(&Priced::<T>::headings())?;
+    each_batch(&mut |batch| rows(sink, priced(batch, currency)))
 }
 
 fn streamed<R: Record>(sink: &mut dyn Sink, each_batch: impl FnOnce(Batches<'_, R>) -> Result<()>) -> Result<()> {
     sink.start(&R::headings())?;
-    each_batch(&mut |rows| rows.iter().try_for_each(|row| sink.row(&row.cells())))
+    each_batch(&mut |batch| rows(sink, batch))
 }

@@ -6,7 +6,9 @@ use rust_xlsxwriter::{Format, Workbook, Worksheet};
 use super::sink::Sink;
 use super::tables::listed;
 use crate::analysis::record::{Cell, Heading, Record};
-use crate::analysis::{Amount, Bound, MARGIN_BASIS, MarginFigures, Review};
+use crate::analysis::{Amount, Bound, Margin, Review};
+use crate::present::tables::{ByConsumer, ByProduct, ByRegion, priced};
+use crate::present::{amounts, margin};
 use crate::support::error::Result;
 use crate::support::format;
 
@@ -25,11 +27,11 @@ pub(crate) fn workbook(review: &Review) -> Result<Vec<u8>> {
     }
     book.add("Objects", &review.objects)?;
     book.add("Funnel", &review.sales)?;
-    book.add("Cost", &review.costs)?;
+    book.add("Cost", priced(&review.costs, &review.total.currency))?;
     if let Some(margin) = &review.margin {
-        book.add("Margin by consumer", &review.consumer_margins)?;
-        book.add("Margin by product", &margin.products)?;
-        book.add("Margin by region", &margin.regions)?;
+        book.add("Margin by consumer", review.consumer_margins.iter().map(|sum| (ByConsumer(sum), &sum.margin)))?;
+        book.add("Margin by product", margin.products.iter().map(|sum| (ByProduct(sum), &sum.margin)))?;
+        book.add("Margin by region", margin.regions.iter().map(|sum| (ByRegion(sum), &sum.margin)))?;
     }
     let columns = book.workbook.add_worksheet().set_name("Columns")?;
     columns.write_row_with_format(0, 0, ["sheet", "column", "meaning"], &Format::new().set_bold())?;
@@ -45,7 +47,7 @@ struct Book {
 
 impl Book {
     /// A table without rows gets no sheet.
-    fn add<'a, R: Record + 'a>(&mut self, name: &'static str, rows: impl IntoIterator<Item = &'a R>) -> Result<()> {
+    fn add<R: Record>(&mut self, name: &'static str, rows: impl IntoIterator<Item = R>) -> Result<()> {
         let mut rows = rows.into_iter().peekable();
         if rows.peek().is_none() {
             return Ok(());
@@ -76,18 +78,18 @@ fn summary(sheet: &mut Worksheet, review: &Review) -> Result<()> {
     let mut rows = rows.into_iter().map(|(label, cells)| (label.to_owned(), cells)).collect_vec();
     let totals = [&review.total, &review.previous_total];
     let figure = |amount: Amount| amount.bounded().map_or(Cell::Unknown, |(_, value)| Cell::Amount(value));
-    let amounts = amounts(totals, review.margin.is_some());
+    let amounts = money_rows(totals, review.margin.is_some());
     rows.extend(amounts.iter().map(|(label, both)| (label.clone(), both.map(figure))));
-    rows.push(("Currency".to_owned(), totals.map(|total| Cell::Text(&total.currency))));
-    let priced = totals.map(|total| Cell::Flag(total.cost_complete));
-    rows.push(("Every part of the cost is priced and read".to_owned(), priced));
+    rows.push(("Currency".to_owned(), totals.map(|total| Cell::Text(total.currency.as_str().into()))));
+    let is_priced = totals.map(|total| Cell::Flag(total.spend.is_complete()));
+    rows.push(("Every part of the cost is priced and read".to_owned(), is_priced));
     for (row, (label, cells)) in (1..).zip(&rows) {
         sheet.write_string(row, 0, label)?;
-        (1..).zip(cells).try_for_each(|(column, cell)| write(sheet, (row, column), label, *cell))?;
+        (1..).zip(cells).try_for_each(|(column, cell)| write(sheet, (row, column), label, cell))?;
         // A bound stays a number, and its format shows the sign.
         let of_row = amounts.iter().filter(|(name, _)| name == label).flat_map(|(_, both)| (1..).zip(both));
         for (column, (bound, _)) in of_row.filter_map(|(column, amount)| Some((column, amount.bounded()?))) {
-            let sign = bound.marked("");
+            let sign = amounts::sign(bound);
             if !sign.is_empty() {
                 let pattern = format!("\"{sign}\"#,##0.00;\"{sign}\"-#,##0.00");
                 sheet.set_cell_format(row, column, &Format::new().set_num_format(pattern))?;
@@ -103,10 +105,10 @@ fn summary(sheet: &mut Worksheet, review: &Review) -> Result<()> {
                 Some((Bound::AtMost, _)) => "an upper bound",
                 _ => "not known",
             };
-            Some(format!("{label} of {} is {state}, as {}.", period.in_words(), amount.gaps().causes()?))
+            Some(format!("{label} of {} is {state}, as {}.", period.in_words(), amounts::causes(amount.gaps())?))
         })
     }));
-    let notes = notes.chain(review.margin.iter().map(|_| MARGIN_BASIS.to_owned()));
+    let notes = notes.chain(review.margin.iter().map(|_| margin::BASIS.to_owned()));
     sheet.write_column(
         rows.len() as u32 + 2,
         0,
@@ -116,16 +118,16 @@ fn summary(sheet: &mut Worksheet, review: &Review) -> Result<()> {
 }
 
 /// The summary's rows of money, each with its amount in both periods.
-fn amounts(totals: [&MarginFigures; 2], has_revenue: bool) -> Vec<(String, [Amount; 2])> {
-    let mut rows = vec![("Estimated cost".to_owned(), totals.map(|total| total.cost))];
+fn money_rows(totals: [&Margin; 2], has_revenue: bool) -> Vec<(String, [Amount; 2])> {
+    let mut rows = vec![("Estimated cost".to_owned(), totals.map(|total| total.whole_spend().amount()))];
     if !has_revenue {
         return rows;
     }
-    let earned = |total: &MarginFigures, amount| if total.revenue_basis.is_some() { amount } else { Amount::default() };
+    let earned = |total: &Margin, amount| if total.has_revenue() { amount } else { Amount::default() };
     let currencies =
         totals.iter().flat_map(|total| total.revenues()).map(|(currency, _)| currency).unique().collect_vec();
     for &currency in &currencies {
-        let revenue = |total: &MarginFigures| {
+        let revenue = |total: &Margin| {
             let found = total.revenues().into_iter().find(|(other, _)| *other == currency);
             earned(total, found.map_or(Amount::ZERO.lacking(total.revenue.gaps()), |(_, amount)| amount))
         };
@@ -135,17 +137,17 @@ fn amounts(totals: [&MarginFigures; 2], has_revenue: bool) -> Vec<(String, [Amou
             totals.map(revenue),
         ));
     }
-    rows.push(("Margin".to_owned(), totals.map(|total| earned(total, total.margin))));
+    rows.push(("Margin".to_owned(), totals.map(|total| earned(total, total.margin()))));
     rows
 }
 
-fn write(sheet: &mut Worksheet, (row, column): (u32, u16), name: &str, cell: Cell<'_>) -> Result<()> {
+fn write(sheet: &mut Worksheet, (row, column): (u32, u16), name: &str, cell: &Cell<'_>) -> Result<()> {
     let shown_as = |pattern: &str| Format::new().set_num_format(pattern);
     let is_share = ["retention", "trial_conversion"].contains(&name);
-    match cell {
+    match *cell {
         Cell::Unknown => sheet,
         // The text format keeps an id such as 007 as it is when someone edits the cell.
-        Cell::Text(text) => {
+        Cell::Text(ref text) => {
             sheet.write_string_with_format(row, column, format::clipped(text, LONGEST_TEXT), &shown_as("@"))?
         }
         Cell::Count(count) => sheet.write_number_with_format(row, column, count as f64, &shown_as("#,##0"))?,
@@ -178,7 +180,7 @@ impl Sink for Sheet<'_> {
         (0..)
             .zip(cells)
             .zip(&self.names)
-            .try_for_each(|((column, cell), name)| write(self.sheet, (self.rows, column), name, *cell))
+            .try_for_each(|((column, cell), name)| write(self.sheet, (self.rows, column), name, cell))
     }
 
     fn finish(&mut self) -> Result<()> {

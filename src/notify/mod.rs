@@ -20,4 +20,4 @@ pub(crate) use channel::SendFailure;
 pub(crate) use envelope::{Envelope, Recipient};
 pub(crate) use notification::{Entry, Notification};
 pub(crate) use sender::Sender;
-pub(crate) use vocabulary::{Change, EntryField, NotificationKind, Tone};
+pub(crate) use vocabulary::{Change, EntryField, NotificationKind};

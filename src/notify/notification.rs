@@ -4,9 +4,10 @@ use askama::Template;
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-use super::vocabulary::{Change, EntryField, NotificationKind, Tone};
+use super::vocabulary::{Change, EntryField, NotificationKind};
 use crate::config::Topic;
 use crate::domain::{Figure, SignalKind};
+use crate::present::Tone;
 use crate::support::error::Result;
 use crate::support::format;
 
@@ -169,6 +170,7 @@ impl Entry {
             Tone::Good => ("#05603f", "#dff4ea"),
             Tone::Bad => ("#a03500", "#fde7db"),
             Tone::Warn => ("#7a4b00", "#fdf0d5"),
+            Tone::Plain => ("#465264", "#e9edf2"),
         }
     }
 }

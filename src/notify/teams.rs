@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::channel::{BoxFuture, Channel, SendFailure};
 use super::envelope::Envelope;
 use super::notification::{Entry, Excerpt, Notification};
-use super::vocabulary::Tone;
 use super::webhook::WebhookClient;
+use crate::present::Tone;
 use crate::support::error::Result;
 
 /// Teams takes 28,672 bytes, counted after it has encoded the card again in a larger form.
@@ -58,6 +58,7 @@ fn entry(entry: &Entry) -> Value {
         Tone::Good => "Good",
         Tone::Bad => "Attention",
         Tone::Warn => "Warning",
+        Tone::Plain => "Default",
     };
     let label = run(&format!("{}: ", entry.label), [("weight", "Bolder"), ("color", color)]);
     let mut items = vec![block([label, run(&entry.name, [("weight", "Bolder")])])];

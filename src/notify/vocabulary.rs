@@ -28,14 +28,6 @@ pub(crate) enum Change {
     FollowUp,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Tone {
-    Good,
-    Warn,
-    Bad,
-}
-
 /// What a line of evidence in an entry is about. It is shown as its label, and the aliases are what format 1 stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]

@@ -11,6 +11,7 @@ use crate::analysis::daily::Daily;
 use crate::analysis::record::{Cell, Record};
 use crate::analysis::{DataWindow, Snapshot};
 use crate::domain::Window;
+use crate::present::tables::priced;
 use crate::store::CollectionRecord;
 use crate::support::error::{Error, Result};
 
@@ -74,7 +75,7 @@ impl<'a> Content<'a> {
                 daily.usage(&mut |rows| hand_over(table, rows, |row| row.date, take))
             }
             (name, _) if name == DAILY_COST.name => {
-                daily.cost(&mut |rows| hand_over(table, rows, |row| row.date, take))
+                daily.cost(&mut |rows| hand_over(table, priced(rows, &snapshot.currency), |row| row.date, take))
             }
             (name, Some(usage)) if name == SIGNALS.name => {
                 hand_over(table, &snapshot.signals.rows, |_| usage.settled, take)
@@ -88,7 +89,7 @@ impl<'a> Content<'a> {
 /// A restated table's first column is its day, and the others are its export's columns of the same names.
 fn hand_over<R: Record>(
     table: &PublishedTable,
-    rows: &[R],
+    rows: impl IntoIterator<Item = R>,
     day: impl Fn(&R) -> NaiveDate,
     take: &mut dyn FnMut(NaiveDate, RowTexts) -> Result<()>,
 ) -> Result<()> {
@@ -98,15 +99,10 @@ fn hand_over<R: Record>(
         position.ok_or_else(|| Error::new(format!("no export has the column {name} of {}", table.name)))
     };
     let positions: Vec<usize> = table.columns[1..].iter().map(position).try_collect()?;
-    rows.iter().try_for_each(|row| {
-        let (day, cells) = (day(row), row.cells());
-        take(
-            day,
-            [Cell::Date(day)]
-                .into_iter()
-                .chain(positions.iter().map(|&position| cells[position]))
-                .map(Cell::text)
-                .collect(),
-        )
+    rows.into_iter().try_for_each(|row| {
+        let day = day(&row);
+        let cells = row.cells();
+        let texts = positions.iter().map(|&position| cells[position].text());
+        take(day, [Cell::Date(day).text()].into_iter().chain(texts).collect())
     })
 }

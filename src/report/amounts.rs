@@ -1,8 +1,9 @@
 //! Cost as the report writes it: money where there is a rate, and credits where there is none.
 
 use super::grid::GridCell;
-use crate::analysis::{Amount, Bound, Gap, SavingRow, Snapshot, Spend};
+use crate::analysis::{Amount, Gap, Snapshot, Spend};
 use crate::domain::Period;
+use crate::present::amounts::AmountText;
 use crate::support::format;
 
 /// What regions are compared in: money if every one has a credit rate, else credits.
@@ -41,37 +42,6 @@ impl<'a> CostMeasure<'a> {
     }
 }
 
-/// Money where there is a rate, else credits.
-pub(crate) fn money_or_credits(spend: &Spend, currency: &str) -> String {
-    match spend.cost() {
-        Some(_) => spend.amount().money(currency),
-        None => spend.credits().written(|credits| format!("{} credits", format::amount(credits))),
-    }
-}
-
 pub(crate) fn money_cell(amount: Amount, currency: &str) -> GridCell {
     GridCell::Text(amount.money_in_full(currency))
-}
-
-pub(crate) fn cost_cell(cost: Amount, _is_complete: bool, snapshot: &Snapshot) -> GridCell {
-    money_cell(cost, &snapshot.currency)
-}
-
-/// What a change in cost is of, unless that is all three parts.
-pub(super) fn only_in(parts: &[&str]) -> String {
-    if parts.len() < 3 { format!(", in {}", format::list(parts, 3)) } else { String::new() }
-}
-
-/// A sentence on what an amount lacks, if it lacks anything.
-pub(crate) fn what_it_lacks(amount: Amount) -> Option<String> {
-    amount.gaps().causes().map(|causes| format::capitalised(&causes))
-}
-
-/// In money, or in credits without a rate.
-pub(crate) fn monthly_saving(row: &SavingRow, currency: &str) -> String {
-    let (figure, is_partial) = match row.monthly_saving {
-        Some(money) => (format::money(money, currency), !row.cost_complete),
-        None => (format!("{} credits", format::amount(row.monthly_credits)), false),
-    };
-    if row.at_most { Bound::AtMost } else { Bound::at_least_if(is_partial) }.marked(&figure)
 }

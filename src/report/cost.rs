@@ -2,16 +2,17 @@
 
 use itertools::Itertools;
 
-use super::amounts::{CostMeasure, money_cell, money_or_credits, monthly_saving};
+use super::amounts::{CostMeasure, money_cell};
 use super::chart::{Chart, Series, Unit};
 use super::grid::{Grid, GridCell};
 use super::headline::Tile;
 use super::ledgers::Ledgers;
 use super::text::{left_out, name, span};
-use crate::analysis::{
-    Amount, BudgetStanding, CostEvent, DataWindow, RECENT_WEEKS, RegionCost, Snapshot, Spend, cost_basis,
-};
+use crate::analysis::{DataWindow, RECENT_WEEKS, RateKind, RegionCost, Snapshot, Spend};
 use crate::domain::Period;
+use crate::present::Tone;
+use crate::present::amounts::{self, AmountText, money_or_credits};
+use crate::present::cost;
 use crate::support::format;
 
 const REGIONS: usize = 60;
@@ -29,9 +30,9 @@ pub(super) struct Cost {
     pub providers: Grid,
     pub rates: Grid,
     /// Each with its amount, its evidence and its step.
-    pub savings: Vec<(String, String, String)>,
+    pub savings: Vec<(String, String, &'static str)>,
     /// Budgets and events: a label, its tone, and what happened.
-    pub watched: Vec<(&'static str, &'static str, String)>,
+    pub watched: Vec<(&'static str, Tone, String)>,
     pub left_out: [Option<String>; 2],
     pub chart: Chart,
     pub ledgers: Ledgers,
@@ -40,37 +41,31 @@ pub(super) struct Cost {
 impl Cost {
     pub fn of(snapshot: &Snapshot, data_window: &DataWindow) -> Self {
         let costs = &snapshot.costs;
-        let idle = costs.regions.iter().filter(|region| region.row.idle == Some(true)).take(REGIONS).map(|region| {
-            let last = region.row.last_query.map_or_else(
+        let idle = costs.regions.iter().filter(|region| region.idle == Some(true)).take(REGIONS).map(|region| {
+            let last = region.last_query.map_or_else(
                 || "No query from it is on record".to_owned(),
                 |day| format!("Its last query was on {}", format::date(day)),
             );
             (
-                name(&region.row.region),
+                name(&region.name),
                 format!(
                     "It came to {} in 28 days. {last}.",
                     money_or_credits(&region.periods[Period::FourWeeks as usize], &snapshot.currency)
                 ),
             )
         });
+        let currency = &snapshot.currency;
         let savings = costs.savings.iter().take(LISTED).map(|saving| {
-            (monthly_saving(saving, &snapshot.currency), format::one_line(&saving.evidence, 500), saving.step.clone())
+            let evidence = format::one_line(&cost::saving_evidence(saving, currency), 500);
+            (cost::monthly_saving(saving, currency), evidence, cost::saving_step(saving))
         });
-        let budgets = costs.budgets.iter().take(REGIONS).map(|budget| match budget.standing {
-            Some(BudgetStanding::Over) => ("Over budget", "bad", &budget.description),
-            Some(BudgetStanding::ForecastOver) => ("Forecast over", "warn", &budget.description),
-            Some(BudgetStanding::Within) => ("Within budget", "good", &budget.description),
-            None => ("Budget not known", "plain", &budget.description),
-        });
-        let events = costs.events.iter().take(LISTED).map(|event| match event.event {
-            CostEvent::Spike if event.new_level => ("New level", "warn", &event.description),
-            CostEvent::Spike => ("Spike", "warn", &event.description),
-            CostEvent::FirstFill => ("First fill", "plain", &event.description),
-            CostEvent::NewRegion => ("New region", "plain", &event.description),
-        });
+        let budgets = costs.budgets.iter().take(REGIONS);
+        let budgets = budgets.map(|budget| (cost::budget_label(budget.standing), cost::budget(budget, currency)));
+        let events =
+            costs.events.iter().take(LISTED).map(|event| (cost::event_label(event), cost::event(event, currency)));
         Self {
             four_weeks: span(data_window.window(Period::FourWeeks)),
-            basis: cost_basis(&snapshot.costs),
+            basis: cost::basis(&snapshot.costs),
             idle: idle.collect(),
             tiles: tiles(snapshot),
             regions: regions(snapshot),
@@ -79,7 +74,7 @@ impl Cost {
             savings: savings.collect(),
             watched: budgets
                 .chain(events)
-                .map(|(label, tone, text)| (label, tone, format::one_line(text, 500)))
+                .map(|((label, tone), text)| (label, tone, format::one_line(&text, 500)))
                 .collect(),
             left_out: [
                 left_out(costs.savings.len(), LISTED, "savings"),
@@ -114,7 +109,8 @@ fn tiles(snapshot: &Snapshot) -> Vec<Tile> {
 fn providers(snapshot: &Snapshot, data_window: &DataWindow) -> Grid {
     let columns = [("Provider", ""), ("Credits", "num"), ("Estimate", "num strong")];
     let costs = &snapshot.costs;
-    let regions = costs.providers.iter().map(|row| (&row.provider, row.region.as_str(), row.credits_28d, row.cost_28d));
+    let regions =
+        costs.providers.iter().map(|row| (&row.provider, row.region.as_str(), row.spend.credits(), row.spend.amount()));
     let unread =
         costs.provider_totals.iter().filter(|(name, _)| costs.providers.iter().all(|row| row.provider != *name));
     let rows = regions.chain(unread.map(|(name, spend)| (name, "", spend.credits(), spend.amount())));
@@ -133,14 +129,14 @@ pub(crate) fn contract_rates(snapshot: &Snapshot) -> Grid {
         REGIONS,
         "rates",
         |row| {
-            let [lowest, highest] =
-                [row.lowest, row.highest].map(|rate| format::with_currency(&format::exact(rate), &row.currency));
+            let [lowest, highest] = [row.range.lowest, row.range.highest]
+                .map(|rate| format::with_currency(&format::exact(rate), &row.range.currency));
             vec![
                 GridCell::named(
                     &row.region,
-                    if row.rate == "credit" { "A credit" } else { "A terabyte stored for a month" },
+                    if row.kind == RateKind::Credit { "A credit" } else { "A terabyte stored for a month" },
                 ),
-                GridCell::Text(if row.value.is_some() { lowest } else { format!("{lowest} to {highest}") }),
+                GridCell::Text(if row.range.agreed().is_some() { lowest } else { format!("{lowest} to {highest}") }),
                 GridCell::Text(if row.is_used { "Yes" } else { "No" }.to_owned()),
             ]
         },
@@ -149,7 +145,8 @@ pub(crate) fn contract_rates(snapshot: &Snapshot) -> Grid {
 
 fn regions(snapshot: &Snapshot) -> Grid {
     let is_priced = snapshot.costs.totals.periods[Period::FourWeeks as usize].cost().is_some();
-    let is_partly_priced = is_priced && snapshot.costs.regions.iter().any(|region| region.row.cost_28d.is_none());
+    let is_partly_priced =
+        is_priced && snapshot.costs.regions.iter().any(|region| region.four_weeks().cost().is_none());
     let columns = [
         ("Region", ""),
         ("Use", ""),
@@ -162,33 +159,35 @@ fn regions(snapshot: &Snapshot) -> Grid {
         (if is_priced { "Estimate" } else { "Credits" }, "num strong"),
         ("Per active consumer", "num wide"),
     ];
-    Grid::of(&columns, &snapshot.costs.regions, REGIONS, "regions", |RegionCost { row, periods, .. }| {
-        let spend = &periods[Period::FourWeeks as usize];
+    Grid::of(&columns, &snapshot.costs.regions, REGIONS, "regions", |row| {
+        let spend = row.four_weeks();
         let money = |amount| money_cell(amount, &snapshot.currency);
         let credits = || GridCell::Text(spend.credits().written(format::exact));
-        let per_consumer =
-            row.cost_per_active_consumer_28d.map(|cost| Amount::exact(cost).lacking(spend.amount().gaps()));
-        let rates = spend.parts().into_iter().filter_map(|(name, part)| Some((part.rates()?, name))).into_group_map();
+        let rates = spend
+            .parts()
+            .into_iter()
+            .filter_map(|(name, part)| Some((amounts::rates(part.rates)?, name)))
+            .into_group_map();
         let described = |(rates, parts): (&String, &Vec<&str>)| {
             if parts.len() < 3 { format!("{rates} for {}", format::list(parts, 3)) } else { rates.clone() }
         };
         let rates = Some(rates.iter().sorted().map(described).join("; ")).filter(|rates| !rates.is_empty());
         vec![
-            GridCell::named(&row.region, &rates.map(|rates| format!("Rates: {rates}")).unwrap_or_default()),
-            match (row.idle, row.active_consumers_28d) {
-                (Some(true), _) => GridCell::Pill("Idle".to_owned(), "bad"),
-                (_, Some(active @ 1..)) => GridCell::Pill(format!("{} active", format::count(active)), "good"),
-                (Some(false), _) => GridCell::Pill("Not idle".to_owned(), "plain"),
-                (None, _) => GridCell::Pill("Not known".to_owned(), "plain"),
+            GridCell::named(&row.name, &rates.map(|rates| format!("Rates: {rates}")).unwrap_or_default()),
+            match (row.idle, row.active_consumers) {
+                (Some(true), _) => GridCell::Pill("Idle".to_owned(), Tone::Bad),
+                (_, Some(active @ 1..)) => GridCell::Pill(format!("{} active", format::count(active)), Tone::Good),
+                (Some(false), _) => GridCell::Pill("Not idle".to_owned(), Tone::Plain),
+                (None, _) => GridCell::Pill("Not known".to_owned(), Tone::Plain),
             },
             credits(),
             GridCell::Text(spend.bytes().written(format::bytes)),
-            GridCell::maybe(row.stored_bytes_28d.map(format::bytes)),
+            GridCell::maybe(row.stored_bytes.map(format::bytes)),
             money(spend.compute.cost),
             money(spend.transfer.cost),
             money(spend.storage.cost),
             if is_priced { money(spend.amount()) } else { credits() },
-            per_consumer.map_or_else(|| GridCell::maybe(None), money),
+            if row.per_consumer.value().is_some() { money(row.per_consumer) } else { GridCell::maybe(None) },
         ]
     })
 }
@@ -208,7 +207,7 @@ fn chart(snapshot: &Snapshot, data_window: &DataWindow) -> Chart {
     };
     let drawn = &costs.regions[..costs.regions.len().min(COLOURS.len())];
     let label = |region: &RegionCost| {
-        format!("{}{}", name(&region.row.region), if region.row.idle == Some(true) { " (idle)" } else { "" })
+        format!("{}{}", name(&region.name), if region.idle == Some(true) { " (idle)" } else { "" })
     };
     let mut all = drawn
         .iter()

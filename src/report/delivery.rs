@@ -7,6 +7,7 @@ use super::grid::{Grid, GridCell};
 use super::text::left_out;
 use crate::analysis::{CheckOutcome, Finding, Snapshot};
 use crate::domain::Check;
+use crate::present::Tone;
 use crate::support::format::{self, one_line};
 
 /// Of each check's failures, and of the gaps.
@@ -16,7 +17,7 @@ const REGIONS: usize = 60;
 pub(crate) struct DeliverySection {
     pub checked: Option<String>,
     /// Each outcome's count, its name and its tone.
-    pub tally: [(String, &'static str, &'static str); 3],
+    pub tally: [(String, &'static str, Tone); 3],
     pub failures: Vec<Failures>,
     /// Why, which checks, and the grant.
     pub gaps: Vec<(String, String, Option<String>)>,
@@ -80,9 +81,9 @@ impl DeliverySection {
         Some(Self {
             checked: delivery.checked_at.map(format::instant),
             tally: [
-                tally(CheckOutcome::Fail, "failed", "bad"),
-                tally(CheckOutcome::NotChecked, "not checked", "plain"),
-                tally(CheckOutcome::Pass, "passed", "good"),
+                tally(CheckOutcome::Fail, "failed", Tone::Bad),
+                tally(CheckOutcome::NotChecked, "not checked", Tone::Plain),
+                tally(CheckOutcome::Pass, "passed", Tone::Good),
             ],
             failures: failures.collect(),
             gaps: gaps.iter().sorted_by_key(|(key, _)| *key).take(LISTED).map(gap).collect(),
@@ -115,10 +116,12 @@ fn freshness(snapshot: &Snapshot) -> Grid {
     ];
     Grid::of(&columns, &snapshot.delivery.freshness, REGIONS, "freshness", |row| {
         let age = match (row.age_minutes, row.expected_minutes) {
-            (None, _) => GridCell::Pill("Not known".to_owned(), "plain"),
-            (Some(0), Some(0)) => GridCell::Pill("Live".to_owned(), "good"),
-            (Some(age), None) => GridCell::Pill(written(age), "plain"),
-            (Some(age), Some(expected)) => GridCell::Pill(written(age), if age > expected { "warn" } else { "good" }),
+            (None, _) => GridCell::Pill("Not known".to_owned(), Tone::Plain),
+            (Some(0), Some(0)) => GridCell::Pill("Live".to_owned(), Tone::Good),
+            (Some(age), None) => GridCell::Pill(written(age), Tone::Plain),
+            (Some(age), Some(expected)) => {
+                GridCell::Pill(written(age), if age > expected { Tone::Warn } else { Tone::Good })
+            }
         };
         let figures = [row.target_lag_minutes, row.refresh_interval_minutes, row.expected_minutes]
             .map(|minutes| GridCell::maybe(minutes.map(written)));

@@ -6,6 +6,7 @@ use super::chart;
 use super::text::{left_out, name};
 use crate::analysis::{ConsumerRow, Snapshot};
 use crate::domain::{SignalKind, Status, consumer_path};
+use crate::present::Tone;
 use crate::support::format;
 
 #[derive(Template)]
@@ -28,7 +29,7 @@ pub(crate) enum GridCell {
     /// A figure, and a bar of so many percent.
     Bar(String, u32),
     /// A label, and the CSS class of its tone.
-    Pill(String, &'static str),
+    Pill(String, Tone),
     Spark(String),
 }
 
@@ -97,6 +98,10 @@ impl GridCell {
         Self::Bar(text, if value > 0.0 { (100.0 * value / largest).clamp(1.0, 100.0) as u32 } else { 0 })
     }
 
+    pub fn pill((label, tone): (&str, Tone)) -> Self {
+        Self::Pill(label.to_owned(), tone)
+    }
+
     pub fn status(status: Status) -> Self {
         Self::Pill(label(status), tone(status))
     }
@@ -116,10 +121,10 @@ impl GridCell {
 }
 
 /// A consumer's status and its tone. One who is at risk is never shown as plainly active.
-pub(crate) fn standing(row: &ConsumerRow) -> (String, &'static str) {
+pub(crate) fn standing(row: &ConsumerRow) -> (String, Tone) {
     match row.hidden_risk() {
-        Some(risk) => (format!("{}, {}", label(row.status), risk.label().to_lowercase()), "warn"),
-        None if row.moved => (format!("{}, moved", label(row.status)), "plain"),
+        Some(risk) => (format!("{}, {}", label(row.status), risk.label().to_lowercase()), Tone::Warn),
+        None if row.moved => (format!("{}, moved", label(row.status)), Tone::Plain),
         None => (label(row.status), tone(row.status)),
     }
 }
@@ -128,19 +133,19 @@ fn label(status: Status) -> String {
     format::capitalised(&status.name().replace('_', " "))
 }
 
-pub(crate) fn tone(status: Status) -> &'static str {
+pub(crate) fn tone(status: Status) -> Tone {
     match status {
-        Status::Active => "good",
-        Status::Declining | Status::NeverActivated => "warn",
-        Status::Dormant | Status::Uninstalled => "bad",
-        Status::Onboarding | Status::Offboarded => "plain",
+        Status::Active => Tone::Good,
+        Status::Declining | Status::NeverActivated => Tone::Warn,
+        Status::Dormant | Status::Uninstalled => Tone::Bad,
+        Status::Onboarding | Status::Offboarded => Tone::Plain,
     }
 }
 
-pub(crate) fn signal_tone(kind: SignalKind) -> &'static str {
+pub(crate) fn signal_tone(kind: SignalKind) -> Tone {
     match kind {
-        SignalKind::Expanding => "good",
-        _ if kind.is_grave() => "bad",
-        _ => "warn",
+        SignalKind::Expanding => Tone::Good,
+        _ if kind.is_grave() => Tone::Bad,
+        _ => Tone::Warn,
     }
 }

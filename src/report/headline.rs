@@ -1,8 +1,10 @@
 //! The headline figures, each against the week before.
 
 use super::{amounts, changes, chart};
-use crate::analysis::{Bound, RECENT_WEEKS, Snapshot, WeekRow};
+use crate::analysis::{Amount, RECENT_WEEKS, Snapshot, WeekRow};
 use crate::domain::{Figure, Status};
+use crate::present::Tone;
+use crate::present::amounts::{AmountText, only_in};
 use crate::support::format;
 
 const SPARK_WEEKS: usize = 13;
@@ -11,7 +13,7 @@ pub(crate) struct Tile {
     pub label: &'static str,
     pub value: String,
     /// The change, and the CSS class of its tone.
-    pub change: Option<(String, &'static str)>,
+    pub change: Option<(String, Tone)>,
     pub detail: String,
     pub spark: String,
 }
@@ -36,7 +38,7 @@ pub(crate) fn tiles(snapshot: &Snapshot) -> Vec<Tile> {
             history.reverse();
             Tile {
                 label,
-                value: Bound::at_least_if(week.unread_days > 0).marked(&format::count(figure(week))),
+                value: Amount::counted(figure(week), week.unread_days == 0).written(|count| format::decimal(count, 0)),
                 change: before.map(|before| {
                     change(figure(week) as f64 - figure(before) as f64, |size| format::decimal(size, 0), tones)
                 }),
@@ -44,8 +46,8 @@ pub(crate) fn tiles(snapshot: &Snapshot) -> Vec<Tile> {
                 spark: chart::sparkline(&history),
             }
         };
-        tiles.push(tile("Active consumers", |week| week.active_consumers, ["good", "bad"]));
-        tiles.push(tile("Active days", |week| week.active_days, ["good", "bad"]));
+        tiles.push(tile("Active consumers", |week| week.active_consumers, [Tone::Good, Tone::Bad]));
+        tiles.push(tile("Active days", |week| week.active_days, [Tone::Good, Tone::Bad]));
         tiles.push(Tile {
             label: if week.uninstalled > 0 { "Went quiet or uninstalled" } else { "Went quiet" },
             value: format::count(snapshot.went_quiet().count() as u64 + week.uninstalled),
@@ -57,7 +59,7 @@ pub(crate) fn tiles(snapshot: &Snapshot) -> Vec<Tile> {
             ),
             spark: String::new(),
         });
-        tiles.push(tile("Queries", |week| week.queries, ["plain", "plain"]));
+        tiles.push(tile("Queries", |week| week.queries, [Tone::Plain, Tone::Plain]));
     }
 
     if let Some(data_window) = snapshot.cost.as_ref().filter(|_| !snapshot.costs.regions.is_empty()) {
@@ -72,13 +74,14 @@ pub(crate) fn tiles(snapshot: &Snapshot) -> Vec<Tile> {
         let is_same_week = snapshot.usage.as_ref().is_none_or(|usage| usage.settled == data_window.settled);
         let detail = match now.change_since(before).filter(|_| measure.is_money()) {
             _ if difference.is_none() => no_comparison(),
-            Some((_, parts)) => format!("from {}{}", written(before), amounts::only_in(&parts)),
+            Some((_, parts)) => format!("from {}{}", written(before), only_in(&parts)),
             None => format!("from {}", written(before)),
         };
         tiles.push(Tile {
             label: if measure.is_money() { "Cost, estimated" } else { "Refresh credits" },
             value: written(now),
-            change: difference.map(|difference| change(difference, |size| measure.written(size), ["bad", "good"])),
+            change: difference
+                .map(|difference| change(difference, |size| measure.written(size), [Tone::Bad, Tone::Good])),
             detail: if is_same_week {
                 detail
             } else {
@@ -95,14 +98,10 @@ fn no_comparison() -> String {
 }
 
 /// `tones` are those of a rise and of a fall.
-pub(super) fn change(
-    difference: f64,
-    written: impl Fn(f64) -> String,
-    tones: [&'static str; 2],
-) -> (String, &'static str) {
+pub(super) fn change(difference: f64, written: impl Fn(f64) -> String, tones: [Tone; 2]) -> (String, Tone) {
     match difference {
         0.005.. => (format!("▲ {}", written(difference)), tones[0]),
         ..-0.005 => (format!("▼ {}", written(-difference)), tones[1]),
-        _ => ("no change".to_owned(), "plain"),
+        _ => ("no change".to_owned(), Tone::Plain),
     }
 }

@@ -9,6 +9,7 @@ use super::grid;
 use super::text::name;
 use crate::analysis::{DataWindow, RECENT_WEEKS, Snapshot};
 use crate::domain::{Status, Window};
+use crate::present::Tone;
 use crate::support::format;
 
 /// Each band that is drawn: its status, whether its consumers have a risk besides, and the most rows that it may take.
@@ -30,7 +31,7 @@ pub(super) struct Heat {
 
 pub(super) struct Band {
     pub title: String,
-    pub tone: &'static str,
+    pub tone: Tone,
     pub rows: Vec<Strip>,
 }
 
@@ -63,7 +64,7 @@ impl Heat {
                     cells: days[RECENT_WEEKS - weeks.len()..].iter().zip(&weeks).map(cell).collect(),
                 });
             let (title, tone) = match is_at_risk {
-                true => ("Active, at risk".to_owned(), "warn"),
+                true => ("Active, at risk".to_owned(), Tone::Warn),
                 false => (format::capitalised(status.name()), grid::tone(status)),
             };
             Band { title, tone, rows: rows.collect() }

@@ -5,6 +5,8 @@ use itertools::Itertools;
 use super::amounts::money_cell;
 use super::grid::{Grid, GridCell};
 use crate::analysis::{Amount, Snapshot, Spend};
+use crate::present::amounts::{self, AmountText};
+use crate::present::cost;
 use crate::support::format;
 
 const ROWS: usize = 10;
@@ -22,27 +24,21 @@ pub(super) struct Ledgers {
 impl Ledgers {
     pub fn of(snapshot: &Snapshot) -> Self {
         let costs = &snapshot.costs;
-        let products = dearest_first(&costs.products, |row| [row.cost_28d, row.credits_28d]);
-        let groups = dearest_first(&costs.groups, |row| [row.cost_28d, row.credits_28d]);
+        let products = costs.products.iter().sorted_by(|a, b| b.spend.by_size(&a.spend)).collect_vec();
+        let groups = costs.groups.iter().sorted_by(|a, b| b.spend.by_size(&a.spend)).collect_vec();
         Self {
             products: Grid::of(&cost_columns("Product and region"), &products, ROWS, "product-cost", |row| {
-                let amounts = [row.compute_cost_28d, row.transfer_cost_28d, row.storage_cost_28d, row.cost_28d];
-                cost_cells(GridCell::named(&row.product, &row.region), row.credits_28d, amounts, snapshot)
+                cost_cells(GridCell::named(&row.product, &row.region), row.spend, snapshot)
             }),
             groups: Grid::of(&cost_columns("Fulfillment group or database"), &groups, 4 * ROWS, "group-cost", |row| {
-                let amounts = [row.compute_cost_28d, row.transfer_cost_28d, row.storage_cost_28d, row.cost_28d];
-                cost_cells(GridCell::named(&row.group, &row.region), row.credits_28d, amounts, snapshot)
+                cost_cells(GridCell::named(&row.group, &row.region), row.spend, snapshot)
             }),
             consumers: Grid::of(&cost_columns("Consumer"), &costs.consumers, ROWS, "consumer-cost", |row| {
-                let nobody = || format!("{}: {}", format::capitalised(row.line.name()), row.method);
-                let subject = GridCell::named(
-                    &row.name.clone().unwrap_or_else(nobody),
-                    &format!("{} · {}", row.product, row.region),
-                );
+                let nobody = || format!("{}: {}", format::capitalised(row.line.name()), cost::attribution(row.method));
+                let name = row.name.clone().unwrap_or_else(nobody);
                 cost_cells(
-                    subject,
-                    row.known_credits(),
-                    [row.compute_cost, row.transfer_cost, row.storage_cost, row.cost],
+                    GridCell::named(&name, &format!("{} · {}", row.product, row.region)),
+                    row.own_spend(),
                     snapshot,
                 )
             }),
@@ -54,12 +50,6 @@ impl Ledgers {
             checks: checks(snapshot),
         }
     }
-}
-
-fn dearest_first<T>(rows: &[T], cost_and_credits: fn(&T) -> [Amount; 2]) -> Vec<&T> {
-    let size = |row: &T| cost_and_credits(row).map(Amount::value);
-    let order = |a: &&T, b: &&T| size(b).partial_cmp(&size(a));
-    rows.iter().sorted_by(|a, b| order(a, b).unwrap_or(std::cmp::Ordering::Equal)).collect()
 }
 
 fn cost_columns(subject: &'static str) -> [(&'static str, &'static str); 6] {
@@ -75,14 +65,15 @@ fn cost_columns(subject: &'static str) -> [(&'static str, &'static str); 6] {
 }
 
 /// One cell for each of [`cost_columns`].
-fn cost_cells(subject: GridCell, credits: Amount, amounts: [Amount; 4], snapshot: &Snapshot) -> Vec<GridCell> {
+fn cost_cells(subject: GridCell, spend: Spend, snapshot: &Snapshot) -> Vec<GridCell> {
+    let amounts = [spend.compute.cost, spend.transfer.cost, spend.storage.cost, spend.amount()];
     let amounts = amounts.map(|amount| money_cell(amount, &snapshot.currency));
-    [subject, GridCell::Text(credits.written(format::exact))].into_iter().chain(amounts).collect()
+    [subject, GridCell::Text(spend.credits().written(format::exact))].into_iter().chain(amounts).collect()
 }
 
 /// In money, or in credits if nothing is priced.
 fn sum_of(spend: Spend, snapshot: &Snapshot) -> String {
-    match snapshot.costs.consumers.iter().any(|row| row.cost.value().is_some()) {
+    match snapshot.costs.consumers.iter().any(|row| row.spend.cost().is_some()) {
         true if spend == Spend::default() => Amount::ZERO.money_in_full(&snapshot.currency),
         true => spend.amount().money_in_full(&snapshot.currency),
         false => spend.credits().written(|credits| format!("{} credits", format::exact(credits))),
@@ -91,10 +82,10 @@ fn sum_of(spend: Spend, snapshot: &Snapshot) -> String {
 
 fn checks(snapshot: &Snapshot) -> Result<Grid, String> {
     let checks = &snapshot.costs.checks;
-    if !checks.iter().any(|check| check.is_checked()) {
+    if !checks.iter().any(|check| check.billed.is_ok()) {
         return Err(checks
             .first()
-            .and_then(|check| check.note.clone())
+            .and_then(cost::check_note)
             .unwrap_or_else(|| "there is no cost to check".to_owned()));
     }
     let columns = [
@@ -106,28 +97,24 @@ fn checks(snapshot: &Snapshot) -> Result<Grid, String> {
         ("Note", "wide"),
     ];
     Ok(Grid::of(&columns, checks, 12, "cost-check", |check| {
-        let difference = check.difference.bounded().map(|(bound, difference)| {
-            let share = check
-                .snowflake
-                .filter(|theirs| *theirs > 0.0)
-                .map(|theirs| format!(" ({}%)", format::decimal(100.0 * difference / theirs, 1)));
-            let sign = if difference < -0.005 { "−" } else { "" };
-            bound.marked(&format!(
-                "{sign}{}{}",
-                format::with_currency(&format::decimal(difference.abs(), 2), &snapshot.currency),
-                share.unwrap_or_default()
-            ))
+        let billed = check.billed.ok();
+        let difference = check.difference().bounded().map(|(bound, difference)| {
+            let share = billed.filter(|billed| billed.total > 0.0);
+            let share = share.map(|billed| format!(" ({}%)", format::decimal(100.0 * difference / billed.total, 1)));
+            let minus = if difference < -0.005 { "−" } else { "" };
+            let size = format::with_currency(&format::decimal(difference.abs(), 2), &snapshot.currency);
+            format!("{}{minus}{size}{}", amounts::sign(bound), share.unwrap_or_default())
         });
         vec![
-            GridCell::named(&check.month, &check.region),
-            GridCell::maybe(check.is_checked().then(|| format::count(check.days))),
-            money_cell(check.estimate, &snapshot.currency),
-            check.snowflake.map_or_else(
-                || GridCell::Text("not checked".to_owned()),
-                |theirs| money_cell(Amount::exact(theirs), &snapshot.currency),
-            ),
+            GridCell::named(&check.month.to_string(), &check.region),
+            GridCell::maybe(billed.map(|billed| format::count(billed.days))),
+            money_cell(check.estimate(), &snapshot.currency),
+            match billed {
+                Some(billed) => money_cell(Amount::exact(billed.total), &snapshot.currency),
+                None => GridCell::Text("not checked".to_owned()),
+            },
             GridCell::maybe(difference),
-            GridCell::Text(check.note.as_deref().map(format::capitalised).unwrap_or_default()),
+            GridCell::Text(cost::check_note(check).as_deref().map(format::capitalised).unwrap_or_default()),
         ]
     }))
 }

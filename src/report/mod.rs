@@ -26,7 +26,7 @@ mod summary;
 mod text;
 mod trend;
 
-pub(crate) use amounts::{cost_cell, money_or_credits, monthly_saving, what_it_lacks};
+pub(crate) use amounts::money_cell;
 pub(crate) use chart::{Chart, Series, Unit};
 pub use consumer::render_consumer;
 pub(crate) use consumer::{consumer_tiles, render_for_customer};

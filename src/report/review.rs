@@ -11,8 +11,10 @@ use super::page::Data;
 use super::review_summary::{self, review_sentences};
 use super::sales;
 use super::text::{WORKBOOK, span};
-use crate::analysis::{PeriodChange, PeriodUsage, Review};
+use crate::analysis::{CostSplit, PeriodChange, PeriodUsage, Review};
 use crate::config::Config;
+use crate::present::Tone;
+use crate::present::amounts::{self, AmountText};
 use crate::support::error::Result;
 use crate::support::format::{self, count, date};
 
@@ -62,7 +64,8 @@ pub(crate) fn render_review(review: &Review, config: &Config, data: Data) -> Res
 impl<'a> ReviewBody<'a> {
     /// `root` is the console's address, if names can link to it.
     pub fn of(review: &'a Review, root: Option<&str>) -> Self {
-        let costs = ["region", "product", "provider"].map(|by| (by, costs(review, by)));
+        let costs = [("region", CostSplit::Region), ("product", CostSplit::Product), ("provider", CostSplit::Provider)]
+            .map(|(name, by)| (name, costs(review, by)));
         Self {
             review,
             sentences: review_sentences(review),
@@ -98,8 +101,11 @@ impl UsageTables {
                 LISTED,
                 WORKBOOK,
                 |row| {
-                    let (label, tone) =
-                        if row.change == Some(PeriodChange::New) { ("New", "good") } else { ("Returned", "plain") };
+                    let (label, tone) = if row.change == Some(PeriodChange::New) {
+                        ("New", Tone::Good)
+                    } else {
+                        ("Returned", Tone::Plain)
+                    };
                     let name = GridCell::consumer_under(
                         root,
                         &row.consumer,
@@ -195,7 +201,7 @@ fn cohorts(usage: &PeriodUsage) -> Grid {
     })
 }
 
-fn costs(review: &Review, by: &str) -> Grid {
+fn costs(review: &Review, by: CostSplit) -> Grid {
     let rows = review.costs.iter().filter(|row| row.by == by).collect_vec();
     Grid::of(
         &[("Name", ""), ("Credits", "num wide"), ("Before", "num"), ("Estimated cost", "num strong")],
@@ -203,14 +209,15 @@ fn costs(review: &Review, by: &str) -> Grid {
         LISTED,
         WORKBOOK,
         |row| {
-            let cost = match row.cost.value() {
-                Some(_) => row.cost.money_in_full(&row.currency),
-                None => row.credits.written(|credits| format!("{} credits", format::amount(credits))),
+            let currency = &review.total.currency;
+            let cost = match row.spend.cost() {
+                Some(_) => row.spend.amount().money_in_full(currency),
+                None => amounts::credits(row.spend.credits()),
             };
             vec![
                 GridCell::named(&row.name, ""),
-                GridCell::Text(row.credits.written(format::amount)),
-                money_cell(row.previous_cost, &row.currency),
+                GridCell::Text(row.spend.credits().written(format::amount)),
+                money_cell(row.previous.amount(), currency),
                 GridCell::Text(cost),
             ]
         },

@@ -1,13 +1,14 @@
 //! A period in a few figures and sentences, for the top of its report and for its mail.
 
-use super::amounts::{only_in, what_it_lacks};
 use super::headline::{Tile, change, figure};
-use crate::analysis::{Amount, Gap, Joined, MarginFigures, Review};
+use crate::analysis::{Amount, Gap, Margin, Review};
 use crate::domain::Figure;
+use crate::present::Tone;
+use crate::present::amounts::{AmountText, only_in, what_it_lacks};
 use crate::support::format::{self, count, counted};
 
-const RISING: [&str; 2] = ["good", "bad"];
-const FALLING: [&str; 2] = ["bad", "good"];
+const RISING: [Tone; 2] = [Tone::Good, Tone::Bad];
+const FALLING: [Tone; 2] = [Tone::Bad, Tone::Good];
 
 /// A change is shown only between two figures that lack nothing.
 pub(super) fn tiles(review: &Review) -> Vec<Tile> {
@@ -28,24 +29,30 @@ pub(super) fn tiles(review: &Review) -> Vec<Tile> {
     }
     let totals = [&review.total, &review.previous_total];
     let money = |amount| format::money(amount, &review.total.currency);
-    if review.total.cost.value().is_some() {
-        let mut tile = tile(review, "Cost, estimated", totals.map(|total| total.cost), &money, FALLING);
+    if review.total.whole_spend().amount().value().is_some() {
+        let mut tile =
+            tile(review, "Cost, estimated", totals.map(|total| total.whole_spend().amount()), &money, FALLING);
         if let Some((difference, parts)) = &review.cost_change {
             tile.change = Some(change(*difference, money, FALLING));
             tile.detail += &only_in(parts);
         }
         tiles.push(tile);
-    } else if review.total.credits.value() > Some(0.0) {
-        tiles.push(tile(review, "Refresh credits", totals.map(|total| total.credits), &format::amount, FALLING));
+    } else if review.total.whole_spend().credits().value() > Some(0.0) {
+        tiles.push(tile(
+            review,
+            "Refresh credits",
+            totals.map(|total| total.whole_spend().credits()),
+            &format::amount,
+            FALLING,
+        ));
     }
-    if review.total.revenue_basis.is_some() {
+    if review.total.has_revenue() {
         tiles.push(revenue_tile(review));
-        let margin =
-            |total: &MarginFigures| if total.revenue_basis.is_some() { total.margin } else { Amount::default() };
+        let margin = |total: &Margin| if total.has_revenue() { total.margin() } else { Amount::default() };
         let mut tile = tile(review, "Margin", totals.map(margin), &money, RISING);
-        if review.total.margin.bounded().is_none() {
+        if review.total.margin().bounded().is_none() {
             tile.value = "Not known".to_owned();
-            tile.detail = what_it_lacks(review.total.margin).unwrap_or_default();
+            tile.detail = what_it_lacks(review.total.margin()).unwrap_or_default();
         }
         tiles.push(tile);
     }
@@ -57,7 +64,7 @@ fn tile(
     label: &'static str,
     [now, then]: [Amount; 2],
     written: &dyn Fn(f64) -> String,
-    tones: [&'static str; 2],
+    tones: [Tone; 2],
 ) -> Tile {
     Tile {
         label,
@@ -83,7 +90,7 @@ fn revenue_tile(review: &Review) -> Tile {
     let (now, then) = (review.total.revenues(), review.previous_total.revenues());
     let written =
         |revenues: &[(&str, Amount)]| format::list(revenues.iter().map(|(currency, amount)| amount.money(currency)), 4);
-    let has_earlier = review.previous_total.revenue_basis.is_some();
+    let has_earlier = review.previous_total.has_revenue();
     let change = match (&now[..], &then[..]) {
         ([(currency, now)], [(earlier_currency, then)]) if has_earlier && currency == earlier_currency => {
             let difference = (*now - *then).exact_value();
@@ -134,8 +141,8 @@ pub(crate) fn review_sentences(review: &Review) -> Vec<String> {
         ));
     }
     if let Some(margin) = &review.margin {
-        let losing = margin.regions.iter().filter(|Joined(_, figures)| figures.pays_for_itself == Some(false));
-        let regions = format::list(losing.map(|Joined(key, _)| format::one_line(&key.region, 80)), 5);
+        let losing = margin.regions.iter().filter(|sum| sum.margin.pays_for_itself() == Ok(false));
+        let regions = format::list(losing.map(|sum| format::one_line(&sum.region, 80)), 5);
         sentences.extend((!regions.is_empty()).then(|| format!("Revenue did not cover the cost of {regions}.")));
         if !margin.losses.is_empty() {
             let at_least = if margin.undecided > 0 { "At least " } else { "" };

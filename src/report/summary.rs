@@ -5,9 +5,10 @@ use std::cmp::Ordering;
 use itertools::Itertools;
 
 use super::text::name;
-use super::{amounts, changes, signals};
+use super::{changes, signals};
 use crate::analysis::{ConsumerRow, Movement, Snapshot, WeekRow};
 use crate::domain::{Period, Status};
+use crate::present::amounts::{self, AmountText};
 use crate::support::format::{self, count, counted, date};
 
 pub fn sentences(snapshot: &Snapshot) -> Vec<String> {
@@ -149,13 +150,13 @@ fn spend(snapshot: &Snapshot) -> Option<String> {
         ),
     };
     let shown = if total.cost().is_some() { total.amount() } else { total.credits() };
-    let causes = shown.gaps().causes().map(|causes| format!(", as {causes}")).unwrap_or_default();
+    let causes = amounts::causes(shown.gaps()).map(|causes| format!(", as {causes}")).unwrap_or_default();
     let idle = snapshot
         .costs
         .regions
         .iter()
-        .filter(|region| region.row.idle == Some(true))
-        .map(|region| name(&region.row.region))
+        .filter(|region| region.idle == Some(true))
+        .map(|region| name(&region.name))
         .collect_vec();
     let idle_cost = snapshot.costs.totals.idle.amount();
     let idle = match idle.len() {

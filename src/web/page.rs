@@ -18,6 +18,7 @@ use crate::analysis::{ConsumerRow, Severity};
 use crate::app::outbox;
 use crate::domain::{consumer_path, url_encoded};
 use crate::metrics::Stage;
+use crate::present::Tone;
 use crate::report::{Data, GridCell};
 use crate::support::error::Error;
 use crate::support::format::{self, capitalised};
@@ -97,7 +98,7 @@ pub(super) struct Layout {
 }
 
 pub(super) struct Banner {
-    pub tone: &'static str,
+    pub tone: Tone,
     pub title: String,
     pub text: String,
 }
@@ -165,8 +166,9 @@ impl PageRequest {
         let banner = |tone, title: &str, text: &str| Banner { tone, title: title.to_owned(), text: capitalised(text) };
         let mut banners = Vec::new();
         for (name, job) in &self.state.health().jobs {
-            banners
-                .extend(job.last_error.iter().map(|error| banner("bad", &format!("The last {name} failed."), error)));
+            banners.extend(
+                job.last_error.iter().map(|error| banner(Tone::Bad, &format!("The last {name} failed."), error)),
+            );
         }
         for (stage, error) in self.state.standing_errors() {
             let title = if stage == Stage::Config {
@@ -174,21 +176,21 @@ impl PageRequest {
             } else {
                 "The figures are not up to date."
             };
-            banners.push(banner("bad", title, &error));
+            banners.push(banner(Tone::Bad, title, &error));
         }
         let is_overview = self.section.is_empty();
         if is_overview || self.section == "status" {
             match self.state.store.journal().and_then(|journal| outbox::backlog(&journal)) {
                 Ok(backlog) => banners.extend(
-                    backlog.iter().map(|waiting| banner("warn", "Messages are waiting.", &waiting.description)),
+                    backlog.iter().map(|waiting| banner(Tone::Warn, "Messages are waiting.", &waiting.description)),
                 ),
-                Err(error) => banners.push(banner("bad", "The store cannot be used.", &error.to_string())),
+                Err(error) => banners.push(banner(Tone::Bad, "The store cannot be used.", &error.to_string())),
             }
         }
         for notice in published.iter().flat_map(|published| &published.snapshot.notices) {
             match notice.severity {
-                Severity::Warning => banners.push(banner("warn", "Warning.", &notice.text)),
-                Severity::Note => banners.extend(is_overview.then(|| banner("plain", "Note.", &notice.text))),
+                Severity::Warning => banners.push(banner(Tone::Warn, "Warning.", &notice.text)),
+                Severity::Note => banners.extend(is_overview.then(|| banner(Tone::Plain, "Note.", &notice.text))),
             }
         }
         banners

@@ -9,10 +9,11 @@ use syn::{Item, UseTree};
 use crate::support::project;
 
 /// From the ground up.
-const FLOORS: [&[&str]; 6] = [
+const FLOORS: [&[&str]; 7] = [
     &["snowflake", "config", "roster", "facts", "domain", "support"],
     &["source", "store"],
     &["analysis"],
+    &["present"],
     &["report", "export", "metrics", "publish", "alerts", "notify"],
     &["app"],
     &["cli", "daemon", "web"],

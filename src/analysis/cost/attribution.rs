@@ -8,98 +8,39 @@ use itertools::Itertools;
 use super::ledger::{Ledger, LedgerEntry, RegionLedger};
 use super::readers::RegionReaders;
 use super::spend::Spend;
-use crate::analysis::amount::{Amount, Gap};
+use crate::analysis::amount::Gap;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::ConsumerKey;
-use crate::analysis::record::{record, value};
-use crate::analysis::usage::products::Product;
 use crate::domain::{ListingSet, Region, UNATTRIBUTED, Window};
 
-record! {
-    pub struct GroupCostRow {
-        /// The region that holds the copy.
-        pub region: String,
-        /// The fulfillment group, or for storage the database.
-        pub group: String,
-        /// Whether this is a database's storage.
-        pub is_storage: bool,
-        /// Credits in the 28 days.
-        pub credits_28d: Amount,
-        /// Bytes transferred.
-        pub bytes_28d: f64,
-        /// Null without a rate.
-        pub compute_cost_28d: Amount,
-        /// Null without a rate.
-        pub transfer_cost_28d: Amount,
-        /// Null without a rate, or if storage was not read.
-        pub storage_cost_28d: Amount,
-        /// The sum of the priced parts.
-        pub cost_28d: Amount,
-        /// Whether all three parts are priced, and were read, on every day.
-        pub cost_complete: bool,
-        /// `configured`, `rate sheet` or `list`, or several, as in `configured and list`.
-        pub rates: Option<String>,
-    }
+/// The cost of one fulfillment group, or of one database's storage.
+#[derive(Clone, Debug)]
+pub struct GroupCost {
+    pub region: String,
+    pub group: String,
+    pub is_storage: bool,
+    pub spend: Spend,
 }
 
-record! {
-    pub struct ProductCostRow {
-        /// The product, or `unattributed` for rows that name no listing. A row is split equally among its listings.
-        pub product: String,
-        /// The region that holds the copy.
-        pub region: String,
-        /// The product's share of the region's credits.
-        pub credits_28d: Amount,
-        /// Its share of the priced cost. Null without any rate.
-        pub cost_28d: Amount,
-        /// Its share of the bytes transferred.
-        pub bytes_28d: f64,
-        /// Null without a rate.
-        pub compute_cost_28d: Amount,
-        /// Null without a rate.
-        pub transfer_cost_28d: Amount,
-        /// Null without a rate, or if storage was not read.
-        pub storage_cost_28d: Amount,
-        /// Whether all three parts are priced, and were read, on every day.
-        pub cost_complete: bool,
-        /// `configured`, `rate sheet` or `list`, or several, as in `configured and list`.
-        pub rates: Option<String>,
-    }
+/// One product's part of one region's cost.
+#[derive(Clone, Debug)]
+pub struct ProductCost {
+    pub product: String,
+    pub region: String,
+    pub spend: Spend,
 }
 
-record! {
-    pub struct ConsumerCostRow {
-        /// The region that holds the copy.
-        pub region: String,
-        /// As in `product-cost`.
-        pub product: String,
-        /// `consumer`; `idle`, if nobody there read the product; or `unattributed`, if that cannot be told.
-        pub line: Line,
-        /// The consumer's id. On the other lines, `idle` or `unattributed`.
-        pub consumer: String,
-        /// The consumer's name.
-        pub name: Option<String>,
-        /// How the line was worked out.
-        pub method: String,
-        /// The consumer's days with a query on the product from the region, which is its weight.
-        pub active_days: u64,
-        /// The line's share of the credits.
-        pub credits: f64,
-        /// Null without a rate.
-        pub compute_cost: Amount,
-        /// Null without a rate.
-        pub transfer_cost: Amount,
-        /// Null without a rate, or if storage was not read.
-        pub storage_cost: Amount,
-        /// The sum of the priced parts.
-        pub cost: Amount,
-        /// Whether all three parts are priced, and were read, on every day.
-        pub cost_complete: bool,
-        /// `configured`, `rate sheet` or `list`, or several, as in `configured and list`.
-        pub rates: Option<String>,
-        /// The currency of every cost.
-        pub currency: String,
-    }
+/// How a line of cost came to be someone's, or nobody's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Attribution {
+    ByActiveDays,
+    /// Equally among those who are between two of their usual visits.
+    AmongAwaitedReaders,
+    NoQuery,
+    NoListing,
+    /// Some queries name no account, or the listing is not known.
+    QueriesUnclear,
+    UsageUnread,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,9 +62,7 @@ impl Line {
     }
 }
 
-value!(Line, Text, |line| line.name());
-
-/// One product's part of one region's cost.
+/// A [`ProductCost`], split by whether its readers are known.
 pub(super) struct ProductShare {
     region: Region,
     product: String,
@@ -142,14 +81,14 @@ impl ProductShare {
 
 /// The part of a product's cost in a region that is for one consumer, or for nobody.
 #[derive(Clone, Debug)]
-pub(crate) struct CostLine {
+pub struct CostLine {
     pub region: String,
     pub product: String,
     pub line: Line,
     pub consumer: String,
     pub name: Option<String>,
-    method: &'static str,
-    active_days: u64,
+    pub method: Attribution,
+    pub active_days: u64,
     /// What the line adds to its region and its product.
     pub spend: Spend,
     /// Whether some of the product's cost there is for days whose usage was not read.
@@ -196,7 +135,7 @@ pub(super) fn unread(ledger: &Ledger<'_>, window: Window, entities: &EntityIndex
     unread
 }
 
-pub(super) fn by_group(ledger: &Ledger<'_>, window: Window) -> Vec<GroupCostRow> {
+pub(super) fn by_group(ledger: &Ledger<'_>, window: Window) -> Vec<GroupCost> {
     let mut rows = Vec::new();
     for region_ledger in ledger.regions() {
         let groups = region_ledger
@@ -204,19 +143,11 @@ pub(super) fn by_group(ledger: &Ledger<'_>, window: Window) -> Vec<GroupCostRow>
             .iter()
             .into_group_map_by(|entry| (entry.is_storage, region_ledger.group(entry)));
         rows.extend(groups.into_iter().sorted_by_key(|(key, _)| *key).map(|((is_storage, group), entries)| {
-            let spend = region_ledger.spend_of(window, entries.into_iter());
-            GroupCostRow {
+            GroupCost {
                 region: region_ledger.region.name().to_owned(),
                 group: group.to_owned(),
                 is_storage,
-                credits_28d: spend.credits(),
-                bytes_28d: spend.used.bytes,
-                compute_cost_28d: spend.compute.cost,
-                transfer_cost_28d: spend.transfer.cost,
-                storage_cost_28d: spend.storage.cost,
-                cost_28d: spend.amount(),
-                cost_complete: spend.is_complete(),
-                rates: spend.rates(),
+                spend: region_ledger.spend_of(window, entries.into_iter()),
             }
         }));
     }
@@ -284,28 +215,9 @@ pub(super) fn by_product(ledger: &Ledger<'_>, window: Window, entities: &EntityI
     shares
 }
 
-impl ProductCostRow {
-    pub(super) fn of(share: &ProductShare) -> Self {
-        let (ProductShare { region, product, .. }, spend) = (share, share.spend());
-        Self {
-            product: product.clone(),
-            region: region.name().to_owned(),
-            credits_28d: spend.credits(),
-            cost_28d: spend.amount(),
-            bytes_28d: spend.used.bytes,
-            compute_cost_28d: spend.compute.cost,
-            transfer_cost_28d: spend.transfer.cost,
-            storage_cost_28d: spend.storage.cost,
-            cost_complete: spend.is_complete(),
-            rates: spend.rates(),
-        }
-    }
-}
-
-impl ConsumerCostRow {
-    /// The credits, with what they lack.
-    pub(crate) fn known_credits(&self) -> Amount {
-        Amount::exact(self.credits).lacking(self.compute_cost.gaps().without(Gap::ComputeRate))
+impl From<&ProductShare> for ProductCost {
+    fn from(share: &ProductShare) -> Self {
+        Self { product: share.product.clone(), region: share.region.name().to_owned(), spend: share.spend() }
     }
 }
 
@@ -313,27 +225,6 @@ impl CostLine {
     /// What the line's own subject cost. A consumer may have a share in the days whose usage was not read, too.
     pub fn own_spend(&self) -> Spend {
         self.spend.lacking(Gap::UnreadUsage.when(self.lacks_usage && self.line == Line::Consumer))
-    }
-
-    pub fn row(&self, currency: &str) -> ConsumerCostRow {
-        let spend = self.own_spend();
-        ConsumerCostRow {
-            region: self.region.clone(),
-            product: self.product.clone(),
-            line: self.line,
-            consumer: self.consumer.clone(),
-            name: self.name.clone(),
-            method: self.method.to_owned(),
-            active_days: self.active_days,
-            credits: spend.used.credits,
-            compute_cost: spend.compute.cost,
-            transfer_cost: spend.transfer.cost,
-            storage_cost: spend.storage.cost,
-            cost: spend.amount(),
-            cost_complete: spend.is_complete(),
-            rates: spend.rates(),
-            currency: currency.to_owned(),
-        }
     }
 }
 
@@ -343,7 +234,6 @@ pub(super) fn by_consumer(
     readers: &RegionReaders,
     entities: &EntityIndex<'_>,
 ) -> Vec<CostLine> {
-    const USAGE_UNREAD: &str = "usage was not read on every day";
     let mut lines = Vec::new();
     for share in shares {
         let line = |line: Line, consumer: Option<ConsumerKey>, active_days, method, spend| CostLine {
@@ -362,53 +252,35 @@ pub(super) fn by_consumer(
         let total: u64 = weights.clone().map(|(_, days)| days).sum();
         if total > 0 {
             let shared = share.with_usage.unwrap_or(share.spend().times(0.0));
-            let method = "equally among listings, then by active days";
+            let method = Attribution::ByActiveDays;
             lines.extend(weights.map(|(&consumer, &days)| {
                 line(Line::Consumer, Some(consumer), days, method, shared.times(days as f64 / total as f64))
             }));
-            lines.extend(share.without_usage.map(|spend| line(Line::Unattributed, None, 0, USAGE_UNREAD, spend)));
+            lines.extend(
+                share.without_usage.map(|spend| line(Line::Unattributed, None, 0, Attribution::UsageUnread, spend)),
+            );
             continue;
         }
         let awaited = readers.of(&share.region, &share.product).map(|of_product| &of_product.awaited);
         if let Some(awaited) = awaited.filter(|awaited| !awaited.is_empty() && share.without_usage.is_none()) {
             let each = share.spend().times(1.0 / awaited.len() as f64);
-            let method = "equally among listings, then among the readers who are between their usual visits";
+            let method = Attribution::AmongAwaitedReaders;
             lines.extend(awaited.iter().map(|&consumer| line(Line::Consumer, Some(consumer), 0, method, each)));
             continue;
         }
         let (kind, why) = if share.product == UNATTRIBUTED {
-            (Line::Unattributed, "it names no listing")
+            (Line::Unattributed, Attribution::NoListing)
         } else if readers.proves_unread(&share.region, share.is_known) {
-            (Line::Idle, "no query on the product from the region")
+            (Line::Idle, Attribution::NoQuery)
         } else if readers.is_complete {
-            (Line::Unattributed, "its queries cannot be told from others")
+            (Line::Unattributed, Attribution::QueriesUnclear)
         } else {
-            (Line::Unattributed, USAGE_UNREAD)
+            (Line::Unattributed, Attribution::UsageUnread)
         };
         lines.push(line(kind, None, 0, why, share.spend()));
     }
     lines.sort_by(|a, b| b.spend.by_size(&a.spend).then_with(|| a.consumer.cmp(&b.consumer)));
     lines
-}
-
-pub(super) fn add_to_products(products: &mut Vec<Product>, shares: &[ProductShare], unread: &[UnreadCost]) {
-    // A product that is refreshed and that nobody ever queried belongs in the list too.
-    for share in shares.iter().filter(|share| share.product != UNATTRIBUTED) {
-        if products.iter().all(|product| product.row.product != share.product) {
-            products.push(Product::called(&share.product));
-        }
-    }
-    // Without any rate, no product has a cost, not even one of 0.
-    let is_priced = shares.iter().any(|share| share.spend().cost().is_some());
-    let nothing = if is_priced { Spend::nothing() } else { Spend::default() };
-    for Product { row, .. } in products {
-        let own = shares.iter().filter(|share| share.product == row.product).map(ProductShare::spend);
-        let lacking = unread.iter().filter(|unread| unread.may_be_for(&row.product)).map(|unread| unread.spend);
-        let spend = own.sum1().unwrap_or(nothing) + lacking.sum();
-        row.credits_28d = Some(spend.used.credits);
-        row.cost_28d = spend.cost();
-        row.cost_complete = spend.is_complete();
-    }
 }
 
 #[cfg(test)]
@@ -421,12 +293,12 @@ mod tests {
 
     fn product_costs(history: &TestHistory) -> Vec<String> {
         let rows = snapshot(history, &format!("{PRICED}{PRODUCTS}")).costs.products;
-        rows.iter().map(|row| format!("{} {:.2}", row.product, row.cost_28d.value().unwrap())).collect()
+        rows.iter().map(|row| format!("{} {:.2}", row.product, row.spend.cost().unwrap())).collect()
     }
 
     fn consumer_costs(history: &TestHistory) -> Vec<String> {
         let rows = snapshot(history, &format!("{PRICED}{PRODUCTS}")).costs.consumers;
-        rows.iter().map(|row| format!("{} {} {:.2}", row.product, row.consumer, row.cost.value().unwrap())).collect()
+        rows.iter().map(|row| format!("{} {} {:.2}", row.product, row.consumer, row.spend.cost().unwrap())).collect()
     }
 
     #[test]

@@ -11,52 +11,48 @@ use super::spend::{Spend, Used};
 use super::spikes::{self, Measure, NEW_LEVEL_DAYS, ONE_SPIKE_DAYS, RefreshDay, Spike};
 use crate::analysis::amount::Amount;
 use crate::analysis::context::data_window::DataWindow;
-use crate::analysis::record::{record, value};
 use crate::config::CostSettings;
 use crate::domain::{Window, shifted};
-use crate::support::format::{self, date};
 
 const RECENT_DAYS: i64 = 91;
 
-record! {
-    pub struct CostEventRow {
-        /// Its first day.
-        pub date: NaiveDate,
-        /// Its last day so far.
-        pub last_date: NaiveDate,
-        /// The region.
-        pub region: String,
-        /// `spike`, `first_fill` or `new_region`.
-        pub event: CostEvent,
-        /// The fulfillment group that was filled, or that rose most.
-        pub group: Option<String>,
-        /// For a spike: `credits`, `bytes` or `credits and bytes`.
-        pub moved: Option<String>,
-        /// Credits on its days.
-        pub credits: f64,
-        /// Bytes transferred on its days.
-        pub bytes: f64,
-        /// The estimated cost of a fill, or of a spike's excess.
-        pub cost: Option<f64>,
-        /// What happened, in words.
-        pub description: String,
-        /// Whether a spike has lasted for a week or more, and still goes on.
-        pub new_level: bool,
-        /// What a new level adds to an average month, if it stays.
-        pub monthly_cost: Option<f64>,
-        /// Whether both compute and transfer are priced in `cost`. Null without a cost.
-        pub cost_complete: Option<bool>,
-    }
+#[derive(Clone, Debug)]
+pub struct CostEvent {
+    pub region: String,
+    /// From its first day to its last so far.
+    pub days: Window,
+    pub used: Used,
+    pub evidence: CostEvidence,
+}
+
+#[derive(Clone, Debug)]
+pub enum CostEvidence {
+    NewRegion,
+    FirstFill { group: String, cost: Amount },
+    Spike(Excess),
+}
+
+/// By how much a spike passed the usual.
+#[derive(Clone, Debug)]
+pub struct Excess {
+    /// The fulfillment group that rose most.
+    pub group: String,
+    pub moved: Vec<Measure>,
+    /// What is usual for its days.
+    pub usual: Used,
+    pub cost: Amount,
+    /// What it adds to an average month, if it has lasted for a week or more and still goes on.
+    pub new_level: Option<Amount>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum CostEvent {
+pub enum CostEventKind {
     NewRegion,
     FirstFill,
     Spike,
 }
 
-impl CostEvent {
+impl CostEventKind {
     pub const ALL: [Self; 3] = [Self::NewRegion, Self::FirstFill, Self::Spike];
 
     pub fn name(self) -> &'static str {
@@ -68,9 +64,26 @@ impl CostEvent {
     }
 }
 
-value!(CostEvent, Text, |event| event.name());
+impl CostEvent {
+    pub fn kind(&self) -> CostEventKind {
+        match self.evidence {
+            CostEvidence::NewRegion => CostEventKind::NewRegion,
+            CostEvidence::FirstFill { .. } => CostEventKind::FirstFill,
+            CostEvidence::Spike(_) => CostEventKind::Spike,
+        }
+    }
 
-impl CostEventRow {
+    pub fn excess(&self) -> Option<&Excess> {
+        match &self.evidence {
+            CostEvidence::Spike(excess) => Some(excess),
+            CostEvidence::NewRegion | CostEvidence::FirstFill { .. } => None,
+        }
+    }
+
+    pub fn is_new_level(&self) -> bool {
+        self.excess().is_some_and(|excess| excess.new_level.is_some())
+    }
+
     /// Whether a spike that starts on `day` is more of one that lasted to `last`.
     pub fn continues(day: NaiveDate, last: NaiveDate) -> bool {
         day <= shifted(last, ONE_SPIKE_DAYS)
@@ -78,7 +91,7 @@ impl CostEventRow {
 }
 
 /// Newest first.
-pub(super) fn events(ledger: &Ledger<'_>, data_window: &DataWindow, settings: &CostSettings) -> Vec<CostEventRow> {
+pub(super) fn events(ledger: &Ledger<'_>, data_window: &DataWindow, settings: &CostSettings) -> Vec<CostEvent> {
     let recent = Window::ending(data_window.settled, RECENT_DAYS);
     // A row proves that something began, settled or not.
     let seen = Window::new(recent.first, data_window.span.last);
@@ -87,73 +100,41 @@ pub(super) fn events(ledger: &Ledger<'_>, data_window: &DataWindow, settings: &C
     let mut events = Vec::new();
     for region_ledger in ledger.regions() {
         let recurring = recurring::by_group(region_ledger, ledger, data_window);
-        let writer = EventWriter { region_ledger, recurring, currency: ledger.currency() };
-        events.extend(region_ledger.began_on().filter(|day| seen.contains(*day)).map(|day| writer.new_region(day)));
+        let search = EventSearch { region_ledger, recurring };
+        events.extend(region_ledger.began_on().filter(|day| seen.contains(*day)).map(|day| search.new_region(day)));
         events.extend(
             region_ledger
                 .entries(seen)
                 .iter()
                 .filter(|entry| entry.is_first_fill())
-                .map(|entry| writer.first_fill(entry)),
+                .map(|entry| search.first_fill(entry)),
         );
-        events.extend(writer.spikes(recent, floor));
+        events.extend(search.spikes(recent, floor));
     }
-    events.sort_by_key(|event| (std::cmp::Reverse(event.date), event.event));
+    events.sort_by_key(|event| (std::cmp::Reverse(event.days.first), event.kind()));
     events
 }
 
-struct EventWriter<'a> {
+struct EventSearch<'a> {
     region_ledger: RegionLedger<'a>,
     recurring: BTreeMap<(&'a str, usize), RecurringRuns>,
-    currency: &'a str,
 }
 
-impl EventWriter<'_> {
-    fn row(&self, event: CostEvent, days: Window, used: Used, description: String) -> CostEventRow {
-        let region = self.region_ledger.region.name().to_owned();
-        CostEventRow {
-            date: days.first,
-            last_date: days.last,
-            region,
-            event,
-            group: None,
-            moved: None,
-            credits: used.credits,
-            bytes: used.bytes,
-            cost: None,
-            description,
-            new_level: false,
-            monthly_cost: None,
-            cost_complete: None,
-        }
+impl EventSearch<'_> {
+    fn event(&self, days: Window, used: Used, evidence: CostEvidence) -> CostEvent {
+        CostEvent { region: self.region_ledger.region.name().to_owned(), days, used, evidence }
     }
 
-    fn about(&self, cost: Amount, what: &str) -> String {
-        cost.in_words(self.currency).map(|cost| format!(", {cost}{what}")).unwrap_or_default()
+    fn new_region(&self, day: NaiveDate) -> CostEvent {
+        self.event(Window::new(day, day), self.region_ledger.used_on(day), CostEvidence::NewRegion)
     }
 
-    fn new_region(&self, day: NaiveDate) -> CostEventRow {
-        let text =
-            format!("{} is a new region: its first cost was on {}.", self.region_ledger.region.name(), date(day));
-        self.row(CostEvent::NewRegion, Window::new(day, day), self.region_ledger.used_on(day), text)
-    }
-
-    fn first_fill(&self, entry: &LedgerEntry) -> CostEventRow {
-        let (group, cost) = (self.region_ledger.group(entry), self.region_ledger.spend_on(entry).refresh_amount());
-        let text = format!(
-            "{} got its first fill of {group} on {}: {} credits and {}{}. It happens once.",
-            self.region_ledger.region.name(),
-            date(entry.day),
-            format::amount(entry.used.credits),
-            format::bytes(entry.used.bytes),
-            self.about(cost, ""),
-        );
-        CostEventRow {
-            group: Some(group.to_owned()),
-            cost: cost.value(),
-            cost_complete: cost.value().map(|_| cost.is_complete()),
-            ..self.row(CostEvent::FirstFill, Window::new(entry.day, entry.day), entry.used, text)
-        }
+    fn first_fill(&self, entry: &LedgerEntry) -> CostEvent {
+        let evidence = CostEvidence::FirstFill {
+            group: self.region_ledger.group(entry).to_owned(),
+            cost: self.region_ledger.spend_on(entry).refresh_amount(),
+        };
+        self.event(Window::new(entry.day, entry.day), entry.used, evidence)
     }
 
     /// The refreshes of a window that are no first fills.
@@ -161,7 +142,7 @@ impl EventWriter<'_> {
         self.region_ledger.entries(window).iter().filter(|entry| !entry.is_storage && entry.is_routine())
     }
 
-    fn spikes(&self, recent: Window, floor: Used) -> Vec<CostEventRow> {
+    fn spikes(&self, recent: Window, floor: Used) -> Vec<CostEvent> {
         let days = self.refresh_days(Window::new(shifted(recent.first, -RECENT_DAYS), recent.last));
         let spikes = spikes::find(days, floor);
         spikes
@@ -204,7 +185,7 @@ impl EventWriter<'_> {
         Used::mean(own.filter(|other| self.scheduled(other).is_none()).map(|other| other.used)).unwrap_or(entry.used)
     }
 
-    fn spike(&self, spike: &Spike, settled: NaiveDate) -> CostEventRow {
+    fn spike(&self, spike: &Spike, settled: NaiveDate) -> CostEvent {
         let window = spike.window();
         let (used, usual): (Used, Used) =
             (spike.days.iter().map(|day| day.used).sum(), spike.days.iter().map(|day| day.usual).sum());
@@ -216,48 +197,15 @@ impl EventWriter<'_> {
                 .priced(Used { credits: part(Measure::Credits), bytes: part(Measure::Bytes), stored: 0.0 }, day.date)
         });
         let cost = excess.sum::<Spend>().refresh_amount();
-        let new_level = window.len() >= NEW_LEVEL_DAYS && CostEventRow::continues(shifted(settled, 1), window.last);
-        let monthly_cost = cost.times(MONTH_DAYS / window.len() as f64);
-
-        let figures = spike.moved.iter().map(|measure| match measure {
-            Measure::Credits => {
-                format!("{} credits against a usual {}", format::amount(used.credits), format::amount(usual.credits))
-            }
-            Measure::Bytes => {
-                format!("{} transferred against a usual {}", format::bytes(used.bytes), format::bytes(usual.bytes))
-            }
-        });
-        let (region, figures, group) =
-            (self.region_ledger.region.name(), format::list(figures, 2), self.group_that_rose(spike));
-        let description = match window.len() {
-            days if new_level => format!(
-                "{region} has run at a new level since {}{}. In {days} days: {figures}{}. {group} rose most.",
-                date(window.first),
-                self.about(monthly_cost, " more a month"),
-                self.about(cost, " extra"),
-            ),
-            1 => format!(
-                "{region} spiked on {}: {figures}{}. {group} rose most.",
-                date(window.first),
-                self.about(cost, " extra")
-            ),
-            _ => format!(
-                "{region} spiked from {} to {}: {figures}{}. {group} rose most.",
-                format::short_date(window.first),
-                date(window.last),
-                self.about(cost, " extra"),
-            ),
+        let new_level = window.len() >= NEW_LEVEL_DAYS && CostEvent::continues(shifted(settled, 1), window.last);
+        let excess = Excess {
+            group: self.group_that_rose(spike).to_owned(),
+            moved: spike.moved.clone(),
+            usual,
+            cost,
+            new_level: new_level.then(|| cost.times(MONTH_DAYS / window.len() as f64)),
         };
-        let names = spike.moved.iter().map(|measure| measure.name());
-        CostEventRow {
-            group: Some(group.to_owned()),
-            moved: Some(format::list(names, 2)),
-            cost: cost.value(),
-            new_level,
-            monthly_cost: monthly_cost.value().filter(|_| new_level),
-            cost_complete: cost.value().map(|_| cost.is_complete()),
-            ..self.row(CostEvent::Spike, window, used, description)
-        }
+        self.event(window, used, CostEvidence::Spike(excess))
     }
 
     /// The group whose daily figure rose most over its own four weeks before, apart from its scheduled runs.

@@ -44,7 +44,7 @@ mod tests {
     use crate::facts::test_history::{TestHistory, days};
 
     fn credits(history: &TestHistory) -> Option<f64> {
-        snapshot(history, "").costs.regions[0].row.forecast_credits
+        snapshot(history, "").costs.regions[0].forecast.map(|forecast| forecast.used.credits)
     }
 
     #[test]
@@ -78,6 +78,6 @@ mod tests {
     fn the_days_to_come_have_their_own_rates() {
         let history = refreshes().refreshed("G", &["L1"], ALWAYS, 2.0);
         let costs = snapshot(&history, "pricing = { credit = 3, changes = [{ from = 2026-03-21, credit = 4 }] }").costs;
-        assert_eq!(costs.regions[0].row.forecast, Some(20.0 * 6.0 + 11.0 * 8.0));
+        assert_eq!(costs.regions[0].forecast.unwrap().cost(), Some(20.0 * 6.0 + 11.0 * 8.0));
     }
 }

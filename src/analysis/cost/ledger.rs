@@ -476,7 +476,7 @@ mod tests {
             .with_rows(View::Refresh, "G2", "L1", "2026-02-20", [TB / 2.0, 3.0])
             .read(View::Storage, ALWAYS)
             .with_rows(View::Storage, "DB", "L1", "2026-02-20", [20.0 * TB, 8.0 * TB]);
-        let row = snapshot(&history, PRICED).costs.regions.remove(0).row;
-        assert_eq!([row.compute_cost_28d, row.transfer_cost_28d, row.storage_cost_28d], [15.0, 30.0, 23.0].map(Some));
+        let row = snapshot(&history, PRICED).costs.regions[0].four_weeks();
+        assert_eq!(row.parts().map(|(_, part)| part.cost.value()), [15.0, 30.0, 23.0].map(Some));
     }
 }

@@ -1,9 +1,9 @@
 //! What each region costs, who it is for, and what to do about it.
 
 pub(super) mod attribution;
-pub(super) mod basis;
 pub(super) mod budgets;
 pub(super) mod check;
+pub(super) mod daily;
 pub(super) mod events;
 mod forecast;
 mod ledger;
@@ -17,6 +17,5 @@ mod run_rate;
 pub(super) mod savings;
 pub(super) mod showback;
 pub(super) mod spend;
-mod spikes;
+pub(super) mod spikes;
 pub(super) mod summary;
-mod tables;

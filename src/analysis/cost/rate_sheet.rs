@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 use itertools::{Itertools, izip};
 
-use crate::analysis::record::record;
 use crate::config::Pricing;
 use crate::domain::{Region, Window};
 use crate::facts::column::{CURRENCY, DATE, GROUP, HIGHEST, LOWEST, REGION};
@@ -13,42 +12,38 @@ use crate::facts::frames::{dates, texts};
 use crate::facts::{FactTable, History};
 use crate::support::error::Result;
 
-record! {
-    pub struct RateRow {
-        /// The region that the rate is for.
-        pub region: String,
-        /// `credit` or `storage_per_tb_month`, as in `[pricing]`.
-        pub rate: String,
-        /// The newest rate, after discounts. Null if the region's accounts have different ones.
-        pub value: Option<f64>,
-        /// The lowest of the region's accounts.
-        pub lowest: f64,
-        /// The highest.
-        pub highest: f64,
-        /// The contract's currency.
-        pub currency: String,
-        /// The day of that row of the rate sheet.
-        pub date: NaiveDate,
-        /// Whether costs are priced by it.
-        pub is_used: bool,
-    }
+/// A region's newest rate, after discounts.
+#[derive(Clone, Debug)]
+pub struct ContractRate {
+    pub region: String,
+    pub kind: RateKind,
+    pub range: RateRange,
+    pub date: NaiveDate,
+    /// Whether costs are priced by it.
+    pub is_used: bool,
 }
 
-/// For each place in [`Rates`](crate::config::Rates) that the sheet fills, the services that give it, the best first.
-const PARTS: [(usize, &str, &[&str]); 2] =
-    [(0, "credit", &["REPLICATION", "WAREHOUSE_METERING"]), (2, "storage_per_tb_month", &["STORAGE"])];
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RateKind {
+    Credit,
+    Storage,
+}
+
+/// For each index in [`Rates`](crate::config::Rates) that the sheet fills, the services that give it, the best first.
+const PARTS: [(usize, RateKind, &[&str]); 2] =
+    [(0, RateKind::Credit, &["REPLICATION", "WAREHOUSE_METERING"]), (2, RateKind::Storage, &["STORAGE"])];
 
 /// One day's rates of a region's accounts.
-#[derive(Clone)]
-struct RateRange {
-    currency: String,
-    lowest: f64,
-    highest: f64,
+#[derive(Clone, Debug)]
+pub struct RateRange {
+    pub currency: String,
+    pub lowest: f64,
+    pub highest: f64,
 }
 
 impl RateRange {
     /// The sheet does not say which account holds a listing's copy, so one of several rates would be a guess.
-    fn agreed(&self) -> Option<f64> {
+    pub fn agreed(&self) -> Option<f64> {
         (self.lowest == self.highest).then_some(self.lowest)
     }
 }
@@ -86,17 +81,14 @@ impl RateSheet {
         rates
     }
 
-    pub fn rows(&self, pricing: &Pricing, today: NaiveDate) -> Vec<RateRow> {
-        let row = |(region, (place, name, services)): (&Region, (usize, &str, &[&str]))| {
+    pub fn rows(&self, pricing: &Pricing, today: NaiveDate) -> Vec<ContractRate> {
+        let row = |(region, (place, kind, services)): (&Region, (usize, RateKind, &[&str]))| {
             let (&date, range) = self.newest(region, services, today)?;
             let used = pricing.rates(None, region, today, || self.on(region, today, pricing.currency()))[place];
-            Some(RateRow {
+            Some(ContractRate {
                 region: region.name().to_owned(),
-                rate: name.to_owned(),
-                value: range.agreed(),
-                lowest: range.lowest,
-                highest: range.highest,
-                currency: range.currency.clone(),
+                kind,
+                range: range.clone(),
                 date,
                 is_used: used.is_some_and(|rate| rate.is_from_rate_sheet),
             })

@@ -5,76 +5,33 @@ use std::collections::{HashMap, HashSet};
 use chrono::NaiveDate;
 use itertools::Itertools;
 
-use super::events::CostEventRow;
+use super::events::CostEvent;
 use super::ledger::{Ledger, RegionLedger};
 use super::provider_basis::ProviderBasis;
 use super::readers::RegionReaders;
 use super::run_rate::RunningGroup;
 use super::spend::{Part, Spend};
 use super::{forecast, run_rate};
-use crate::analysis::amount::Gaps;
+use crate::analysis::amount::{Amount, Gaps};
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::{Account, EntityIndex};
-use crate::analysis::record::record;
 use crate::analysis::usage::history::RECENT_WEEKS;
 use crate::domain::{Coverage, Period, Region, Window};
 
-record! {
-    pub struct RegionRow {
-        /// The region that holds the copy.
-        pub region: String,
-        /// Credits in the 28 days that end on the refresh view's settled day.
-        pub credits_28d: f64,
-        /// Bytes transferred in those days.
-        pub bytes_28d: u64,
-        /// Credits times the rate. Null without a rate.
-        pub compute_cost_28d: Option<f64>,
-        /// Bytes / 2^40 times the rate. Null without a rate.
-        pub transfer_cost_28d: Option<f64>,
-        /// Each day's stored bytes / 2^40 times the rate, over the days of its month. Null without a rate, or if storage was not read.
-        pub storage_cost_28d: Option<f64>,
-        /// The sum of the priced parts. Null if none is.
-        pub cost_28d: Option<f64>,
-        /// Whether all three parts are priced, and were read, on every day.
-        pub cost_complete: bool,
-        /// Consumers with a query from the region in the 28 days of usage. Null if usage was never read.
-        pub active_consumers_28d: Option<u64>,
-        /// Whether it was refreshed or stored for nobody. Null if that cannot be told.
-        pub idle: Option<bool>,
-        /// `cost_28d` for each consumer active in those same days. Null if usage was not read on a day with a cost.
-        pub cost_per_active_consumer_28d: Option<f64>,
-        /// Credits in the settled day's month.
-        pub credits_mtd: f64,
-        /// The priced cost in that month.
-        pub cost_mtd: Option<f64>,
-        /// The day of the last query from the region.
-        pub last_query: Option<NaiveDate>,
-        /// The currency of every cost.
-        pub currency: String,
-        /// Days of the 28 on which the refresh view was never read for a provider that serves the region.
-        pub unread_days_28d: u64,
-        /// The average of stored bytes, over those of the 28 days on which storage was read.
-        pub stored_bytes_28d: Option<f64>,
-        /// The forecast cost of the settled day's month. Null without a rate, or while a group has shown only its first fill.
-        pub forecast: Option<f64>,
-        /// The forecast credits of that month.
-        pub forecast_credits: Option<f64>,
-        /// The rate behind compute: `configured`, `rate sheet` or `list`, or several, as in `configured and list`.
-        pub compute_rates: Option<String>,
-        /// The same for transfer.
-        pub transfer_rates: Option<String>,
-        /// The same for storage.
-        pub storage_rates: Option<String>,
-        /// Whether `cost_mtd` lacks nothing. If not, it is a lower bound.
-        pub cost_mtd_complete: bool,
-        /// The same for `forecast`, which fills in the unread days of a provider from its other days.
-        pub forecast_complete: bool,
-    }
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct RegionCost {
-    pub row: RegionRow,
+    pub name: String,
+    /// Consumers with a query from it in the 28 days of usage. `None` if usage was never read.
+    pub active_consumers: Option<u64>,
+    /// Whether it was refreshed or stored for nobody. `None` if that cannot be told.
+    pub idle: Option<bool>,
+    /// The cost of the 28 days for each consumer who was active in them.
+    pub per_consumer: Amount,
+    pub last_query: Option<NaiveDate>,
+    /// Of the 28 days, for the providers that serve it.
+    pub unread_days: u64,
+    /// The average over the days on which storage was read.
+    pub stored_bytes: Option<f64>,
     /// For each of [`Period::ALL`].
     pub periods: [Spend; 4],
     /// The recent weeks, oldest first.
@@ -102,7 +59,7 @@ pub(super) fn regions(
     usage: Option<&DataWindow>,
     readers: &RegionReaders,
     entities: &EntityIndex<'_>,
-    events: &[CostEventRow],
+    events: &[CostEvent],
 ) -> (Vec<RegionCost>, CostTotals) {
     let demand = Demand::of(entities, usage, readers);
     let has_cost = |region_ledger: &RegionLedger<'_>| {
@@ -127,23 +84,19 @@ pub(super) fn regions(
             let forecast = forecast::month_end(region_ledger, ledger, data_window, &running);
             let unforeseen = unforeseen(region_ledger.providers().map(|(_, provider)| provider), data_window);
             let forecast = forecast.map(|forecast| forecast + unforeseen + ledger.unread_anywhere(month_so_far));
-            regions.push(RegionCost::of(region_ledger, ledger, data_window, &demand, weeks, forecast));
+            regions.push(RegionCost::of(region_ledger, data_window, &demand, weeks, forecast));
         }
     }
 
     let rank = |region: &RegionCost| {
-        (region.row.idle == Some(true), region.row.cost_28d.unwrap_or(0.0), region.row.credits_28d)
+        (region.idle == Some(true), region.four_weeks().cost().unwrap_or(0.0), region.four_weeks().used.credits)
     };
     regions.sort_by(|a, b| rank(b).partial_cmp(&rank(a)).unwrap_or(std::cmp::Ordering::Equal));
     totals.periods = Period::ALL.map(|period| {
         let known: Spend = regions.iter().map(|region| region.periods[period as usize]).sum();
         known + ledger.unread(data_window.window(period))
     });
-    totals.idle = regions
-        .iter()
-        .filter(|region| region.row.idle == Some(true))
-        .map(|region| region.periods[Period::FourWeeks as usize])
-        .sum();
+    totals.idle = regions.iter().filter(|region| region.idle == Some(true)).map(RegionCost::four_weeks).sum();
     let forecast = regions.iter().map(|region| region.forecast).sum::<Option<Spend>>().filter(|_| !regions.is_empty());
     totals.forecast = forecast.map(|forecast| forecast + unforeseen(ledger.providers().iter(), data_window));
     (regions, totals)
@@ -163,7 +116,6 @@ fn unforeseen<'a>(providers: impl Iterator<Item = &'a ProviderBasis>, data_windo
 impl RegionCost {
     fn of(
         region_ledger: RegionLedger<'_>,
-        ledger: &Ledger<'_>,
         data_window: &DataWindow,
         demand: &Demand<'_>,
         weeks: [Spend; RECENT_WEEKS],
@@ -171,36 +123,29 @@ impl RegionCost {
     ) -> Self {
         let (region, window) = (region_ledger.region, data_window.window(Period::FourWeeks));
         let periods = Period::ALL.map(|period| region_ledger.spend(data_window.window(period)));
-        let (four_weeks, so_far) = (periods[Period::FourWeeks as usize], periods[Period::MonthToDate as usize]);
+        let cost = periods[Period::FourWeeks as usize].amount();
         let is_usage_read = region_ledger.entries(window).iter().all(|entry| region_ledger.is_usage_read(entry));
         let served = Some(demand.active(region, window)).filter(|served| *served > 0 && is_usage_read);
-        let row = RegionRow {
-            region: region.name().to_owned(),
-            credits_28d: four_weeks.used.credits,
-            bytes_28d: four_weeks.used.bytes as u64,
-            compute_cost_28d: four_weeks.compute.cost.value(),
-            transfer_cost_28d: four_weeks.transfer.cost.value(),
-            storage_cost_28d: four_weeks.storage.cost.value(),
-            cost_28d: four_weeks.cost(),
-            cost_complete: four_weeks.is_complete(),
-            active_consumers_28d: demand.usage.map(|usage| demand.active(region, usage.window(Period::FourWeeks))),
+        Self {
+            name: region.name().to_owned(),
+            active_consumers: demand.usage.map(|usage| demand.active(region, usage.window(Period::FourWeeks))),
             idle: demand.is_idle(region_ledger, window),
-            cost_per_active_consumer_28d: four_weeks.cost().zip(served).map(|(cost, served)| cost / served as f64),
-            credits_mtd: so_far.used.credits,
-            cost_mtd: so_far.cost(),
+            per_consumer: served.map(|served| cost.divided_by(served as f64)).unwrap_or_default(),
             last_query: demand.last_query(region),
-            currency: ledger.currency().to_owned(),
-            unread_days_28d: region_ledger.unread_days(window),
-            stored_bytes_28d: region_ledger.mean_stored(window),
-            forecast: forecast.and_then(|forecast| forecast.cost()),
-            forecast_credits: forecast.map(|forecast| forecast.used.credits),
-            compute_rates: four_weeks.compute.rates(),
-            transfer_rates: four_weeks.transfer.rates(),
-            storage_rates: four_weeks.storage.rates(),
-            cost_mtd_complete: so_far.is_complete(),
-            forecast_complete: forecast.is_some_and(|forecast| forecast.is_complete()),
-        };
-        Self { row, periods, weeks, forecast }
+            unread_days: region_ledger.unread_days(window),
+            stored_bytes: region_ledger.mean_stored(window),
+            periods,
+            weeks,
+            forecast,
+        }
+    }
+
+    pub fn four_weeks(&self) -> Spend {
+        self.periods[Period::FourWeeks as usize]
+    }
+
+    pub fn month_to_date(&self) -> Spend {
+        self.periods[Period::MonthToDate as usize]
     }
 }
 
@@ -265,7 +210,7 @@ mod tests {
     fn a_region_is_idle_only_if_28_days_of_cost_were_seen_without_a_query() {
         let idle = |cost_days, read_days, last_query| {
             let history = refreshes().refreshed("G", &["L1"], cost_days, 1.0).read(View::Access, read_days);
-            snapshot(&history.queried(EAST, "AA1", &["L1"], last_query), "").costs.regions[0].row.idle
+            snapshot(&history.queried(EAST, "AA1", &["L1"], last_query), "").costs.regions[0].idle
         };
         assert_eq!(idle(ALWAYS, ALWAYS, "2026-02-13"), Some(true));
         assert_eq!(idle(ALWAYS, ALWAYS, "2026-02-14"), Some(false));

@@ -3,7 +3,7 @@
 use chrono::{Datelike, NaiveDate};
 use itertools::Itertools;
 
-use super::events::{CostEvent, CostEventRow};
+use super::events::CostEvent;
 use super::ledger::{Ledger, LedgerEntry, RegionLedger};
 use super::recurring::{self, RecurringRuns};
 use super::spend::Used;
@@ -70,15 +70,13 @@ pub(super) fn running<'a>(
     region_ledger: RegionLedger<'a>,
     ledger: &Ledger<'_>,
     data_window: &DataWindow,
-    events: &[CostEventRow],
+    events: &[CostEvent],
 ) -> Vec<RunningGroup<'a>> {
-    let spikes =
-        events.iter().filter(|event| event.event == CostEvent::Spike && event.region == region_ledger.region.name());
-    let (short, long): (Vec<_>, Vec<_>) =
-        spikes.map(|spike| Window::new(spike.date, spike.last_date)).partition(|days| days.len() < 7);
+    let spikes = events.iter().filter(|event| event.excess().is_some() && event.region == region_ledger.region.name());
+    let (short, long): (Vec<_>, Vec<_>) = spikes.map(|spike| spike.days).partition(|days| days.len() < 7);
     let mut sample = data_window.window(Period::FourWeeks);
     for rise in long {
-        sample.first = sample.first.max(if CostEventRow::continues(data_window.settled, rise.last) {
+        sample.first = sample.first.max(if CostEvent::continues(data_window.settled, rise.last) {
             rise.first
         } else {
             shifted(rise.last, 1)

@@ -6,68 +6,68 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::attribution::{ServedProduct, products_of};
-use super::events::CostEventRow;
+use super::events::CostEvent;
 use super::ledger::{Ledger, RegionLedger};
 use super::readers::RegionReaders;
 use super::recurring::MONTH_DAYS;
 use super::regions::RegionCost;
 use super::run_rate::{self, RunningGroup};
 use super::spend::{Spend, Used};
+use crate::analysis::amount::{Amount, Gap};
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
-use crate::analysis::record::record;
-use crate::domain::{ListingSet, Month, Period, Window, shifted};
-use crate::facts::inventory::{Inventory, Listing};
-use crate::support::format::{self, counted};
+use crate::domain::{ListingSet, Month, Period, RefreshSchedule, Window, shifted};
+use crate::facts::inventory::Inventory;
 
 /// A group is refreshed too often if it was refreshed on at least, and read on at most, so many of the 28 days.
 const FEWEST_REFRESH_DAYS: usize = 20;
 const MOST_READ_DAYS: usize = 5;
 
-const REMOVE_REGION: &str = "Ask its consumers to drop the databases that they made from the listing; Snowflake refuses to remove a \
-    region until they have. Then remove it in Provider Studio, under Manage Regions & Replication. Unpublishing stops no cost.";
-const REFRESH_LESS: &str = "Lengthen the listing's refresh interval, if its consumers can take older data. That saves only the overhead of \
-    each refresh: changed data still travels and is stored. The interval applies in every region, and to listings that share the database.";
-
-record! {
-    pub struct SavingRow {
-        /// The region that holds the copy.
-        pub region: String,
-        /// `idle_region`, `idle_product` or `rarely_read`.
-        pub kind: String,
-        /// The products concerned. Null for a whole region.
-        pub product: Option<String>,
-        /// The estimated saving in an average month, of what is still running, at the settled day's rates.
-        pub monthly_saving: Option<f64>,
-        /// The credits in that.
-        pub monthly_credits: f64,
-        /// Whether the saving is an upper bound.
-        pub at_most: bool,
-        /// Whether compute, transfer and storage are all priced.
-        pub cost_complete: bool,
-        /// `configured`, `rate sheet` or `list`, or several, as in `configured and list`.
-        pub rates: Option<String>,
-        /// What was seen.
-        pub evidence: String,
-        /// What a person could do.
-        pub step: String,
-    }
+#[derive(Clone, Debug)]
+pub struct Saving {
+    pub region: String,
+    /// Empty for a whole region.
+    pub products: Vec<String>,
+    /// What is still running and could stop, in an average month at the settled day's rates.
+    pub monthly: Spend,
+    pub evidence: SavingEvidence,
 }
 
-#[derive(Clone, Copy, strum::Display)]
-#[strum(serialize_all = "snake_case")]
-enum SavingKind {
-    IdleRegion,
-    IdleProduct,
-    RarelyRead,
+#[derive(Clone, Debug)]
+pub enum SavingEvidence {
+    /// `silent_days` run from the region's last query, if it had one, to the settled day.
+    IdleRegion {
+        spent: Spend,
+        consumers: usize,
+        silent_days: Option<i64>,
+    },
+    IdleProduct {
+        spent: Spend,
+    },
+    /// `schedules` has the names of the listings whose refresh schedule is known.
+    RarelyRead {
+        refresh_days: usize,
+        read_days: usize,
+        schedules: Vec<(String, RefreshSchedule)>,
+    },
 }
 
-impl SavingKind {
-    fn step(self) -> &'static str {
-        match self {
-            Self::IdleRegion | Self::IdleProduct => REMOVE_REGION,
-            Self::RarelyRead => REFRESH_LESS,
+impl Saving {
+    /// The money in a month. Fewer refreshes save only compute, and not all of it.
+    pub fn amount(&self) -> Amount {
+        match self.evidence {
+            SavingEvidence::IdleRegion { .. } | SavingEvidence::IdleProduct { .. } => self.monthly.amount(),
+            SavingEvidence::RarelyRead { .. } => self.monthly.compute.cost.at_most(Gap::OnlyOverhead),
         }
+    }
+
+    pub fn is_upper_bound(&self) -> bool {
+        self.credits().gaps().contains(Gap::OnlyOverhead)
+    }
+
+    pub fn credits(&self) -> Amount {
+        let is_overhead = matches!(self.evidence, SavingEvidence::RarelyRead { .. });
+        Amount::exact(self.monthly.used.credits).at_most(Gap::OnlyOverhead.when(is_overhead))
     }
 }
 
@@ -77,7 +77,6 @@ struct SavingsSearch<'a> {
     window: Window,
     /// The last day up to which silence is known.
     usage_settled: NaiveDate,
-    currency: &'a str,
     data_window: &'a DataWindow,
 }
 
@@ -89,25 +88,20 @@ pub(super) fn savings(
     entities: &EntityIndex<'_>,
     data_window: &DataWindow,
     usage: Option<&DataWindow>,
-    events: &[CostEventRow],
-) -> Vec<SavingRow> {
+    events: &[CostEvent],
+) -> Vec<Saving> {
     let Some(usage) = usage else { return Vec::new() };
     let search = SavingsSearch {
         readers,
         entities,
         window: data_window.window(Period::FourWeeks),
         usage_settled: usage.settled,
-        currency: ledger.currency(),
         data_window,
     };
     let mut rows = Vec::new();
     for region_ledger in ledger.regions() {
         let running = run_rate::running(region_ledger, ledger, data_window, events);
-        match regions
-            .iter()
-            .find(|region| region.row.region == region_ledger.region.name())
-            .and_then(|region| region.row.idle)
-        {
+        match regions.iter().find(|region| region.name == region_ledger.region.name()).and_then(|region| region.idle) {
             Some(true) => rows.push(search.idle_region(region_ledger, &running)),
             Some(false) => {
                 let sets = running.into_iter().into_group_map_by(|group| {
@@ -121,43 +115,29 @@ pub(super) fn savings(
             None => {}
         }
     }
-    rows.retain(|row| row.monthly_credits > 0.0 || row.monthly_saving > Some(0.0));
-    let size = |row: &SavingRow| (row.monthly_saving.unwrap_or(0.0), row.monthly_credits);
+    rows.retain(|row| row.monthly.used.credits > 0.0 || row.amount().value() > Some(0.0));
+    let size = |row: &Saving| (row.amount().value().unwrap_or(0.0), row.monthly.used.credits);
     rows.sort_by(|a, b| size(b).partial_cmp(&size(a)).unwrap_or(std::cmp::Ordering::Equal));
     rows
 }
 
 impl SavingsSearch<'_> {
-    fn in_words(&self, spend: &Spend) -> String {
-        spend.amount().in_words(self.currency).map_or_else(
-            || format!("used {} credits", format::amount(spend.used.credits)),
-            |cost| format!("cost {cost}"),
-        )
-    }
-
     /// `daily` is what would no longer be used on an average day.
-    fn row(&self, region_ledger: RegionLedger<'_>, kind: SavingKind, daily: Used, evidence: String) -> SavingRow {
+    fn saving(&self, region_ledger: RegionLedger<'_>, daily: Used, evidence: SavingEvidence) -> Saving {
         // Storage is priced by the month, whatever its length.
         let stored = daily.stored * Month::of(self.window.last).window().len() as f64;
         let knows_storage = region_ledger.storage_level_day(self.data_window).is_some();
         let monthly =
             region_ledger.at_rates_of(self.window.last, Used { stored, ..daily.times(MONTH_DAYS) }, knows_storage);
-        SavingRow {
-            region: region_ledger.region.name().to_owned(),
-            kind: kind.to_string(),
-            product: None,
-            monthly_saving: monthly.cost(),
-            monthly_credits: monthly.used.credits,
-            at_most: false,
-            cost_complete: monthly.is_complete(),
-            rates: monthly.rates(),
-            evidence,
-            step: kind.step().to_owned(),
-        }
+        Saving { region: region_ledger.region.name().to_owned(), products: Vec::new(), monthly, evidence }
     }
 
     /// What the listings of these groups are set to, where the inventory has shown it.
-    fn schedules(&self, region_ledger: RegionLedger<'_>, groups: &[RunningGroup<'_>]) -> String {
+    fn schedules(
+        &self,
+        region_ledger: RegionLedger<'_>,
+        groups: &[RunningGroup<'_>],
+    ) -> Vec<(String, RefreshSchedule)> {
         let elements = groups
             .iter()
             .flat_map(|group| ListingSet::members(region_ledger.listings(group.latest)))
@@ -173,41 +153,23 @@ impl SavingsSearch<'_> {
                 || elements.contains(&listing.name.to_uppercase())
                 || (is_here && elements.contains(&listing.title.to_uppercase()))
         });
-        let set = |listing: &Listing| {
-            Some(format!(
-                " Listing {} is set to refresh {}; the longest interval is 8 days.",
-                listing.name,
-                listing.schedule()?
-            ))
-        };
-        listings.filter_map(set).take(3).collect()
+        listings.filter_map(|listing| Some((listing.name.clone(), listing.schedule()?))).collect()
     }
 
-    fn idle_region(&self, region_ledger: RegionLedger<'_>, running: &[RunningGroup<'_>]) -> SavingRow {
+    fn idle_region(&self, region_ledger: RegionLedger<'_>, running: &[RunningGroup<'_>]) -> Saving {
         let accounts = self
             .entities
             .accounts
             .iter()
             .filter(|account| account.id.region() == *region_ledger.region && !account.days.is_empty())
             .collect_vec();
-        let ago = accounts
-            .iter()
-            .filter_map(|account| account.days.last())
-            .max()
-            .map(|last| counted((self.usage_settled - *last).num_days(), "day"));
-        let who = match (accounts.iter().map(|account| account.consumer).unique().count(), ago) {
-            (_, None) => "No query from it is on record.".to_owned(),
-            (1, Some(ago)) => format!("Its only consumer last queried {ago} before the settled day."),
-            (consumers, Some(ago)) => {
-                format!("The last of its {consumers} consumers queried {ago} before the settled day.")
-            }
+        let last_query = accounts.iter().filter_map(|account| account.days.last()).max();
+        let evidence = SavingEvidence::IdleRegion {
+            spent: region_ledger.spend(self.window),
+            consumers: accounts.iter().map(|account| account.consumer).unique().count(),
+            silent_days: last_query.map(|last| (self.usage_settled - *last).num_days()),
         };
-        let evidence = format!(
-            "{} {} in 28 days. {who}",
-            region_ledger.region.name(),
-            self.in_words(&region_ledger.spend(self.window))
-        );
-        self.row(region_ledger, SavingKind::IdleRegion, running.iter().map(RunningGroup::daily).sum(), evidence)
+        self.saving(region_ledger, running.iter().map(RunningGroup::daily).sum(), evidence)
     }
 
     /// `groups` serve these products and no others, so what they cost is these products' to save.
@@ -216,7 +178,7 @@ impl SavingsSearch<'_> {
         region_ledger: RegionLedger<'_>,
         products: &BTreeSet<ServedProduct<'_>>,
         groups: &[RunningGroup<'_>],
-    ) -> Option<SavingRow> {
+    ) -> Option<Saving> {
         let entries = |window| {
             region_ledger.entries(window).iter().filter(|entry| {
                 groups.iter().any(|group| region_ledger.listings(group.latest) == region_ledger.listings(entry))
@@ -234,13 +196,13 @@ impl SavingsSearch<'_> {
         if read.is_empty() && readers.into_iter().any(|of_product| !of_product.awaited.is_empty()) {
             return None;
         }
-        let (names, region) =
-            (format::list(products.iter().map(|product| product.name), 3), region_ledger.region.name());
         let row = if read.is_empty() {
-            let spent = self.in_words(&region_ledger.spend_of(self.window, entries(self.window)));
-            let evidence =
-                format!("What serves only {names} in {region} {spent} in 28 days, and nobody there queried it.");
-            self.row(region_ledger, SavingKind::IdleProduct, groups.iter().map(RunningGroup::daily).sum(), evidence)
+            let spent = region_ledger.spend_of(self.window, entries(self.window));
+            self.saving(
+                region_ledger,
+                groups.iter().map(RunningGroup::daily).sum(),
+                SavingEvidence::IdleProduct { spent },
+            )
         } else {
             let refreshes = entries(self.window).filter(|entry| entry.is_routine() && entry.used.credits > 0.0);
             let days = refreshes.map(|entry| (entry.day, entry.used.credits)).into_grouping_map().sum();
@@ -253,17 +215,13 @@ impl SavingsSearch<'_> {
             // No day's overhead can be more than the whole of the cheapest day.
             let (cheapest, skipped) = (days.values().copied().fold(f64::INFINITY, f64::min), days.len() - read.len());
             let overhead = Used { credits: cheapest * skipped as f64 / self.window.len() as f64, ..Used::default() };
-            let read_on = counted(read.iter().filter(|day| self.window.contains(**day)).count(), "day");
-            let evidence =
-                format!("{names} was refreshed in {region} on {} of 28 days, and read there on {read_on}.", days.len());
-            let row = self.row(
-                region_ledger,
-                SavingKind::RarelyRead,
-                overhead,
-                evidence + &self.schedules(region_ledger, groups),
-            );
-            SavingRow { at_most: true, monthly_saving: row.monthly_saving.filter(|saving| *saving > 0.0), ..row }
+            let evidence = SavingEvidence::RarelyRead {
+                refresh_days: days.len(),
+                read_days: read.iter().filter(|day| self.window.contains(**day)).count(),
+                schedules: self.schedules(region_ledger, groups),
+            };
+            self.saving(region_ledger, overhead, evidence)
         };
-        Some(SavingRow { product: Some(names), ..row })
+        Some(Saving { products: products.iter().map(|product| product.name.to_owned()).collect(), ..row })
     }
 }

@@ -9,7 +9,6 @@ use chrono::NaiveDate;
 use crate::analysis::amount::{Amount, Gap, Gaps};
 use crate::config::{Rate, Rates};
 use crate::domain::Month;
-use crate::support::format;
 
 const BYTES_IN_TB: f64 = (1u64 << 40) as f64;
 
@@ -26,9 +25,15 @@ pub struct Used {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Part {
     pub cost: Amount,
-    has_own_rate: bool,
-    has_list_price: bool,
-    has_sheet_rate: bool,
+    pub rates: RateSources,
+}
+
+/// Where the rates behind a sum come from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RateSources {
+    pub configured: bool,
+    pub rate_sheet: bool,
+    pub list: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -50,9 +55,11 @@ impl Spend {
     pub(super) fn priced(used: Used, day: NaiveDate, [credit, transfer, storage]: Rates) -> Self {
         let part = |quantity: f64, rate: Option<Rate>, without_rate: Gap| Part {
             cost: rate.map_or(Amount::missing(without_rate), |rate| Amount::exact(quantity * rate.value)),
-            has_own_rate: rate.is_some_and(|rate| !rate.is_list_price && !rate.is_from_rate_sheet),
-            has_sheet_rate: rate.is_some_and(|rate| rate.is_from_rate_sheet),
-            has_list_price: rate.is_some_and(|rate| rate.is_list_price),
+            rates: RateSources {
+                configured: rate.is_some_and(|rate| !rate.is_list_price && !rate.is_from_rate_sheet),
+                rate_sheet: rate.is_some_and(|rate| rate.is_from_rate_sheet),
+                list: rate.is_some_and(|rate| rate.is_list_price),
+            },
         };
         let months = used.stored / BYTES_IN_TB / Month::of(day).window().len() as f64;
         Self {
@@ -126,8 +133,8 @@ impl Spend {
     }
 
     /// Which rates the money rests on.
-    pub fn rates(&self) -> Option<String> {
-        (self.compute + self.transfer + self.storage).rates()
+    pub fn rates(&self) -> RateSources {
+        (self.compute + self.transfer + self.storage).rates
     }
 
     #[must_use]
@@ -145,16 +152,6 @@ impl Spend {
 impl Part {
     pub(super) fn missing(gaps: impl Into<Gaps>) -> Self {
         Self { cost: Amount::missing(gaps), ..Self::default() }
-    }
-
-    /// `configured`, `rate sheet` or `list`, or several, as in `configured and list`.
-    pub fn rates(self) -> Option<String> {
-        let sources = [
-            self.has_own_rate.then_some("configured"),
-            self.has_sheet_rate.then_some("rate sheet"),
-            self.has_list_price.then_some("list"),
-        ];
-        Some(format::list(sources.into_iter().flatten(), 3)).filter(|sources| !sources.is_empty())
     }
 }
 
@@ -188,9 +185,11 @@ impl Add for Part {
     fn add(self, other: Self) -> Self {
         Self {
             cost: self.cost + other.cost,
-            has_own_rate: self.has_own_rate || other.has_own_rate,
-            has_sheet_rate: self.has_sheet_rate || other.has_sheet_rate,
-            has_list_price: self.has_list_price || other.has_list_price,
+            rates: RateSources {
+                configured: self.rates.configured || other.rates.configured,
+                rate_sheet: self.rates.rate_sheet || other.rates.rate_sheet,
+                list: self.rates.list || other.rates.list,
+            },
         }
     }
 }
@@ -255,6 +254,6 @@ mod tests {
         let days = [own(3.0), listed, None].map(|credit| Spend::priced(USED, day("2026-03-10"), [credit, None, None]));
         let half = days.into_iter().sum::<Spend>().times(0.5);
         assert_eq!((half.used.credits, half.compute.cost), (3.0, Amount::exact(7.0).lacking(Gap::ComputeRate)));
-        assert_eq!(half.rates().as_deref(), Some("configured and list"));
+        assert_eq!(half.rates(), RateSources { configured: true, rate_sheet: false, list: true });
     }
 }

@@ -24,7 +24,7 @@ pub(super) const ONE_SPIKE_DAYS: i64 = 3;
 pub(super) const NEW_LEVEL_DAYS: u64 = 7;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Measure {
+pub enum Measure {
     Credits,
     Bytes,
 }

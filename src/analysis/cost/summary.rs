@@ -1,17 +1,18 @@
 //! All cost figures of one analysis.
 
 use chrono::NaiveDate;
+use itertools::Itertools;
 
-use super::attribution::{self, ConsumerCostRow, CostLine, GroupCostRow, Line, ProductCostRow};
-use super::budgets::{self, BudgetRow};
-use super::check::{self, CheckRow};
-use super::events::{self, CostEventRow};
+use super::attribution::{self, CostLine, GroupCost, Line, ProductCost, UnreadCost};
+use super::budgets::{self, Budget};
+use super::check::{self, CostCheck};
+use super::events::{self, CostEvent};
 use super::ledger::Ledger;
-use super::providers::ProviderCostRow;
-use super::rate_sheet::RateRow;
+use super::providers::ProviderCost;
+use super::rate_sheet::ContractRate;
 use super::readers::RegionReaders;
 use super::regions::{self, CostTotals, RegionCost};
-use super::savings::{self, SavingRow};
+use super::savings::{self, Saving};
 use super::spend::Spend;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
@@ -20,7 +21,7 @@ use crate::domain::{Period, View};
 use crate::facts::History;
 use crate::support::error::Result;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Costs {
     /// Idle ones first, then the dearest.
     pub regions: Vec<RegionCost>,
@@ -29,26 +30,39 @@ pub struct Costs {
     pub storage_ends: Option<NaiveDate>,
     /// Every region that ever had a cost, with its first day.
     pub first_days: Vec<(String, NaiveDate)>,
-    pub groups: Vec<GroupCostRow>,
-    pub products: Vec<ProductCostRow>,
-    pub providers: Vec<ProviderCostRow>,
+    pub groups: Vec<GroupCost>,
+    pub products: Vec<ProductCost>,
+    pub providers: Vec<ProviderCost>,
     /// Each provider's 28 days in all regions.
     pub provider_totals: Vec<(String, Spend)>,
     /// The providers whose transfer has no list price, because the region that they send from is not known.
     pub without_home_region: Vec<String>,
     /// The newest of RATE_SHEET_DAILY.
-    pub rates: Vec<RateRow>,
+    pub rates: Vec<ContractRate>,
     /// The dearest first.
-    pub consumers: Vec<ConsumerCostRow>,
+    pub consumers: Vec<CostLine>,
     /// Their sum for each of [`Line::ALL`].
     pub by_line: [Spend; 3],
-    pub budgets: Vec<BudgetRow>,
+    pub budgets: Vec<Budget>,
     /// Newest first.
-    pub events: Vec<CostEventRow>,
+    pub events: Vec<CostEvent>,
     /// The largest first.
-    pub savings: Vec<SavingRow>,
+    pub savings: Vec<Saving>,
     /// The newest month first.
-    pub checks: Vec<CheckRow>,
+    pub checks: Vec<CostCheck>,
+    unread: Vec<UnreadCost>,
+}
+
+impl Costs {
+    /// A product's cost in the 28 days, in all regions.
+    pub fn of_product(&self, product: &str) -> Spend {
+        // Without any rate, no product has a cost, not even one of 0.
+        let is_priced = self.products.iter().any(|share| share.spend.cost().is_some());
+        let nothing = if is_priced { Spend::nothing() } else { Spend::default() };
+        let own = self.products.iter().filter(|share| share.product == product).map(|share| share.spend);
+        let lacking = self.unread.iter().filter(|unread| unread.may_be_for(product)).map(|unread| unread.spend);
+        own.sum1().unwrap_or(nothing) + lacking.sum()
+    }
 }
 
 /// Nothing if the refresh view was never read. Each of `products` is given its cost.
@@ -85,19 +99,30 @@ pub(crate) fn costs(
             .filter(|provider| provider.list_prices.as_ref().is_some_and(|prices| prices.home.is_none()))
             .map(|provider| provider.name.clone())
             .collect(),
-        providers: super::providers::by_provider(&ledger, window),
+        providers: super::providers::shares(&ledger, window),
         rates: ledger.rate_sheet.rows(&inputs.config.pricing, today),
         groups: attribution::by_group(&ledger, window),
-        products: shares.iter().map(ProductCostRow::of).collect(),
-        consumers: lines.iter().map(|line| line.row(ledger.currency())).collect(),
+        products: shares.iter().map(ProductCost::from).collect(),
         by_line: Line::ALL.map(|kind| lines.iter().filter(|line| line.line == kind).map(CostLine::own_spend).sum()),
         budgets: budgets::budgets(&ledger, &regions, &totals, &data_window, &inputs.config),
         savings: savings::savings(&ledger, &regions, &readers, entities, &data_window, usage, &events),
         checks: check::checks(history, &ledger, &data_window, inputs)?,
+        consumers: lines,
+        unread,
         regions,
         totals,
         events,
     };
-    attribution::add_to_products(products, &shares, &unread);
+    // A product that is refreshed and that nobody ever queried belongs in the list too.
+    for share in costs.products.iter().filter(|share| share.product != crate::domain::UNATTRIBUTED) {
+        if products.iter().all(|product| product.row.product != share.product) {
+            products.push(Product::called(&share.product));
+        }
+    }
+    for Product { row, .. } in products {
+        let spend = costs.of_product(&row.product);
+        (row.credits_28d, row.cost_28d, row.cost_complete) =
+            (Some(spend.used.credits), spend.cost(), spend.is_complete());
+    }
     Ok(Some((data_window, costs)))
 }

@@ -7,20 +7,15 @@ use itertools::Itertools;
 use crate::analysis::amount::{Amount, Gap, Gaps};
 use crate::analysis::cost::attribution::{CostLine, Line};
 use crate::analysis::cost::spend::Spend;
-use crate::support::format;
-
-/// What a page that shows a margin says of it.
-pub(crate) const MARGIN_BASIS: &str = "Revenue is Snowflake’s gross charges where there are any, and otherwise a twelfth of the roster’s annual value for each month. \
-    Margin is revenue less the estimated cost of fulfillment. It is not an accounting margin: it leaves out Snowflake’s fees, taxes, your own compute and your staff.";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Basis {
+pub enum Basis {
     Charges,
     AnnualValue,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Revenue {
+pub struct Revenue {
     pub amount: f64,
     pub currency: String,
     pub basis: Basis,
@@ -31,7 +26,7 @@ pub(crate) struct Revenue {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum EntryKind {
+pub enum EntryKind {
     Revenue(Revenue),
     /// A consumer who has a cost, and neither charges nor an annual value.
     UnknownRevenue,
@@ -41,7 +36,7 @@ pub(crate) enum EntryKind {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Entry {
+pub struct Entry {
     pub line: Line,
     pub consumer: String,
     pub name: Option<String>,
@@ -59,7 +54,7 @@ impl Entry {
 
 /// What entries are summed by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Breakdown {
+pub enum Breakdown {
     Consumer,
     Product,
     Region,
@@ -79,7 +74,7 @@ impl Breakdown {
 
 /// Cost or revenue that has no entry, because the facts were not read.
 #[derive(Clone, Debug)]
-pub(crate) struct Missing {
+pub struct Missing {
     pub scope: Scope,
     pub cost: Spend,
     pub revenue: Gaps,
@@ -87,7 +82,7 @@ pub(crate) struct Missing {
 
 /// The sums that something missing may belong to.
 #[derive(Clone, Debug)]
-pub(crate) enum Scope {
+pub enum Scope {
     Everywhere,
     /// The total alone.
     Total,
@@ -124,9 +119,11 @@ impl Scope {
 
 /// The entries of some months.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Entries {
+pub struct Entries {
     pub entries: Vec<Entry>,
     pub missing: Vec<Missing>,
+    /// Each provider's cost.
+    pub providers: BTreeMap<String, Spend>,
     /// That of the cost.
     pub currency: String,
     /// Whether the refresh view was read, so that whoever has no entry of cost has none.
@@ -138,10 +135,13 @@ pub(crate) struct Entries {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Margin {
-    /// In the cost's currency.
+pub struct Margin {
+    /// That of the cost and of `revenue`.
+    pub currency: String,
+    /// Whether every day was read in every view, and has settled.
+    pub is_complete: bool,
     pub revenue: Amount,
-    bases: BTreeSet<Basis>,
+    pub bases: BTreeSet<Basis>,
     /// By currency. It is never added to the rest.
     pub other_revenue: BTreeMap<String, f64>,
     is_paid_ahead: bool,
@@ -156,6 +156,27 @@ pub(crate) struct Margin {
 }
 
 impl Entries {
+    /// Takes in those of further months.
+    pub fn append(&mut self, other: Self) {
+        self.entries.extend(other.entries);
+        self.missing.extend(other.missing);
+        self.is_cost_read |= other.is_cost_read;
+        self.is_unsettled |= other.is_unsettled;
+        self.is_complete &= other.is_complete;
+        for (name, spend) in other.providers {
+            let sum = self.providers.entry(name).or_default();
+            *sum = *sum + spend;
+        }
+    }
+
+    /// One provider's cost in the whole months. Another provider's gaps are not this one's.
+    pub fn cost_of_provider(&self, name: &str) -> Spend {
+        let nothing = if self.is_cost_read { Spend::nothing() } else { Spend::default() };
+        let whole_months = self.missing.iter().filter(|missing| matches!(missing.scope, Scope::Everywhere));
+        let gaps = whole_months.map(|missing| missing.cost).sum::<Spend>().amount().gaps().without(Gap::UnreadProvider);
+        self.providers.get(name).unwrap_or(&nothing).lacking(gaps | Gap::Unsettled.when(self.is_unsettled))
+    }
+
     pub fn total(&self) -> Margin {
         let missing = self.missing.iter().filter(|missing| !matches!(missing.scope, Scope::ConsumersOf(_)));
         self.sum(&self.entries.iter().collect_vec(), missing, true)
@@ -189,7 +210,12 @@ impl Entries {
     }
 
     fn sum<'a>(&self, entries: &[&Entry], missing: impl Iterator<Item = &'a Missing>, can_earn: bool) -> Margin {
-        let mut sum = Margin { is_unsettled: self.is_unsettled, ..Margin::default() };
+        let mut sum = Margin {
+            currency: self.currency.clone(),
+            is_complete: self.is_complete,
+            is_unsettled: self.is_unsettled,
+            ..Margin::default()
+        };
         let mut unknown = BTreeSet::new();
         for entry in entries {
             match &entry.kind {
@@ -258,12 +284,17 @@ impl Margin {
         }
     }
 
-    /// `charges`, `annual_value`, or both.
-    pub fn basis(&self) -> Option<String> {
-        let names = self.bases.iter().map(|basis| match basis {
-            Basis::Charges => "charges",
-            Basis::AnnualValue => "annual_value",
-        });
-        Some(format::list(names, 2)).filter(|names| !names.is_empty())
+    /// The revenue in each currency that has any, that of the cost first. What the sum lacks may be in any of them.
+    pub fn revenues(&self) -> Vec<(&str, Amount)> {
+        let has_own = self.revenue.value().is_some() || self.other_revenue.is_empty();
+        let own = has_own.then_some((self.currency.as_str(), self.revenue));
+        let lacking = |amount: f64| Amount::exact(amount).lacking(self.revenue.gaps());
+        let others = self.other_revenue.iter().map(|(currency, amount)| (currency.as_str(), lacking(*amount)));
+        own.into_iter().chain(others).collect()
+    }
+
+    /// Whether anyone in the sum is known to pay.
+    pub fn has_revenue(&self) -> bool {
+        !self.bases.is_empty()
     }
 }

@@ -3,4 +3,4 @@
 pub(super) mod charges;
 pub(super) mod margin;
 pub(super) mod months;
-pub(super) mod tables;
+pub(super) mod summary;

@@ -88,8 +88,26 @@ impl<'a> MarginMonths<'a> {
         self.sellers.iter().any(|seller| seller.read.unread_in(days) > 0)
     }
 
-    /// The month's entries, with the lines of cost that went into them.
-    pub fn month(&mut self, month: Month) -> Result<(Entries, MonthLines)> {
+    /// The entries of some whole months. One without a settled day is missing from every sum.
+    pub fn months(&mut self, months: Window) -> Result<Entries> {
+        let currency = self.showback.entities.inputs.config.pricing.currency().to_owned();
+        let days = self.days.map(|days| days.clip(months));
+        let mut entries = Entries { currency, is_complete: days == Some(months), ..Entries::default() };
+        for month in months.months() {
+            if days.is_some_and(|days| !days.clip(month.window()).is_empty()) {
+                entries.append(self.month(month)?);
+                continue;
+            }
+            let is_to_come = self.days.is_some_and(|days| days.last < month.first_day());
+            let (cost, revenue) =
+                if is_to_come { (Gap::Unsettled, Gap::Unsettled) } else { (Gap::UnreadRefreshes, Gap::UnreadUsage) };
+            let cost = Spend::default().lacking(cost.into());
+            entries.missing.push(Missing { scope: Scope::Everywhere, cost, revenue: revenue.into() });
+        }
+        Ok(entries)
+    }
+
+    pub fn month(&mut self, month: Month) -> Result<Entries> {
         let cost = self.showback.month(month)?;
         let charges = self.charges.iter().filter(|charge| charge.month == month);
         let with_amount = charges.clone().filter(|charge| charge.has_amount());
@@ -109,7 +127,7 @@ impl<'a> MarginMonths<'a> {
             }
         }
         let is_used = |usage: &DataWindow| usage.unread(month.window()) == 0 && month.window().last <= usage.settled;
-        let entries = Entries {
+        Ok(Entries {
             entries,
             missing: self.missing(month, &cost),
             currency: inputs.config.pricing.currency().to_owned(),
@@ -118,8 +136,8 @@ impl<'a> MarginMonths<'a> {
             is_complete: cost.is_complete
                 && self.showback.usage.as_ref().is_some_and(is_used)
                 && !self.lacks_charges(month.window()),
-        };
-        Ok((entries, cost))
+            providers: cost.providers.into_iter().collect(),
+        })
     }
 
     /// What the month's entries leave out, because it was not read or has not settled.

@@ -7,14 +7,12 @@ use itertools::Itertools;
 
 use super::objects::{self, PeriodObject};
 use super::usage::{ComparedDays, PeriodUsage};
-use crate::analysis::amount::{Amount, Gap};
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::cost::spend::Spend;
-use crate::analysis::record::record;
-use crate::analysis::revenue::margin::{Breakdown, Entries, Entry, Missing, Scope};
+use crate::analysis::revenue::margin::{Breakdown, Entries, Entry, Margin};
 use crate::analysis::revenue::months::MarginMonths;
-use crate::analysis::revenue::tables::{ConsumerMarginKey, MarginFigures, MarginRow, MarginSummary};
+use crate::analysis::revenue::summary::{MarginSum, MarginSummary};
 use crate::analysis::usage::daily::Daily;
 use crate::analysis::usage::sales::{self, SalesRow};
 use crate::analysis::usage::{history, installs};
@@ -22,25 +20,21 @@ use crate::domain::{CalendarPeriod, View, Window};
 use crate::support::error::{Error, Result};
 use crate::support::format::{self, capitalised, counted, date};
 
-record! {
-    pub struct PeriodCost {
-        /// `region`, `product` or `provider`. The rows of each sum to the total.
-        pub by: String,
-        /// Which one.
-        pub name: String,
-        /// Credits in the period.
-        pub credits: Amount,
-        /// The estimated cost. Null without a rate.
-        pub cost: Amount,
-        /// The same for the period before. Null if that was not read.
-        pub previous_cost: Amount,
-        /// Whether all three parts are priced, and every day was read and has settled. If not, the cost is a lower bound.
-        pub cost_complete: bool,
-        /// The currency of every cost.
-        pub currency: String,
-        /// The same as `cost_complete`, for the period before.
-        pub previous_cost_complete: bool,
-    }
+/// What a period's cost is split by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CostSplit {
+    Region,
+    Product,
+    Provider,
+}
+
+/// The cost of one region, product or provider.
+#[derive(Clone, Debug)]
+pub struct PeriodCost {
+    pub by: CostSplit,
+    pub name: String,
+    pub spend: Spend,
+    pub previous: Spend,
 }
 
 #[derive(Clone, Debug)]
@@ -61,19 +55,13 @@ pub(crate) struct Review {
     pub usage: Option<PeriodUsage>,
     pub objects: Vec<PeriodObject>,
     pub sales: Vec<SalesRow>,
-    pub total: MarginFigures,
-    pub previous_total: MarginFigures,
+    pub total: Margin,
+    pub previous_total: Margin,
     /// Each kind has the dearest first.
     pub costs: Vec<PeriodCost>,
     pub margin: Option<MarginSummary>,
     /// Empty if nobody is known to pay.
-    pub consumer_margins: Vec<MarginRow<ConsumerMarginKey>>,
-}
-
-/// A period's entries of revenue and cost, and each provider's cost.
-struct Money {
-    entries: Entries,
-    providers: BTreeMap<String, Spend>,
+    pub consumer_margins: Vec<MarginSum>,
 }
 
 impl Review {
@@ -88,14 +76,14 @@ impl Review {
             });
             return Err(Error::new(format!("no settled day of {} is stored", period.in_words())).hint(hint));
         }
-        let (money, previous) = (Money::of(period, &mut months)?, Money::of(period.previous(), &mut months)?);
+        let (money, previous) = (months.months(period.window())?, months.months(period.previous().window())?);
         let (usage, cost) = (months.showback.usage.clone(), months.showback.cost_window().cloned());
         let is_whole = |view: &DataWindow| {
             period.window().last <= view.settled
                 && view.unread(Window::new(period.previous().window().first, period.window().last)) == 0
         };
-        let (total, previous_total) = (money.entries.total(), previous.entries.total());
-        let has_revenue = money.entries.has_revenue();
+        let (total, previous_total) = (money.total(), previous.total());
+        let has_revenue = money.has_revenue();
         let mut review = Self {
             period,
             today,
@@ -112,11 +100,11 @@ impl Review {
             usage: None,
             objects: Vec::new(),
             sales: Vec::new(),
-            total: money.entries.figures(&total),
-            previous_total: previous.entries.figures(&previous_total),
-            costs: money.costs(&previous, history.providers().len() > 1),
-            margin: MarginSummary::of(&money.entries),
-            consumer_margins: if has_revenue { money.entries.by_consumer() } else { Vec::new() },
+            total,
+            previous_total,
+            costs: costs([&money, &previous], history.providers().len() > 1),
+            margin: MarginSummary::of(&money),
+            consumer_margins: if has_revenue { money.ranked(Breakdown::Consumer) } else { Vec::new() },
         };
         drop((months, money, previous));
         if let Some((usage, days)) = usage.as_ref().and_then(|usage| Some((usage, ComparedDays::of(period, usage)?))) {
@@ -132,91 +120,36 @@ impl Review {
     }
 }
 
-impl Money {
-    fn of(period: CalendarPeriod, months: &mut MarginMonths<'_>) -> Result<Self> {
-        let currency = months.showback.entities.inputs.config.pricing.currency().to_owned();
-        let days = months.days.map(|days| days.clip(period.window()));
-        let entries = Entries { currency, is_complete: days == Some(period.window()), ..Entries::default() };
-        let mut money = Self { entries, providers: BTreeMap::new() };
-        for month in period.window().months() {
-            if days.is_some_and(|days| !days.clip(month.window()).is_empty()) {
-                let (entries, lines) = months.month(month)?;
-                money.entries.entries.extend(entries.entries);
-                money.entries.missing.extend(entries.missing);
-                money.entries.is_cost_read |= entries.is_cost_read;
-                money.entries.is_unsettled |= entries.is_unsettled;
-                money.entries.is_complete &= entries.is_complete;
-                for (name, spend) in lines.providers {
-                    let sum = money.providers.entry(name).or_default();
-                    *sum = *sum + spend;
-                }
-            } else {
-                let is_to_come = months.days.is_some_and(|days| days.last < month.first_day());
-                let (cost, revenue) = if is_to_come {
-                    (Gap::Unsettled, Gap::Unsettled)
-                } else {
-                    (Gap::UnreadRefreshes, Gap::UnreadUsage)
-                };
-                let cost = Spend::default().lacking(cost.into());
-                money.entries.missing.push(Missing { scope: Scope::Everywhere, cost, revenue: revenue.into() });
-            }
-        }
-        Ok(money)
-    }
-
-    /// The cost of each region or product that has any, with one of its entries.
-    fn costs_by(&self, by: Breakdown, name: fn(&Entry) -> &String) -> BTreeMap<&String, (&Entry, Spend)> {
-        let sums = self.entries.by(by).into_iter().map(|(entry, sum)| (entry, sum.whole_spend()));
-        let with_cost = sums.filter(|(_, spend)| spend.used.credits > 0.0 || spend.cost() > Some(0.0));
-        with_cost.map(|(entry, spend)| (name(entry), (entry, spend))).collect()
-    }
-
-    fn cost_of_provider(&self, name: &str) -> Spend {
-        let nothing = if self.entries.is_cost_read { Spend::nothing() } else { Spend::default() };
-        let whole_months = self.entries.missing.iter().filter(|missing| matches!(missing.scope, Scope::Everywhere));
-        // Another provider's gaps are not this one's.
-        let gaps = whole_months.map(|missing| missing.cost).sum::<Spend>().amount().gaps().without(Gap::UnreadProvider);
-        self.providers.get(name).unwrap_or(&nothing).lacking(gaps | Gap::Unsettled.when(self.entries.is_unsettled))
-    }
-
-    /// What cost something only in the period before has a row too.
-    fn costs(&self, previous: &Self, has_providers: bool) -> Vec<PeriodCost> {
-        let split = |by: Breakdown, name: fn(&Entry) -> &String| {
-            let sums = [self, previous].map(|money| (money, money.costs_by(by, name)));
-            let subjects = sums.iter().flat_map(|(_, sums)| sums).unique_by(|(name, _)| **name);
-            let both_periods = |(name, (entry, _)): (&&String, &(&Entry, Spend))| {
-                let spends = sums.each_ref().map(|(money, sums)| match sums.get(name) {
-                    Some((_, spend)) => *spend,
-                    None => money.entries.without_entries(by, entry).whole_spend(),
-                });
-                ((*name).clone(), spends)
+/// The costs of a period and of the one before. What cost something only in the one before is there too.
+fn costs(periods: [&Entries; 2], has_providers: bool) -> Vec<PeriodCost> {
+    let split = |by: Breakdown, name: fn(&Entry) -> &String| {
+        let sums = periods.map(|entries| {
+            let sums = entries.by(by).into_iter().map(|(entry, sum)| (name(entry), (entry, sum.whole_spend())));
+            let with_cost = sums.filter(|(_, (_, spend))| spend.used.credits > 0.0 || spend.cost() > Some(0.0));
+            with_cost.collect::<BTreeMap<_, _>>()
+        });
+        let in_both = |(name, (entry, _)): (&&String, &(&Entry, Spend))| {
+            let in_period = |index: usize| match sums[index].get(name) {
+                Some((_, spend)) => *spend,
+                None => periods[index].without_entries(by, entry).whole_spend(),
             };
-            subjects.map(both_periods).collect_vec()
+            ((*name).clone(), [0, 1].map(in_period))
         };
-        let providers = self.providers.keys().chain(previous.providers.keys()).unique().filter(|_| has_providers);
-        let providers =
-            providers.map(|name| (name.clone(), [self, previous].map(|money| money.cost_of_provider(name))));
-        let kinds = [
-            ("region", split(Breakdown::Region, |entry| &entry.region)),
-            ("product", split(Breakdown::Product, |entry| &entry.product)),
-            ("provider", providers.collect()),
-        ];
-        let mut rows = Vec::new();
-        for (by, mut sums) in kinds {
-            sums.sort_by(|(_, [one, _]), (_, [other, _])| other.by_size(one));
-            rows.extend(sums.into_iter().map(|(name, [now, before])| PeriodCost {
-                by: by.to_owned(),
-                name,
-                credits: now.credits(),
-                cost: now.amount(),
-                previous_cost: before.amount(),
-                cost_complete: now.is_complete(),
-                currency: self.entries.currency.clone(),
-                previous_cost_complete: before.is_complete(),
-            }));
-        }
-        rows
+        sums.iter().flatten().unique_by(|(name, _)| **name).map(in_both).collect_vec()
+    };
+    let providers = periods.iter().flat_map(|entries| entries.providers.keys()).unique().filter(|_| has_providers);
+    let providers = providers.map(|name| (name.clone(), periods.map(|entries| entries.cost_of_provider(name))));
+    let splits = [
+        (CostSplit::Region, split(Breakdown::Region, |entry| &entry.region)),
+        (CostSplit::Product, split(Breakdown::Product, |entry| &entry.product)),
+        (CostSplit::Provider, providers.collect()),
+    ];
+    let mut costs = Vec::new();
+    for (by, mut sums) in splits {
+        sums.sort_by(|(_, [one, _]), (_, [other, _])| other.by_size(one));
+        costs.extend(sums.into_iter().map(|(name, [spend, previous])| PeriodCost { by, name, spend, previous }));
     }
+    costs
 }
 
 fn warnings(

@@ -123,7 +123,7 @@ impl Record for AdoptionRow {
 
     fn cells(&self) -> Vec<Cell<'_>> {
         let mut cells = self.standing.cells();
-        cells.insert(1, Cell::Text(&self.product));
+        cells.insert(1, Cell::Text(self.product.as_str().into()));
         cells
     }
 }

@@ -14,6 +14,7 @@ use crate::analysis::{ConsumerRow, Finding, SignalRow, Snapshot};
 use crate::app::note::LONGEST_TEXT;
 use crate::app::records;
 use crate::domain::{Note, NoteOutcome, pending_follow_ups, url_encoded};
+use crate::present::Tone;
 use crate::report::{self, Chart, Grid, GridCell, Tile, signal_tone};
 use crate::store::Snooze;
 use crate::support::format::{self, date};
@@ -34,7 +35,7 @@ struct ConsumerPage<'a> {
     /// This page, to which the forms add their action.
     address: String,
     customer_version: String,
-    status: (String, &'static str),
+    status: (String, Tone),
     /// Each with its label, its text and where it leads.
     facts: Vec<(&'static str, String, Option<String>)>,
     /// Each with the note that dealt with it.
@@ -193,7 +194,11 @@ fn accounts(row: &ConsumerRow, snapshot: &Snapshot) -> Grid {
 fn cost(row: &ConsumerRow, snapshot: &Snapshot, request: &PageRequest) -> Grid {
     let lines = snapshot.costs.consumers.iter().filter(|line| line.consumer == row.consumer && line.name.is_some());
     Grid::all(&[("Product and region", ""), ("Credits", "num wide"), ("Estimated cost", "num")], lines, |line| {
-        let cost = report::cost_cell(line.cost, line.cost_complete, snapshot);
-        vec![request.product_cell(&line.product, &line.region), GridCell::Text(format::amount(line.credits)), cost]
+        let cost = report::money_cell(line.own_spend().amount(), &snapshot.currency);
+        vec![
+            request.product_cell(&line.product, &line.region),
+            GridCell::Text(format::amount(line.spend.used.credits)),
+            cost,
+        ]
     })
 }

@@ -10,6 +10,7 @@ use itertools::Itertools;
 use crate::analysis::{ConsumerRow, RENEWAL_DAYS};
 use crate::domain::{SignalKind, Status};
 use crate::export::{self, Format};
+use crate::present::Tone;
 use crate::report::{self, signal_tone};
 use crate::support::error::{Error, Result};
 use crate::support::format;
@@ -159,7 +160,7 @@ struct SortHeading {
 struct ConsumerLine<'a> {
     row: &'a ConsumerRow,
     address: String,
-    status: (String, &'static str),
+    status: (String, Tone),
     signals: &'a [SignalKind],
     value: Option<String>,
 }

@@ -5,9 +5,12 @@ use axum::response::Response;
 use chrono::NaiveDate;
 use itertools::Itertools;
 
-use crate::analysis::{self, BudgetStanding, CostEventRow, DataWindow, MonthCost, SavingRow, Spend};
+use crate::analysis::{DataWindow, MonthCost, Spend};
 use crate::config::Config;
 use crate::domain::{Month, Region, Window};
+use crate::present::Tone;
+use crate::present::amounts::{self, AmountText};
+use crate::present::cost;
 use crate::report::{self, Grid, GridCell, MarginSection, Tile};
 use crate::support::error::Error;
 use crate::support::format;
@@ -18,19 +21,19 @@ use crate::web::state::Published;
 
 #[derive(Template)]
 #[template(path = "console/cost.html")]
-struct CostPage<'a> {
+struct CostPage {
     layout: Layout,
     /// Nothing if no cost has settled.
-    month: Option<MonthSection<'a>>,
+    month: Option<MonthSection>,
     /// This month's, the gravest first, each with its tone and its standing.
-    budgets: Vec<(&'static str, &'static str, &'a str)>,
-    /// Each with its amount a month.
-    savings: Vec<(String, &'a SavingRow)>,
+    budgets: Vec<(Tone, &'static str, String)>,
+    /// Each with its amount a month, its evidence and its step.
+    savings: Vec<(String, String, &'static str)>,
     basis: String,
     rates: Grid,
 }
 
-struct MonthSection<'a> {
+struct MonthSection {
     chosen: Month,
     /// The newest first.
     months: Vec<Month>,
@@ -43,7 +46,8 @@ struct MonthSection<'a> {
     margin: Option<MarginSection>,
     consumers: Grid,
     pager: Pager,
-    events: Vec<&'a CostEventRow>,
+    /// Each with its first day.
+    events: Vec<(NaiveDate, String)>,
     /// For a month that has ended, the budgets that it passed. Nothing for this month, which has forecasts too.
     overruns: Option<Vec<String>>,
 }
@@ -71,18 +75,23 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
                 }
                 None => None,
             };
-            let budgets = snapshot.costs.budgets.iter().map(|budget| match budget.standing {
-                Some(BudgetStanding::Over) => ("bad", "Over budget", budget.description.as_str()),
-                Some(BudgetStanding::ForecastOver) => ("warn", "Forecast over budget", budget.description.as_str()),
-                Some(BudgetStanding::Within) => ("good", "Within budget", budget.description.as_str()),
-                None => ("plain", "Not known", budget.description.as_str()),
+            let currency = &snapshot.currency;
+            let budgets = snapshot.costs.budgets.iter().map(|budget| {
+                let (label, tone) = cost::budget_label(budget.standing);
+                (tone, label, cost::budget(budget, currency))
             });
-            let saving = |row| report::monthly_saving(row, &snapshot.currency);
+            let saving = |saving| {
+                (
+                    cost::monthly_saving(saving, currency),
+                    cost::saving_evidence(saving, currency),
+                    cost::saving_step(saving),
+                )
+            };
             html(&CostPage {
                 layout: request.layout("Cost"),
-                budgets: budgets.sorted_by_key(|(tone, ..)| *tone != "bad").collect(),
-                savings: snapshot.costs.savings.iter().take(50).map(|row| (saving(row), row)).collect(),
-                basis: analysis::cost_basis(&snapshot.costs),
+                budgets: budgets.sorted_by_key(|(tone, ..)| *tone != Tone::Bad).collect(),
+                savings: snapshot.costs.savings.iter().take(50).map(saving).collect(),
+                basis: cost::basis(&snapshot.costs),
                 rates: report::contract_rates(snapshot),
                 month,
             })
@@ -104,12 +113,12 @@ fn chosen_month(request: &PageRequest, data_window: &DataWindow) -> Result<(Mont
     }
 }
 
-impl<'a> MonthSection<'a> {
+impl MonthSection {
     fn of(
         cost: &MonthCost,
         (chosen, months): (Month, Vec<Month>),
         data_window: &DataWindow,
-        Published { snapshot, inputs, .. }: &'a Published,
+        Published { snapshot, inputs, .. }: &Published,
         request: &PageRequest,
     ) -> Self {
         let largest = |sums: &[(String, Spend)]| sums.first().map_or(0.0, |(_, sum)| sum.cost().unwrap_or(0.0));
@@ -142,8 +151,9 @@ impl<'a> MonthSection<'a> {
                 .costs
                 .events
                 .iter()
-                .filter(|event| !chosen.window().clip(Window::new(event.date, event.last_date)).is_empty())
+                .filter(|event| !chosen.window().clip(event.days).is_empty())
                 .take(50)
+                .map(|event| (event.days.first, cost::event(event, &snapshot.currency)))
                 .collect(),
             overruns: (chosen != months[0]).then(|| overruns(cost, &inputs.config)),
             chosen,
@@ -155,10 +165,10 @@ impl<'a> MonthSection<'a> {
 
 fn tiles(cost: &MonthCost, currency: &str) -> Vec<Tile> {
     let tile = |(label, sum, detail): (&'static str, Option<Spend>, &str)| {
-        let value = report::money_or_credits(&sum?, currency);
+        let value = amounts::money_or_credits(&sum?, currency);
         Some(Tile { label, value, change: None, detail: detail.to_owned(), spark: String::new() })
     };
-    let lacking = report::what_it_lacks(cost.total.amount());
+    let lacking = amounts::what_it_lacks(cost.total.amount());
     let sums = [
         ("Total", Some(cost.total), lacking.as_deref().unwrap_or("An estimate, not an invoice")),
         ("Idle", cost.idle, "Refreshed, and read by nobody"),

@@ -5,6 +5,7 @@ use axum::response::Response;
 use itertools::Itertools;
 
 use crate::analysis::{CheckOutcome, DeliveryCheckRow, Finding};
+use crate::present::Tone;
 use crate::support::format;
 use crate::web::page::{Layout, PageRequest, html};
 use crate::web::query::Pager;
@@ -27,7 +28,7 @@ struct DeliveryPage<'a> {
 /// A check that failed, or could not be made.
 struct Problem<'a> {
     row: &'a DeliveryCheckRow,
-    tone: &'static str,
+    tone: Tone,
     label: &'static str,
     /// Each with its address.
     named: Vec<(String, String)>,
@@ -45,9 +46,9 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
                 .page_of(checks.findings.iter().filter(|finding| finding.row.result != CheckOutcome::Pass).collect());
             let problems = findings.into_iter().map(|finding: &Finding| {
                 let (tone, label) = match (finding.row.result, finding.row.stops_delivery) {
-                    (CheckOutcome::Fail, true) => ("bad", "Keeps data from consumers"),
-                    (CheckOutcome::Fail, false) => ("warn", "Failed"),
-                    _ => ("plain", "Not checked"),
+                    (CheckOutcome::Fail, true) => (Tone::Bad, "Keeps data from consumers"),
+                    (CheckOutcome::Fail, false) => (Tone::Warn, "Failed"),
+                    _ => (Tone::Plain, "Not checked"),
                 };
                 let affected = finding
                     .affected

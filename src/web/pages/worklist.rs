@@ -9,6 +9,7 @@ use itertools::Itertools;
 use crate::analysis::{NearRenewal, Progress, Snapshot, WorkItem};
 use crate::app::records;
 use crate::domain::Note;
+use crate::present::Tone;
 use crate::report::signal_tone;
 use crate::support::error::Result;
 use crate::support::format::{self, date};
@@ -22,7 +23,7 @@ pub(super) struct WorkLine {
     pub name: String,
     pub address: String,
     pub label: &'static str,
-    pub tone: &'static str,
+    pub tone: Tone,
     pub reason: String,
     pub last_note: Option<String>,
     pub owner: Option<String>,
@@ -56,7 +57,7 @@ pub(super) fn lines(
             WorkItem::Signal(signal) => {
                 (signal.kind.label(), signal_tone(signal.kind), format::one_line(&signal.reason, 600))
             }
-            WorkItem::FollowUp(note) => ("Follow-up due", "plain", follow_up_reason(note, snapshot)?),
+            WorkItem::FollowUp(note) => ("Follow-up due", Tone::Plain, follow_up_reason(note, snapshot)?),
         };
         let renewal = NearRenewal::of(row.renewal_date, snapshot.today);
         Some(WorkLine {

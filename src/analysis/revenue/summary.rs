@@ -1,0 +1,82 @@
+//! Sums of revenue and cost by any key, and what a page shows of them.
+
+use std::cmp::Ordering;
+
+use itertools::Itertools;
+
+use super::margin::{Breakdown, Entries, Entry, Margin};
+use super::months::MarginMonths;
+use crate::analysis::cost::attribution::Line;
+use crate::analysis::usage::daily::{Batches, Daily};
+use crate::domain::{Month, Window};
+use crate::support::error::Result;
+
+/// One sum of a [`Breakdown`]. Only the fields that it was broken down by say what it is of.
+#[derive(Clone, Debug)]
+pub struct MarginSum {
+    pub line: Line,
+    pub consumer: String,
+    pub name: Option<String>,
+    pub product: String,
+    pub region: String,
+    pub margin: Margin,
+}
+
+impl Entries {
+    /// The lowest margin first. One that is not known stands by its cost.
+    pub fn ranked(&self, by: Breakdown) -> Vec<MarginSum> {
+        let sums = self.by(by).into_iter().map(|(entry, margin)| {
+            let Entry { line, consumer, name, product, region, .. } = entry.clone();
+            MarginSum { line, consumer, name, product, region, margin }
+        });
+        let rank = |sum: &MarginSum| match sum.margin.margin().value() {
+            Some(margin) => (false, margin),
+            None => (true, -sum.margin.spend.cost().unwrap_or(0.0)),
+        };
+        sums.sorted_by(|a, b| rank(a).partial_cmp(&rank(b)).unwrap_or(Ordering::Equal)).collect()
+    }
+}
+
+/// What a page shows of some months' margin.
+#[derive(Clone, Debug)]
+pub struct MarginSummary {
+    pub total: Margin,
+    pub regions: Vec<MarginSum>,
+    pub products: Vec<MarginSum>,
+    /// The customers who cost more than they pay, the worst first.
+    pub losses: Vec<MarginSum>,
+    /// How many other paying customers may do so too, as it cannot be told.
+    pub undecided: usize,
+}
+
+impl MarginSummary {
+    /// `None` if nobody is known to pay.
+    pub fn of(entries: &Entries) -> Option<Self> {
+        if !entries.has_revenue() {
+            return None;
+        }
+        let mut customers = entries.ranked(Breakdown::Consumer);
+        customers.retain(|sum| sum.line == Line::Consumer && sum.margin.has_revenue());
+        let undecided = customers.iter().filter(|sum| sum.margin.pays_for_itself().is_err()).count();
+        customers.retain(|sum| sum.margin.pays_for_itself() == Ok(false));
+        Some(Self {
+            total: entries.total(),
+            regions: entries.ranked(Breakdown::Region),
+            products: entries.ranked(Breakdown::ProductAndRegion),
+            losses: customers,
+            undecided,
+        })
+    }
+}
+
+impl Daily<'_> {
+    /// The sums of every stored month.
+    pub fn margins(&self, by: Breakdown, emit: Batches<'_, (Month, MarginSum)>) -> Result<()> {
+        let mut months = MarginMonths::load(*self)?;
+        let is_touched = |month: &Month| !month.window().clip(self.within).is_empty();
+        for month in months.days.into_iter().flat_map(Window::months).filter(is_touched) {
+            emit(&months.month(month)?.ranked(by).into_iter().map(|sum| (month, sum)).collect_vec())?;
+        }
+        Ok(())
+    }
+}
