@@ -6,7 +6,9 @@
 //! |---|---|
 //! | Ways in | `cli`, `daemon`, `web` |
 //! | Use cases | `app` |
-//! | Outputs | [`report`], [`export`], [`metrics`], `publish`, `alerts`, `notify` |
+//! | Outputs | [`report`], [`export`], [`metrics`], `publish`, `notify` |
+//! | Words | `present` |
+//! | Decisions | `alerts` |
 //! | Analysis | [`analysis`] |
 //! | Inputs | [`source`], [`store`] |
 //! | Ground | `snowflake`, [`config`], [`roster`], [`facts`], [`domain`], `support` |

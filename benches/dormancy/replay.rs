@@ -48,9 +48,11 @@ pub fn each_day(consumers: &[&[NaiveDate]], span: Window, days: Window, mut visi
     let (history, inputs) = (InMemory { span, facts: facts.take()? }, Inputs::default());
     let replay = Replay::load(&history, &inputs, span.last)?.ok_or_else(|| Error::new("there is nothing to replay"))?;
     for input in days.days().filter_map(|day| replay.on(day)) {
-        for case in &input.cases {
+        for case in &input.consumers {
             let consumer = AccountId::stored(&case.consumer).locator().parse()?;
-            case.verdict.into_iter().for_each(|assessment| visit(Judged { consumer, today: input.today, assessment }));
+            case.assessment
+                .into_iter()
+                .for_each(|assessment| visit(Judged { consumer, today: input.today, assessment }));
         }
     }
     Ok(())

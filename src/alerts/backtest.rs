@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, HashMap};
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use super::decide::{Plan, Settings, decide_on};
-use super::decision::Decision;
+use super::decide::{Plan, decide_after};
+use super::decision::{Decided, Decision};
 use super::incidents::IncidentUpdate;
-use super::state::AlertState;
+use super::roster_changes::{self, Changes};
 use crate::analysis::{AlertInput, Inputs, Replay, TradeOffRow};
 use crate::domain::{NoteOutcome, SignalKind, Window, count_outcomes};
+use crate::store::AlertState;
 use crate::support::progress::Progress;
 
 #[derive(Debug, Default, Serialize)]
@@ -52,30 +53,26 @@ struct Findings {
 
 impl Findings {
     fn add_day(&mut self, plan: &Plan, alert_input: &AlertInput, replay: &Replay<'_>) {
-        self.result.consumer_years += alert_input.cases.len() as f64 / 365.25;
+        self.result.consumer_years += alert_input.consumers.len() as f64 / 365.25;
         self.result.incidents +=
             plan.updates.iter().filter(|update| matches!(update, IncidentUpdate::Stopped { .. })).count();
-        // Both are in the order of the consumers' ids.
-        for (case, &on_status) in alert_input.cases.iter().zip(plan.status_decisions.values()) {
-            let signals = if case.signals.is_empty() { &[] } else { plan.signals_of(&case.consumer) };
-            let others = signals.iter().map(|one| (one.decision, one.signal.product.as_ref()));
-            for (decision, product) in others.chain([(on_status, None)]) {
-                match decision {
-                    Decision::Alert(_) if plan.is_baseline_for(&case.consumer) => self.result.in_baseline += 1,
-                    Decision::Alert(kind) => self.add_alert(PastAlert {
-                        date: alert_input.today,
-                        consumer: case.consumer.clone(),
-                        name: replay.name(&case.consumer).to_owned(),
-                        status: case.status.name(),
-                        kind,
-                        product: product.cloned(),
-                        silent_days: case.verdict.map(|assessment| assessment.silent_days),
-                        came_back: None,
-                    }),
-                    Decision::Remind(_) => self.result.reminders += 1,
-                    Decision::Recover(kind) => self.note_recovery(&case.consumer, kind, product, alert_input.today),
-                    Decision::Wait(_) => {}
-                }
+        for (id, Decided { kind, product, decision, .. }) in plan.all() {
+            let Some(consumer) = alert_input.consumer(id) else { continue };
+            match decision {
+                Decision::Alert if plan.is_baseline_for(id) => self.result.in_baseline += 1,
+                Decision::Alert => self.add_alert(PastAlert {
+                    date: alert_input.today,
+                    consumer: id.to_owned(),
+                    name: replay.name(id).to_owned(),
+                    status: consumer.status.name(),
+                    kind: *kind,
+                    product: product.clone(),
+                    silent_days: consumer.assessment.map(|assessment| assessment.silent_days),
+                    came_back: None,
+                }),
+                Decision::Remind => self.result.reminders += 1,
+                Decision::Recover(_) => self.note_recovery(id, *kind, product.as_ref(), alert_input.today),
+                Decision::Wait(_) => {}
             }
         }
     }
@@ -104,11 +101,11 @@ pub fn run(replay: &Replay<'_>, inputs: &Inputs, days: Window) -> Backtest {
     let mut findings = Findings { result, alerts_of: HashMap::new() };
     let (mut state, progress) = (AlertState::default(), Progress::quiet_steps("replaying", days.len()));
     replay.each_day(days, |alert_input| {
-        findings.add_day(
-            &decide_on(&mut state, alert_input, inputs, &|_| true, Settings::Unchanged),
-            alert_input,
-            replay,
-        );
+        let find_changes = |state: &mut AlertState| match state.settings {
+            None => roster_changes::adopt(state, inputs, alert_input.today),
+            Some(_) => Changes::default(),
+        };
+        findings.add_day(&decide_after(find_changes, &mut state, alert_input, inputs, &|_| true), alert_input, replay);
         progress.advance(1);
     });
     Backtest { trade_off: replay.trade_off(days), ..findings.result }

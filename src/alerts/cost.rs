@@ -1,130 +1,100 @@
 //! Budgets, spikes and new regions, each told once.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use chrono::NaiveDate;
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
-use crate::analysis::{Budget, BudgetStanding, CostEvent, CostEventKind, Costs, Snapshot};
-use crate::config::Topic;
+use crate::analysis::{Budget, BudgetStanding, CostEvent, CostEventKind, Costs};
 use crate::domain::shifted;
-use crate::notify::{Notification, NotificationKind};
-use crate::present::cost;
-use crate::support::format;
+use crate::store::{AlertState, ToldKind, ToldLog};
 
 /// A spike that ended longer before the last run, or before the first, is history.
 const FRESH_DAYS: i64 = 7;
-const PARAGRAPHS: usize = 40;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(super) struct CostState {
-    /// The settled day of the last run that saw any cost.
-    settled: Option<NaiveDate>,
-    regions: BTreeSet<String>,
-    /// For each region, the last day of the last spike that was told.
-    spikes: BTreeMap<String, NaiveDate>,
-    /// For each region, the first day of the last new level that was told.
-    levels: BTreeMap<String, NaiveDate>,
-    /// The worst that was told of each budget, by month, region and amount.
-    budgets: BTreeMap<String, BudgetStanding>,
+pub enum CostUpdate<'a> {
+    /// It stands worse than was told.
+    Budget(&'a Budget),
+    NewRegion {
+        region: &'a str,
+        first_day: NaiveDate,
+        fills: Vec<&'a CostEvent>,
+    },
+    NewLevel(&'a CostEvent),
+    Spike(&'a CostEvent),
 }
 
-/// One paragraph of the notification.
-struct CostUpdate {
-    subject: String,
-    text: String,
+/// What is new since the state was last advanced. `settled` is the refresh view's settled day.
+pub fn advance<'a>(state: &mut AlertState, costs: &'a Costs, settled: NaiveDate) -> Vec<CostUpdate<'a>> {
+    let last_run = state.cost_settled.replace(settled);
+    let mut updates = worsened_budgets(&mut state.told, &costs.budgets, settled);
+    updates.extend(new_regions(&mut state.told, costs, last_run, settled));
+    updates.extend(new_spikes(&mut state.told, &costs.events, last_run.unwrap_or(settled)));
+    updates
 }
 
-/// What is new since the state was last advanced, as one notification.
-pub(super) fn advance(state: &mut CostState, snapshot: &Snapshot) -> Option<Notification> {
-    let (settled, costs) = (snapshot.cost.as_ref()?.settled, &snapshot.costs);
-    let mut updates = state.worsened_budgets(&costs.budgets, &snapshot.currency);
-    updates.extend(state.new_regions(costs, settled, &snapshot.currency));
-    updates.extend(state.new_spikes(&costs.events, settled, &snapshot.currency));
-    state.settled = Some(settled);
-
-    let subject = match &updates[..] {
-        [] => return None,
-        [only] => only.subject.clone(),
-        [first, others @ ..] => format!("{}, and {} more", first.subject, others.len()),
+/// What was told of other months or limits is forgotten.
+fn worsened_budgets<'a>(told: &mut ToldLog, budgets: &'a [Budget], settled: NaiveDate) -> Vec<CostUpdate<'a>> {
+    let key =
+        |budget: &Budget| format!("{} {} {}", budget.month, budget.region.as_deref().unwrap_or_default(), budget.limit);
+    for kind in [ToldKind::OverBudget, ToldKind::ForecastOverBudget] {
+        told.retain(kind, |subject, _| budgets.iter().any(|budget| key(budget) == subject));
+    }
+    let is_news = |budget: &&Budget| match budget.standing {
+        Some(BudgetStanding::Over) => told.insert(ToldKind::OverBudget, &key(budget), settled),
+        Some(BudgetStanding::ForecastOver) => {
+            told.day(ToldKind::OverBudget, &key(budget)).is_none()
+                && told.insert(ToldKind::ForecastOverBudget, &key(budget), settled)
+        }
+        Some(BudgetStanding::Within) | None => false,
     };
-    let more = (updates.len() > PARAGRAPHS).then(|| {
-        format!("And {} more. The page Cost and `sharepulse export cost-events` list them.", updates.len() - PARAGRAPHS)
-    });
-    let paragraphs = updates.iter().take(PARAGRAPHS).map(|update| format::one_line(&update.text, 500));
-    let paragraphs = paragraphs.chain(more).chain([cost::basis(costs)]).collect();
-    let subject = format::one_line(&subject, 150);
-    let notification = Notification::new(Topic::Cost, NotificationKind::Cost, subject, snapshot.today, Some(settled));
-    Some(Notification { paragraphs, ..notification })
+    budgets.iter().filter(is_news).map(CostUpdate::Budget).collect()
 }
 
-impl CostState {
-    /// The budgets that stand worse than was told. Those of other months or amounts are forgotten.
-    fn worsened_budgets(&mut self, budgets: &[Budget], currency: &str) -> Vec<CostUpdate> {
-        let before = std::mem::take(&mut self.budgets);
-        let mut updates = Vec::new();
-        for budget in budgets {
-            let key = format!("{} {} {}", budget.month, budget.region.as_deref().unwrap_or_default(), budget.limit);
-            let told = before.get(&key).copied().unwrap_or(BudgetStanding::Within);
-            let now = budget.standing.unwrap_or(BudgetStanding::Within);
-            if now > told {
-                let (conclusion, _) = cost::budget_label(Some(now));
-                let subject = format!("{conclusion}: {}", budget.region.as_deref().unwrap_or("all regions"));
-                updates.push(CostUpdate { subject, text: cost::budget(budget, currency) });
-            }
-            self.budgets.insert(key, now.max(told));
+fn new_regions<'a>(
+    told: &mut ToldLog,
+    costs: &'a Costs,
+    last_run: Option<NaiveDate>,
+    settled: NaiveDate,
+) -> Vec<CostUpdate<'a>> {
+    let mut updates = Vec::new();
+    for (region, first_day) in &costs.first_days {
+        let is_of_its_start = |event: &&CostEvent| {
+            event.region == *region
+                && event.days.first <= shifted(*first_day, 1)
+                && event.kind() != CostEventKind::Spike
+        };
+        let mut events = costs.events.iter().filter(is_of_its_start).collect_vec();
+        // The first run knows no region, and takes for new only those that it saw begin in the last four weeks.
+        let is_recent =
+            *first_day > shifted(last_run.unwrap_or(settled), -28) && (last_run.is_some() || !events.is_empty());
+        if told.insert(ToldKind::Region, region, *first_day) && is_recent {
+            events.retain(|event| event.kind() == CostEventKind::FirstFill);
+            updates.push(CostUpdate::NewRegion { region, first_day: *first_day, fills: events });
         }
-        updates
     }
+    updates
+}
 
-    fn new_regions(&mut self, costs: &Costs, settled: NaiveDate, currency: &str) -> Vec<CostUpdate> {
-        let mut updates = Vec::new();
-        for (region, first_day) in &costs.first_days {
-            let is_of_its_start = |event: &&CostEvent| {
-                event.region == *region
-                    && event.days.first <= shifted(*first_day, 1)
-                    && event.kind() != CostEventKind::Spike
-            };
-            let events = costs.events.iter().filter(is_of_its_start).collect_vec();
-            // The first run knows no region, and takes for new only those that it saw begin in the last four weeks.
-            let is_recent = *first_day > shifted(self.settled.unwrap_or(settled), -28)
-                && (self.settled.is_some() || !events.is_empty());
-            if self.regions.insert(region.clone()) && is_recent {
-                let fills = events.iter().filter(|event| event.kind() == CostEventKind::FirstFill);
-                let fills = fills.take(3).map(|fill| format!(" {}", cost::event(fill, currency))).join("");
-                let text = cost::new_region(region, *first_day) + &fills;
-                updates.push(CostUpdate { subject: format!("New region: {region}"), text });
-            }
-        }
-        updates
-    }
-
-    /// Spikes and new levels, oldest first.
-    fn new_spikes(&mut self, events: &[CostEvent], settled: NaiveDate, currency: &str) -> Vec<CostUpdate> {
-        let fresh_from = shifted(self.settled.unwrap_or(settled), -FRESH_DAYS);
-        let mut updates = Vec::new();
-        for spike in
-            events.iter().rev().filter(|event| event.kind() == CostEventKind::Spike && event.days.last > fresh_from)
+/// Spikes and new levels, oldest first.
+fn new_spikes<'a>(told: &mut ToldLog, events: &'a [CostEvent], last_run: NaiveDate) -> Vec<CostUpdate<'a>> {
+    let is_fresh_spike =
+        |event: &&CostEvent| event.excess().is_some() && event.days.last > shifted(last_run, -FRESH_DAYS);
+    let mut updates = Vec::new();
+    for spike in events.iter().rev().filter(is_fresh_spike) {
+        let (region, first) = (&spike.region, spike.days.first);
+        let told_through = told.day(ToldKind::Spike, region);
+        if spike.is_new_level()
+            && told.day(ToldKind::CostLevel, region).is_none_or(|since| first >= shifted(since, FRESH_DAYS))
         {
-            let update =
-                |what| CostUpdate { subject: format!("{what}: {}", spike.region), text: cost::event(spike, currency) };
-            let told = self.spikes.get(&spike.region).copied();
-            let is_new_level = spike.is_new_level()
-                && self.levels.get(&spike.region).is_none_or(|&since| spike.days.first >= shifted(since, FRESH_DAYS));
-            if is_new_level {
-                self.levels.insert(spike.region.clone(), spike.days.first);
-                updates.push(update("New cost level"));
-            } else if told.is_none_or(|last| !CostEvent::continues(spike.days.first, last)) {
-                updates.push(update("Cost spike"));
-            }
-            // A spike on top of a new level is told by itself, so the level's later days do not count as told.
-            let last = if spike.is_new_level() { spike.days.first } else { spike.days.last };
-            self.spikes.insert(spike.region.clone(), last.max(told.unwrap_or(last)));
+            told.insert(ToldKind::CostLevel, region, first);
+            updates.push(CostUpdate::NewLevel(spike));
+        } else if told_through.is_none_or(|last| !CostEvent::continues(first, last)) {
+            updates.push(CostUpdate::Spike(spike));
         }
-        updates
+        // A spike on top of a new level is told by itself, so the level's later days do not count as told.
+        let last = if spike.is_new_level() { first } else { spike.days.last };
+        told.insert(ToldKind::Spike, region, last.max(told_through.unwrap_or(last)));
     }
+    updates
 }
 
 #[cfg(test)]
@@ -138,13 +108,16 @@ mod tests {
         refreshes().refreshed("G", &["L1"], ALWAYS, 2.0)
     }
 
-    fn subject(state: &mut CostState, history: &TestHistory, config: &str) -> Option<String> {
-        advance(state, &snapshot(history, config)).map(|notification| notification.subject)
+    fn subject(state: &mut AlertState, history: &TestHistory, config: &str) -> Option<String> {
+        let snapshot = snapshot(history, config);
+        let updates = advance(state, &snapshot.costs, snapshot.cost.as_ref()?.settled);
+        crate::present::message::cost(&updates, &snapshot.costs, "USD", snapshot.today, snapshot.today)
+            .map(|message| message.subject)
     }
 
     #[test]
     fn a_budget_is_told_each_time_that_it_stands_worse_than_was_told() {
-        let mut state = CostState::default();
+        let mut state = AlertState::default();
         let subjects = [1, 2, 2, 4, 2, 4]
             .map(|rate| subject(&mut state, &steady(), &format!("pricing.credit = {rate}\ncost.budget = 100")));
         let expected =
@@ -154,7 +127,7 @@ mod tests {
 
     #[test]
     fn a_spike_is_told_once_and_again_when_it_has_become_a_new_level() {
-        let mut state = CostState::default();
+        let mut state = AlertState::default();
         let mut raised = |when| subject(&mut state, &steady().refreshed("G", &["L1"], when, 10.0), "");
         assert_eq!(raised("2026-03-07").as_deref(), Some("Cost spike: AWS_US_EAST_1"));
         assert_eq!(raised("2026-03-07..2026-03-09"), None);
@@ -164,7 +137,7 @@ mod tests {
 
     #[test]
     fn a_first_run_leaves_out_old_spikes_and_old_regions() {
-        let first_run = |history| subject(&mut CostState::default(), &history, "");
+        let first_run = |history| subject(&mut AlertState::default(), &history, "");
         assert_eq!(first_run(steady().refreshed("G", &["L1"], "2026-03-06", 10.0)), None);
         assert_eq!(first_run(refreshes().refreshed("G", &["L1"], "2026-02-13..2026-03-16", 2.0)), None);
         let new = first_run(refreshes().refreshed("G", &["L1"], "2026-02-14..2026-03-16", 2.0));

@@ -1,29 +1,15 @@
 //! One message to the operator when many consumers stop together, in place of many to their owners.
 
-use std::collections::BTreeSet;
-
 use chrono::NaiveDate;
-use serde::{Deserialize, Serialize};
 
 use crate::analysis::{AlertInput, Outage};
-use crate::domain::{LAG_DAYS, shifted};
+use crate::domain::{LAG_DAYS, OutageScope, shifted};
+use crate::store::Incident;
 
 /// Outages whose last days are this close together are one, if they share their consumers.
 const SAME_STOP_DAYS: i64 = 10;
 /// Longer than an outage stays in the alert input, so that none is announced twice.
 const REMEMBERED_DAYS: i64 = 150;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Incident {
-    pub scope: String,
-    pub since: NaiveDate,
-    opened_on: NaiveDate,
-    /// Alerts go out again from this day.
-    hold_until: NaiveDate,
-    stopped: Vec<String>,
-    pub affected: BTreeSet<String>,
-    over_on: Option<NaiveDate>,
-}
 
 /// What the operator is told.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,29 +25,40 @@ pub enum IncidentUpdate {
         hold_until: NaiveDate,
     },
     Resumed {
-        scope: String,
+        scope: OutageScope,
         since: NaiveDate,
     },
 }
 
-impl Incident {
-    pub fn retain_consumers(&mut self, is_kept: impl Fn(&String) -> bool) {
-        self.stopped.retain(&is_kept);
-        self.affected.retain(&is_kept);
-    }
+/// The incidents that affect a consumer whose queries went missing after a day.
+pub(super) fn since<'a>(
+    incidents: &'a [Incident],
+    consumer: &'a str,
+    silent_after: Option<NaiveDate>,
+) -> impl Iterator<Item = &'a Incident> {
+    incidents.iter().filter(move |incident| {
+        silent_after.is_some_and(|day| day <= incident.since) && incident.affected.contains(consumer)
+    })
+}
 
-    /// The day on which an affected consumer's alert goes out. Once most are back, each of the rest gets
-    /// their usual time again, as a weekly or monthly run may have fallen in the outage.
-    pub fn holds_until(&self, pause_days: i64) -> NaiveDate {
-        self.over_on.map_or(self.hold_until, |over_on| shifted(over_on, pause_days + LAG_DAYS))
-    }
+/// The day on which an affected consumer's alert goes out, if that is after today. Once most are back, each of the rest
+/// gets their usual time again, as a weekly or monthly run may have fallen in the outage.
+pub(super) fn hold<'a>(
+    incidents: impl Iterator<Item = &'a Incident>,
+    pause_days: i64,
+    today: NaiveDate,
+) -> Option<NaiveDate> {
+    let until = |incident: &Incident| {
+        incident.over_on.map_or(incident.hold_until, |over_on| shifted(over_on, pause_days + LAG_DAYS))
+    };
+    incidents.map(until).max().filter(|until| today < *until)
+}
 
-    fn is_the_same_as(&self, outage: &Outage) -> bool {
-        let shared = outage.stopped.iter().filter(|consumer| self.affected.contains(*consumer)).count();
-        self.over_on.is_none()
-            && (outage.since - self.since).num_days().abs() <= SAME_STOP_DAYS
-            && 2 * shared > outage.stopped.len()
-    }
+fn is_the_same(incident: &Incident, outage: &Outage) -> bool {
+    let shared = outage.stopped.iter().filter(|consumer| incident.affected.contains(*consumer)).count();
+    incident.over_on.is_none()
+        && (outage.since - incident.since).num_days().abs() <= SAME_STOP_DAYS
+        && 2 * shared > outage.stopped.len()
 }
 
 pub(super) fn advance(incidents: &mut Vec<Incident>, alert_input: &AlertInput, hold_days: u16) -> Vec<IncidentUpdate> {
@@ -75,21 +72,21 @@ pub(super) fn advance(incidents: &mut Vec<Incident>, alert_input: &AlertInput, h
             last_days.filter(|day| (shifted(incident.since, -SAME_STOP_DAYS)..=incident.since).contains(day)).count();
         let is_back = |consumer: &&String| {
             alert_input
-                .case(consumer)
-                .and_then(|consumer_state| consumer_state.verdict)
+                .consumer(consumer)
+                .and_then(|consumer_state| consumer_state.assessment)
                 .is_some_and(|assessment| assessment.last_seen > incident.since)
         };
         let half = incident.stopped.len() / 2;
         if still_silent <= half
             && incident.stopped.iter().filter(is_back).count() > half
-            && !alert_input.outages.iter().any(|outage| incident.is_the_same_as(outage))
+            && !alert_input.outages.iter().any(|outage| is_the_same(incident, outage))
         {
             incident.over_on = Some(today);
             updates.push(IncidentUpdate::Resumed { scope: incident.scope.clone(), since: incident.since });
         }
     }
     for outage in &alert_input.outages {
-        if let Some(known) = incidents.iter_mut().find(|incident| incident.is_the_same_as(outage)) {
+        if let Some(known) = incidents.iter_mut().find(|incident| is_the_same(incident, outage)) {
             known.affected.extend(outage.affected.iter().cloned());
             continue;
         }
@@ -99,7 +96,7 @@ pub(super) fn advance(incidents: &mut Vec<Incident>, alert_input: &AlertInput, h
             since: outage.since,
             opened_on: today,
             hold_until,
-            stopped: outage.stopped.clone(),
+            stopped: outage.stopped.iter().cloned().collect(),
             affected: outage.affected.iter().cloned().collect(),
             over_on: None,
         });
@@ -119,7 +116,13 @@ mod tests {
 
     fn outage(since: &str, locators: [&str; 4]) -> Outage {
         let stopped = locators.map(|locator| format!("PUBLIC.{EAST}.{locator}")).to_vec();
-        Outage { scope: "some".to_owned(), since: day(since), normally_active: 4, affected: stopped.clone(), stopped }
+        Outage {
+            scope: OutageScope::Everyone,
+            since: day(since),
+            normally_active: 4,
+            affected: stopped.clone(),
+            stopped,
+        }
     }
 
     fn seeing(outage: Outage) -> AlertInput {
@@ -153,11 +156,11 @@ mod tests {
         };
         let mut incidents = opened();
         assert_eq!(advance(&mut incidents, &with_back(2), 7), []);
-        assert_eq!(incidents[0].holds_until(5), day("2026-03-17"));
-        let resumed = IncidentUpdate::Resumed { scope: "some".to_owned(), since: day("2026-03-01") };
+        assert_eq!(hold(incidents.iter(), 5, day(TODAY)), Some(day("2026-03-17")));
+        let resumed = IncidentUpdate::Resumed { scope: OutageScope::Everyone, since: day("2026-03-01") };
         assert_eq!(advance(&mut incidents, &with_back(3), 7), [resumed]);
         // Their 5 days, and the 3 by which the view lags.
-        assert_eq!(incidents[0].holds_until(5), day("2026-03-24"));
+        assert_eq!(hold(incidents.iter(), 5, day(TODAY)), Some(day("2026-03-24")));
         assert_eq!(advance(&mut incidents, &with_back(4), 7), []);
     }
 

@@ -1,28 +1,21 @@
-//! Tells each owner what changed: early, once, and almost never wrongly.
+//! Decides what is news: early, once, and almost never wrongly.
 //!
-//! The analysis finds and ranks the signals. [`decide`] says which of them are news: `status_episode` for the four
-//! that are statuses, and `signal_episode` for the others. It is pure, and names its reason for every consumer, so
-//! `notify`, `explain` and `backtest` all ask it. `compose` and `entry` then word a digest for each of the `routes`,
-//! where `dormant` reads "Gone quiet". `app::notify` saves the digests with the new state, and sends them afterwards.
+//! The analysis finds the signals. Each has an `episode`, which `gates` let through or hold back. [`decide`] is pure,
+//! and names its reason for every signal, so `notify`, `explain` and `backtest` all ask it. `present::message` words
+//! the result.
 
 pub mod backtest;
 mod baseline;
-mod compose;
-mod cost;
+pub mod cost;
 mod decide;
 mod decision;
-mod delivery;
-mod entry;
+pub mod delivery;
+mod episode;
+mod gates;
 mod incidents;
-mod readdress;
-mod routes;
-mod run;
-mod signal_episode;
-mod state;
-mod status_episode;
+mod roster_changes;
 
-pub use decide::decide;
-pub use readdress::readdress;
-pub use routes::Routes;
-pub(crate) use run::AlertRun;
-pub use state::AlertState;
+pub use baseline::Baseline;
+pub use decide::{Plan, decide, follow_ups, holds, why_no_signal_counts};
+pub use decision::{Decided, Decision, SuppressionReason};
+pub use incidents::IncidentUpdate;

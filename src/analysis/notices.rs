@@ -1,168 +1,187 @@
-//! What a reader must know before trusting the figures.
+//! What a reader must know before trusting the figures. `present` words it.
+
+use chrono::NaiveDate;
+use itertools::Itertools;
 
 use super::amount::Gap;
-use super::context::data_window::DataWindow;
-use super::context::entities::EntityIndex;
+use super::consumers::list::Consumers;
+use super::context::data_window::{DataWindow, ProviderGap};
+use super::context::entities::{Account, EntityIndex};
 use super::context::keys::ProviderSet;
-use super::snapshot::{Depth, Notice, Severity, Snapshot};
+use super::cost::summary::Costs;
+use super::signals::outages::Outage;
 use crate::config::Config;
-use crate::domain::{LAG_DAYS, Period, UNKNOWN, View, Window};
-use crate::support::format::{self, capitalised, counted, date};
+use crate::domain::{Coverage, LAG_DAYS, Period, UNKNOWN, View};
 
-/// Warnings first.
-pub(super) fn notices(snapshot: &Snapshot, entities: &EntityIndex<'_>, config: &Config, depth: Depth) -> Vec<Notice> {
-    let warnings = warnings(snapshot, config, depth)
-        .into_iter()
-        .chain(about_shared_listings(snapshot, entities))
-        .map(|text| Notice { severity: Severity::Warning, text });
-    let notes =
-        notes(snapshot, entities, config, depth).into_iter().map(|text| Notice { severity: Severity::Note, text });
-    warnings.chain(notes).collect()
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Notice {
+    /// The figures may mislead.
+    Warning(Warning),
+    Note(Remark),
 }
 
 /// What may make a figure wrong.
-fn warnings(snapshot: &Snapshot, config: &Config, depth: Depth) -> Vec<String> {
-    let mut warnings = Vec::new();
-    match (&snapshot.usage, &snapshot.cost) {
-        (None, _) if depth == Depth::Consumers => warnings
-            .push(format!("No usage up to {}. Run `sharepulse collect` or `sharepulse import`.", date(snapshot.today))),
-        (None, None) => warnings
-            .push(format!("No data up to {}. Run `sharepulse collect` or `sharepulse import`.", date(snapshot.today))),
-        (None, Some(_)) => warnings
-            .push(format!("{} has not been read, so usage is unknown and no region can be called idle.", View::Access)),
-        (Some(_), _) => {}
-    }
-    for data_window in snapshot.data_windows() {
-        warnings.extend(about_freshness(data_window, snapshot));
-    }
-
-    if let Some(day) = snapshot.costs.storage_ends {
-        warnings.push(format!(
-            "{} has no row after {}, so storage is not known for later days.",
-            View::Storage,
-            date(day)
-        ));
-    }
-    for outage in snapshot.alert_input.outages.iter().take(3) {
-        warnings.push(format!("{} Check delivery before contacting them.", outage.in_words()));
-    }
-    if config.roster.query.is_some() && snapshot.reconciliation.is_none() && snapshot.usage.is_some() {
-        warnings.push(
-            "`roster.query` has not been run yet, so accounts are shown one by one. `sharepulse collect` runs it."
-                .to_owned(),
-        );
-    }
-    warnings
-}
-
-/// A listing has one owner, so an earlier release took its files under two names.
-fn about_shared_listings(snapshot: &Snapshot, entities: &EntityIndex<'_>) -> Option<String> {
-    let names = |set: &ProviderSet| {
-        let providers = snapshot.usage.iter().flat_map(|usage| &usage.providers).enumerate();
-        providers.filter(|(place, _)| set.has_seen(*place)).map(|(_, provider)| &provider.name).collect::<Vec<_>>()
-    };
-    let (listing, set) =
-        entities.listing_providers.iter().find(|(listing, set)| *listing != UNKNOWN && names(set).len() > 1)?;
-    Some(format!(
-        "Listing {listing} is stored under the providers {}, and counts once. If they are one account, join them with `sharepulse provider rename`.",
-        format::list(names(set), 5)
-    ))
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Warning {
+    /// Nothing was read up to this day.
+    NoData(NaiveDate),
+    /// Cost was read, and usage never was.
+    NoUsage,
+    Stale {
+        view: View,
+        last_read: NaiveDate,
+        settled: NaiveDate,
+        today: NaiveDate,
+    },
+    NoRows,
+    NoRowAfter(View, NaiveDate),
+    ProviderGap(ProviderGap),
+    /// Those of the last 28 days.
+    UnreadDays(View, Coverage),
+    StorageEnds(NaiveDate),
+    Outage(Outage),
+    RosterQueryNotRun,
+    /// A listing has one owner, so an earlier release took its files under two names.
+    SharedListing {
+        listing: String,
+        providers: Vec<String>,
+    },
+    /// The daemon shows the last good roster, as the present one has this error.
+    BadRoster(String),
 }
 
 /// What the figures leave out, and settings that have no effect.
-fn notes(snapshot: &Snapshot, entities: &EntityIndex<'_>, config: &Config, depth: Depth) -> Vec<String> {
-    let mut notes = Vec::new();
-    if snapshot.usage.is_some() && snapshot.cost.is_none() && depth != Depth::Consumers {
-        notes.push(format!("{} has not been read, so cost is unknown.", View::Refresh));
-    }
-    let anonymous = entities.accounts.iter().filter(|account| account.consumer.is_none());
-    if let Some(last) = anonymous.flat_map(|account| &account.days).max() {
-        notes.push(format!(
-            "Some queries, the last on {}, name no consumer account, or a forgotten one. They are left out of usage.",
-            date(*last)
-        ));
-    }
-    let unplaced =
-        entities.accounts.iter().filter(|account| account.consumer.is_some() && account.id.region().is_unknown());
-    if let Some(last) = unplaced.flat_map(|account| &account.days).max() {
-        notes.push(format!(
-            "Some queries, the last on {}, name no region. Their accounts stand apart, in the region UNKNOWN.",
-            date(*last)
-        ));
-    }
-    let unseen: Vec<&str> =
-        config.products.listings().filter(|listing| !entities.listings.contains(*listing)).collect();
-    if !unseen.is_empty() && !entities.listings.is_empty() {
-        notes.push(format!("Listed under [[products]], but never queried: {}.", format::list(unseen, 5)));
-    }
-    notes.extend(config.why_no_list_prices().map(|why| format!("List prices are not used: {why}.")));
-    if config.pricing.uses_rate_sheet() && snapshot.cost.is_some() && snapshot.costs.rates.is_empty() {
-        notes.push(format!(
-            "`pricing.rate_sheet` is on, and no row of {} is stored. `cost.check` reads it.",
-            View::RateSheet
-        ));
-    }
-    let providers = snapshot.data_windows().next().map_or(&[][..], |data_window| &data_window.providers);
-    for provider in providers.iter().filter(|provider| provider.is_retired) {
-        notes.push(format!("Provider {} is stored, and is not in the config. Its days still count.", provider.name));
-    }
-    let lacks_transfer_rate = |name: &&String| {
-        let mut totals = snapshot.costs.provider_totals.iter();
-        totals.any(|(provider, spend)| provider == *name && spend.amount().gaps().contains(Gap::TransferRate))
-    };
-    for name in snapshot.costs.without_home_region.iter().filter(lacks_transfer_rate) {
-        notes.push(format!(
-            "Provider {name}’s transfer is unpriced, as its own region is not known. Set `home_region` in its entry of [[providers]]."
-        ));
-    }
-    let regions = config.pricing.named_regions().map(|region| region.name());
-    let unused: Vec<&str> =
-        regions.filter(|name| snapshot.costs.regions.iter().all(|region| region.name != *name)).collect();
-    if !unused.is_empty() && !snapshot.costs.regions.is_empty() {
-        notes.push(format!(
-            "Priced under [pricing.regions], but not refreshed in these 28 days: {}.",
-            format::list(unused, 5)
-        ));
-    }
-    notes
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Remark {
+    NoCost,
+    /// Each with the day of the last such query.
+    QueriesWithoutAccount(NaiveDate),
+    QueriesWithoutRegion(NaiveDate),
+    UnqueriedListings(Vec<String>),
+    NoListPrices(String),
+    NoRateSheet,
+    RetiredProvider(String),
+    NoHomeRegion(String),
+    UnrefreshedRegions(Vec<String>),
 }
 
-fn about_freshness(data_window: &DataWindow, snapshot: &Snapshot) -> Vec<String> {
-    let (view, subject) = (data_window.view, capitalised(data_window.view.subject()));
+impl Notice {
+    pub fn is_warning(&self) -> bool {
+        matches!(self, Self::Warning(_))
+    }
+}
+
+fn notices(warnings: Vec<Warning>, remarks: Vec<Remark>) -> Vec<Notice> {
+    warnings.into_iter().map(Notice::Warning).chain(remarks.into_iter().map(Notice::Note)).collect()
+}
+
+/// There are none if usage was never read.
+pub(super) fn of_usage(
+    consumers: &Consumers,
+    outages: &[Outage],
+    entities: &EntityIndex<'_>,
+    today: NaiveDate,
+) -> Vec<Notice> {
+    let Some(data_window) = &consumers.data_window else { return Vec::new() };
+    let config = &entities.inputs.config;
+    let mut warnings = freshness(data_window, today);
+    warnings.extend(outages.iter().take(3).cloned().map(Warning::Outage));
+    if config.roster.query.is_some() && consumers.reconciliation.is_none() {
+        warnings.push(Warning::RosterQueryNotRun);
+    }
+    warnings.extend(shared_listing(data_window, entities));
+
+    let last_query = |is_meant: fn(&&Account) -> bool| {
+        entities.accounts.iter().filter(is_meant).flat_map(|account| &account.days).max().copied()
+    };
+    let mut remarks = Vec::new();
+    remarks.extend(last_query(|account| account.consumer.is_none()).map(Remark::QueriesWithoutAccount));
+    remarks.extend(
+        last_query(|account| account.consumer.is_some() && account.id.region().is_unknown())
+            .map(Remark::QueriesWithoutRegion),
+    );
+    let unqueried =
+        config.products.listings().filter(|listing| !entities.listings.contains(*listing)).map_into().collect_vec();
+    if !unqueried.is_empty() && !entities.listings.is_empty() {
+        remarks.push(Remark::UnqueriedListings(unqueried));
+    }
+    remarks.extend(retired_providers(data_window));
+    notices(warnings, remarks)
+}
+
+pub(super) fn of_cost(
+    costs: &Costs,
+    data_window: Option<&DataWindow>,
+    has_usage: bool,
+    config: &Config,
+    today: NaiveDate,
+) -> Vec<Notice> {
+    let mut remarks = Vec::from_iter(config.why_no_list_prices().map(|why| Remark::NoListPrices(why.to_string())));
+    let Some(data_window) = data_window else {
+        return match has_usage {
+            true => notices(Vec::new(), [vec![Remark::NoCost], remarks].concat()),
+            false => notices(vec![Warning::NoData(today)], remarks),
+        };
+    };
+    let mut warnings = freshness(data_window, today);
+    warnings.extend(costs.storage_ends.map(Warning::StorageEnds));
+    if !has_usage {
+        warnings.insert(0, Warning::NoUsage);
+        remarks.extend(retired_providers(data_window));
+    }
+    if config.pricing.uses_rate_sheet() && costs.rates.is_empty() {
+        remarks.push(Remark::NoRateSheet);
+    }
+    let lacks_transfer_rate = |name: &&String| {
+        costs
+            .provider_totals
+            .iter()
+            .any(|(provider, spend)| provider == *name && spend.amount().gaps().contains(Gap::TransferRate))
+    };
+    remarks.extend(costs.without_home_region.iter().filter(lacks_transfer_rate).cloned().map(Remark::NoHomeRegion));
+    let priced = config.pricing.named_regions().map(|region| region.name());
+    let unrefreshed =
+        priced.filter(|name| costs.regions.iter().all(|region| region.name != *name)).map_into().collect_vec();
+    if !unrefreshed.is_empty() && !costs.regions.is_empty() {
+        remarks.push(Remark::UnrefreshedRegions(unrefreshed));
+    }
+    notices(warnings, remarks)
+}
+
+fn retired_providers(data_window: &DataWindow) -> impl Iterator<Item = Remark> {
+    data_window
+        .providers
+        .iter()
+        .filter(|provider| provider.is_retired)
+        .map(|provider| Remark::RetiredProvider(provider.name.clone()))
+}
+
+fn shared_listing(data_window: &DataWindow, entities: &EntityIndex<'_>) -> Option<Warning> {
+    let names = |set: &ProviderSet| {
+        let providers = data_window.providers.iter().enumerate();
+        providers.filter(|(index, _)| set.has_seen(*index)).map(|(_, provider)| provider.name.clone()).collect_vec()
+    };
+    let (listing, set) =
+        entities.listing_providers.iter().find(|(listing, set)| *listing != UNKNOWN && names(set).len() > 1)?;
+    Some(Warning::SharedListing { listing: listing.clone(), providers: names(set) })
+}
+
+fn freshness(data_window: &DataWindow, today: NaiveDate) -> Vec<Warning> {
+    let DataWindow { view, settled, span, .. } = *data_window;
     let mut warnings = Vec::new();
-    let age = (snapshot.today - data_window.span.last).num_days();
-    if data_window.is_stale(snapshot.today) {
-        warnings.push(format!(
-            "{subject} data is stale: it was read only up to {}, {} before this report. Its figures stop on {}.",
-            date(data_window.span.last),
-            counted(age, "day"),
-            date(data_window.settled),
-        ));
+    if data_window.is_stale(today) {
+        warnings.push(Warning::Stale { view, last_read: span.last, settled, today });
     }
     match data_window.newest_row {
-        None if view == View::Access => {
-            warnings.push(format!("{view} was read, and has no rows. Direct shares do not appear in it."))
-        }
-        Some(newest) if (data_window.settled - newest).num_days() >= LAG_DAYS => warnings.push(format!(
-            "{view} has no row after {}. Either all {} stopped, or the view is delayed: check before acting on it.",
-            date(newest),
-            if view == View::Access { "use" } else { "refreshes have" },
-        )),
+        None if view == View::Access => warnings.push(Warning::NoRows),
+        Some(newest) if (settled - newest).num_days() >= LAG_DAYS => warnings.push(Warning::NoRowAfter(view, newest)),
         _ => {}
     }
-    let window = data_window.window(Period::FourWeeks);
-    let gaps = data_window.coverage.gaps_in(window);
-    let run = |run: &Window| match run.len() {
-        1 => date(run.first),
-        _ => format!("{} to {}", format::short_date(run.first), date(run.last)),
-    };
-    warnings.extend(data_window.provider_gaps(window));
-    if gaps.first().is_some() {
-        warnings.push(format!(
-            "{subject} was never read for {} of the last 28 days ({}). They are unknown, not silent, and totals over them are lower bounds.",
-            data_window.coverage.unread_in(window),
-            format::list(gaps.runs().iter().map(run), 3),
-        ));
+    let days = data_window.window(Period::FourWeeks);
+    warnings.extend(data_window.provider_gaps(days).into_iter().map(Warning::ProviderGap));
+    let unread = data_window.coverage.gaps_in(days);
+    if unread.first().is_some() {
+        warnings.push(Warning::UnreadDays(view, unread));
     }
     warnings
 }

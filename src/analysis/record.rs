@@ -180,3 +180,8 @@ macro_rules! record {
     };
 }
 pub(super) use record;
+
+/// Several values in one cell, which is null without any.
+pub fn listed(values: impl IntoIterator<Item = impl std::fmt::Display>) -> Option<String> {
+    Some(itertools::Itertools::join(&mut values.into_iter(), ", ")).filter(|text| !text.is_empty())
+}

@@ -38,7 +38,11 @@ pub(crate) fn refreshes() -> TestHistory {
 }
 
 pub(crate) fn snapshot(history: &TestHistory, config: &str) -> Snapshot {
-    analyse_to(Depth::Costs, history, &inputs(config), day(TODAY)).unwrap()
+    snapshot_on(history, config, TODAY)
+}
+
+pub(crate) fn snapshot_on(history: &TestHistory, config: &str, today: &str) -> Snapshot {
+    analyse_to(Depth::Costs, history, &inputs(config), day(today)).unwrap()
 }
 
 /// So many minutes before the inventory was taken.

@@ -13,12 +13,7 @@ const LEARNING_DAYS: i64 = 28;
 
 pub fn run(app: &App, since: Option<NaiveDate>) -> Result<Backtest> {
     let history = app.store.read()?;
-    let inputs = Inputs {
-        snoozed: Default::default(),
-        last_snoozes: Default::default(),
-        held: Default::default(),
-        ..app.inputs(&history)?
-    };
+    let inputs = Inputs { snoozes: Default::default(), held: Default::default(), ..app.inputs(&history)? };
     let replay = Replay::load(&history, &inputs, app.today())?.ok_or_else(|| {
         Error::new("there is no usage to replay").hint("run `sharepulse collect` or `sharepulse import` first")
     })?;

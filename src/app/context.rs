@@ -8,14 +8,14 @@ use etcetera::base_strategy::Xdg;
 use itertools::Itertools;
 
 use super::records;
-use crate::alerts::AlertState;
+use crate::alerts;
 use crate::analysis::daily::Daily;
 use crate::analysis::{Depth, Inputs, Snapshot, analyse_to};
 use crate::config::{Config, DEFAULT_FILE};
 use crate::domain::{View, Window};
 use crate::facts::History;
 use crate::roster::Roster;
-use crate::store::{Reader, Store};
+use crate::store::{AlertState, Reader, Store};
 use crate::support::error::{Error, Result};
 use crate::support::{clock, format};
 
@@ -82,15 +82,10 @@ impl App {
             inventory: history.inventory()?.filter(|inventory| inventory.day <= today),
             inventories: history.inventories()?.into_iter().filter(|(_, inventory)| inventory.day <= today).collect(),
             provider: history.provider().map(|provider| provider.account.clone()),
-            snoozed: snoozes
-                .iter()
-                .filter(|snooze| snooze.until >= today)
-                .map(|snooze| (snooze.consumer.clone(), snooze.until))
-                .collect(),
-            last_snoozes: snoozes.into_iter().map(|snooze| (snooze.consumer, (snooze.until, snooze.reason))).collect(),
+            snoozes: snoozes.into_iter().map(|snooze| (snooze.consumer.clone(), snooze)).collect(),
             notes: records::notes(&self.store, roster.as_ref(), today, looks_back)?,
             looks_back,
-            held: self.alert_state()?.holds(today),
+            held: alerts::holds(&self.alert_state()?, today),
             roster,
         })
     }

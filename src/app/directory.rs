@@ -6,13 +6,12 @@ use chrono::NaiveDate;
 use itertools::{Itertools, izip};
 
 use super::find::Known;
-use super::records;
 use crate::domain::{AccountId, View, Window};
 use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, NAME, TITLE};
 use crate::facts::frames::{mapped, texts};
 use crate::facts::{FactTable, Forgotten, History, Identifier};
 use crate::roster::Roster;
-use crate::store::{RosterEntry, Store};
+use crate::store::{JudgedCustomer, RosterEntry, Store};
 use crate::support::error::Result;
 
 #[derive(Default)]
@@ -54,7 +53,7 @@ impl Directory {
         }
         if let Some(journal) = store.existing_journal()? {
             directory.recorded = journal.recorded_consumers()?;
-            directory.add_former(journal.roster_entries()?, records::alert_state(store)?.accounts_of_customers());
+            directory.add_former(journal.roster_entries()?, journal.alert_state()?.customers);
         }
         Ok(directory)
     }
@@ -86,9 +85,11 @@ impl Directory {
     }
 
     /// Before format 5, only the alert state knew a customer's accounts.
-    fn add_former(&mut self, mut entries: Vec<RosterEntry>, alerted: BTreeMap<String, Vec<String>>) {
+    fn add_former(&mut self, mut entries: Vec<RosterEntry>, alerted: BTreeMap<String, JudgedCustomer>) {
         let remembered: HashSet<String> = entries.iter().map(|entry| entry.consumer.clone()).collect();
-        for (consumer, accounts) in alerted.into_iter().filter(|(id, _)| !remembered.contains(id)) {
+        for (consumer, JudgedCustomer { accounts, .. }) in
+            alerted.into_iter().filter(|(id, _)| !remembered.contains(id))
+        {
             let entry =
                 |account| RosterEntry { consumer: consumer.clone(), account, name: String::new(), is_latest: true };
             entries.extend(accounts.into_iter().map(entry));

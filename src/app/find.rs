@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::analysis::{ConsumerRow, Snapshot};
+use crate::analysis::{Consumer, Consumers};
 use crate::support::error::{Error, Result};
 use crate::support::format;
 
@@ -17,21 +17,21 @@ pub(super) struct Known<'a> {
 }
 
 /// By id, else by name, account or locator, in any letter case. It never picks one of several.
-pub fn consumer<'a>(snapshot: &'a Snapshot, wanted: &str) -> Result<&'a ConsumerRow> {
-    if let Some(row) = snapshot.consumer(wanted) {
-        return Ok(row);
+pub fn consumer<'a>(consumers: &'a Consumers, wanted: &str) -> Result<&'a Consumer> {
+    if let Some(consumer) = consumers.by_id(wanted) {
+        return Ok(consumer);
     }
-    let known = |row: &'a ConsumerRow, account: &'a str| Known {
-        id: &row.consumer,
-        name: &row.name,
+    let known = |consumer: &'a Consumer, account: &'a str| Known {
+        id: &consumer.id,
+        name: &consumer.name,
         account,
-        account_name: row.account_name.as_deref().unwrap_or_default(),
+        account_name: consumer.account_name.as_deref().unwrap_or_default(),
     };
     let accounts =
-        snapshot.accounts.iter().filter_map(|row| Some(known(snapshot.consumer(&row.consumer)?, &row.account)));
-    let all = || snapshot.consumers.iter().map(|row| known(row, ""));
+        consumers.iter().flat_map(|consumer| consumer.accounts.iter().map(move |own| known(consumer, &own.account)));
+    let all = || consumers.iter().map(|consumer| known(consumer, ""));
     let found = only(matching(all().chain(accounts), wanted), wanted)?;
-    found.and_then(|known| snapshot.consumer(known.id)).ok_or_else(|| nobody(all(), wanted))
+    found.and_then(|known| consumers.by_id(known.id)).ok_or_else(|| nobody(all(), wanted))
 }
 
 /// Each consumer once.

@@ -12,7 +12,6 @@ use tokio_util::sync::CancellationToken;
 use super::context::App;
 use super::directory::Directory;
 use super::forget;
-use crate::alerts::AlertState;
 use crate::domain::{AccountId, consumer_path};
 use crate::facts::{Forgotten, Identifier};
 use crate::notify::Envelope;
@@ -43,7 +42,6 @@ pub fn merge(app: &App, path: &Path, provider: Option<&str>, stop: &Cancellation
     let steps = MergeSteps {
         rename: &|id| ids.here(id),
         message: &|json| readdressed(json, &ids, app),
-        alert_state: &|own, theirs, is_related| merged_state(own, theirs, is_related, &ids),
         forgotten: Forgotten { digests: &forgotten_there.digests - &ours.digests().digests },
     };
     let merged = store.merge(&other, &steps, stop)?;
@@ -101,19 +99,4 @@ fn readdressed(json: &str, ids: &Ids<'_>, app: &App) -> Result<String> {
         entry.url = app.config.server.public_url().map(|root| format!("{root}{}", consumer_path(&entry.consumer)));
     }
     Ok(serde_json::to_string(&envelope)?)
-}
-
-/// `None` leaves this store's as it is. So a state that cannot be read is neither overwritten nor taken in.
-fn merged_state(ours: Option<&str>, theirs: &str, is_related: bool, ids: &Ids<'_>) -> Result<Option<String>> {
-    let Ok(mut theirs) = serde_json::from_str::<AlertState>(theirs) else { return Ok(None) };
-    theirs.rename(|id| ids.here(id));
-    let state = match ours.map(serde_json::from_str::<AlertState>) {
-        None => theirs,
-        Some(Ok(mut ours)) if !is_related || ours.last_run < theirs.last_run => {
-            ours.absorb(theirs);
-            ours
-        }
-        Some(_) => return Ok(None),
-    };
-    Ok(Some(serde_json::to_string(&state)?))
 }

@@ -1,5 +1,6 @@
 //! The use cases, one to a file. Only here do a source, the store and a channel meet.
 
+mod alert_run;
 pub(crate) mod backtest;
 pub(crate) mod checklist;
 pub(crate) mod collect;

@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::records;
-use crate::analysis::{SignalRow, Snapshot};
+use crate::analysis::Consumer;
 use crate::domain::{Author, Note, NoteOutcome, SignalKey, SignalKind};
 use crate::roster::Roster;
 use crate::store::Store;
@@ -36,22 +36,23 @@ pub enum Seen {
 pub fn add(
     store: &Store,
     roster: Option<&Roster>,
-    snapshot: &Snapshot,
-    consumer: &str,
+    today: NaiveDate,
+    consumer: &Consumer,
     new: NewNote,
 ) -> Result<Option<Vec<SignalKey>>> {
     let NewNote { author, text, outcome, follow_up, seen } = new;
-    let (text, at, day) = (checked_text(&text, "note")?, clock::now(), snapshot.today);
-    if let Some(date) = follow_up.filter(|date| *date < day) {
+    let text = checked_text(&text, "note")?;
+    let at = clock::now();
+    if let Some(date) = follow_up.filter(|date| *date < today) {
         return Err(Error::usage(format!("the follow-up on {date} is in the past")));
     }
     let note = Note {
-        id: format!("{:032x}", xxh3_128(&serde_json::to_vec(&(consumer, at, &author.name, &text))?)),
-        consumer: consumer.to_owned(),
-        signals: seen_signals(store, snapshot, consumer, &seen)?,
-        owner: snapshot.consumer(consumer).map(|row| row.owner.clone().unwrap_or_default()),
+        id: format!("{:032x}", xxh3_128(&serde_json::to_vec(&(&consumer.id, at, &author.name, &text))?)),
+        consumer: consumer.id.clone(),
+        signals: seen_signals(store, consumer, &seen)?,
+        owner: Some(consumer.owner().unwrap_or_default().to_owned()),
         at,
-        day,
+        day: today,
         author,
         text,
         outcome,
@@ -62,8 +63,8 @@ pub fn add(
     Ok(journal.add_note(&note)?.then_some(note.signals))
 }
 
-fn seen_signals(store: &Store, snapshot: &Snapshot, consumer: &str, seen: &Seen) -> Result<Vec<SignalKey>> {
-    let mut open: Vec<SignalKey> = snapshot.signals.of(consumer).map(SignalRow::key).collect();
+fn seen_signals(store: &Store, consumer: &Consumer, seen: &Seen) -> Result<Vec<SignalKey>> {
+    let mut open: Vec<SignalKey> = consumer.signals().map(|signal| signal.key()).collect();
     match seen {
         Seen::OnPage(tokens) => open.retain(|signal| tokens.contains(&signal.token())),
         Seen::Kinds(kinds) => {
@@ -75,8 +76,10 @@ fn seen_signals(store: &Store, snapshot: &Snapshot, consumer: &str, seen: &Seen)
         }
         Seen::InAlerts => {
             let state = records::alert_state(store)?;
-            if open.iter().any(|signal| state.knows(consumer, signal)) {
-                open.retain(|signal| state.knows(consumer, signal));
+            let was_told =
+                |signal: &SignalKey| state.episodes_of(&consumer.id).iter().any(|episode| episode.has_told(signal));
+            if open.iter().any(was_told) {
+                open.retain(was_told);
             }
         }
     }

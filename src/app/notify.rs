@@ -6,16 +6,17 @@ use std::time::Duration;
 use chrono::NaiveDate;
 use tokio_util::sync::CancellationToken;
 
+use super::alert_run::AlertRun;
 use super::context::{Analysis, App};
 use super::outbox::{self, Refusals, enqueue};
-use crate::alerts::{self, AlertRun, AlertState, Routes};
 use crate::analysis::Depth;
 use crate::config::Topic;
 use crate::domain::{SendProblem, View};
 use crate::facts::History;
-use crate::notify::{Envelope, Notification, NotificationKind, Recipient, Sender};
+use crate::notify::{Envelope, Recipient, Routes, Sender, readdress};
+use crate::present::message::{Notification, NotificationKind};
 use crate::store::Journal;
-use crate::support::error::{Context, Error, Result};
+use crate::support::error::{Error, Result};
 use crate::support::{clock, files};
 
 /// A roster that changed more recently than this may still be being written.
@@ -26,7 +27,7 @@ pub fn run(app: &App, refusals: Refusals, stop: &CancellationToken) -> Result<us
     let _only_sender = app.store.lock_for_sending(stop)?;
     let journal = app.store.journal()?;
     // What was decided earlier is still right, even if nothing can be decided now.
-    let queued = queue(app, &journal, stop);
+    let queued = queue(app, &journal);
     let sent = outbox::send_waiting(&app.config, &journal, refusals, stop);
     if let (Err(_), Err(error)) = (&queued, &sent) {
         tracing::error!("{error}");
@@ -34,7 +35,7 @@ pub fn run(app: &App, refusals: Refusals, stop: &CancellationToken) -> Result<us
     queued.and(sent)
 }
 
-fn queue(app: &App, journal: &Journal, stop: &CancellationToken) -> Result<()> {
+fn queue(app: &App, journal: &Journal) -> Result<()> {
     if !Routes::carry_alerts(&app.config) {
         return pass_on_stuck_mail(journal, &Routes::new(&app.inputs(&app.store.read()?)?), &[]);
     }
@@ -42,28 +43,17 @@ fn queue(app: &App, journal: &Journal, stop: &CancellationToken) -> Result<()> {
     let analysis = app.analyse_to(Depth::Costs)?;
     let routes = Routes::new(&analysis.inputs);
     let run = decide(app, &analysis, &routes)?;
-    if let Some(Err(error)) = journal.alert_state()?.map(|json| serde_json::from_str::<AlertState>(&json)) {
-        let copy =
-            app.store.keep_copy(stop).context(|| "cannot keep a copy of the alert state, which cannot be read")?;
-        tracing::warn!(
-            "the alert state cannot be read ({error}), so alerts start again from a baseline; it is kept in {}",
-            copy.display()
-        );
-    }
     journal.remember(analysis.inputs.roster.as_ref())?;
     // From here on, the messages will be sent whatever happens.
     let queued: Vec<_> = run.envelopes.iter().map(Envelope::stored).collect::<Result<_>>()?;
-    let (state, now) = (serde_json::to_string(&run.state)?, clock::now());
-    journal.enqueue_and_record(&queued, Some(&state), &run.timeline(&analysis.snapshot, now), now)?;
+    journal.save_alert_run(&queued, &run.state, &run.events, clock::now())?;
     pass_on_stuck_mail(journal, &routes, &run.envelopes)
 }
 
 /// Saves what a run decides, and queues none of its messages. The demo makes its timelines so.
 pub fn record_without_sending(app: &App, analysis: &Analysis) -> Result<()> {
-    let run =
-        AlertRun::prepare(app.alert_state()?, &analysis.snapshot, analysis.daily(), &Routes::new(&analysis.inputs))?;
-    let (state, now) = (serde_json::to_string(&run.state)?, clock::now());
-    app.store.journal()?.enqueue_and_record(&[], Some(&state), &run.timeline(&analysis.snapshot, now), now)
+    let run = AlertRun::prepare(app.alert_state()?, analysis, &Routes::new(&analysis.inputs))?;
+    app.store.journal()?.save_alert_run(&[], &run.state, &run.events, clock::now())
 }
 
 /// The messages that a run would send now, those that wait first. It changes nothing.
@@ -88,7 +78,7 @@ fn decide(app: &App, analysis: &Analysis, routes: &Routes<'_>) -> Result<AlertRu
             .hint("alerts cannot go back in time; `sharepulse backtest` replays the past"));
     }
     state.ran_for_the_future = today > clock::today();
-    AlertRun::prepare(state, &analysis.snapshot, analysis.daily(), routes).inspect(|run| run.log(&analysis.snapshot))
+    AlertRun::prepare(state, analysis, routes).inspect(|run| run.log(&analysis.snapshot))
 }
 
 /// Mail that an address did not take goes to that address's successors, once the config and the roster no longer name it.
@@ -101,7 +91,7 @@ fn pass_on_stuck_mail(journal: &Journal, routes: &Routes<'_>, just_queued: &[Env
     for message in journal.waiting_messages()?.iter().filter(|message| is_stuck(message.problem)) {
         let Ok(stuck) = outbox::envelope_of(message) else { continue };
         if matches!(&stuck.recipient, Recipient::Mail(address) if !addresses.contains(address)) {
-            enqueue(journal, &alerts::readdress(&stuck, routes, &told_anyway)?)?;
+            enqueue(journal, &readdress(&stuck, routes, &told_anyway)?)?;
             journal.settle(&message.id, "readdressed")?;
             tracing::info!("{} is no longer a recipient, so its mail goes to those who are", stuck.recipient);
         }

@@ -166,5 +166,5 @@ pub fn backlog(journal: &Journal) -> Result<Vec<Backlog>> {
 }
 
 pub(super) fn enqueue(journal: &Journal, envelopes: &[Envelope]) -> Result<()> {
-    journal.enqueue(&envelopes.iter().map(Envelope::stored).collect::<Result<Vec<_>>>()?, None, clock::now())
+    journal.enqueue(&envelopes.iter().map(Envelope::stored).collect::<Result<Vec<_>>>()?, clock::now())
 }

@@ -6,11 +6,10 @@
 use chrono::{DateTime, NaiveDate, Utc};
 use itertools::Itertools;
 
-use crate::alerts::AlertState;
 use crate::analysis::{Inputs, Progress};
-use crate::domain::{AccountId, Note};
+use crate::domain::{AccountId, Note, Snooze};
 use crate::roster::Roster;
-use crate::store::{Snooze, Store};
+use crate::store::{AlertState, Store};
 use crate::support::error::Result;
 
 /// The customer who has taken the place of the consumer with this id, if any.
@@ -62,7 +61,7 @@ pub(crate) fn progress(store: &Store, inputs: &Inputs, today: NaiveDate) -> Resu
     Ok(Progress {
         today,
         notes: notes(store, roster, today, inputs.looks_back)?,
-        snoozed: snoozes(store, roster, today)?.into_iter().map(|snooze| snooze.consumer).collect(),
+        snoozes: snoozes(store, roster, today)?.into_iter().map(|snooze| (snooze.consumer.clone(), snooze)).collect(),
         ended_snoozes: ended.into_iter().map(|(id, end)| (snoozed_consumer(id, roster), end)).collect(),
     })
 }
@@ -82,8 +81,6 @@ pub(crate) fn snoozes(store: &Store, roster: Option<&Roster>, day: NaiveDate) ->
         .collect())
 }
 
-/// State that cannot be read is taken for none. `notify` keeps a copy of it before it writes any other.
 pub(crate) fn alert_state(store: &Store) -> Result<AlertState> {
-    let json = store.existing_journal()?.map(|journal| journal.alert_state()).transpose()?.flatten();
-    Ok(json.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default())
+    Ok(store.existing_journal()?.map(|journal| journal.alert_state()).transpose()?.unwrap_or_default())
 }

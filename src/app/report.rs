@@ -5,24 +5,26 @@ use chrono::NaiveDate;
 use super::context::{Analysis, App};
 use super::job::Job;
 use super::outbox::enqueue;
-use crate::alerts::Routes;
-use crate::analysis::{DataWindow, Review, Severity, Snapshot};
+use crate::analysis::{DataWindow, Review, Snapshot};
 use crate::config::Topic;
 use crate::domain::{CalendarPeriod, LAG_DAYS, Period, View, shifted};
 use crate::facts::{History, ProviderHistory};
-use crate::notify::{Envelope, Notification, NotificationKind};
+use crate::notify::Envelope;
+use crate::notify::Routes;
+use crate::present::message::{Figure, Notification, NotificationKind};
+use crate::present::{brief, headline, period, text};
 use crate::report::{self, Data};
 use crate::store::{IssuedReport, JobRecord};
 use crate::support::clock;
 use crate::support::error::{Error, Result};
 
 fn summary(snapshot: &Snapshot, issued_on: NaiveDate, data_window: &DataWindow) -> Notification {
-    let subject = format!("Weekly listing report, {}", crate::report::span(data_window.window(Period::Week)));
-    let warnings = snapshot.notices.iter().filter(|notice| notice.severity == Severity::Warning);
+    let subject = format!("Weekly listing report, {}", text::span(data_window.window(Period::Week)));
+    let warnings = snapshot.notices.iter().filter(|notice| notice.is_warning());
     Notification {
-        warnings: warnings.map(|notice| notice.text.clone()).collect(),
-        paragraphs: report::sentences(snapshot),
-        figures: report::headlines(snapshot),
+        warnings: warnings.map(ToString::to_string).collect(),
+        paragraphs: brief::sentences(snapshot),
+        figures: headline::tiles(snapshot).into_iter().map(Figure::from).collect(),
         report: Some(issued_on),
         ..Notification::new(
             Topic::Reports,
@@ -64,8 +66,8 @@ pub fn send_review(app: &App, analysis: &Analysis, review: &Review, data: Data) 
     let subject = format!("Listing report for {}", review.period.in_words());
     let summary = Notification {
         warnings: review.warnings.clone(),
-        paragraphs: report::review_sentences(review),
-        figures: report::review_headlines(review),
+        paragraphs: period::sentences(review),
+        figures: period::tiles(review).into_iter().map(Figure::from).collect(),
         period: Some(period.clone()),
         ..Notification::new(Topic::Cost, NotificationKind::Report, subject, review.today, None)
     };

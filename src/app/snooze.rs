@@ -5,24 +5,39 @@ use chrono::NaiveDate;
 use super::context::App;
 use super::note::checked_text;
 use super::records::only_account;
-use crate::domain::Author;
+use crate::analysis::Consumer;
+use crate::domain::{Author, Snooze};
 use crate::roster::Roster;
-use crate::store::{Snooze, Store, TimelineEvent};
+use crate::store::{Event, EventKind, Store};
+use crate::support::clock;
 use crate::support::error::{Error, Result};
-use crate::support::{clock, format};
 
 /// Those that have not ended.
 pub fn list(app: &App) -> Result<Vec<Snooze>> {
     Ok(app.store.existing_journal()?.map(|journal| journal.snoozes(app.today())).transpose()?.unwrap_or_default())
 }
 
-pub fn set(store: &Store, roster: Option<&Roster>, today: NaiveDate, snooze: &Snooze, author: &Author) -> Result<()> {
-    if snooze.until < today {
-        return Err(Error::usage(format!("the snooze's last day, {}, is in the past", snooze.until)));
+pub fn set(
+    store: &Store,
+    roster: Option<&Roster>,
+    today: NaiveDate,
+    consumer: &Consumer,
+    until: NaiveDate,
+    reason: &str,
+    author: &Author,
+) -> Result<()> {
+    if until < today {
+        return Err(Error::usage(format!("the snooze's last day, {until}, is in the past")));
     }
-    let snooze = Snooze { reason: checked_text(&snooze.reason, "reason")?, ..snooze.clone() };
-    let title = format!("Snoozed through {}", format::date(snooze.until));
-    let event = TimelineEvent { text: snooze.reason.clone(), ..event(&snooze.consumer, title, today, author) };
+    let snooze = Snooze {
+        consumer: consumer.id.clone(),
+        until,
+        reason: checked_text(reason, "reason")?,
+        set_on: Some(today),
+        owner: Some(consumer.owner().unwrap_or_default().to_owned()),
+    };
+    let event =
+        Event { until: Some(until), text: snooze.reason.clone(), ..event(EventKind::Snoozed, consumer, today, author) };
     change(store, roster, Some(&snooze), &event).map(drop)
 }
 
@@ -31,26 +46,18 @@ pub fn clear(
     store: &Store,
     roster: Option<&Roster>,
     today: NaiveDate,
-    consumer: &str,
+    consumer: &Consumer,
     author: &Author,
 ) -> Result<bool> {
-    let event = event(consumer, "Snooze ended early".to_owned(), today, author);
-    change(store, roster, None, &event)
+    change(store, roster, None, &event(EventKind::SnoozeCleared, consumer, today, author))
 }
 
-fn change(store: &Store, roster: Option<&Roster>, snooze: Option<&Snooze>, event: &TimelineEvent) -> Result<bool> {
+fn change(store: &Store, roster: Option<&Roster>, snooze: Option<&Snooze>, event: &Event) -> Result<bool> {
     let journal = store.journal()?;
     journal.remember(roster)?;
     journal.change_snooze(snooze, only_account(&event.consumer, roster), event)
 }
 
-fn event(consumer: &str, title: String, day: NaiveDate, author: &Author) -> TimelineEvent {
-    TimelineEvent {
-        consumer: consumer.to_owned(),
-        at: clock::now(),
-        day,
-        title,
-        text: String::new(),
-        author: author.in_words(),
-    }
+fn event(kind: EventKind, consumer: &Consumer, today: NaiveDate, author: &Author) -> Event {
+    Event { author: Some(author.clone()), ..Event::new(kind, &consumer.id, clock::now(), today) }
 }

@@ -7,8 +7,8 @@ use crate::analysis::Depth;
 use crate::app::context::{Analysis, App};
 use crate::app::note::{self, NewNote, Seen};
 use crate::app::{find, snooze};
-use crate::domain::Author;
-use crate::store::Snooze;
+use crate::domain::{Author, Snooze};
+use crate::present::reasons;
 use crate::support::error::{Error, Result};
 use crate::support::format::one_line;
 use crate::support::stdout::stdout;
@@ -19,7 +19,7 @@ fn author(given: Option<String>) -> Author {
 
 pub fn note(app: &App, args: NoteArgs) -> Result<()> {
     let Analysis { snapshot, inputs, .. } = app.analyse_to(Depth::Consumers)?;
-    let row = find::consumer(&snapshot, &args.consumer)?;
+    let consumer = find::consumer(&snapshot.consumers, &args.consumer)?;
     let seen = if args.signals.is_empty() { Seen::InAlerts } else { Seen::Kinds(args.signals) };
     let is_action = args.outcome.is_some() || args.follow_up.is_some();
     let new = NewNote {
@@ -29,16 +29,16 @@ pub fn note(app: &App, args: NoteArgs) -> Result<()> {
         follow_up: args.follow_up,
         seen,
     };
-    let Some(seen) = note::add(&app.store, inputs.roster.as_ref(), &snapshot, &row.consumer, new)? else {
+    let Some(seen) = note::add(&app.store, inputs.roster.as_ref(), snapshot.today, consumer, new)? else {
         tracing::info!("the same note was recorded a moment ago");
         return Ok(());
     };
-    tracing::info!("the note on {} is recorded", one_line(&row.name, 80));
-    for signal in snapshot.signals.of(&row.consumer).filter(|signal| is_action && !seen.contains(&signal.key())) {
+    tracing::info!("the note on {} is recorded", one_line(&consumer.name, 80));
+    for signal in consumer.signals().filter(|signal| is_action && !seen.contains(&signal.key())) {
         tracing::warn!(
             "the note does not deal with another open signal, which `--signal {}` would name: {}",
             signal.kind.name(),
-            one_line(&signal.reason, 300)
+            one_line(&reasons::of_signal(signal), 300)
         );
     }
     Ok(())
@@ -46,7 +46,7 @@ pub fn note(app: &App, args: NoteArgs) -> Result<()> {
 
 pub fn snooze(app: &App, args: SnoozeArgs) -> Result<()> {
     let Some(wanted) = &args.consumer else {
-        return snooze::list(app)?.iter().try_for_each(|Snooze { consumer, until, reason }| {
+        return snooze::list(app)?.iter().try_for_each(|Snooze { consumer, until, reason, .. }| {
             Ok(writeln!(stdout(), "{}\t{until}\t{}", one_line(consumer, 200), one_line(reason, 500))?)
         });
     };
@@ -56,14 +56,15 @@ pub fn snooze(app: &App, args: SnoozeArgs) -> Result<()> {
     }
     let Analysis { snapshot, inputs, .. } = app.analyse_to(Depth::Consumers)?;
     let roster = inputs.roster.as_ref();
-    let (row, author) = (find::consumer(&snapshot, wanted)?, author(args.author));
-    let (consumer, name) = (row.consumer.clone(), one_line(&row.name, 80));
+    let consumer = find::consumer(&snapshot.consumers, wanted)?;
+    let author = author(args.author);
+    let name = one_line(&consumer.name, 80);
     match terms {
         Some((until, reason)) => {
-            snooze::set(&app.store, roster, snapshot.today, &Snooze { consumer, until, reason }, &author)?;
+            snooze::set(&app.store, roster, snapshot.today, consumer, until, &reason, &author)?;
             tracing::info!("{name} is snoozed through {until}; trouble that lasts longer is alerted then");
         }
-        None if snooze::clear(&app.store, roster, snapshot.today, &consumer, &author)? => {
+        None if snooze::clear(&app.store, roster, snapshot.today, consumer, &author)? => {
             tracing::info!("{name} is no longer snoozed")
         }
         None => tracing::info!("{name} was not snoozed"),

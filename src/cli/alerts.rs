@@ -6,14 +6,15 @@ use itertools::Itertools;
 
 use super::args;
 use super::args::BacktestArgs;
-use crate::alerts::Routes;
 use crate::alerts::backtest::Backtest;
 use crate::app::checklist::{Checklist, Diagnosis};
 use crate::app::context::App;
 use crate::app::job::Job;
 use crate::app::outbox::Refusals;
 use crate::app::{backtest, notify};
-use crate::domain::{SignalKind, outcomes_in_words};
+use crate::domain::SignalKind;
+use crate::notify::Routes;
+use crate::present::notes;
 use crate::support::error::{Error, Result};
 use crate::support::format::{self, counted};
 use crate::support::signals::Signals;
@@ -80,7 +81,7 @@ fn written(result: &Backtest) -> String {
             result.consumer_years,
         ),
     ];
-    lines.extend(outcomes_in_words(&result.outcomes));
+    lines.extend(notes::outcomes(&result.outcomes));
     if !result.alerts.is_empty() {
         lines.push(format!("\n{:<16} {:>7} {:>10}", "Signal", "Alerts", "Came back"));
         for &kind in SignalKind::ALL {

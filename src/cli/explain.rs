@@ -4,26 +4,39 @@ use std::io::Write;
 
 use itertools::Itertools;
 
-use crate::alerts::{Routes, decide};
-use crate::analysis::{ConsumerDetail, ConsumerRow, Severity, Snapshot, WeekOfUse};
+use crate::alerts::{self, SuppressionReason};
+use crate::analysis::{Consumer, Depth, Use};
 use crate::app::context::{Analysis, App};
-use crate::app::{find, records};
-use crate::domain::{AlertKind, Note, Status};
-use crate::support::error::Result;
+use crate::app::find;
+use crate::domain::Month;
+use crate::notify::Routes;
+use crate::present::consumer::TeamView;
+use crate::present::customer::WeekOfUse;
+use crate::present::{decisions, notes, reasons};
+use crate::support::error::{Error, Result};
 use crate::support::format::{self, counted, date};
 use crate::support::stdout::stdout;
 
+/// Each has a label and some lines.
+type Sections = Vec<(&'static str, Vec<String>)>;
+
 pub fn run(app: &App, wanted: &str) -> Result<()> {
-    let analysis = app.analyse()?;
-    let row = find::consumer(&analysis.snapshot, wanted)?;
-    let mut out = stdout();
-    writeln!(out, "{} ({})\n", format::one_line(&row.name, 200), format::one_line(&row.consumer, 200))?;
+    let analysis = app.analyse_to(Depth::Detail)?;
+    let snapshot = &analysis.snapshot;
+    let consumer = find::consumer(&snapshot.consumers, wanted)?;
+    let view = TeamView::of(&consumer.id, &snapshot.consumers, &snapshot.year, &snapshot.delivery, snapshot.today);
+    let view = view.ok_or_else(|| Error::new("there is no usage to show yet"))?;
+    let warnings = snapshot.notices.iter().filter(|notice| notice.is_warning()).map(ToString::to_string).collect();
     let sections = [
-        standing(row, &analysis.snapshot),
-        usage(row, &analysis)?,
-        context(row, &analysis.snapshot),
-        alerting(row, &analysis, app)?,
+        standing(&view),
+        usage(&view),
+        accounts(&view),
+        vec![("Warning", warnings)],
+        alerting(consumer, &analysis, app)?,
     ];
+
+    let mut out = stdout();
+    writeln!(out, "{} ({})\n", format::one_line(&consumer.name, 200), format::one_line(&consumer.id, 200))?;
     for (label, lines) in sections.into_iter().flatten() {
         for (index, line) in lines.iter().enumerate() {
             writeln!(out, "{:<13}{}", if index == 0 { label } else { "" }, format::one_line(line, 900))?;
@@ -32,76 +45,65 @@ pub fn run(app: &App, wanted: &str) -> Result<()> {
     Ok(())
 }
 
-type Sections = Vec<(&'static str, Vec<String>)>;
-
-fn status(row: &ConsumerRow) -> String {
-    let risk = row.hidden_risk().map(|risk| format!(", at risk ({})", risk.name())).unwrap_or_default();
-    format!("{}{risk}. {}", row.status.name(), row.reason)
+fn status(consumer: &Consumer, usage: &Use) -> String {
+    let risk = consumer.hidden_risk(usage).map(|risk| format!(", at risk ({})", risk.name())).unwrap_or_default();
+    format!("{}{risk}. {}", usage.status().name(), reasons::of_use(consumer, usage))
 }
 
-fn standing(row: &ConsumerRow, snapshot: &Snapshot) -> Sections {
-    let assessment = snapshot.alert_input.case(&row.consumer).and_then(|case| case.verdict);
-    let due = assessment
-        .and_then(|assessment| assessment.due_on)
-        .filter(|_| matches!(row.status, Status::Active | Status::Declining));
-    let due = due.map(|due| format!("Without another query, they are dormant once {} has settled.", date(due)));
-    let signals = snapshot.signals.of(&row.consumer).map(|signal| {
-        let place = format!("{}, priority {} of {}.", signal.kind.name(), signal.priority, snapshot.signals.rows.len());
-        if row.reason.contains(&signal.reason) { place } else { format!("{place} {}", signal.reason) }
+fn standing(view: &TeamView<'_>) -> Sections {
+    let signals = view.signals.iter().map(|(signal, reason)| {
+        let rank = format!("{}, priority {} of {}.", signal.kind.name(), signal.priority, view.all_signals);
+        if view.consumer.is_explained_by(*signal) { rank } else { format!("{rank} {reason}") }
     });
     vec![
-        ("Status", vec![status(row)]),
+        ("Status", vec![status(view.consumer, &view.consumer.overall)]),
         ("Signals", signals.collect()),
-        ("Delivery", row.delivery_fault.iter().map(|fault| format!("Failing. {fault}")).collect()),
-        ("Rule", assessment.map(|assessment| assessment.rule()).into_iter().chain(due).collect()),
+        ("Delivery", view.faults.iter().map(|fault| format!("Failing. {}", fault.row.evidence)).collect()),
+        ("Rule", view.rule.clone()),
     ]
 }
 
-fn usage(row: &ConsumerRow, analysis: &Analysis) -> Result<Sections> {
-    let Some(data_window) = &analysis.snapshot.usage else { return Ok(Vec::new()) };
-    let detail = ConsumerDetail::of(&row.consumer, analysis.daily(), data_window)?;
-    let seen = row.first_seen.zip(row.last_seen).zip(row.silent_days).map(|((first, last), silent)| {
+fn usage(view: &TeamView<'_>) -> Sections {
+    let overall = &view.consumer.overall;
+    let seen = overall.first_seen.zip(overall.last_seen).zip(overall.silent_days()).map(|((first, last), silent)| {
         format!("First on {}, last on {}; {} since.", date(first), date(last), counted(silent, "silent day"))
     });
-    let users = row.users_28d.map(|users| format!(", {}", counted(users, "distinct user"))).unwrap_or_default();
-    let by_week = |figure: fn(&WeekOfUse) -> u64, weeks: usize| {
-        detail
+    let lately = overall.four_weeks.now;
+    let users = overall.detail.users.map(|users| format!(", {}", counted(users, "distinct user"))).unwrap_or_default();
+    let by_week = |figure: fn(&WeekOfUse) -> Option<u32>, weeks: usize| {
+        view.usage
             .weeks
             .iter()
             .tail(weeks)
-            .map(|week| if week.is_read { figure(week).to_string() } else { "?".to_owned() })
+            .map(|week| figure(week).map_or_else(|| "?".to_owned(), |count| count.to_string()))
             .join(" ")
     };
     let weeks = vec![
         format!("{} (active days, oldest first)", by_week(|week| week.active_days, 26)),
         format!("{} (queries, oldest first)", by_week(|week| week.queries, 13)),
     ];
-    let products = analysis.snapshot.adoption_of(&row.consumer).iter();
-    let objects = detail.objects.iter().take(8);
-    Ok(vec![
+    let products = view.consumer.products.iter();
+    let products = products
+        .map(|usage| format!("{}: {}", usage.product.as_deref().unwrap_or_default(), status(view.consumer, usage)));
+    let objects = view.usage.objects.iter().take(8).map(|object| {
+        format!("{}: {}, last in {}", object.name, counted(object.reads.queries, "query"), Month::of(object.reads.last))
+    });
+    vec![
         ("Seen", seen.into_iter().collect()),
-        ("Settled day", vec![date(data_window.settled)]),
+        ("Settled day", vec![date(view.usage.four_weeks.last)]),
         (
             "28 days",
-            vec![format!(
-                "{}, {}{users}",
-                counted(row.active_days_28d, "active day"),
-                counted(row.queries_28d, "query")
-            )],
+            vec![format!("{}, {}{users}", counted(lately.days, "active day"), counted(lately.queries, "query"))],
         ),
         ("By week", weeks),
-        ("Products", products.map(|used| format!("{}: {}", used.product, status(&used.standing))).collect()),
-        (
-            "Objects",
-            objects
-                .map(|used| format!("{}: {}, last in {}", used.object, counted(used.queries, "query"), used.month))
-                .collect(),
-        ),
-    ])
+        ("Products", products.collect()),
+        ("Objects", objects.collect()),
+    ]
 }
 
-fn context(row: &ConsumerRow, snapshot: &Snapshot) -> Sections {
-    let accounts = snapshot.accounts.iter().filter(|account| account.consumer == row.consumer).map(|account| {
+fn accounts(view: &TeamView<'_>) -> Sections {
+    let Consumer { accounts, customer, .. } = view.consumer;
+    let accounts = accounts.iter().map(|account| {
         let entitled =
             account.entitled.map_or("", |is_active| if is_active { ", entitled" } else { ", no longer entitled" });
         let seen =
@@ -109,53 +111,57 @@ fn context(row: &ConsumerRow, snapshot: &Snapshot) -> Sections {
         format!("{}: {seen}{entitled}", account.account)
     });
     let roster = [
-        row.owner.as_ref().map(|owner| format!("Owner {owner}")),
-        row.tier.as_ref().map(|tier| format!("tier {tier}")),
-        row.annual_value.map(|value| format!("{} a year", snapshot.signals.money(value))),
-        row.renewal_date.map(|day| format!("renewal on {}", date(day))),
+        customer.owner.as_ref().map(|owner| format!("Owner {owner}")),
+        customer.tier.as_ref().map(|tier| format!("tier {tier}")),
+        view.annual_value.as_ref().map(|value| format!("{value} a year")),
+        customer.renewal.map(|day| format!("renewal on {}", date(day))),
     ];
-    let warnings = snapshot.notices.iter().filter(|notice| notice.severity == Severity::Warning);
-    vec![
-        ("Accounts", accounts.collect()),
-        ("Roster", Some(roster.into_iter().flatten().join(", ")).filter(|text| !text.is_empty()).into_iter().collect()),
-        ("Warning", warnings.map(|notice| notice.text.clone()).collect()),
-    ]
+    let roster = Some(roster.into_iter().flatten().join(", ")).filter(|text| !text.is_empty());
+    vec![("Accounts", accounts.collect()), ("Roster", roster.into_iter().collect())]
 }
 
-fn alerting(row: &ConsumerRow, analysis: &Analysis, app: &App) -> Result<Sections> {
-    let Analysis { inputs, snapshot, .. } = analysis;
-    let (mut state, routes) = (app.alert_state()?, Routes::new(inputs));
-    let last_run = state.last_run;
-    let plan = decide(&mut state, &snapshot.alert_input, inputs, &|consumer| !routes.of_consumer(consumer).is_empty());
-    let journal = app.store.existing_journal()?;
-    let snoozes = records::snoozes(&app.store, inputs.roster.as_ref(), snapshot.today)?;
-    let waiting = journal.map(|journal| journal.pending_count()).transpose()?.unwrap_or(0);
-
-    let others = plan.signals_of(&row.consumer);
-    // That their status raises no alert would only confuse, beside a signal that does.
-    let of_status =
-        plan.status_decisions.get(&row.consumer).filter(|_| others.is_empty() || AlertKind::of(row.status).is_some());
-    let others = others.iter().map(|one| format!("{}: {}", one.signal.kind.name(), one.decision.in_words()));
-    let mut lines = of_status.map(|decision| decision.in_words()).into_iter().chain(others).collect_vec();
-    lines.push(
-        last_run.map_or_else(
-            || "`notify` has never run.".to_owned(),
-            |day| format!("`notify` last ran for {}.", date(day)),
-        ),
-    );
-    lines.extend((waiting > 0).then(|| format!("Not yet delivered: {} in the outbox.", counted(waiting, "message"))));
+fn alerting(consumer: &Consumer, Analysis { inputs, snapshot, .. }: &Analysis, app: &App) -> Result<Sections> {
+    let routes = Routes::new(inputs);
+    let mut state = app.alert_state()?;
+    let last_run = match state.last_run {
+        Some(day) => format!("`notify` last ran for {}.", date(day)),
+        None => "`notify` has never run.".to_owned(),
+    };
+    let plan = alerts::decide(&mut state, &snapshot.alert_input, inputs, &|id| !routes.of_consumer(id).is_empty());
+    let mut lines = plan
+        .of(&consumer.id)
+        .iter()
+        .sorted_by_key(|decided| !decided.kind.is_status())
+        .map(decisions::in_words)
+        .collect_vec();
+    if lines.is_empty() {
+        let exemption = snapshot
+            .alert_input
+            .consumer(&consumer.id)
+            .and_then(|judged| alerts::why_no_signal_counts(judged, &state, inputs));
+        let why =
+            if plan.is_stale { SuppressionReason::Stale } else { exemption.unwrap_or(SuppressionReason::NoTrouble) };
+        lines.push(decisions::why_not(why));
+    }
+    lines.push(last_run);
+    let waiting = app.store.existing_journal()?.map(|journal| journal.pending_count()).transpose()?.unwrap_or(0);
+    if waiting > 0 {
+        lines.push(format!("Not yet delivered: {} in the outbox.", counted(waiting, "message")));
+    }
     let recipients = match Routes::exist(&inputs.config) {
-        true => routes.of_consumer(&row.consumer).iter().map(ToString::to_string).collect(),
+        true => routes.of_consumer(&consumer.id).iter().map(ToString::to_string).collect(),
         false => vec!["Nobody: the config has no [email] and no webhook.".to_owned()],
     };
-    let snoozes = snoozes.into_iter().filter(|snooze| snooze.consumer == row.consumer);
     Ok(vec![
         ("Alert", lines),
         ("Goes to", recipients),
         (
             "Notes",
-            inputs.notes.iter().filter(|note| note.consumer == row.consumer).tail(5).map(Note::in_words).collect(),
+            inputs.notes.iter().filter(|note| note.consumer == consumer.id).tail(5).map(notes::summary).collect(),
         ),
-        ("Snoozed", snoozes.map(|snooze| format!("Through {}: {}", date(snooze.until), snooze.reason)).collect()),
+        (
+            "Snoozed",
+            consumer.snooze.iter().map(|snooze| format!("Through {}: {}", date(snooze.until), snooze.reason)).collect(),
+        ),
     ])
 }

@@ -91,22 +91,22 @@ fn write_readers(out: &mut impl Write, impact: &Impact, snapshot: &Snapshot) -> 
         writeln!(out, "\n{:<11} {:>10} {:>8}  {:<16} Consumer", "Last read", "Days of 28", "All days", "Status")?;
     }
     for consumer in &impact.victims {
-        let Some(row) = snapshot.consumer(&consumer.consumer) else { continue };
-        let owner = row.owner.as_ref().map(|owner| format!(", owner {owner}")).unwrap_or_default();
+        let Some(row) = snapshot.consumers.by_id(&consumer.consumer) else { continue };
+        let owner = row.owner().map(|owner| format!(", owner {owner}")).unwrap_or_default();
         let through = if impact.through.is_empty() {
             String::new()
         } else {
             format!(", through {}", format::list(&consumer.objects, 3))
         };
-        let who = one_line(&format!("{} ({}){owner}{through}", format::clipped(&row.name, 80), row.consumer), 400);
+        let who = one_line(&format!("{} ({}){owner}{through}", format::clipped(&row.name, 80), row.id), 400);
         writeln!(
             out,
             "{}  {:>10} {:>8}  {:<16} {who}",
             consumer.last_read,
             consumer.days_28d,
             consumer.days,
-            row.hidden_risk()
-                .map_or_else(|| row.status.name().to_owned(), |_| format!("{}, at risk", row.status.name()))
+            row.hidden_risk(&row.overall)
+                .map_or_else(|| row.status().name().to_owned(), |_| format!("{}, at risk", row.status().name()))
         )?;
     }
     Ok(())

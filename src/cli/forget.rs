@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::app::context::App;
 use crate::app::forget::Erasure;
-use crate::store::TraceKind;
+use crate::store::Trace;
 use crate::support::error::{Context, Result};
 use crate::support::format::{self, counted, one_line};
 use crate::support::signals::Signals;
@@ -69,14 +69,11 @@ fn removed(app: &App, erasure: &Erasure) -> Result<Vec<String>> {
     let called = [listed("account", &erasure.accounts), listed("id", ids), listed("name", &erasure.names)];
     let rows = erasure.rows.iter().map(|(view, rows)| format!("{} of {}", counted(*rows, "daily row"), view.subject()));
     let traces = erasure.traces.iter().map(|(kind, &count)| match kind {
-        TraceKind::Note => counted(count, "note"),
-        TraceKind::Snooze => counted(count, "snooze"),
-        TraceKind::TimelineEvent => format!("{} of their timeline", counted(count, "event")),
-        TraceKind::Mention => format!("their name from {}", counted(count, "other record")),
-        TraceKind::Message => format!("their part of {}", counted(count, "waiting message")),
-        TraceKind::Report => format!("their name from {}", counted(count, "archived report")),
-        TraceKind::AlertState => "what alerts remember of them".to_owned(),
-        TraceKind::RosterEntry => "what the store remembers of their rows in the roster".to_owned(),
+        Trace::Record("record of alerts") => "what alerts remember of them".to_owned(),
+        Trace::Record(noun) => counted(count, noun),
+        Trace::Mention => format!("their name from {}", counted(count, "other record")),
+        Trace::Message => format!("their part of {}", counted(count, "waiting message")),
+        Trace::Report => format!("their name from {}", counted(count, "archived report")),
     });
     let copies = files(&app.store.kept_files()?.copies).map(|copies| format!("the same from {copies}"));
     let published =

@@ -4,15 +4,16 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::args;
-use crate::alerts::Routes;
 use crate::analysis::daily::Daily;
-use crate::analysis::{Depth, Review, Severity, Snapshot};
+use crate::analysis::{Depth, Review, Snapshot};
 use crate::app::context::{Analysis, App};
 use crate::app::job::Job;
 use crate::app::{self, find, notify};
 use crate::config::Topic;
 use crate::domain::CalendarPeriod;
 use crate::export::{Filter, Format, Source};
+use crate::notify::Routes;
+use crate::present::customer::CustomerView;
 use crate::publish::{self, SetupPart};
 use crate::report::{self, Data};
 use crate::source::snowflake::statements;
@@ -49,9 +50,14 @@ pub fn report(app: &App, args::ReportArgs { out, consumer, send, period, format 
             return Ok(());
         }
     }
-    let html = match consumer.map(|wanted| find::consumer(snapshot, &wanted)).transpose()? {
-        Some(row) => report::render_for_customer(snapshot, &row.consumer)?
-            .ok_or_else(|| Error::new("there is no usage to show yet"))?,
+    let html = match consumer.map(|wanted| find::consumer(&snapshot.consumers, &wanted)).transpose()? {
+        Some(consumer) => {
+            let view = CustomerView::of(&consumer.id, &snapshot.consumers, &snapshot.year, snapshot.today);
+            report::render_for_customer(
+                &view.ok_or_else(|| Error::new("there is no usage to show yet"))?,
+                snapshot.company.as_deref(),
+            )?
+        }
         None => report::render(snapshot, Data::Real)?,
     };
     write_report(html.as_bytes(), out, format!("sharepulse-{}.html", app.today()))
@@ -135,8 +141,8 @@ pub fn export(app: &App, args::ExportArgs { table, format, from, to, conditions 
 }
 
 pub(super) fn log_warnings(snapshot: &Snapshot) {
-    for notice in snapshot.notices.iter().filter(|notice| notice.severity == Severity::Warning) {
-        tracing::warn!("{}", notice.text);
+    for notice in snapshot.notices.iter().filter(|notice| notice.is_warning()) {
+        tracing::warn!("{notice}");
     }
 }
 

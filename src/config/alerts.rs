@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::email::Address;
 use super::values;
-use crate::domain::AlertKind;
+use crate::domain::SignalKind;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -22,7 +22,8 @@ pub struct AlertSettings {
     pub cost_to: Vec<Address>,
     /// The addresses of owners whom the roster gives by name.
     pub owners: BTreeMap<String, Address>,
-    pub statuses: Vec<AlertKind>,
+    #[serde(deserialize_with = "statuses")]
+    pub statuses: Vec<SignalKind>,
     pub remind_after_days: Option<NonZeroU16>,
     /// How long alerts wait when many consumers stop together.
     pub hold_days: u16,
@@ -37,7 +38,7 @@ impl Default for AlertSettings {
             operator_to: Vec::new(),
             cost_to: Vec::new(),
             owners: BTreeMap::new(),
-            statuses: AlertKind::ALL.to_vec(),
+            statuses: status_kinds().collect(),
             remind_after_days: None,
             hold_days: 7,
             include_internal: false,
@@ -124,4 +125,18 @@ impl TryFrom<Vec<Webhook>> for Webhooks {
         }
         Ok(Self(webhooks))
     }
+}
+
+fn status_kinds() -> impl Iterator<Item = SignalKind> {
+    SignalKind::ALL.iter().copied().filter(|kind| kind.is_status())
+}
+
+fn statuses<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Vec<SignalKind>, D::Error> {
+    let kind = |name: String| {
+        status_kinds().find(|kind| kind.name() == name).ok_or_else(|| {
+            let known = status_kinds().map(|kind| format!("`{}`", kind.name())).collect::<Vec<_>>().join(", ");
+            serde::de::Error::custom(format!("unknown variant `{name}`, expected one of {known}"))
+        })
+    };
+    Vec::<String>::deserialize(deserializer)?.into_iter().map(kind).collect()
 }

@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 
-use crate::analysis::{Depth, Notice, Severity, analyse_to};
+use crate::analysis::{Depth, Notice, Warning, analyse_to};
 use crate::app::collect::{self, CollectionResult};
 use crate::app::context::App;
 use crate::app::job::Job;
@@ -50,8 +50,7 @@ pub(super) fn snapshot(app: &App, data: Data, state: &ServerState) -> Result<(),
         let inputs = app.inputs_with(&history, roster)?;
         let mut snapshot = analyse_to(Depth::Detail, &history, &inputs, app.today())?;
         if let Some(error) = &bad_roster {
-            let text = format!("The last good roster is shown, and no alert is raised until it is mended: {error}.");
-            snapshot.notices.insert(0, Notice { severity: Severity::Warning, text });
+            snapshot.notices.insert(0, Notice::Warning(Warning::BadRoster(error.to_string())));
         }
         state.publish(Published::new(snapshot, inputs, data)?);
         state.prepare_costs()?;

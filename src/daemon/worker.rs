@@ -8,13 +8,13 @@ use chrono::NaiveDate;
 
 use super::jobs::{self, JobFailure};
 use super::scheduler::Scheduler;
-use crate::alerts::Routes;
 use crate::app::context::App;
 use crate::app::job::Job;
 use crate::app::{collect, report};
 use crate::config::ServerAccess;
 use crate::domain::CalendarPeriod;
 use crate::metrics::Stage;
+use crate::notify::Routes;
 use crate::report::Data;
 use crate::store::Lock;
 use crate::support::error::{Error, Result};

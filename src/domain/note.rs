@@ -8,7 +8,6 @@ use strum::{EnumString, IntoStaticStr, VariantArray};
 
 use super::days::shifted;
 use super::signal_kind::SignalKind;
-use crate::support::format;
 
 /// A signal that is still open returns to the worklist so many days after the note that dealt with it.
 const HANDLED_DAYS: i64 = 30;
@@ -33,10 +32,6 @@ impl NoteOutcome {
         self.into()
     }
 
-    pub(crate) fn in_words(self) -> String {
-        self.name().replace('_', " ")
-    }
-
     /// `expected pause`, `Expected-Pause` and `expected_pause` are one.
     pub(crate) fn typed(text: &str) -> Result<Self, String> {
         let known = || Self::ALL.iter().map(|outcome| outcome.name()).collect::<Vec<_>>().join(", ");
@@ -53,12 +48,6 @@ pub struct Author {
     pub name: String,
     /// Whether a sign-in proxy vouched for the name. Otherwise the person gave it themselves.
     pub is_verified: bool,
-}
-
-impl Author {
-    pub(crate) fn in_words(&self) -> String {
-        if self.is_verified { self.name.clone() } else { format!("{} (self-declared)", self.name) }
-    }
 }
 
 /// One of a consumer's signals.
@@ -96,17 +85,6 @@ pub struct Note {
 }
 
 impl Note {
-    /// On one line, with its day and its author.
-    pub(crate) fn in_words(&self) -> String {
-        let outcome = self.outcome.map(|outcome| format!(", {}", outcome.in_words())).unwrap_or_default();
-        format!(
-            "{}, {}{outcome}: {}",
-            format::date(self.day),
-            self.author.in_words(),
-            format::one_line(&self.text, 300)
-        )
-    }
-
     /// A remark alone deals with nothing. An outcome or a date to follow up does.
     pub(crate) fn is_action(&self) -> bool {
         self.outcome.is_some() || self.follow_up.is_some()
@@ -166,13 +144,6 @@ pub(crate) fn count_outcomes<'a>(notes: impl Iterator<Item = &'a Note>) -> BTree
         *counts.entry(outcome).or_default() += 1;
         counts
     })
-}
-
-/// Nothing if no outcome was recorded.
-pub(crate) fn outcomes_in_words(counts: &BTreeMap<NoteOutcome, u64>) -> Option<String> {
-    let parts = counts.iter().map(|(outcome, count)| format!("{count} {}", outcome.in_words()));
-    let total = format::counted(counts.values().sum::<u64>(), "signal");
-    (!counts.is_empty()).then(|| format!("Your team recorded the outcome of {total}: {}.", format::list(parts, 6)))
 }
 
 #[cfg(test)]

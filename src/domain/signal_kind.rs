@@ -1,13 +1,23 @@
 //! The reasons to contact a consumer.
 
 use serde::{Deserialize, Serialize};
-use strum::{IntoStaticStr, VariantArray};
-
-use super::status::AlertKind;
+use strum::{EnumString, IntoStaticStr, VariantArray};
 
 /// The gravest comes first. The names are stored, exported and sent to webhooks.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, IntoStaticStr, VariantArray,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    EnumString,
+    IntoStaticStr,
+    VariantArray,
 )]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -26,56 +36,83 @@ pub enum SignalKind {
     Expanding,
 }
 
+/// What the other rules need to know of a kind.
+struct Traits {
+    gravity: Gravity,
+    basis: Basis,
+    /// Whether it is a consumer's status too. A consumer has one of these at a time.
+    is_status: bool,
+    /// The kind that says the same and more, so that this one is not shown beside it.
+    covered_by: Option<SignalKind>,
+}
+
+#[derive(PartialEq, Eq)]
+enum Gravity {
+    /// Use or payment has ended.
+    Ended,
+    /// It may lose the customer.
+    Risk,
+    NoRisk,
+}
+
+/// What a signal is told from.
+#[derive(PartialEq, Eq)]
+enum Basis {
+    /// A fault of the provider's could be to blame for these.
+    MissingQueries,
+    /// Something that the consumer did.
+    Action,
+}
+
 impl SignalKind {
-    pub(crate) const ALL: &[Self] = Self::VARIANTS;
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    fn traits(self) -> Traits {
+        use {Basis::*, Gravity::*};
+        let (gravity, basis, is_status, covered_by) = match self {
+            Self::Cancelled => (Ended, Action, false, None),
+            Self::Uninstalled => (Ended, Action, true, Some(Self::Moved)),
+            Self::Dormant => (Ended, MissingQueries, true, Some(Self::Moved)),
+            Self::VolumeDrop => (Risk, MissingQueries, false, None),
+            Self::TrialEnding => (Risk, Action, false, None),
+            Self::ProductDropped => (Risk, MissingQueries, false, None),
+            Self::Declining => (Risk, MissingQueries, true, Some(Self::VolumeDrop)),
+            Self::NeverActivated => (Risk, MissingQueries, true, None),
+            Self::Moved => (NoRisk, Action, false, None),
+            Self::Expanding => (NoRisk, Action, false, None),
+        };
+        Traits { gravity, basis, is_status, covered_by }
+    }
 
     pub fn name(self) -> &'static str {
         self.into()
     }
 
-    /// What a person is shown.
-    pub(crate) fn label(self) -> &'static str {
-        match self {
-            Self::Cancelled => "Cancelled",
-            Self::Uninstalled => "Uninstalled",
-            Self::Dormant => "Gone quiet",
-            Self::VolumeDrop => "Volume down",
-            Self::TrialEnding => "Trial ending",
-            Self::ProductDropped => "Product dropped",
-            Self::Declining => "Declining",
-            Self::NeverActivated => "Not started",
-            Self::Moved => "Moved",
-            Self::Expanding => "Expanding",
-        }
+    pub fn is_status(self) -> bool {
+        self.traits().is_status
     }
 
-    pub(crate) fn is_status(self) -> bool {
-        AlertKind::ALL.map(Self::from).contains(&self)
+    pub fn covered_by(self) -> Option<Self> {
+        self.traits().covered_by
     }
 
     /// Whether it may lose the customer.
-    pub(crate) fn is_risk(self) -> bool {
-        !matches!(self, Self::Moved | Self::Expanding)
+    pub fn is_risk(self) -> bool {
+        self.traits().gravity != Gravity::NoRisk
     }
 
     /// Whether use or payment has ended.
-    pub(crate) fn is_grave(self) -> bool {
-        matches!(self, Self::Cancelled | Self::Uninstalled | Self::Dormant)
+    pub fn is_grave(self) -> bool {
+        self.traits().gravity == Gravity::Ended
     }
 
     /// Whether it is told from missing queries, for which a fault of the provider's could be to blame.
-    pub(crate) fn may_be_our_fault(self) -> bool {
-        matches!(self, Self::Dormant | Self::VolumeDrop | Self::ProductDropped | Self::Declining | Self::NeverActivated)
+    pub fn may_be_our_fault(self) -> bool {
+        self.traits().basis == Basis::MissingQueries
     }
-}
 
-impl From<AlertKind> for SignalKind {
-    fn from(status: AlertKind) -> Self {
-        match status {
-            AlertKind::Uninstalled => Self::Uninstalled,
-            AlertKind::Dormant => Self::Dormant,
-            AlertKind::Declining => Self::Declining,
-            AlertKind::NeverActivated => Self::NeverActivated,
-        }
+    /// Whether the consumer ended something themselves. Snowflake records that as an event.
+    pub fn is_notice_to_leave(self) -> bool {
+        self.is_grave() && !self.may_be_our_fault()
     }
 }

@@ -5,9 +5,11 @@ use clap::ValueEnum;
 use super::sink::Sink;
 use crate::analysis::daily::{Batches, Daily};
 use crate::analysis::record::Record;
-use crate::analysis::{Breakdown, Depth, Margin, NoteRow, Snapshot};
+use crate::analysis::{Breakdown, Depth, Margin, Snapshot};
 use crate::domain::Month;
-use crate::present::tables::{ByConsumer, ByProduct, ByRegion, Priced, priced};
+use crate::present::tables::{
+    ByConsumer, ByProduct, ByRegion, Priced, adoption_rows, consumer_row, priced, signal_rows,
+};
 use crate::support::error::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -135,11 +137,13 @@ impl ExportTable {
         }
         let currency = daily.inputs.config.pricing.currency();
         match self {
-            Self::Consumers => listed(sink, &snapshot.consumers),
-            Self::Adoption => listed(sink, &snapshot.adoption),
-            Self::Signals => listed(sink, &snapshot.signals.rows),
-            Self::Notes => listed(sink, daily.inputs.notes.iter().map(NoteRow::from)),
-            Self::Accounts => listed(sink, &snapshot.accounts),
+            Self::Consumers => {
+                listed(sink, snapshot.consumers.iter().map(|consumer| consumer_row(consumer, &snapshot.delivery)))
+            }
+            Self::Adoption => listed(sink, adoption_rows(&snapshot.consumers, &snapshot.delivery)),
+            Self::Signals => listed(sink, signal_rows(&snapshot.consumers, &snapshot.delivery)),
+            Self::Notes => listed(sink, &daily.inputs.notes),
+            Self::Accounts => listed(sink, snapshot.consumers.accounts()),
             Self::Funnel => listed(sink, &snapshot.funnel),
             Self::Products => listed(sink, snapshot.products.iter().map(|product| &product.row)),
             Self::Movement => listed(sink, &snapshot.weeks),

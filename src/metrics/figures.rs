@@ -8,9 +8,9 @@ use itertools::Itertools;
 use super::names::*;
 use super::recorder::MetricSet;
 use super::{cost, delivery, signals};
-use crate::analysis::{Movement, Product, Snapshot};
+use crate::analysis::{Consumer, Movement, Product, Snapshot};
 use crate::config::MetricsSettings;
-use crate::domain::{Period, SignalKind, Status};
+use crate::domain::{Period, Status};
 use crate::support::format;
 
 /// The text of every series that comes from a snapshot.
@@ -41,7 +41,7 @@ pub fn figures(snapshot: &Snapshot, settings: &MetricsSettings) -> String {
 
 fn usage(metrics: &MetricSet, snapshot: &Snapshot) {
     for status in Status::ALL {
-        metrics.set(&CONSUMERS, &[status.name()], snapshot.with_status(status).count() as f64);
+        metrics.set(&CONSUMERS, &[status.name()], snapshot.consumers.with_status(status).count() as f64);
     }
     for (period, totals) in Period::ALL.into_iter().zip(snapshot.totals) {
         metrics.set(&ACTIVE_OVERALL, &[period.name()], totals.consumers as f64);
@@ -51,20 +51,17 @@ fn usage(metrics: &MetricSet, snapshot: &Snapshot) {
     for (name, movement) in
         [("first_seen", Movement::FirstSeen), ("returned", Movement::Returned), ("lapsed", Movement::Lapsed)]
     {
-        metrics.set(&MOVEMENT, &[name], snapshot.with_movement(movement).count() as f64);
+        metrics.set(&MOVEMENT, &[name], snapshot.consumers.with_movement(movement).count() as f64);
     }
-    metrics.set(&MOVEMENT, &["went_quiet"], snapshot.went_quiet().count() as f64);
-    metrics.set(&MOVEMENT, &["uninstalled"], snapshot.uninstalled().count() as f64);
+    metrics.set(&MOVEMENT, &["went_quiet"], snapshot.consumers.went_quiet().count() as f64);
+    metrics.set(&MOVEMENT, &["uninstalled"], snapshot.consumers.uninstalled().count() as f64);
 
-    metrics.set(
-        &PAUSED,
-        &["snoozed"],
-        snapshot.consumers.iter().filter(|row| row.snoozed_until.is_some()).count() as f64,
-    );
+    metrics.set(&PAUSED, &["snoozed"], snapshot.consumers.iter().filter(|row| row.snooze.is_some()).count() as f64);
     metrics.set(&PAUSED, &["held"], snapshot.consumers.iter().filter(|row| row.held_until.is_some()).count() as f64);
     metrics.set(&OUTAGES, &[], snapshot.alert_input.outages.len() as f64);
 
-    let statuses = snapshot.adoption.iter().counts_by(|row| (row.product.as_str(), row.standing.status));
+    let uses = snapshot.consumers.iter().flat_map(|consumer| &consumer.products);
+    let statuses = uses.counts_by(|usage| (usage.product.as_deref().unwrap_or_default(), usage.status()));
     for Product { row, totals, .. } in &snapshot.products {
         for status in Status::ALL {
             let consumers = statuses.get(&(row.product.as_str(), status)).copied().unwrap_or(0);
@@ -83,19 +80,18 @@ fn usage(metrics: &MetricSet, snapshot: &Snapshot) {
 fn per_consumer(metrics: &MetricSet, snapshot: &Snapshot, settings: &MetricsSettings) {
     let wanted = if settings.per_consumer { &snapshot.consumers[..] } else { &[] };
     metrics.set(&CONSUMERS_DROPPED, &[], wanted.len().saturating_sub(settings.max_consumers) as f64);
-    let ranked =
-        wanted.iter().sorted_by_key(|row| Reverse((row.active_days_28d + row.active_days_previous_28d, row.last_seen)));
-    for row in ranked.take(settings.max_consumers) {
-        let consumer = row.consumer.as_str();
-        metrics.set(&CONSUMER_INFO, &[consumer, &format::clipped(&row.name, 120), row.status.name()], 1.0);
-        metrics.set(&CONSUMER_RISK, &[consumer, row.risk.map_or("none", SignalKind::name)], 1.0);
-        metrics.set(&CONSUMER_SILENCE, &[consumer], row.silent_days.map(|days| days as f64 * 86_400.0));
-        for (period, days, queries) in [
-            (Period::Week, row.active_days_7d, row.queries_7d),
-            (Period::FourWeeks, row.active_days_28d, row.queries_28d),
-        ] {
-            metrics.set(&CONSUMER_ACTIVE_DATES, &[consumer, period.name()], days as f64);
-            metrics.set(&CONSUMER_QUERIES, &[consumer, period.name()], queries as f64);
+    let ranked = wanted.iter().sorted_by_key(|Consumer { overall, .. }| {
+        Reverse((overall.four_weeks.now.days + overall.four_weeks.before.days, overall.last_seen))
+    });
+    for consumer in ranked.take(settings.max_consumers) {
+        let id = consumer.id.as_str();
+        let usage = &consumer.overall;
+        metrics.set(&CONSUMER_INFO, &[id, &format::clipped(&consumer.name, 120), usage.status().name()], 1.0);
+        metrics.set(&CONSUMER_RISK, &[id, consumer.risk(usage).map_or("none", |risk| risk.kind.name())], 1.0);
+        metrics.set(&CONSUMER_SILENCE, &[id], usage.silent_days().map(|days| days as f64 * 86_400.0));
+        for (period, tally) in [(Period::Week, usage.week.now), (Period::FourWeeks, usage.four_weeks.now)] {
+            metrics.set(&CONSUMER_ACTIVE_DATES, &[id, period.name()], tally.days as f64);
+            metrics.set(&CONSUMER_QUERIES, &[id, period.name()], tally.queries as f64);
         }
     }
 }

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::channel::{BoxFuture, Channel, SendFailure};
 use super::envelope::Envelope;
-use super::notification::Notification;
 use super::webhook::WebhookClient;
+use crate::present::message::Notification;
 use crate::support::error::Result;
 
 /// Slack may split a text of more than 4,000 characters into several messages.

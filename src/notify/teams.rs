@@ -8,9 +8,10 @@ use serde_json::{Value, json};
 
 use super::channel::{BoxFuture, Channel, SendFailure};
 use super::envelope::Envelope;
-use super::notification::{Entry, Excerpt, Notification};
+use super::excerpt::Excerpt;
 use super::webhook::WebhookClient;
 use crate::present::Tone;
+use crate::present::message::{Entry, Notification};
 use crate::support::error::Result;
 
 /// Teams takes 28,672 bytes, counted after it has encoded the card again in a larger form.

@@ -1,11 +1,30 @@
-//! Sentences, amounts, tiles and export rows. Each is worded once, here, from the typed results of the analysis.
+//! Sentences, amounts, tiles and export rows. Each is worded once, here, from the typed results of `analysis` and `alerts`.
 //!
 //! The outputs above only lay them out.
 
 pub mod amounts;
+pub mod brief;
+pub mod consumer;
 pub mod cost;
+pub mod customer;
+pub mod decisions;
+pub mod delivery;
+pub mod headline;
 pub mod margin;
+pub mod measure;
+pub mod message;
+pub mod notes;
+mod notices;
+pub mod period;
+pub mod reasons;
+pub mod risk;
+pub mod signals;
+pub mod status;
 pub mod tables;
+pub mod text;
+mod tile;
+pub mod timeline;
 mod tone;
 
+pub use tile::Tile;
 pub use tone::Tone;

@@ -12,6 +12,7 @@ use crate::analysis::record::{Cell, Record};
 use crate::analysis::{DataWindow, Snapshot};
 use crate::domain::Window;
 use crate::present::tables::priced;
+use crate::present::tables::{consumer_row, signal_rows};
 use crate::store::CollectionRecord;
 use crate::support::error::{Error, Result};
 
@@ -78,9 +79,12 @@ impl<'a> Content<'a> {
                 daily.cost(&mut |rows| hand_over(table, priced(rows, &snapshot.currency), |row| row.date, take))
             }
             (name, Some(usage)) if name == SIGNALS.name => {
-                hand_over(table, &snapshot.signals.rows, |_| usage.settled, take)
+                hand_over(table, signal_rows(&snapshot.consumers, &snapshot.delivery), |_| usage.settled, take)
             }
-            (_, Some(usage)) => hand_over(table, &snapshot.consumers, |_| usage.settled, take),
+            (_, Some(usage)) => {
+                let rows = snapshot.consumers.iter().map(|consumer| consumer_row(consumer, &snapshot.delivery));
+                hand_over(table, rows, |_| usage.settled, take)
+            }
             (_, None) => Ok(()),
         }
     }

@@ -7,6 +7,7 @@ use super::remote::Remote;
 use super::tables::DAILY_USAGE;
 use crate::analysis::Snapshot;
 use crate::domain::Status;
+use crate::present::reasons;
 use crate::store::CollectionRecord;
 use crate::support::format;
 
@@ -33,11 +34,10 @@ pub(super) fn status_changes(snapshot: &Snapshot, remote: &Remote, now: DateTime
     let current = snapshot
         .consumers
         .iter()
-        .filter(|row| {
-            !is_younger || row.status != Status::NeverActivated || !remote.statuses.contains_key(&row.consumer)
-        })
-        .filter_map(|row| change(&row.consumer, &row.name, Some(row.status.name()), &row.reason));
-    let gone = remote.statuses.iter().filter(|(consumer, _)| !is_younger && snapshot.consumer(consumer).is_none());
+        .filter(|row| !is_younger || row.status() != Status::NeverActivated || !remote.statuses.contains_key(&row.id))
+        .filter_map(|row| change(&row.id, &row.name, Some(row.status().name()), &reasons::of_use(row, &row.overall)));
+    let gone =
+        remote.statuses.iter().filter(|(consumer, _)| !is_younger && snapshot.consumers.by_id(consumer).is_none());
     current
         .chain(
             gone.filter_map(|(consumer, (name, _))| {

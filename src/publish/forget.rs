@@ -21,8 +21,10 @@ pub(crate) fn remove_forgotten(
         let statement = |name| sql(name, schema).replace("{table}", table.name);
         let named = session.list(&statement("consumers"), &[], |row| row.text("CONSUMER").map(str::to_owned))?;
         // The roster may have given their id to another customer.
-        let theirs =
-            named.into_iter().filter(|id| forgotten.has_consumer(id) && snapshot.consumer(id).is_none()).collect_vec();
+        let theirs = named
+            .into_iter()
+            .filter(|id| forgotten.has_consumer(id) && snapshot.consumers.by_id(id).is_none())
+            .collect_vec();
         if !theirs.is_empty() {
             let deleted = session.execute(&statement("clear consumers"), &[serde_json::to_string(&theirs)?]);
             let grant =

@@ -2,11 +2,10 @@
 
 use itertools::Itertools;
 
-use super::changes::comparable_week;
 use super::grid::{Grid, GridCell};
-use super::text::name;
 use crate::analysis::{Product, RECENT_WEEKS, Snapshot};
 use crate::domain::Period;
+use crate::present::text::name;
 use crate::support::format;
 
 const PRODUCTS: usize = 40;
@@ -88,8 +87,8 @@ fn products(snapshot: &Snapshot, reach: &dyn Fn(u64) -> GridCell) -> Grid {
         ("Queries", "num wide"),
         ("Dormant", "num wide"),
     ];
-    let is_comparable = comparable_week(snapshot).is_some();
-    let read = snapshot.weeks.iter().rev().take(RECENT_WEEKS).take_while(|week| week.unread_days == 0).count();
+    let is_comparable = snapshot.comparable_week().is_some();
+    let read = snapshot.whole_weeks().len().min(RECENT_WEEKS);
     Grid::of(&columns, &snapshot.products, PRODUCTS, "products", |Product { row, weeks, .. }| {
         vec![
             GridCell::named(&row.product, &format!("{} ever", format::counted(row.consumers, "consumer"))),

@@ -1,13 +1,12 @@
 //! Who arrived, returned and left.
 
-use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use itertools::Itertools;
-
 use super::grid::{Grid, GridCell};
-use super::text::{left_out, name};
-use crate::analysis::{ConsumerRow, DataWindow, Movement, Snapshot, WeekRow};
+use super::text::left_out;
+use crate::analysis::{Consumer, DataWindow, Movement, Snapshot};
+use crate::present::status::rhythm_of;
+use crate::present::text::name;
 use crate::support::format::{self, counted, short_date};
 
 const LISTED: usize = 8;
@@ -32,29 +31,13 @@ pub(super) struct Group {
     pub left_out: Option<String>,
 }
 
-/// The week before, if it and this one were both read in full.
-pub(super) fn comparable_week(snapshot: &Snapshot) -> Option<&WeekRow> {
-    snapshot
-        .weeks
-        .last_chunk()
-        .filter(|[before, now]| before.unread_days + now.unread_days == 0)
-        .map(|[before, _]| before)
-}
-
-/// By how much they have used the listings in the last eight weeks.
-pub(super) fn busiest_first<'a>(consumers: impl Iterator<Item = &'a ConsumerRow>) -> Vec<&'a ConsumerRow> {
-    consumers
-        .sorted_by_key(|row| Reverse((row.active_days_28d + row.active_days_previous_28d, row.queries_28d)))
-        .collect()
-}
-
 impl Group {
     fn new(
         title: &'static str,
         colour: &'static str,
         meaning: &'static str,
-        members: Vec<&ConsumerRow>,
-        detail: &dyn Fn(&ConsumerRow) -> String,
+        members: Vec<&Consumer>,
+        detail: &dyn Fn(&Consumer) -> String,
     ) -> Self {
         Self {
             title,
@@ -63,34 +46,39 @@ impl Group {
             count: format::count(members.len()),
             elsewhere: None,
             left_out: left_out(members.len(), LISTED, "consumers"),
-            members: members.into_iter().take(LISTED).map(|row| (name(&row.name), detail(row))).collect(),
+            members: members
+                .into_iter()
+                .take(LISTED)
+                .map(|consumer| (name(&consumer.name), detail(consumer)))
+                .collect(),
         }
     }
 }
 
-fn last_query(row: &ConsumerRow) -> String {
-    row.last_seen.map(|day| format!("Last query {}", short_date(day))).unwrap_or_default()
+fn last_query(consumer: &Consumer) -> String {
+    consumer.overall.last_seen.map(|day| format!("Last query {}", short_date(day))).unwrap_or_default()
 }
 
-fn with_rhythm(row: &ConsumerRow) -> String {
-    match (row.moved, row.uninstalled_on) {
+fn with_rhythm(consumer: &Consumer) -> String {
+    match (consumer.moved(&consumer.overall).is_some(), consumer.overall.uninstalled_on()) {
         (true, _) => "Moved to another account".to_owned(),
         (false, Some(day)) => format!("Uninstalled {}", short_date(day)),
-        (false, None) => format!("{} · {}", last_query(row), row.rhythm.as_deref().unwrap_or_default()),
+        (false, None) => format!("{} · {}", last_query(consumer), rhythm_of(&consumer.overall).unwrap_or_default()),
     }
 }
 
 /// Its count is whole, as it is a term of the weekly movement. Whoever is in a graver group is named only there.
 fn lapsed(snapshot: &Snapshot) -> Group {
-    let (mut rest, mut places) = (busiest_first(snapshot.with_movement(Movement::Lapsed)), Vec::new());
+    let (mut rest, mut places) =
+        (Consumer::busiest_first(snapshot.consumers.with_movement(Movement::Lapsed)), Vec::new());
     let total = rest.len();
     let graver: [(_, HashSet<_>); 2] = [
-        ("Went quiet", snapshot.went_quiet().map(|row| &row.consumer).collect()),
-        ("Uninstalled", snapshot.uninstalled().map(|row| &row.consumer).collect()),
+        ("Went quiet", snapshot.consumers.went_quiet().map(|consumer| &consumer.id).collect()),
+        ("Uninstalled", snapshot.consumers.uninstalled().map(|consumer| &consumer.id).collect()),
     ];
     for (title, members) in graver {
         let before = rest.len();
-        rest.retain(|row| !members.contains(&row.consumer));
+        rest.retain(|consumer| !members.contains(&consumer.id));
         let count = before - rest.len();
         places.extend((count > 0).then(|| format!("{} under “{title}”", format::count(count))));
     }
@@ -105,28 +93,28 @@ fn lapsed(snapshot: &Snapshot) -> Group {
 
 impl ChangesSection {
     pub fn of(snapshot: &Snapshot, data_window: &DataWindow) -> Self {
-        let products = |row: &ConsumerRow| {
-            format::list(snapshot.adoption_of(&row.consumer).iter().map(|row| name(&row.product)), 2)
+        let products = |consumer: &Consumer| {
+            format::list(consumer.products.iter().flat_map(|usage| usage.product.as_deref()).map(name), 2)
         };
-        let moved = |movement| busiest_first(snapshot.with_movement(movement));
+        let moved = |movement| Consumer::busiest_first(snapshot.consumers.with_movement(movement));
 
         let (title, meaning) = match data_window.week(0).first <= data_window.opening().last {
             true => ("First seen", "History has only just begun, so they may not be new"),
             false => ("Arrived", "First query ever"),
         };
         let mut groups = vec![
-            Group::new(title, "c3", meaning, moved(Movement::FirstSeen), &|row| {
-                format!("{} · {}", products(row), counted(row.active_days_7d, "active day"))
+            Group::new(title, "c3", meaning, moved(Movement::FirstSeen), &|consumer| {
+                format!("{} · {}", products(consumer), counted(consumer.overall.week.now.days, "active day"))
             }),
             Group::new(
                 "Went quiet",
                 "c4",
                 "Now silent for longer than their own rhythm allows",
-                busiest_first(snapshot.went_quiet()),
+                Consumer::busiest_first(snapshot.consumers.went_quiet()),
                 &with_rhythm,
             ),
         ];
-        let uninstalled = busiest_first(snapshot.uninstalled());
+        let uninstalled = Consumer::busiest_first(snapshot.consumers.uninstalled());
         if !uninstalled.is_empty() {
             groups.push(Group::new(
                 "Uninstalled",
@@ -137,8 +125,8 @@ impl ChangesSection {
             ));
         }
         // Without both weeks, an unread day would pass for an absence.
-        if comparable_week(snapshot).is_some() {
-            let usually = |row: &ConsumerRow| format::capitalised(row.rhythm.as_deref().unwrap_or_default());
+        if snapshot.comparable_week().is_some() {
+            let usually = |consumer: &Consumer| format::capitalised(&rhythm_of(&consumer.overall).unwrap_or_default());
             groups.insert(
                 1,
                 Group::new("Returned", "c1", "Back after a week or more", moved(Movement::Returned), &usually),
@@ -161,15 +149,16 @@ fn everyone(snapshot: &Snapshot) -> Grid {
         ("Last seen", "num"),
     ];
     let limit = if snapshot.consumers.len() <= WHOLE_APPENDIX { WHOLE_APPENDIX } else { SHORT_APPENDIX };
-    Grid::of(&columns, &busiest_first(snapshot.consumers.iter()), limit, "consumers", |row| {
+    Grid::of(&columns, &Consumer::busiest_first(snapshot.consumers.iter()), limit, "consumers", |consumer| {
+        let usage = &consumer.overall;
         vec![
-            GridCell::consumer(&row.consumer, &row.name, &row.consumer, snapshot),
-            GridCell::standing(row),
-            GridCell::count(row.active_days_28d),
-            GridCell::maybe(row.trend.map(|_| format::count(row.active_days_previous_28d))),
-            GridCell::count(row.queries_28d),
-            GridCell::maybe(row.first_seen.map(format::date)),
-            GridCell::maybe(row.last_seen.map(format::date)),
+            GridCell::consumer(consumer, &consumer.id, snapshot),
+            GridCell::standing(consumer, usage),
+            GridCell::count(usage.four_weeks.now.days),
+            GridCell::maybe(usage.trend.map(|_| format::count(usage.four_weeks.before.days))),
+            GridCell::count(usage.four_weeks.now.queries),
+            GridCell::date(usage.first_seen),
+            GridCell::date(usage.last_seen),
         ]
     })
 }

@@ -2,17 +2,18 @@
 
 use itertools::Itertools;
 
-use super::amounts::{CostMeasure, money_cell};
 use super::chart::{Chart, Series, Unit};
 use super::grid::{Grid, GridCell};
-use super::headline::Tile;
 use super::ledgers::Ledgers;
-use super::text::{left_out, name, span};
+use super::text::left_out;
 use crate::analysis::{DataWindow, RECENT_WEEKS, RateKind, RegionCost, Snapshot, Spend};
 use crate::domain::Period;
+use crate::present::Tile;
 use crate::present::Tone;
 use crate::present::amounts::{self, AmountText, money_or_credits};
 use crate::present::cost;
+use crate::present::measure::CostMeasure;
+use crate::present::text::{name, span};
 use crate::support::format;
 
 const REGIONS: usize = 60;
@@ -92,11 +93,11 @@ fn tiles(snapshot: &Snapshot) -> Vec<Tile> {
         let priced = spend.parts().into_iter().filter(|(_, part)| part.cost.value().is_some());
         let parts = priced.map(|(name, part)| format!("{name} {}", part.cost.money(&snapshot.currency)));
         Tile {
-            label,
+            label: String::from(label),
             value: money_or_credits(spend, &snapshot.currency),
             change: None,
             detail: format::capitalised(&parts.format(", ").to_string()),
-            spark: String::new(),
+            history: Vec::new(),
         }
     };
     let period = |label, period: Period| tile(label, &totals.periods[period as usize]);
@@ -117,7 +118,7 @@ fn providers(snapshot: &Snapshot, data_window: &DataWindow) -> Grid {
     let rows = rows.filter(|_| !data_window.providers.is_empty()).collect_vec();
     Grid::of(&columns, &rows, REGIONS, "provider-cost", |&(provider, region, credits, cost)| {
         let credits = GridCell::Text(credits.written(format::amount));
-        vec![GridCell::named(provider, region), credits, money_cell(cost, &snapshot.currency)]
+        vec![GridCell::named(provider, region), credits, GridCell::money(cost, &snapshot.currency)]
     })
 }
 
@@ -161,7 +162,7 @@ fn regions(snapshot: &Snapshot) -> Grid {
     ];
     Grid::of(&columns, &snapshot.costs.regions, REGIONS, "regions", |row| {
         let spend = row.four_weeks();
-        let money = |amount| money_cell(amount, &snapshot.currency);
+        let money = |amount| GridCell::money(amount, &snapshot.currency);
         let credits = || GridCell::Text(spend.credits().written(format::exact));
         let rates = spend
             .parts()

@@ -8,6 +8,7 @@ use super::text::left_out;
 use crate::analysis::{CheckOutcome, Finding, Snapshot};
 use crate::domain::Check;
 use crate::present::Tone;
+use crate::present::delivery::affected;
 use crate::support::format::{self, one_line};
 
 /// Of each check's failures, and of the gaps.
@@ -51,7 +52,7 @@ impl DeliverySection {
         let of = |check: Check, outcome| delivery.with(outcome).filter(move |finding| finding.row.check == check);
         let failure = |finding: &Finding| FailedCheck {
             evidence: one_line(&finding.row.evidence, 800),
-            affected: snapshot.affected_by(finding, 5),
+            affected: affected(finding, &snapshot.consumers, 5),
             sql: text(&finding.row.sql),
             message: text(&finding.row.message),
         };

@@ -3,11 +3,14 @@
 use askama::Template;
 
 use super::chart;
-use super::text::{left_out, name};
-use crate::analysis::{ConsumerRow, Snapshot};
-use crate::domain::{SignalKind, Status, consumer_path};
-use crate::present::Tone;
+use super::text::left_out;
+use crate::analysis::{Amount, Consumer, Snapshot, Use};
+use crate::domain::{SignalKind, consumer_path};
+use crate::present::amounts::AmountText;
+use crate::present::text::name;
+use crate::present::{Tone, signals, status};
 use crate::support::format;
+use chrono::NaiveDate;
 
 #[derive(Template)]
 #[template(path = "report/grid.html")]
@@ -82,8 +85,8 @@ impl GridCell {
     }
 
     /// A report is mailed and saved too, so it can link to the console only if that has a public address.
-    pub fn consumer(id: &str, name: &str, detail: &str, snapshot: &Snapshot) -> Self {
-        Self::consumer_under(snapshot.console_url.as_deref(), id, name, detail)
+    pub fn consumer(consumer: &Consumer, detail: &str, snapshot: &Snapshot) -> Self {
+        Self::consumer_under(snapshot.console_url.as_deref(), &consumer.id, &consumer.name, detail)
     }
 
     /// `root` is the console's address, if it has one.
@@ -102,50 +105,24 @@ impl GridCell {
         Self::Pill(label.to_owned(), tone)
     }
 
-    pub fn status(status: Status) -> Self {
-        Self::Pill(label(status), tone(status))
+    pub fn money(amount: Amount, currency: &str) -> Self {
+        Self::Text(amount.money_in_full(currency))
     }
 
-    pub fn standing(row: &ConsumerRow) -> Self {
-        let (label, tone) = standing(row);
+    pub fn date(day: Option<NaiveDate>) -> Self {
+        Self::maybe(day.map(format::date))
+    }
+
+    pub fn standing(consumer: &Consumer, usage: &Use) -> Self {
+        let (label, tone) = status::standing(consumer, usage);
         Self::Pill(label, tone)
     }
 
     pub fn signal(kind: SignalKind) -> Self {
-        Self::Pill(kind.label().to_owned(), signal_tone(kind))
+        Self::pill((signals::label(kind), signals::tone(kind)))
     }
 
     pub fn spark(values: &[f64]) -> Self {
         Self::Spark(chart::sparkline(values))
-    }
-}
-
-/// A consumer's status and its tone. One who is at risk is never shown as plainly active.
-pub(crate) fn standing(row: &ConsumerRow) -> (String, Tone) {
-    match row.hidden_risk() {
-        Some(risk) => (format!("{}, {}", label(row.status), risk.label().to_lowercase()), Tone::Warn),
-        None if row.moved => (format!("{}, moved", label(row.status)), Tone::Plain),
-        None => (label(row.status), tone(row.status)),
-    }
-}
-
-fn label(status: Status) -> String {
-    format::capitalised(&status.name().replace('_', " "))
-}
-
-pub(crate) fn tone(status: Status) -> Tone {
-    match status {
-        Status::Active => Tone::Good,
-        Status::Declining | Status::NeverActivated => Tone::Warn,
-        Status::Dormant | Status::Uninstalled => Tone::Bad,
-        Status::Onboarding | Status::Offboarded => Tone::Plain,
-    }
-}
-
-pub(crate) fn signal_tone(kind: SignalKind) -> Tone {
-    match kind {
-        SignalKind::Expanding => Tone::Good,
-        _ if kind.is_grave() => Tone::Bad,
-        _ => Tone::Warn,
     }
 }

@@ -5,11 +5,10 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::chart::{Tick, week_ticks};
-use super::grid;
-use super::text::name;
-use crate::analysis::{DataWindow, RECENT_WEEKS, Snapshot};
+use crate::analysis::{Consumer, DataWindow, RECENT_WEEKS, Snapshot};
 use crate::domain::{Status, Window};
-use crate::present::Tone;
+use crate::present::text::name;
+use crate::present::{Tone, status};
 use crate::support::format;
 
 /// Each band that is drawn: its status, whether its consumers have a risk besides, and the most rows that it may take.
@@ -50,22 +49,21 @@ impl Heat {
             _ => (format!("h{days}"), format!("{}: {}", format::short_date(week.last), format::counted(days, "day"))),
         };
         let band = |(status, is_at_risk, cap): (Status, bool, usize)| {
-            let members = snapshot.consumers.iter().zip(&snapshot.recent_weeks);
-            let members = members.filter(|(row, days)| {
-                (row.status, row.hidden_risk().is_some()) == (status, is_at_risk) && days.iter().any(|days| *days > 0)
+            let is_member = |consumer: &&Consumer| {
+                consumer.status() == status
+                    && consumer.hidden_risk(&consumer.overall).is_some() == is_at_risk
+                    && consumer.recent_weeks.iter().any(|days| *days > 0)
+            };
+            let members = snapshot.consumers.iter().filter(is_member).sorted_by_key(|Consumer { overall, .. }| {
+                Reverse((overall.dormant_since(), overall.four_weeks.now.days, overall.four_weeks.before.days))
             });
-            let rows = members
-                .sorted_by_key(|(row, _)| {
-                    Reverse((row.dormant_since, row.active_days_28d, row.active_days_previous_28d))
-                })
-                .take(cap)
-                .map(|(row, days)| Strip {
-                    name: name(&row.name),
-                    cells: days[RECENT_WEEKS - weeks.len()..].iter().zip(&weeks).map(cell).collect(),
-                });
+            let rows = members.take(cap).map(|consumer| Strip {
+                name: name(&consumer.name),
+                cells: consumer.recent_weeks[RECENT_WEEKS - weeks.len()..].iter().zip(&weeks).map(cell).collect(),
+            });
             let (title, tone) = match is_at_risk {
                 true => ("Active, at risk".to_owned(), Tone::Warn),
-                false => (format::capitalised(status.name()), grid::tone(status)),
+                false => (status::label(status), status::tone(status)),
             };
             Band { title, tone, rows: rows.collect() }
         };

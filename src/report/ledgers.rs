@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 
-use super::amounts::money_cell;
 use super::grid::{Grid, GridCell};
 use crate::analysis::{Amount, Snapshot, Spend};
 use crate::present::amounts::{self, AmountText};
@@ -67,7 +66,7 @@ fn cost_columns(subject: &'static str) -> [(&'static str, &'static str); 6] {
 /// One cell for each of [`cost_columns`].
 fn cost_cells(subject: GridCell, spend: Spend, snapshot: &Snapshot) -> Vec<GridCell> {
     let amounts = [spend.compute.cost, spend.transfer.cost, spend.storage.cost, spend.amount()];
-    let amounts = amounts.map(|amount| money_cell(amount, &snapshot.currency));
+    let amounts = amounts.map(|amount| GridCell::money(amount, &snapshot.currency));
     [subject, GridCell::Text(spend.credits().written(format::exact))].into_iter().chain(amounts).collect()
 }
 
@@ -108,9 +107,9 @@ fn checks(snapshot: &Snapshot) -> Result<Grid, String> {
         vec![
             GridCell::named(&check.month.to_string(), &check.region),
             GridCell::maybe(billed.map(|billed| format::count(billed.days))),
-            money_cell(check.estimate(), &snapshot.currency),
+            GridCell::money(check.estimate(), &snapshot.currency),
             match billed {
-                Some(billed) => money_cell(Amount::exact(billed.total), &snapshot.currency),
+                Some(billed) => GridCell::money(Amount::exact(billed.total), &snapshot.currency),
                 None => GridCell::Text("not checked".to_owned()),
             },
             GridCell::maybe(difference),

@@ -2,12 +2,11 @@
 
 use askama::Template;
 
-use super::amounts::money_cell;
 use super::grid::{Grid, GridCell};
-use super::text::name;
 use crate::analysis::{Margin, MarginSummary};
 use crate::present::amounts::AmountText;
 use crate::present::margin;
+use crate::present::text::name;
 use crate::support::format;
 
 const LISTED: usize = 50;
@@ -58,7 +57,7 @@ fn cells(sum: &Margin) -> [GridCell; 3] {
     let revenues = sum.revenues().into_iter().map(|(currency, amount)| amount.money_in_full(currency));
     [
         GridCell::Named(format::list(revenues, usize::MAX), basis),
-        money_cell(sum.whole_spend().amount(), &sum.currency),
-        money_cell(sum.margin(), &sum.currency),
+        GridCell::money(sum.whole_spend().amount(), &sum.currency),
+        GridCell::money(sum.margin(), &sum.currency),
     ]
 }

@@ -3,10 +3,11 @@
 use askama::Template;
 
 use super::grid::Grid;
-use super::text::span;
-use super::{catalogue, changes, cohorts, cost, delivery, headline, heat, roster, signals, summary, trend};
-use crate::analysis::{DataWindow, Depth, Notice, Severity, Snapshot};
+use super::{catalogue, changes, cohorts, cost, delivery, heat, roster, signals, trend};
+use crate::analysis::{DataWindow, Depth, Notice, Snapshot};
 use crate::domain::Period;
+use crate::present::text::span;
+use crate::present::{Tile, brief, headline};
 use crate::support::error::Result;
 use crate::support::format;
 
@@ -27,7 +28,7 @@ pub fn render(snapshot: &Snapshot, data: Data) -> Result<String> {
         today: snapshot.today,
         data_windows: snapshot.data_windows().collect(),
         notices: &snapshot.notices,
-        summary: summary::sentences(snapshot),
+        summary: brief::sentences(snapshot),
         tiles: headline::tiles(snapshot),
         usage: usage.map(|usage| UsageSection {
             four_weeks: span(usage.window(Period::FourWeeks)),
@@ -56,7 +57,7 @@ struct ReportPage<'a> {
     data_windows: Vec<&'a DataWindow>,
     notices: &'a [Notice],
     summary: Vec<String>,
-    tiles: Vec<headline::Tile>,
+    tiles: Vec<Tile>,
     usage: Option<UsageSection>,
     delivery: Option<delivery::DeliverySection>,
     cost: Option<cost::Cost>,

@@ -3,18 +3,18 @@
 use askama::Template;
 use itertools::Itertools;
 
-use super::amounts::money_cell;
 use super::grid::{Grid, GridCell};
-use super::headline::Tile;
 use super::margin::MarginSection;
 use super::page::Data;
-use super::review_summary::{self, review_sentences};
 use super::sales;
-use super::text::{WORKBOOK, span};
+use super::text::WORKBOOK;
 use crate::analysis::{CostSplit, PeriodChange, PeriodUsage, Review};
 use crate::config::Config;
+use crate::present::Tile;
 use crate::present::Tone;
 use crate::present::amounts::{self, AmountText};
+use crate::present::period;
+use crate::present::text::span;
 use crate::support::error::Result;
 use crate::support::format::{self, count, date};
 
@@ -68,8 +68,8 @@ impl<'a> ReviewBody<'a> {
             .map(|(name, by)| (name, costs(review, by)));
         Self {
             review,
-            sentences: review_sentences(review),
-            tiles: review_summary::tiles(review),
+            sentences: period::sentences(review),
+            tiles: period::tiles(review),
             usage: review.usage.as_ref().map(|usage| UsageTables::of(review, usage, root)),
             sales: sales::grid(&review.sales),
             costs: costs.into_iter().filter(|(_, grid)| !grid.is_empty()).collect(),
@@ -127,7 +127,7 @@ impl UsageTables {
                         &row.name,
                         row.owner.as_deref().unwrap_or_default(),
                     );
-                    vec![name, GridCell::maybe(row.last_seen.map(date)), maybe_count(row.previous_queries)]
+                    vec![name, GridCell::date(row.last_seen), maybe_count(row.previous_queries)]
                 },
             ),
             cohorts: cohorts(usage),
@@ -217,7 +217,7 @@ fn costs(review: &Review, by: CostSplit) -> Grid {
             vec![
                 GridCell::named(&row.name, ""),
                 GridCell::Text(row.spend.credits().written(format::amount)),
-                money_cell(row.previous.amount(), currency),
+                GridCell::money(row.previous.amount(), currency),
                 GridCell::Text(cost),
             ]
         },

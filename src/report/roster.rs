@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use super::grid::{Grid, GridCell};
-use crate::analysis::{AccountReconciliation, AccountRow, FunnelRow, Mapping, Snapshot};
+use crate::analysis::{AccountReconciliation, AccountUse, FunnelRow, Mapping, Snapshot};
 use crate::domain::Status;
+use crate::present::reasons;
 use crate::support::format;
 
 const SCOPES: usize = 20;
@@ -22,7 +23,7 @@ impl Activation {
     /// Nothing if neither a roster nor installs say who should be there.
     pub fn of(snapshot: &Snapshot) -> Option<Self> {
         if snapshot.funnel.iter().all(|row| row.entitled.is_none() && row.installed.is_none())
-            && snapshot.reconciliation.is_none()
+            && snapshot.consumers.reconciliation.is_none()
         {
             return None;
         }
@@ -46,7 +47,7 @@ impl Activation {
         Some(Self {
             funnel: funnel(snapshot),
             waiting: waiting(snapshot),
-            reconciliation: snapshot.reconciliation,
+            reconciliation: snapshot.consumers.reconciliation,
             disagreements: disagreements.into_iter().filter(|(.., grid)| !grid.is_empty()).collect(),
         })
     }
@@ -68,23 +69,27 @@ fn funnel(snapshot: &Snapshot) -> Grid {
 
 /// The consumers who have yet to query.
 fn waiting(snapshot: &Snapshot) -> Grid {
-    let rows =
-        snapshot.with_status(Status::NeverActivated).chain(snapshot.with_status(Status::Onboarding)).collect_vec();
-    Grid::of(&[("Consumer", ""), ("Status", ""), ("Why", "prose")], &rows, ACCOUNTS, "consumers", |row| {
+    let rows = snapshot
+        .consumers
+        .with_status(Status::NeverActivated)
+        .chain(snapshot.consumers.with_status(Status::Onboarding))
+        .collect_vec();
+    Grid::of(&[("Consumer", ""), ("Status", ""), ("Why", "prose")], &rows, ACCOUNTS, "consumers", |consumer| {
         vec![
-            GridCell::consumer(&row.consumer, &row.name, row.owner.as_deref().unwrap_or_default(), snapshot),
-            GridCell::status(row.status),
-            GridCell::Text(format::one_line(&row.reason, 400)),
+            GridCell::consumer(consumer, consumer.owner().unwrap_or_default(), snapshot),
+            GridCell::standing(consumer, &consumer.overall),
+            GridCell::Text(format::one_line(&reasons::of_use(consumer, &consumer.overall), 400)),
         ]
     })
 }
 
 /// The accounts on which the roster and Snowflake disagree in one way, the last seen first.
-fn accounts(snapshot: &Snapshot, disagrees: fn(&AccountRow) -> bool) -> Grid {
-    let rows = snapshot.accounts.iter().filter(|row| snapshot.reconciliation.is_some() && disagrees(row));
+fn accounts(snapshot: &Snapshot, disagrees: fn(&AccountUse) -> bool) -> Grid {
+    let rows =
+        snapshot.consumers.accounts().filter(|row| snapshot.consumers.reconciliation.is_some() && disagrees(row));
     let rows = rows.sorted_by_key(|row| std::cmp::Reverse(row.last_seen)).collect_vec();
     Grid::of(&[("Account", ""), ("Roster line", "num"), ("Last query", "num")], &rows, ACCOUNTS, "accounts", |row| {
-        let name = snapshot.consumer(&row.consumer).map_or("", |consumer| &consumer.name);
+        let name = snapshot.consumers.by_id(&row.consumer).map_or("", |consumer| &consumer.name);
         let account = match &row.seen_as {
             Some(other) => format!("{}, but {other} was seen", row.account),
             None => row.account.clone(),
@@ -92,7 +97,7 @@ fn accounts(snapshot: &Snapshot, disagrees: fn(&AccountRow) -> bool) -> Grid {
         vec![
             GridCell::named(name, &account),
             GridCell::maybe(row.roster_line.map(format::count)),
-            GridCell::maybe(row.last_seen.map(format::date)),
+            GridCell::date(row.last_seen),
         ]
     })
 }

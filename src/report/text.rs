@@ -1,19 +1,6 @@
-//! Names, spans of days and cut lists, as every part of the report writes them.
+//! What a cap left out of a list, and where the rest is.
 
-use crate::domain::Window;
 use crate::support::format;
-
-/// Names come from consumers, who could make them any length.
-const NAME_LENGTH: usize = 120;
-
-/// `7 Mar to 13 Mar 2026`.
-pub fn span(window: Window) -> String {
-    format!("{} to {}", format::short_date(window.first), format::date(window.last))
-}
-
-pub(crate) fn name(text: &str) -> String {
-    format::one_line(text, NAME_LENGTH)
-}
 
 /// In place of a table, on a page for a customer, who cannot open the site.
 pub(super) const NO_TABLE: &str = "";

@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 
-use super::changes::comparable_week;
 use super::chart::{Chart, Series, Unit};
 use crate::analysis::{RECENT_WEEKS, Snapshot, WeekRow};
 
@@ -50,7 +49,7 @@ impl TrendSection {
             consumers: line("consumers", |week| week.active_consumers),
             days: line("days", |week| week.active_days),
             movement: Chart::columns(&endings(recent.get(1..).unwrap_or_default()), &movement, &counting("consumers")),
-            week: comparable_week(snapshot).and(snapshot.weeks.last()).cloned(),
+            week: snapshot.comparable_week().and(snapshot.weeks.last()).cloned(),
         }
     }
 }

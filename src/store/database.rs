@@ -72,12 +72,6 @@ pub(super) fn meta(db: &Connection, key: &str) -> Result<Option<String>> {
 }
 
 impl Store {
-    /// Keeps the store as it is now in a new folder inside it, and gives that folder.
-    pub(crate) fn keep_copy(&self, stop: &CancellationToken) -> Result<PathBuf> {
-        let _no_commit = self.wait_for_lock("commit", stop)?;
-        Ok(self.set_aside(true)?.folder)
-    }
-
     /// A copy of the store in a new folder inside it.
     pub(super) fn set_aside(&self, with_manifest: bool) -> Result<Self> {
         let name = format!("{REPLACED}{}-", clock::now().format("%Y%m%d"));

@@ -10,21 +10,12 @@ use super::database;
 use super::facts::overlap::{self, Evidence};
 use super::facts::reader::Reader;
 use super::folder::Store;
+use super::state::tables::TABLES;
 use crate::domain::{Coverage, ListingSet, Month, View};
 use crate::facts::column::{DATE, LISTINGS, REGION};
 use crate::facts::{FactTable, Forgotten, History, frames};
 use crate::support::error::Result;
 use crate::support::format;
-
-/// Each kind of record, with a query for the key of each and the consumer whom it is about.
-const RECORDS: [(&str, &str); 5] = [
-    ("note", "SELECT id, consumer FROM notes"),
-    // The event that an upgrade writes for a snooze of format 1 has the time of that upgrade.
-    ("timeline event", "SELECT consumer || iif(title LIKE '%up to this day', title, at), consumer FROM timeline"),
-    ("weekly report", "SELECT issued_on, '' FROM reports"),
-    ("period report", "SELECT period, '' FROM period_reports"),
-    ("message", "SELECT id, '' FROM outbox"),
-];
 
 impl Store {
     /// All that this store has and the other lacks, in words. What the other has forgotten is not missed.
@@ -32,14 +23,16 @@ impl Store {
         let theirs = other.read()?;
         let mut lacking = self.days_beyond(&self.read()?, other, &theirs)?;
         if let Some((own_db, other_db)) = database::open(self)?.zip(database::open(other)?) {
-            for (noun, query) in RECORDS {
+            for (table, key) in TABLES.iter().filter_map(|table| Some((table, table.key?))) {
+                let consumer = if table.has_consumer { "consumer" } else { "''" };
+                let query = &format!("SELECT {key}, {consumer} FROM {}", table.name);
                 let held: HashSet<String> = records(&other_db, query)?.into_iter().map(|(key, _)| key).collect();
                 let is_missed = |(key, consumer): &&(String, String)| {
                     !held.contains(key) && !theirs.forgotten().has_consumer(consumer)
                 };
                 match records(&own_db, query)?.iter().filter(is_missed).count() {
                     0 => {}
-                    count => lacking.push(format::counted(count, noun)),
+                    count => lacking.push(format::counted(count, table.noun)),
                 }
             }
         }

@@ -10,6 +10,7 @@ use super::database;
 use super::facts::naming::shown;
 use super::facts::reader::Reader;
 use super::folder::{Lock, Store};
+use super::state::alert_tables;
 use super::state::carry::{self, Rename};
 use crate::domain::{Coverage, View};
 use crate::facts::{Forgotten, History};
@@ -23,16 +24,11 @@ pub(crate) struct Incoming {
     _locks: (Lock, Option<Lock>),
 }
 
-/// Makes one alert state of this store's, if it has one, and the other's. The flag says that the two stores have a
-/// common past, as one is a copy of the other or they were merged before. `None` leaves this store's as it is.
-type MergeAlertStates<'a> = &'a dyn Fn(Option<&str>, &str, bool) -> Result<Option<String>>;
-
 /// What only the caller can say in a merge.
 pub(crate) struct MergeSteps<'a> {
     pub rename: Rename<'a>,
     /// Gives a waiting message of the other store the ids of this one.
     pub message: &'a dyn Fn(&str) -> Result<String>,
-    pub alert_state: MergeAlertStates<'a>,
     /// Those whom later reads leave out from now on.
     pub forgotten: Forgotten,
 }
@@ -95,12 +91,7 @@ fn check_is_same_account(ours: &Reader, theirs: &Reader) -> Result<()> {
 }
 
 fn take_records(from: &Connection, to: &Connection, steps: &MergeSteps<'_>) -> Result<()> {
-    if let Some(theirs) = database::meta(from, "alert_state")? {
-        let ours = database::meta(to, "alert_state")?;
-        if let Some(merged) = (steps.alert_state)(ours.as_deref(), &theirs, have_a_common_event(from, to)?)? {
-            to.execute("REPLACE INTO meta VALUES ('alert_state', ?1)", [merged])?;
-        }
-    }
+    take_alert_state(from, to, steps.rename)?;
     carry::records(from, to, steps.rename)?;
     let mut waiting = from.prepare("SELECT id, CAST(message AS BLOB) FROM outbox WHERE outcome IS NULL")?;
     let waiting: Vec<(String, Vec<u8>)> = waiting.query_map([], |row| row.try_into())?.try_collect()?;
@@ -111,10 +102,23 @@ fn take_records(from: &Connection, to: &Connection, steps: &MergeSteps<'_>) -> R
     carry::rows("outbox", "TRUE", from, to, steps.rename)
 }
 
+fn take_alert_state(from: &Connection, to: &Connection, rename: Rename<'_>) -> Result<()> {
+    let theirs = alert_tables::load(from)?.renamed(rename);
+    let mut ours = alert_tables::load(to)?;
+    if ours.last_run.is_none() {
+        return alert_tables::save(to, &theirs);
+    }
+    // If one store is a copy of the other, or they were merged before, an older state has nothing to add.
+    if ours.last_run < theirs.last_run || !have_a_common_event(from, to)? {
+        ours.absorb(&theirs);
+    }
+    alert_tables::save(to, &ours)
+}
+
 /// An event's time has nanoseconds, so two stores do not have one by chance.
 fn have_a_common_event(one: &Connection, other: &Connection) -> Result<bool> {
     let times = |db: &Connection| -> Result<std::collections::HashSet<String>> {
-        let mut statement = db.prepare("SELECT at FROM timeline WHERE at NOT LIKE '%T00:00:00Z'")?;
+        let mut statement = db.prepare("SELECT at FROM events WHERE at NOT LIKE '%T00:00:00Z'")?;
         Ok(statement.query_map([], |row| row.get(0))?.try_collect()?)
     };
     Ok(!times(one)?.is_disjoint(&times(other)?))

@@ -22,10 +22,11 @@ pub use facts::reader::Reader;
 pub use folder::{Lock, Store};
 pub(crate) use merge::{MergeSteps, Merged};
 pub use restore::{Restored, Undo};
+pub use state::alert_state::{
+    AlertState, Episode, Incident, JudgedCustomer, JudgedSettings, Told, ToldKind, ToldLog, UsualUse,
+};
+pub use state::events::{Event, EventKind};
 pub use state::journal::{CollectionRecord, IssuedReport, JobRecord, Journal};
 pub(crate) use state::outbox::WaitingMessage;
 pub(crate) use state::roster_entries::RosterEntry;
-pub use state::snoozes::Snooze;
-pub(crate) use state::snoozes::SnoozeEnd;
-pub(crate) use state::timeline::TimelineEvent;
-pub(crate) use traces::{Mention, Redactor, TraceKind, Traces};
+pub(crate) use traces::{Mention, Redactor, Trace, Traces};

@@ -14,6 +14,7 @@ use super::facts::parts::{self, FactFile};
 use super::facts::reader::Reader;
 use super::folder::{self, Store};
 use super::state::carry;
+use super::state::tables::{self, Role};
 use crate::domain::View;
 use crate::facts::FactTable;
 use crate::support::error::{Context, Error, Result};
@@ -164,7 +165,9 @@ impl Store {
             carried.execute("REPLACE INTO outbox (id, queued_at, message, outcome) VALUES (?1, ?2, '', ?3)", row?)?;
         }
         carry::records(&db, &carried, &str::to_owned)?;
-        carry::rows("collections", "TRUE", &db, &carried, &str::to_owned)?;
+        for table in tables::with_role(Role::Log) {
+            carry::rows(table.name, "TRUE", &db, &carried, &str::to_owned)?;
+        }
         // The backup's alert state raises a waiting alert again, and nothing would send a waiting report again.
         let is_report = "json_valid(message) AND message ->> '$.letter.kind' = 'report'";
         carry::rows("outbox", is_report, &db, &carried, &str::to_owned)?;

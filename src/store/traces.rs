@@ -1,13 +1,11 @@
 //! What the database has of consumers who are to be forgotten, and the statement that removes each trace.
 
-use std::collections::HashSet;
-
 use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 
-use super::database;
 use super::folder::Store;
 use super::state::journal::{packed, unpacked};
+use super::state::tables::{TABLES, Table};
 use crate::facts::{Forgotten, Identifier};
 use crate::support::error::Result;
 
@@ -21,7 +19,6 @@ pub(crate) trait Redactor {
     fn html(&self, html: &str) -> String;
     /// `None` if the message was about nobody else.
     fn message(&self, json: &str) -> Result<Option<String>>;
-    fn alert_state(&self, json: &str) -> Result<String>;
 }
 
 /// What the database has of them.
@@ -33,7 +30,7 @@ pub(crate) struct Traces {
 
 /// One row of the database that goes or changes.
 pub(crate) struct Change {
-    pub kind: TraceKind,
+    pub kind: Trace,
     sql: String,
     values: Vec<Value>,
 }
@@ -48,61 +45,58 @@ pub(crate) struct Mention {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum TraceKind {
-    Note,
-    Snooze,
-    TimelineEvent,
+pub(crate) enum Trace {
+    /// A row that is about them, with what people call one.
+    Record(&'static str),
     /// Their name in what is recorded about something else.
     Mention,
     Message,
     Report,
-    AlertState,
-    RosterEntry,
 }
 
 impl Traces {
     pub(super) fn find(db: &Connection, forgotten: &Forgotten, redactor: &dyn Redactor) -> Result<Self> {
         let mut traces = Self::default();
-        let mut theirs = HashSet::new();
-        for (table, kind) in
-            [("notes", TraceKind::Note), ("snoozes", TraceKind::Snooze), ("timeline", TraceKind::TimelineEvent)]
-        {
-            for (row, consumer, _) in cells(db, table, "consumer", "consumer")? {
-                if redactor.is_theirs(&consumer) {
-                    traces.delete(kind, table, row);
-                    theirs.insert((table, row));
-                }
-            }
-        }
-        for (table, column, about, record) in [
-            ("notes", "text", "consumer", "a note on"),
-            ("snoozes", "reason", "consumer", "the snooze of"),
-            ("timeline", "text", "consumer", "the timeline of"),
-            ("collections", "error", "''", "the error of a collection"),
-            ("outbox", "reason", "''", "the reason why a message waits"),
-        ] {
-            for (row, consumer, text) in cells(db, table, about, column)? {
-                let text = String::from_utf8_lossy(&text).into_owned();
-                if !theirs.contains(&(table, row)) && redactor.may_name_them(&text) {
-                    if let Some(redacted) = Some(redactor.text(&text)).filter(|redacted| *redacted != text) {
-                        traces.update(TraceKind::Mention, table, column, row, redacted.into());
-                    }
-                    traces.mentions.push(Mention { record, consumer, text });
-                }
-            }
+        for table in TABLES {
+            traces.add_records(db, table, redactor)?;
+            traces.add_mentions(db, table, redactor)?;
         }
         traces.add_messages(db, redactor)?;
         traces.add_reports(db, redactor)?;
-        traces.add_roster_entries(db, forgotten, redactor)?;
-        if let Some(json) = database::meta(db, "alert_state")? {
-            let sql = "REPLACE INTO meta VALUES ('alert_state', ?1)".to_owned();
-            traces.changes.push(Change {
-                kind: TraceKind::AlertState,
-                sql,
-                values: vec![redactor.alert_state(&json)?.into()],
-            });
-        }
+        traces.add_accounts_of_others(db, forgotten, redactor)?;
         Ok(traces)
+    }
+
+    fn add_records(&mut self, db: &Connection, table: &Table, redactor: &dyn Redactor) -> Result<()> {
+        if !table.has_consumer {
+            return Ok(());
+        }
+        let mut statement = db.prepare(&format!("SELECT consumer FROM {}", table.name))?;
+        for consumer in statement.query_map([], |row| row.get::<_, String>(0))? {
+            let consumer = consumer?;
+            if redactor.is_theirs(&consumer) {
+                let sql = format!("DELETE FROM {} WHERE consumer = ?1", table.name);
+                self.changes.push(Change { kind: Trace::Record(table.noun), sql, values: vec![consumer.into()] });
+            }
+        }
+        Ok(())
+    }
+
+    fn add_mentions(&mut self, db: &Connection, table: &Table, redactor: &dyn Redactor) -> Result<()> {
+        let Some((column, record)) = table.text else { return Ok(()) };
+        for (row, consumer, text) in cells(db, table.name, if table.has_consumer { "consumer" } else { "''" }, column)?
+        {
+            let text = String::from_utf8_lossy(&text).into_owned();
+            if (table.has_consumer && redactor.is_theirs(&consumer)) || !redactor.may_name_them(&text) {
+                continue;
+            }
+            let redacted = redactor.text(&text);
+            if redacted != text {
+                self.update(Trace::Mention, table.name, column, row, redacted.into());
+            }
+            self.mentions.push(Mention { record, consumer, text });
+        }
+        Ok(())
     }
 
     pub(super) fn remove(self, db: &Connection) -> Result<()> {
@@ -116,9 +110,9 @@ impl Traces {
         for (row, _, json) in cells(db, "outbox", "''", "message")? {
             match redactor.message(&String::from_utf8_lossy(&json))? {
                 Some(kept) if kept.as_bytes() == json => {}
-                Some(redacted) => self.update(TraceKind::Message, "outbox", "message", row, redacted.into()),
+                Some(redacted) => self.update(Trace::Message, "outbox", "message", row, redacted.into()),
                 None => self.changes.push(Change {
-                    kind: TraceKind::Message,
+                    kind: Trace::Message,
                     sql: "UPDATE outbox SET outcome = 'dropped', message = '', reason = NULL WHERE rowid = ?1"
                         .to_owned(),
                     values: vec![row.into()],
@@ -134,22 +128,28 @@ impl Traces {
                 // What a damaged report holds cannot be told, so it goes.
                 match unpacked(&stored).map(|html| Some(redactor.html(&html)).filter(|redacted| *redacted != html)) {
                     Ok(None) => {}
-                    Ok(Some(redacted)) => self.update(TraceKind::Report, table, "html", row, packed(&redacted)?.into()),
-                    Err(_) => self.delete(TraceKind::Report, table, row),
+                    Ok(Some(redacted)) => self.update(Trace::Report, table, "html", row, packed(&redacted)?.into()),
+                    Err(_) => self.delete(Trace::Report, table, row),
                 }
             }
         }
         Ok(())
     }
 
-    fn add_roster_entries(&mut self, db: &Connection, forgotten: &Forgotten, redactor: &dyn Redactor) -> Result<()> {
+    /// An earlier roster may have given one of their accounts to someone else.
+    fn add_accounts_of_others(
+        &mut self,
+        db: &Connection,
+        forgotten: &Forgotten,
+        redactor: &dyn Redactor,
+    ) -> Result<()> {
         let mut statement = db.prepare("SELECT consumer, account FROM roster_entries")?;
         for entry in statement.query_map([], |row| <(String, String)>::try_from(row))? {
             let (consumer, account) = entry?;
-            if redactor.is_theirs(&consumer) || forgotten.has(Identifier::Account, &account) {
+            if !redactor.is_theirs(&consumer) && forgotten.has(Identifier::Account, &account) {
                 let sql = "DELETE FROM roster_entries WHERE consumer = ?1 AND account = ?2".to_owned();
                 self.changes.push(Change {
-                    kind: TraceKind::RosterEntry,
+                    kind: Trace::Record("remembered roster row"),
                     sql,
                     values: vec![consumer.into(), account.into()],
                 });
@@ -158,7 +158,7 @@ impl Traces {
         Ok(())
     }
 
-    fn delete(&mut self, kind: TraceKind, table: &str, row: i64) {
+    fn delete(&mut self, kind: Trace, table: &str, row: i64) {
         self.changes.push(Change {
             kind,
             sql: format!("DELETE FROM {table} WHERE rowid = ?1"),
@@ -166,7 +166,7 @@ impl Traces {
         });
     }
 
-    fn update(&mut self, kind: TraceKind, table: &str, column: &str, row: i64, value: Value) {
+    fn update(&mut self, kind: Trace, table: &str, column: &str, row: i64, value: Value) {
         let sql = format!("UPDATE OR REPLACE {table} SET {column} = ?2 WHERE rowid = ?1");
         self.changes.push(Change { kind, sql, values: vec![row.into(), value] });
     }

@@ -1,12 +1,12 @@
 //! What searching and filtering consumers needs, worked out once for each snapshot.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use crate::alerts::Routes;
-use crate::analysis::{ConsumerRow, Inputs, Snapshot};
-use crate::domain::{Owner, SignalKind};
+use crate::analysis::{Consumer, Inputs, Snapshot};
+use crate::domain::Owner;
+use crate::notify::Routes;
 
 /// The value of the filter `owner` for consumers who have none.
 const NO_OWNER: &str = "none";
@@ -26,10 +26,6 @@ pub(super) struct IndexEntry {
     /// The name, the id and the accounts, as `caseless` gives them.
     text: String,
     owners: Vec<Owner>,
-    /// The gravest first.
-    pub signals: Vec<SignalKind>,
-    /// That of their first signal.
-    pub priority: Option<u64>,
 }
 
 /// Text as it is searched. Through upper case, `Straße` meets `STRASSE`, and without the dot `İzmir` meets `izmir`.
@@ -73,40 +69,34 @@ impl OwnerFilter {
 
 impl ConsumerIndex {
     pub fn of(snapshot: &Snapshot, inputs: &Inputs) -> Self {
-        let (routes, mut index) = (Routes::new(inputs), Self::default());
-        let mut accounts: HashMap<&str, String> = HashMap::new();
-        for account in &snapshot.accounts {
-            *accounts.entry(&account.consumer).or_default() +=
-                &format!("\n{}\n{}", account.account, account.account_name.as_deref().unwrap_or_default());
-        }
-        let signals = snapshot.signals.rows.iter().into_group_map_by(|signal| signal.consumer.as_str());
-        for row in &snapshot.consumers {
-            let (id, owners) = (row.consumer.as_str(), routes.owners_of(&row.consumer));
-            let open = signals.get(id).map_or(&[][..], Vec::as_slice);
+        let routes = Routes::new(inputs);
+        let mut index = Self::default();
+        for consumer in snapshot.consumers.iter() {
+            let owners = routes.owners_of(&consumer.id);
             for Owner { name, address } in &owners {
                 let Some(value) = address.as_ref().or(name.as_ref()) else { continue };
                 // One row may give an owner's name, where the others have only the address.
                 let label = index.owners.entry(value.clone()).or_insert_with(|| value.clone());
                 name.iter().for_each(|name| name.clone_into(label));
             }
-            index.regions.extend(row.region.split(", ").filter(|region| !region.is_empty()).map(str::to_owned));
-            index.tiers.extend(row.tier.clone());
-            index.entries.push(IndexEntry {
-                text: caseless(&format!("{}\n{id}{}", row.name, accounts.get(id).map_or("", String::as_str))),
-                owners,
-                signals: open.iter().map(|signal| signal.kind).sorted().dedup().collect(),
-                priority: open.first().map(|signal| signal.priority),
-            });
+            index.regions.extend(consumer.regions.iter().cloned());
+            index.tiers.extend(consumer.customer.tier.clone());
+            let accounts = consumer.accounts.iter().flat_map(|own| [&own.account].into_iter().chain(&own.account_name));
+            let text = caseless(&[&consumer.name, &consumer.id].into_iter().chain(accounts).join("\n"));
+            index.entries.push(IndexEntry { text, owners });
         }
         index
     }
 
-    pub fn with_rows<'a>(&'a self, snapshot: &'a Snapshot) -> impl Iterator<Item = (&'a ConsumerRow, &'a IndexEntry)> {
+    pub fn with_consumers<'a>(
+        &'a self,
+        snapshot: &'a Snapshot,
+    ) -> impl Iterator<Item = (&'a Consumer, &'a IndexEntry)> {
         snapshot.consumers.iter().zip(&self.entries)
     }
 
     pub fn entry(&self, snapshot: &Snapshot, consumer: &str) -> Option<&IndexEntry> {
-        self.entries.get(snapshot.place_of(consumer)?)
+        self.entries.get(snapshot.consumers.index_of(consumer)?)
     }
 
     /// The value of the filter `owner` for a person, if they own any consumer.

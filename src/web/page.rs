@@ -14,7 +14,7 @@ use super::access::Visitor;
 use super::error::{HttpError, blocking};
 use super::query::Parameters;
 use super::state::{Published, ServerState};
-use crate::analysis::{ConsumerRow, Severity};
+use crate::analysis::Consumer;
 use crate::app::outbox;
 use crate::domain::{consumer_path, url_encoded};
 use crate::metrics::Stage;
@@ -188,9 +188,10 @@ impl PageRequest {
             }
         }
         for notice in published.iter().flat_map(|published| &published.snapshot.notices) {
-            match notice.severity {
-                Severity::Warning => banners.push(banner(Tone::Warn, "Warning.", &notice.text)),
-                Severity::Note => banners.extend(is_overview.then(|| banner(Tone::Plain, "Note.", &notice.text))),
+            if notice.is_warning() {
+                banners.push(banner(Tone::Warn, "Warning.", &notice.to_string()));
+            } else if is_overview {
+                banners.push(banner(Tone::Plain, "Note.", &notice.to_string()));
             }
         }
         banners
@@ -205,8 +206,8 @@ impl PageRequest {
         format!("{}consumers?{filter}={}", self.root, url_encoded(value))
     }
 
-    pub fn consumer_cell(&self, row: &ConsumerRow) -> GridCell {
-        GridCell::link(&row.name, row.owner.as_deref().unwrap_or_default(), self.consumer_address(&row.consumer))
+    pub fn consumer_cell(&self, consumer: &Consumer) -> GridCell {
+        GridCell::link(&consumer.name, consumer.owner().unwrap_or_default(), self.consumer_address(&consumer.id))
     }
 
     pub fn product_cell(&self, product: &str, detail: &str) -> GridCell {

@@ -114,7 +114,7 @@ fn a_first_run_lost_state_a_new_threshold_and_a_new_roster_each_give_a_baseline(
     assert_eq!(world.notify(&["03-01", "03-02"]), baseline("03-01"));
 
     let db = rusqlite::Connection::open(world.sandbox.path("state/manifest.sqlite")).unwrap();
-    db.execute_batch("DELETE FROM meta WHERE key = 'alert_state'").unwrap();
+    db.execute_batch("DELETE FROM alert_runs; DELETE FROM episodes").unwrap();
     assert_eq!(world.notify(&["03-03", "03-03"]), baseline("03-03"));
 
     // Dune has not been silent for 15 days, and did not come back either.

@@ -224,8 +224,9 @@ fn a_replayed_day_equals_that_day_as_of_then() {
         days("2026-03-16", "2026-03-22").chain(days("2026-08-03", "2026-08-14")).chain(days("2026-11-19", "2026-12-05"))
     {
         let as_of = analyse(&history, &inputs, today).unwrap().alert_input;
-        for case in replay.on(today).unwrap().cases {
-            let (replayed, known) = (case.verdict.unwrap(), as_of.case(&case.consumer).unwrap().verdict.unwrap());
+        for case in replay.on(today).unwrap().consumers {
+            let (replayed, known) =
+                (case.assessment.unwrap(), as_of.consumer(&case.consumer).unwrap().assessment.unwrap());
             if replayed.last_seen == known.last_seen {
                 assert_eq!(replayed, known, "{} on {today}", case.consumer);
                 compared += 1;

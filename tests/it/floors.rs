@@ -9,12 +9,13 @@ use syn::{Item, UseTree};
 use crate::support::project;
 
 /// From the ground up.
-const FLOORS: [&[&str]; 7] = [
+const FLOORS: [&[&str]; 8] = [
     &["snowflake", "config", "roster", "facts", "domain", "support"],
     &["source", "store"],
     &["analysis"],
+    &["alerts"],
     &["present"],
-    &["report", "export", "metrics", "publish", "alerts", "notify"],
+    &["report", "export", "metrics", "publish", "notify"],
     &["app"],
     &["cli", "daemon", "web"],
 ];

@@ -5,7 +5,6 @@ use chrono::NaiveDate;
 use super::keys::ProviderSet;
 use crate::domain::{Coverage, LAG_DAYS, Period, View, Window, shifted};
 use crate::facts::{History, ProviderHistory};
-use crate::support::format;
 
 /// Whoever queries in the first days of history may have been there long before.
 const OPENING_DAYS: i64 = 31;
@@ -30,6 +29,15 @@ pub struct ProviderDays {
     pub coverage: Coverage,
     /// Whether the config has stopped listing it, so that no day after its last is missing.
     pub is_retired: bool,
+}
+
+/// Days that were read for other providers, and not for this one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ProviderGap {
+    pub view: View,
+    pub provider: String,
+    pub days: Coverage,
+    pub was_ever_read: bool,
 }
 
 impl ProviderDays {
@@ -108,18 +116,15 @@ impl DataWindow {
         ProviderDays::read_by_all(&self.providers, &self.coverage)
     }
 
-    /// A sentence for each provider that lacks days of the window which others have.
-    pub(crate) fn provider_gaps(&self, window: Window) -> Vec<String> {
-        let subject = format::capitalised(self.view.subject());
-        let sentence = |ProviderDays { name, coverage, .. }: &ProviderDays, lacking: Coverage| match coverage.first() {
-            None => format!("{subject} of provider {name} has never been read, so every total lacks it."),
-            Some(_) => format!(
-                "{subject} of provider {name} was not read for {}. Those days are unknown, not silent, and totals over them are lower bounds.",
-                format::list(lacking.runs().iter().map(Window::to_string), 3)
-            ),
-        };
-        let lacking = self.providers.iter().map(|provider| (provider, provider.gaps_in(window).and(&self.coverage)));
-        lacking.filter(|(_, days)| days.first().is_some()).map(|(provider, days)| sentence(provider, days)).collect()
+    /// The providers that lack days of the window which others have.
+    pub(crate) fn provider_gaps(&self, window: Window) -> Vec<ProviderGap> {
+        let gaps = self.providers.iter().map(|provider| ProviderGap {
+            view: self.view,
+            provider: provider.name.clone(),
+            days: provider.gaps_in(window).and(&self.coverage),
+            was_ever_read: provider.coverage.first().is_some(),
+        });
+        gaps.filter(|gap| gap.days.first().is_some()).collect()
     }
 
     /// The listed providers that were not read for longer than the view's lag, each with its last day if it has one.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 
 use crate::config::Config;
-use crate::domain::{Note, WrittenCurrency};
+use crate::domain::{Note, Snooze, WrittenCurrency};
 use crate::facts::inventory::Inventory;
 use crate::roster::{Customer, Roster};
 
@@ -19,10 +19,8 @@ pub struct Inputs {
     pub inventories: BTreeMap<String, Inventory>,
     /// The provider's own account, once a collection has shown it.
     pub provider: Option<String>,
-    /// The consumers whose alerts are snoozed, each with the last day of that.
-    pub snoozed: BTreeMap<String, NaiveDate>,
-    /// Each consumer's last snooze, whether or not it has ended: its last day, and its reason.
-    pub last_snoozes: BTreeMap<String, (NaiveDate, String)>,
+    /// Each consumer's last snooze, whether or not it has ended.
+    pub snoozes: BTreeMap<String, Snooze>,
     /// Oldest first.
     pub notes: Vec<Note>,
     /// Whether `--as-of` names a day before the last that was read. Only then are later notes left out.

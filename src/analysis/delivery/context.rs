@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::finding::{CheckResult, Draft};
 use super::readers::{RECENT_DAYS, RecentReaders};
+use crate::analysis::consumers::list::Consumers;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::AccountKey;
-use crate::analysis::usage::summary::UsageSummary;
 use crate::domain::{Check, ObjectName, shifted};
 use crate::facts::inventory::{Gap, Inventory, Listing, Object, ObjectKind};
 
@@ -34,7 +34,7 @@ pub(super) struct Route<'a> {
 pub(super) struct CheckContext<'a> {
     pub inventory: &'a Inventory,
     pub entities: &'a EntityIndex<'a>,
-    pub summary: &'a UsageSummary,
+    pub usage: &'a Consumers,
     pub readers: RecentReaders,
     pub routes: BTreeMap<&'a ObjectName, Vec<Route<'a>>>,
 }
@@ -43,7 +43,7 @@ impl<'a> CheckContext<'a> {
     pub fn new(
         inventory: &'a Inventory,
         entities: &'a EntityIndex<'a>,
-        summary: &'a UsageSummary,
+        usage: &'a Consumers,
         readers: RecentReaders,
     ) -> Self {
         let mut routes: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -54,7 +54,7 @@ impl<'a> CheckContext<'a> {
                 }
             }
         }
-        Self { inventory, entities, summary, readers, routes }
+        Self { inventory, entities, usage, readers, routes }
     }
 
     pub fn objects(&self) -> impl Iterator<Item = (&'a ObjectName, &'a Object)> {

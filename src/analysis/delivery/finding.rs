@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use chrono::{DateTime, SecondsFormat, Utc};
 use itertools::Itertools;
 
+use crate::analysis::consumers::list::Consumers;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::record::{record, value};
-use crate::analysis::usage::summary::UsageSummary;
 use crate::domain::{Check, Region, Status};
 use crate::facts::inventory::{Gap, Observed};
 
@@ -138,7 +138,7 @@ impl Draft {
     pub fn finished(
         self,
         entities: &EntityIndex<'_>,
-        summary: &UsageSummary,
+        usage: &Consumers,
         provider: Option<&str>,
         at: Option<DateTime<Utc>>,
     ) -> Finding {
@@ -149,7 +149,7 @@ impl Draft {
         };
         // Those who have left lose nothing, but it is they who should not be targeted.
         let has_left = |id: &String| {
-            summary.consumer(id).is_some_and(|row| matches!(row.status, Status::Offboarded | Status::Uninstalled))
+            usage.by_id(id).is_some_and(|row| matches!(row.status(), Status::Offboarded | Status::Uninstalled))
         };
         let affected: BTreeSet<String> =
             self.consumers.into_iter().filter(|id| self.check == Check::NotEntitled || !has_left(id)).collect();
@@ -163,7 +163,7 @@ impl Draft {
             product: joined(&products),
             listings: joined(&self.listings),
             stops_delivery: self.check.stops_delivery(),
-            consumers_affected: (result == CheckOutcome::Fail && summary.data_window.is_some())
+            consumers_affected: (result == CheckOutcome::Fail && usage.data_window.is_some())
                 .then_some(affected.len() as u64),
             consumers: joined(&affected),
             checked_at: at.map(|at| at.to_rfc3339_opts(SecondsFormat::Secs, true)),
@@ -174,7 +174,7 @@ impl Draft {
             message,
         };
         let has_stopped = |id: &&String| {
-            self.stopped.contains(*id) && summary.consumer(id).is_some_and(|row| row.status == Status::Dormant)
+            self.stopped.contains(*id) && usage.by_id(id).is_some_and(|row| row.status() == Status::Dormant)
         };
         let cut_off = affected.iter().filter(|id| row.stops_delivery || has_stopped(id)).cloned().collect();
         Finding { row, affected, cut_off, products }

@@ -7,9 +7,9 @@ use itertools::izip;
 use polars::prelude::*;
 
 use super::installs::Installs;
+use crate::analysis::consumers::list::Consumers;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::AccountKey;
-use crate::analysis::usage::summary::UsageSummary;
 use crate::domain::{ListingSet, Window, shifted};
 use crate::facts::column::{ACCOUNT, DATE, EVENT, LISTINGS, OBJECT};
 use crate::facts::frames::{dates, day, texts};
@@ -42,9 +42,9 @@ pub(super) struct QueryDays {
 }
 
 impl RecentReaders {
-    pub fn load(history: &dyn History, entities: &EntityIndex<'_>, summary: &UsageSummary) -> Result<Self> {
+    pub fn load(history: &dyn History, entities: &EntityIndex<'_>, consumers: &Consumers) -> Result<Self> {
         let mut readers = Self::default();
-        let Some(usage) = &summary.data_window else { return Ok(readers) };
+        let Some(usage) = &consumers.data_window else { return Ok(readers) };
         let window = Window::new(shifted(usage.settled, 1 - RECENT_DAYS), usage.span.last);
         for (table, keys) in
             [(FactTable::Usage, &[ACCOUNT, LISTINGS][..]), (FactTable::Objects, &[ACCOUNT, LISTINGS, OBJECT])]

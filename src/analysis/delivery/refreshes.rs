@@ -94,7 +94,7 @@ struct RegionalCopy<'a> {
 /// 14 days, and is left out.
 fn regions<'a>(context: &CheckContext<'_>, listing: &'a Listing) -> BTreeMap<Region, RegionalCopy<'a>> {
     let all = listing.refreshes.as_deref().unwrap_or_default();
-    let usage = context.summary.data_window.as_ref();
+    let usage = context.usage.data_window.as_ref();
     let (present, earlier) = consumer_regions(context, listing);
     let refreshed = all.iter().filter(|refreshes| refreshes.is_own).map(|refreshes| &refreshes.region);
     let copy = |region: &Region| {
@@ -113,7 +113,7 @@ fn regions<'a>(context: &CheckContext<'_>, listing: &'a Listing) -> BTreeMap<Reg
 /// since dropped the listing, or been offboarded without a later query, counts for neither.
 fn consumer_regions(context: &CheckContext<'_>, listing: &Listing) -> (BTreeSet<Region>, BTreeSet<Region>) {
     let (name, installs) = (&listing.global_name, &context.readers.installs);
-    let since = context.summary.data_window.as_ref().map(|usage| usage.window(Period::FourWeeks).first);
+    let since = context.usage.data_window.as_ref().map(|usage| usage.window(Period::FourWeeks).first);
     let roster = context.entities.inputs.roster.as_ref();
     let is_offboarded =
         |id: &AccountId| roster.and_then(|roster| roster.accounts.get(id)).is_some_and(|row| !row.is_active);

@@ -83,7 +83,7 @@ impl ListedShare<'_> {
             .map(|(name, _)| name)
             .filter(|name| context.routes[name].iter().any(|route| route.listing.global_name == listing.global_name));
         let known: BTreeSet<String> = remembered.chain(reached).map(ObjectName::short).collect();
-        let since = context.summary.data_window.as_ref().map(|usage| usage.window(Period::FourWeeks).first);
+        let since = context.usage.data_window.as_ref().map(|usage| usage.window(Period::FourWeeks).first);
         let read = context.readers.objects.get(&listing.global_name).into_iter().flatten();
         let drafts = read.filter(|(object, _)| !known.contains(*object)).filter_map(|(object, reads)| {
             let last = reads.values().map(|days| days.last).max().filter(|last| Some(*last) >= since)?;

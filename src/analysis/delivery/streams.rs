@@ -133,7 +133,7 @@ fn replaced(context: &CheckContext<'_>, name: &ObjectName, object: &Object) -> O
     let was_there = context.inventory.memory.views.get(name).is_some_and(|first| *first < created_at)
         || reads.any(|(_, days)| days.first <= before.last);
     if !was_there {
-        return match context.summary.data_window.as_ref().is_some_and(|usage| usage.unread(before) == 0) {
+        return match context.usage.data_window.as_ref().is_some_and(|usage| usage.unread(before) == 0) {
             true => Ok(CheckResult::Pass(format!(
                 "{name} was created on {}, and nobody was seen to read it before.",
                 instant(created_at)

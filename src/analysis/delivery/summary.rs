@@ -7,9 +7,8 @@ use super::context::CheckContext;
 use super::finding::{CheckOutcome, CheckResult, Draft, Finding};
 use super::refreshes::{self, FreshnessRow};
 use super::{dynamic_tables, readers, removed_objects, streams, targets, unused_objects};
+use crate::analysis::consumers::list::Consumers;
 use crate::analysis::context::entities::EntityIndex;
-use crate::analysis::usage::adoption::Adoption;
-use crate::analysis::usage::summary::UsageSummary;
 use crate::domain::{Check, LAG_DAYS};
 use crate::facts::inventory::{Gap, Inventory, Observed};
 use crate::facts::{History, ProviderHistory};
@@ -31,16 +30,11 @@ impl DeliveryChecks {
         self.findings.iter().filter(move |finding| finding.row.result == outcome)
     }
 
-    /// Puts the gravest fault in the row of each consumer whom it cuts off, so that it never reads as their doing.
-    pub(crate) fn mark_affected(&self, adoption: &mut Adoption) {
-        for fault in self.faults() {
+    /// Records the gravest fault with each consumer whom it cuts off, so that it never reads as their doing.
+    pub(crate) fn mark_affected(&self, consumers: &mut Consumers) {
+        for (index, fault) in self.findings.iter().enumerate() {
             for id in &fault.cut_off {
-                let is_hit = |product: &Option<&str>| {
-                    product.is_none_or(|name| fault.products.is_empty() || fault.products.contains(name))
-                };
-                for (_, row) in adoption.rows_of(id).filter(|(product, _)| is_hit(product)) {
-                    row.delivery_fault.get_or_insert_with(|| fault.row.evidence.clone());
-                }
+                consumers.add_fault(id, index, |product| fault.products.is_empty() || fault.products.contains(product));
             }
         }
     }
@@ -59,7 +53,7 @@ impl DeliveryChecks {
 pub(crate) fn check(
     history: &dyn History,
     entities: &EntityIndex<'_>,
-    summary: &UsageSummary,
+    usage: &Consumers,
     today: NaiveDate,
 ) -> Result<DeliveryChecks> {
     let inputs = entities.inputs;
@@ -75,7 +69,7 @@ pub(crate) fn check(
     let (mut contexts, mut first_gap) = (Vec::new(), None);
     let mut add = |drafts: Vec<Draft>, provider: Option<&str>, at: Option<DateTime<Utc>>| {
         let drafts = drafts.into_iter().filter(|draft| checks.contains(&draft.check));
-        results.findings.extend(drafts.map(|draft| draft.finished(entities, summary, provider, at)));
+        results.findings.extend(drafts.map(|draft| draft.finished(entities, usage, provider, at)));
     };
     for provider in providers.iter().filter(|provider| !provider.is_retired) {
         let name = Some(provider.name).filter(|_| providers.len() > 1);
@@ -86,8 +80,8 @@ pub(crate) fn check(
                 let context = CheckContext::new(
                     inventory,
                     entities,
-                    summary,
-                    readers::RecentReaders::load(provider.history, entities, summary)?,
+                    usage,
+                    readers::RecentReaders::load(provider.history, entities, usage)?,
                 );
                 let parts = [
                     dynamic_tables::check,

@@ -94,7 +94,7 @@ fn why_reads_may_be_missed(
     copies: &[SharedCopy<'_>],
     queried: &[&String],
 ) -> Option<String> {
-    let Some(usage) = &context.summary.data_window else { return Some("usage was never read".to_owned()) };
+    let Some(usage) = &context.usage.data_window else { return Some("usage was never read".to_owned()) };
     let window = Window::ending(usage.settled, RECENT_DAYS);
     if usage.unread(window) > 0 {
         return Some(format!("{} of the last {RECENT_DAYS} days were never read", usage.unread(window)));

@@ -1,18 +1,14 @@
-//! Judges one consumer, or one consumer's use of one product, and says why in words.
-
-use std::num::NonZeroU16;
+//! Judges one consumer, or one consumer's use of one product.
 
 use chrono::NaiveDate;
 
 use super::calendar::Calendar;
 use super::decline::{self, Decline};
 use super::evidence::{Evidence, Odds};
-use super::limit::{Limit, LimitPolicy, LimitSource, LimitedSilence};
+use super::limit::{Limit, LimitSource, LimitedSilence};
 use super::rhythm::{Rhythm, SHORTEST_LIMIT};
 use super::silence::Silence;
-use crate::config::Patience;
 use crate::domain::{Status, Window, shifted};
-use crate::support::format::{capitalised, counted, date, short_date};
 
 /// What a run of queries shows.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,28 +24,12 @@ pub struct DormancyAssessment {
     /// The day on which they became dormant, or broke their own rhythm if that came first. Many who stop together
     /// need none of the patience that one consumer gets.
     pub(crate) stopped_on: Option<NaiveDate>,
-    pub(crate) rhythm: Rhythm,
-    limit: Limit,
-    odds: Option<Odds>,
-    settled: NaiveDate,
-    unread_days: u64,
-}
-
-/// `days` are the days with a query, ascending. Without any, there is nothing to judge.
-///
-/// It knows of no other consumer, so it judges by the built-in prior alone and gives no odds. Statuses and alerts
-/// come from `DormancyRule::assessor` instead.
-pub fn judge(
-    days: &[NaiveDate],
-    calendar: &Calendar,
-    settled: NaiveDate,
-    fixed_days: Option<NonZeroU16>,
-) -> Option<DormancyAssessment> {
-    let threshold = fixed_days.map_or(LimitPolicy::Learnt(Patience::default()), LimitPolicy::Fixed);
-    let evidence = Evidence::default();
-    let silence =
-        (!days.is_empty()).then(|| LimitedSilence::of(Silence::after(days, calendar), threshold, &evidence))?;
-    Some(DormancyAssessment::of(days, &silence, &evidence, calendar, settled))
+    pub rhythm: Rhythm,
+    pub limit: Limit,
+    pub odds: Option<Odds>,
+    pub settled: NaiveDate,
+    /// Days of the silence that were never read, and so do not count.
+    pub unread_days: u64,
 }
 
 impl DormancyAssessment {
@@ -103,50 +83,10 @@ impl DormancyAssessment {
         self.due_on.filter(|_| self.is_dormant)
     }
 
-    /// As in "usually queries …".
-    pub fn rhythm(&self) -> String {
-        self.rhythm.in_words()
-    }
-
     /// The share of the provider's past silences, of this kind and at least this long, that went on for 120 days.
     /// Nothing before the fifth silent day, from the 120th, or with fewer than 10 such silences.
     pub fn chance_gone(&self) -> Option<f64> {
         self.odds.map(Odds::chance_gone)
-    }
-
-    /// The rule as it applies to this consumer, in one sentence.
-    pub fn rule(&self) -> String {
-        let (habit, length) = (self.habit(), counted(self.limit.days, self.limit.rest.unit()));
-        match self.limit.source {
-            LimitSource::Configured => format!("The configured limit is {}.", counted(self.limit.days, "silent day")),
-            LimitSource::OwnRhythm => format!("{habit}, so a silence of {length} is unusual."),
-            LimitSource::PastSilences => {
-                format!("{habit}, and past silences of such consumers set the limit at {length}.")
-            }
-        }
-    }
-
-    pub fn reason(&self) -> String {
-        let reason = match (self.is_dormant, self.decline) {
-            (true, _) => format!(
-                "Last queried on {}, then silent for {} up to {}, the last day reported in full. {}{}",
-                date(self.last_seen),
-                counted(self.silent_days, "day"),
-                short_date(self.settled),
-                self.rule(),
-                self.odds.map(|odds| format!(" {}", odds.in_words())).unwrap_or_default()
-            ),
-            (false, Some(decline)) => decline.in_words(),
-            (false, None) => format!("Last queried on {}. {}.", date(self.last_seen), self.habit()),
-        };
-        match self.unread_days {
-            0 => reason,
-            unread => format!("{reason} Not counted: {} never read.", counted(unread, "day")),
-        }
-    }
-
-    fn habit(&self) -> String {
-        if self.rhythm.is_known() { format!("Usually queries {}", self.rhythm()) } else { capitalised(&self.rhythm()) }
     }
 }
 
@@ -155,7 +95,17 @@ mod tests {
     use chrono::{Datelike, Weekday};
 
     use super::*;
+    use crate::analysis::dormancy::limit::LimitPolicy;
+    use crate::config::Patience;
     use crate::domain::Coverage;
+    use crate::present::status::{assessment_in_words, rhythm};
+
+    /// By the built-in prior alone, as no other consumer is known.
+    fn judge(days: &[NaiveDate], calendar: &Calendar, settled: NaiveDate) -> DormancyAssessment {
+        let (policy, evidence) = (LimitPolicy::Learnt(Patience::default()), Evidence::default());
+        let silence = LimitedSilence::of(Silence::after(days, calendar), policy, &evidence);
+        DormancyAssessment::of(days, &silence, &evidence, calendar, settled)
+    }
 
     fn day(text: &str) -> NaiveDate {
         text.parse().unwrap()
@@ -167,7 +117,7 @@ mod tests {
 
     fn assessment(days: &[NaiveDate], settled: &str) -> DormancyAssessment {
         let coverage = Coverage::default().with(Window::new(day("2025-01-01"), day("2026-12-31")));
-        judge(days, &Calendar::new(&coverage, &[]), day(settled), None).unwrap()
+        judge(days, &Calendar::new(&coverage, &[]), day(settled))
     }
 
     fn is_weekday(day: &NaiveDate) -> bool {
@@ -184,7 +134,7 @@ mod tests {
             (Status::Dormant, 9, Some(day("2026-03-06")))
         );
         assert_eq!(
-            late.reason(),
+            assessment_in_words(&late),
             "Last queried on 1 Mar 2026, then silent for 9 days up to 10 Mar, the last day reported in full. \
              Usually queries every day, so a silence of 5 days is unusual."
         );
@@ -203,7 +153,7 @@ mod tests {
         let days = days("2025-06-02", "2026-03-02", |day| day.weekday() == Weekday::Mon);
         assert_eq!(assessment(&days, "2026-03-16").status(), Status::Active);
         let late = assessment(&days, "2026-03-17");
-        assert_eq!((late.status(), late.rhythm().as_str()), (Status::Dormant, "about once a week"));
+        assert_eq!((late.status(), rhythm(late.rhythm).as_str()), (Status::Dormant, "about once a week"));
     }
 
     #[test]
@@ -215,9 +165,9 @@ mod tests {
     #[test]
     fn regular_breaks_make_no_schedule_and_one_break_no_decline() {
         let breaks = days("2025-10-01", "2026-02-28", |day| day.month() % 2 == 1 || !(10..16).contains(&day.day()));
-        assert_eq!(assessment(&breaks, "2026-03-01").rhythm(), "most days");
+        assert_eq!(rhythm(assessment(&breaks, "2026-03-01").rhythm), "most days");
         let first_third = days("2025-06-01", "2026-02-28", |day| day.day() <= 10);
-        assert_eq!(assessment(&first_third, "2026-03-01").rhythm(), "about once a month");
+        assert_eq!(rhythm(assessment(&first_third, "2026-03-01").rhythm), "about once a month");
         let back = days("2025-10-01", "2026-03-21", |day| day.month() != 3 || !(2..19).contains(&day.day()));
         assert_eq!(assessment(&back, "2026-03-19").status(), Status::Active);
     }
@@ -237,10 +187,13 @@ mod tests {
         let days = days("2025-09-01", "2026-01-31", |_| true);
         let read =
             [Window::new(day("2025-09-01"), day("2026-02-01")), Window::new(day("2026-03-01"), day("2026-03-05"))];
-        let assessment =
-            judge(&days, &Calendar::new(&read.into_iter().collect(), &[]), day("2026-03-02"), None).unwrap();
+        let assessment = judge(&days, &Calendar::new(&read.into_iter().collect(), &[]), day("2026-03-02"));
         assert_eq!((assessment.status(), assessment.silent_days), (Status::Active, 3));
-        assert!(assessment.reason().ends_with("Not counted: 27 days never read."), "{}", assessment.reason());
+        assert!(
+            assessment_in_words(&assessment).ends_with("Not counted: 27 days never read."),
+            "{}",
+            assessment_in_words(&assessment)
+        );
     }
 
     #[test]
@@ -249,6 +202,6 @@ mod tests {
         let light = days("2026-02-28", "2026-03-27", |day| matches!(day.weekday(), Weekday::Tue | Weekday::Thu));
         let assessment = assessment(&[busy, light].concat(), "2026-03-27");
         assert_eq!(assessment.status(), Status::Declining);
-        assert_eq!(assessment.reason(), "Active on 8 of the last 28 days, against about 20 before.");
+        assert_eq!(assessment_in_words(&assessment), "Active on 8 of the last 28 days, against about 20 before.");
     }
 }

@@ -8,7 +8,7 @@ use crate::domain::{Coverage, Window, shifted};
 
 /// The days on which a consumer does not query.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct DaysOff {
+pub struct DaysOff {
     pub saturday: bool,
     pub sunday: bool,
     /// From 24 December to 1 January.
@@ -31,10 +31,6 @@ impl DaysOff {
     }
 
     /// What a day that counts is called.
-    pub fn unit(self) -> &'static str {
-        if self.keeps_weekends() { "working day" } else { "day" }
-    }
-
     pub fn counting_weekends(self) -> Self {
         Self { saturday: false, sunday: false, ..self }
     }

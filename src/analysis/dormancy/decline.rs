@@ -2,7 +2,6 @@
 
 use chrono::NaiveDate;
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 use super::calendar::{Calendar, DaysOff};
 use crate::domain::{Window, shifted};
@@ -13,24 +12,10 @@ const BASELINE_DAYS: i64 = 84;
 const SEASONS: [&[i64]; 2] = [&[91, 182], &[364]];
 
 /// What fell, and from what.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decline {
     ActiveDays { now: u64, usual: u64 },
     Users { now: u64, usual: u64 },
-}
-
-impl Decline {
-    pub fn in_words(self) -> String {
-        match self {
-            Self::ActiveDays { now, usual } => {
-                format!("Active on {now} of the last 28 days, against about {usual} before.")
-            }
-            Self::Users { now, usual } => {
-                format!("Still queried, but distinct users in 28 days are down to {now}, from about {usual}.")
-            }
-        }
-    }
 }
 
 /// The days that a decline is measured over, and the baseline before them.

@@ -11,7 +11,6 @@ use super::calendar::{Calendar, DaysOff};
 use super::rhythm::SHORTEST_LIMIT;
 use super::silence::{Silence, SilenceKind};
 use crate::domain::{Month, Window, shifted};
-use crate::support::format::count;
 
 /// A consumer who is silent for so many days has gone.
 const GONE_DAYS: u32 = 120;
@@ -104,22 +103,14 @@ impl Evidence {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Odds {
-    gone: u32,
-    ended: u32,
+pub struct Odds {
+    pub gone: u32,
+    pub ended: u32,
 }
 
 impl Odds {
     pub fn chance_gone(self) -> f64 {
         f64::from(self.gone) / f64::from(self.gone + self.ended)
-    }
-
-    pub fn in_words(self) -> String {
-        let ended = if self.ended == 0 { "none".to_owned() } else { count(self.ended) };
-        format!(
-            "Of {} silences like this among your consumers, {ended} ended in a return.",
-            count(self.gone + self.ended)
-        )
     }
 }
 

@@ -20,7 +20,7 @@ pub(super) enum LimitPolicy {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Limit {
+pub struct Limit {
     pub days: u32,
     /// What it does not count.
     pub rest: DaysOff,
@@ -30,7 +30,7 @@ pub(super) struct Limit {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum LimitSource {
+pub enum LimitSource {
     Configured,
     OwnRhythm,
     PastSilences,

@@ -6,11 +6,11 @@
 pub(super) mod assessment;
 pub(super) mod calendar;
 pub(super) mod decline;
-mod evidence;
+pub(super) mod evidence;
 mod holidays;
-mod limit;
+pub(super) mod limit;
 mod regions;
-mod rhythm;
+pub(super) mod rhythm;
 pub(super) mod rule;
 mod silence;
 pub(super) mod trade_off;

@@ -4,7 +4,6 @@ use chrono::{Datelike, NaiveDate, Weekday};
 
 use super::calendar::{Calendar, DaysOff};
 use crate::domain::shifted;
-use crate::support::format;
 
 pub(super) const LEARNING_DAYS: i64 = 365;
 /// Fewer active days than this show no rhythm.
@@ -20,17 +19,17 @@ const CEILING: (u32, u32) = (90, 100);
 const STEADY_SHARE: f64 = 0.8;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Rhythm {
+pub struct Rhythm {
     pub rest: DaysOff,
     /// So many silent days, not counting rest days, are unusual.
     pub limit: u32,
     /// So are this many silent days of any kind.
     pub ceiling: u32,
-    habit: Habit,
+    pub habit: Habit,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Habit {
+pub enum Habit {
     /// Only so many active days.
     Unknown(usize),
     /// A schedule, with this many days from one run to the next.
@@ -88,23 +87,6 @@ impl Rhythm {
     /// Whether they were present on most days all year, with no habit of longer pauses.
     pub fn is_steady(&self) -> bool {
         self.limit == SHORTEST_LIMIT && matches!(self.habit, Habit::Share(STEADY_SHARE.., _))
-    }
-
-    /// As in "usually queries …".
-    pub fn in_words(&self) -> String {
-        let unit = self.rest.unit();
-        match self.habit {
-            Habit::Unknown(days) => format!("seen on only {}", format::counted(days, "day")),
-            Habit::Every(6..=8) => "about once a week".to_owned(),
-            Habit::Every(13..=15) => "about every two weeks".to_owned(),
-            Habit::Every(26..=35) => "about once a month".to_owned(),
-            Habit::Every(84..=95) => "about once a quarter".to_owned(),
-            Habit::Every(days) => format!("about every {days} days"),
-            Habit::Share(0.97.., _) => format!("every {unit}"),
-            Habit::Share(0.6.., _) => format!("most {unit}s"),
-            Habit::Share(_, spacing @ ..4.7) => format!("about {:.0} days a week", (7.0 / spacing).max(2.0)),
-            Habit::Share(_, spacing) => format!("now and then, about every {spacing:.0} days"),
-        }
     }
 
     pub fn is_known(&self) -> bool {

@@ -1,13 +1,14 @@
-//! Applies the six rules that are no status to every consumer, on one day. Statuses come from `Population::judge`.
+//! Finds every consumer's signals on one day: the one that their status is, and those of the other rules.
 
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::evidence::Evidence;
 use super::moves::{self, Newcomers};
 use super::outages::Scopes;
-use super::signal::{JudgedDay, ProductUse, Signal};
+use super::signal::{Detected, JudgedDay, ProductUse, Signal, Subject};
 use super::volume::{Series, Shift};
 use super::{products, purchases};
 use crate::analysis::context::consumer_windows::ConsumerWindows;
@@ -15,8 +16,9 @@ use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::{ConsumerKey, ProviderSet};
 use crate::analysis::usage::history::UsageHistory;
+use crate::analysis::usage::population::StatusDetail;
 use crate::analysis::usage::population::{Population, Statuses};
-use crate::domain::{Coverage, SignalKind, Status, Window};
+use crate::domain::{Coverage, Status, Window};
 
 /// What can be worked out once, however many days are judged.
 pub(crate) struct Detector {
@@ -85,14 +87,14 @@ impl Detector {
     }
 
     /// The signals of each of the population's consumers.
-    pub fn on(
+    pub(super) fn on(
         &self,
         day: JudgedDay<'_>,
         windows: &ConsumerWindows<'_>,
         population: &Population,
         statuses: &Statuses,
         entities: &EntityIndex<'_>,
-    ) -> Vec<Vec<Signal>> {
+    ) -> Vec<Vec<Detected>> {
         let uses = population.products.iter().zip(&statuses.products);
         let uses = uses.map(|(history, status_detail)| ProductUse::new(history, status_detail, entities)).collect_vec();
         let uses_of = |consumer: ConsumerKey| {
@@ -122,7 +124,7 @@ impl Detector {
                         signals.extend(products::dropped(product, used, day));
                         signals.extend(products::taken_up(product, used, day));
                     }
-                    signals.retain(|signal| settings.is_on(signal.kind));
+                    signals.retain(|signal| settings.is_on(signal.kind()));
                     if let Some(volume) = self.volume(history, &self.shifts[place], day, entities) {
                         add_unless_explained(volume, &mut signals);
                     }
@@ -139,7 +141,8 @@ impl Detector {
                 }
                 _ => {}
             }
-            signals.retain(|signal| settings.is_on(signal.kind));
+            signals.retain(|signal| settings.is_on(signal.kind()));
+            signals.extend(status_signal(history, status_detail, entities).map(Detected::Open));
             signals
         };
         (0..population.consumers.len()).into_par_iter().map(of_consumer).collect()
@@ -151,9 +154,9 @@ impl Detector {
         shifts: &[Shift],
         day: JudgedDay<'_>,
         entities: &EntityIndex<'_>,
-    ) -> Option<Signal> {
+    ) -> Option<Detected> {
         let shift = shifts.iter().rfind(|shift| shift.opened_on <= day.settled)?;
-        shift.signal(day.settled, |days| self.series(judged_part(history), days, entities))
+        shift.signal(whole(history, entities), day.settled, |days| self.series(judged_part(history), days, entities))
     }
 }
 
@@ -162,14 +165,31 @@ fn judged_part(history: &UsageHistory) -> &UsageHistory {
     history.listed.as_ref().map_or(history, |listed| &listed.history)
 }
 
-/// A fall that began as a product was dropped is that same event, and goes into its reason.
-fn add_unless_explained(volume: Signal, signals: &mut Vec<Signal>) {
-    let explains = |signal: &&mut Signal| {
-        let distance = (signal.silent_after.unwrap_or(signal.since) - volume.since).num_days().abs();
-        signal.kind == SignalKind::ProductDropped && !signal.is_resolved && distance <= 7
+fn whole(history: &UsageHistory, entities: &EntityIndex<'_>) -> Subject {
+    Subject { consumer: entities.consumers[history.consumer].clone(), product: None }
+}
+
+/// It is there even if its kind is turned off, so that alerts can follow its episode and say why they wait.
+fn status_signal(history: &UsageHistory, detail: &StatusDetail, entities: &EntityIndex<'_>) -> Option<Signal> {
+    let evidence = Evidence::of_status(detail)?;
+    let since = match &evidence {
+        Evidence::Dormant(assessment) => assessment.dormant_since(),
+        _ => detail.since,
     };
-    match signals.iter_mut().find(explains).filter(|_| volume.is_risk && !volume.is_resolved) {
-        Some(dropped) => dropped.reason = format!("{} {}", dropped.reason, volume.reason),
-        None => signals.push(volume),
+    Some(Signal::new(whole(history, entities), since, evidence))
+}
+
+/// A fall that began as a product was dropped is that same event, and becomes part of its evidence.
+fn add_unless_explained(volume: Detected, found: &mut Vec<Detected>) {
+    if let Detected::Open(Signal { evidence: Evidence::VolumeDrop(fall), .. }) = &volume {
+        for other in found.iter_mut() {
+            let Detected::Open(Signal { evidence: Evidence::ProductDropped(dropped), .. }) = other else { continue };
+            let stopped = dropped.silence.map_or(dropped.on, |silence| silence.last_seen);
+            if (stopped - fall.since).num_days().abs() <= 7 {
+                dropped.volume = Some(fall.clone());
+                return;
+            }
+        }
     }
+    found.push(volume);
 }

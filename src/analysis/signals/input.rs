@@ -5,12 +5,12 @@ use std::sync::mpsc::sync_channel;
 use std::thread;
 
 use chrono::NaiveDate;
-use itertools::{Itertools, izip};
+use itertools::{Either, Itertools, izip};
 use rayon::prelude::*;
 
 use super::detector::Detector;
 use super::outages::{self, Outage};
-use super::signal::{JudgedDay, Signal};
+use super::signal::{Detected, JudgedDay, Recovery, Signal};
 use crate::analysis::context::consumer_windows::ConsumerWindows;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
@@ -19,7 +19,7 @@ use crate::analysis::dormancy::assessment::DormancyAssessment;
 use crate::analysis::dormancy::decline::days_in;
 use crate::analysis::dormancy::trade_off::{self, ReplayedDays, TradeOffRow};
 use crate::analysis::usage::population::{Population, Statuses, active_days};
-use crate::domain::{AlertKind, Period, SignalKind, Status, View, Window, shifted};
+use crate::domain::{Period, Status, View, Window, shifted};
 use crate::facts::History;
 use crate::support::error::Result;
 
@@ -36,7 +36,7 @@ pub struct AlertInput {
     /// Those of several providers that have not been read lately, each with its last day if it has one.
     pub stale_providers: BTreeMap<String, Option<NaiveDate>>,
     /// One for each consumer, in the order of their ids.
-    pub cases: Vec<ConsumerState>,
+    pub consumers: Vec<ConsumerState>,
     pub outages: Vec<Outage>,
     /// For each scope that can have an outage, the last active day of each of its regular consumers.
     pub last_days: outages::LastDays,
@@ -47,30 +47,23 @@ pub struct ConsumerState {
     pub consumer: String,
     pub status: Status,
     /// What the dormancy rule makes of them. Nothing if they never queried.
-    pub verdict: Option<DormancyAssessment>,
+    pub assessment: Option<DormancyAssessment>,
     /// The last three active days, the newest first.
     pub last_days: [Option<NaiveDate>; 3],
     /// For one who never queried, whether we know when they started.
     pub has_start: bool,
     pub active_days_28d: u64,
     pub users_28d: Option<u64>,
-    /// Their signals other than the status: those that are open, and those that were resolved last.
+    /// Those that are open, also where another covers them.
     pub signals: Vec<Signal>,
+    /// The signals that last ended well. An episode finds the end of a status itself.
+    pub recoveries: Vec<Recovery>,
 }
 
 impl ConsumerState {
-    /// The signal that their status is, unless it is explained by a move.
-    pub(crate) fn status_signal(&self) -> Option<SignalKind> {
-        AlertKind::of(self.status).map(SignalKind::from).filter(|_| !self.has_open(SignalKind::Moved))
-    }
-
-    pub(crate) fn has_open(&self, kind: SignalKind) -> bool {
-        self.signals.iter().any(|signal| signal.kind == kind && !signal.is_resolved)
-    }
-
     /// Their limit of silence, in calendar days.
     pub fn pause_days(&self) -> Option<i64> {
-        self.verdict.and_then(|assessment| Some((assessment.due_on? - assessment.last_seen).num_days()))
+        self.assessment.and_then(|assessment| Some((assessment.due_on? - assessment.last_seen).num_days()))
     }
 }
 
@@ -93,18 +86,23 @@ impl AlertInput {
         };
         let windows = ConsumerWindows::new(entities, data_window);
         let signals = detector.on(day, &windows, population, statuses, entities);
-        let cases =
+        let consumers =
             izip!(&population.consumers, &statuses.consumers, signals).map(|(history, status_detail, signals)| {
                 let arrived = history.days.partition_point(|day| *day <= visible);
+                let (signals, recoveries) = signals.into_iter().partition_map(|detected| match detected {
+                    Detected::Open(signal) => Either::Left(signal),
+                    Detected::Recovered(recovery) => Either::Right(recovery),
+                });
                 ConsumerState {
                     consumer: entities.consumers[history.consumer].clone(),
                     status: status_detail.status,
-                    verdict: status_detail.assessment,
+                    assessment: status_detail.assessment,
                     last_days: [1, 2, 3].map(|back| Some(history.days[arrived.checked_sub(back)?])),
                     has_start: status_detail.since.is_some(),
                     active_days_28d: days_in(&history.days, windows.of(history.consumer).window(Period::FourWeeks)),
                     users_28d: status_detail.users,
                     signals,
+                    recoveries,
                 }
             });
         let (outages, last_days) =
@@ -113,14 +111,17 @@ impl AlertInput {
             today,
             stale_since: data_window.is_stale(today).then_some(data_window.span.last),
             stale_providers: data_window.stale_providers().map(|(name, last)| (name.to_owned(), last)).collect(),
-            cases: cases.collect(),
+            consumers: consumers.collect(),
             outages,
             last_days,
         }
     }
 
-    pub fn case(&self, consumer: &str) -> Option<&ConsumerState> {
-        self.cases.binary_search_by(|case| case.consumer.as_str().cmp(consumer)).ok().map(|index| &self.cases[index])
+    pub fn consumer(&self, consumer: &str) -> Option<&ConsumerState> {
+        self.consumers
+            .binary_search_by(|state| state.consumer.as_str().cmp(consumer))
+            .ok()
+            .map(|index| &self.consumers[index])
     }
 }
 
@@ -188,7 +189,12 @@ impl<'a> Replay<'a> {
         let mut alert_input =
             AlertInput::of(&self.population, statuses, &self.entities, &self.detector, data_window, day, visible);
         // Without a day on which they started, today's consumers would be blamed for the time before they came.
-        alert_input.cases.retain(|case| case.verdict.is_some() || case.has_start || !case.signals.is_empty());
+        alert_input.consumers.retain(|state| {
+            state.assessment.is_some()
+                || state.has_start
+                || !state.recoveries.is_empty()
+                || state.signals.iter().any(|signal| !signal.kind.is_status())
+        });
         // A provider whose history begins later was not yet waited for.
         alert_input.stale_providers.retain(|_, last| last.is_some());
         alert_input

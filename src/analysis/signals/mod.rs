@@ -4,14 +4,14 @@
 //! so `backtest` replays exactly what `notify` would have said.
 
 pub(super) mod detector;
+pub(super) mod evidence;
 pub(super) mod input;
 mod moves;
 pub(super) mod outages;
 mod products;
 mod purchases;
 pub(super) mod ranking;
-mod seasons;
+pub(super) mod seasons;
 pub(super) mod signal;
 mod usual_week;
 mod volume;
-pub(super) mod worklist;

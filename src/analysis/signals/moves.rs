@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use chrono::NaiveDate;
 use itertools::Itertools;
 
-use super::signal::{JudgedDay, ProductUse, Signal};
+use super::evidence::{Evidence, Move, MovedAccount};
+use super::signal::{Detected, JudgedDay, ProductUse, Subject};
 use crate::analysis::context::entities::{Account, EntityIndex};
 use crate::analysis::context::keys::ConsumerKey;
-use crate::domain::{SignalKind, Window, shifted};
-use crate::support::format::{self, date};
+use crate::domain::{Window, shifted};
 
 /// The new account starts within this many days of the old one's last query, before or after.
 const HANDOVER_DAYS: i64 = 30;
@@ -67,7 +67,7 @@ impl Newcomers {
         last_seen: NaiveDate,
         day: JudgedDay<'_>,
         carries_on: impl Fn(ConsumerKey) -> bool,
-    ) -> Option<Signal> {
+    ) -> Option<Detected> {
         let distance = |account: &Account| (account.days[0] - last_seen).num_days().abs();
         let old = entities.accounts_of(consumer).map(|(_, account)| account);
         let old = old.filter(|account| account.days.binary_search(&last_seen).is_ok()).collect_vec();
@@ -85,39 +85,17 @@ impl Newcomers {
             .map(|&place| &entities.accounts.as_slice()[place])
             .filter(is_successor)
             .min_by_key(|new| (distance(new), &new.id))?;
-        Some(Signal::open(
-            SignalKind::Moved,
-            None,
-            new.days[0],
-            Self::reason(entities, consumer, old.first()?, new, last_seen),
-        ))
-    }
-
-    fn reason(
-        entities: &EntityIndex<'_>,
-        consumer: ConsumerKey,
-        old: &Account,
-        new: &Account,
-        last_seen: NaiveDate,
-    ) -> String {
-        let named = |account: &Account| {
-            format!("{} ({})", format::one_line(account.account_name().unwrap_or_default(), 80), account.id.locator())
+        let moved = |account: &Account, day| MovedAccount {
+            id: account.id.clone(),
+            name: account.account_name().unwrap_or_default().to_owned(),
+            day,
         };
         let id = &entities.consumers[consumer];
-        let region = new.id.region();
-        let remedy = match entities.inputs.customer(id) {
-            Some(_) => "If it is theirs, add this row to the roster".to_owned(),
-            None => "If both are one customer's, give both that CUSTOMER_ID in the roster, as in this row".to_owned(),
-        };
-        format!(
-            "{} last queried on {}, and {} of the same organization began on {}. {remedy}: CUSTOMER_ID {}, CONSUMER_ACCOUNT {}, CONSUMER_REGION {}.",
-            named(old),
-            date(last_seen),
-            named(new),
-            date(new.days[0]),
-            format::one_line(id, 80),
-            new.id.locator(),
-            region.name(),
-        )
+        let evidence = Evidence::Moved(Move {
+            from: moved(old.first()?, last_seen),
+            to: moved(new, new.days[0]),
+            is_customer: entities.inputs.customer(id).is_some(),
+        });
+        Some(Detected::open(Subject { consumer: id.clone(), product: None }, new.days[0], evidence))
     }
 }

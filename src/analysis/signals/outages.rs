@@ -10,8 +10,7 @@ use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::ConsumerKey;
 use crate::analysis::dormancy::assessment::DormancyAssessment;
 use crate::analysis::usage::population::{Population, Statuses};
-use crate::domain::{Status, Window, shifted};
-use crate::support::format::{self, date};
+use crate::domain::{OutageScope, Status, Window, shifted};
 
 /// Two can stop together by chance.
 const FEWEST_STOPPED: usize = 3;
@@ -22,25 +21,13 @@ const RECENT_DAYS: i64 = 28;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Outage {
-    /// As in "consumers in AWS_US_EAST_1" or "consumers of Product Insights".
-    pub scope: String,
+    pub scope: OutageScope,
     /// The last day on which any of those who stopped was seen.
     pub since: NaiveDate,
     pub stopped: Vec<String>,
     pub normally_active: usize,
     /// Everyone in the scope whose present silence may have the same cause, the occasional users too.
     pub affected: Vec<String>,
-}
-
-impl Outage {
-    pub fn in_words(&self) -> String {
-        let (stopped, normal) = (format::count(self.stopped.len()), format::count(self.normally_active));
-        format!(
-            "{stopped} of {normal} normally active {} stopped together, with no query since {}.",
-            self.scope,
-            date(self.since)
-        )
-    }
 }
 
 struct ScopeMember {
@@ -54,7 +41,7 @@ struct ScopeMember {
 }
 
 /// The groups that can stop together: everyone, each product's consumers and each region's.
-pub(super) struct Scopes(BTreeMap<String, Vec<Membership>>);
+pub(super) struct Scopes(BTreeMap<OutageScope, Vec<Membership>>);
 
 /// Each has a place among the population's consumers or products.
 enum Membership {
@@ -66,31 +53,29 @@ enum Membership {
 
 impl Scopes {
     pub fn of(population: &Population, entities: &EntityIndex<'_>) -> Self {
-        let mut scopes = BTreeMap::<String, Vec<Membership>>::new();
+        let mut scopes = BTreeMap::<OutageScope, Vec<Membership>>::new();
         for (place, history) in population.consumers.iter().enumerate() {
-            scopes.entry("consumers".to_owned()).or_default().push(Membership::Consumer(place));
+            scopes.entry(OutageScope::Everyone).or_default().push(Membership::Consumer(place));
             let accounts = entities.accounts_of(history.consumer);
             let regions = accounts.map(|(_, account)| (account.id.region(), &account.days)).into_group_map();
             let is_in_one = regions.len() == 1;
             for (region, days) in regions {
-                scopes.entry(format!("consumers in {}", format::one_line(region.name(), 80))).or_default().push(
-                    match is_in_one {
-                        true => Membership::Consumer(place),
-                        false => Membership::Region(place, days.into_iter().kmerge().dedup().copied().collect()),
-                    },
-                );
+                scopes.entry(OutageScope::Region(region.name().to_owned())).or_default().push(match is_in_one {
+                    true => Membership::Consumer(place),
+                    false => Membership::Region(place, days.into_iter().kmerge().dedup().copied().collect()),
+                });
             }
         }
         for (place, history) in population.products.iter().enumerate() {
-            let product = format::one_line(&entities.products[history.product.unwrap_or_default()], 80);
-            scopes.entry(format!("consumers of {product}")).or_default().push(Membership::Product(place));
+            let product = entities.products[history.product.unwrap_or_default()].clone();
+            scopes.entry(OutageScope::Product(product)).or_default().push(Membership::Product(place));
         }
         Self(scopes)
     }
 }
 
 /// For each scope, the last day of each of its normally active consumers.
-pub type LastDays = BTreeMap<String, Vec<NaiveDate>>;
+pub type LastDays = BTreeMap<OutageScope, Vec<NaiveDate>>;
 
 pub(super) fn detect(
     scopes: &Scopes,
@@ -128,7 +113,7 @@ pub(super) fn detect(
     let fit = |outage: &Outage| {
         (
             std::cmp::Reverse((10 * outage.stopped.len() / outage.normally_active, outage.stopped.len())),
-            outage.scope == "consumers",
+            outage.scope == OutageScope::Everyone,
         )
     };
     let (mut outages, mut named) = (outages.sorted_by_key(fit).collect_vec(), BTreeSet::new());
@@ -152,7 +137,7 @@ impl ScopeMember {
 }
 
 fn stop_among(
-    scope: String,
+    scope: OutageScope,
     members: &[ScopeMember],
     entities: &EntityIndex<'_>,
     settled: NaiveDate,

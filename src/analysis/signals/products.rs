@@ -3,10 +3,10 @@
 use chrono::NaiveDate;
 use itertools::Itertools;
 
-use super::signal::{GROWTH_DAYS, JudgedDay, OPEN_DAYS, ProductUse, Signal};
+use super::evidence::{DroppedProduct, Evidence, NewProduct, RecoveryEvidence};
+use super::signal::{Detected, GROWTH_DAYS, JudgedDay, OPEN_DAYS, ProductUse};
 use crate::analysis::dormancy::assessment::DormancyAssessment;
 use crate::domain::{SignalKind, Status, Window, shifted};
-use crate::support::format::{self, counted, date};
 
 /// A product with fewer active days than this was only tried, so its silence is no loss.
 const ESTABLISHED_DAYS: usize = 10;
@@ -17,17 +17,14 @@ const HABIT_DAYS: usize = 4;
 /// Products that a consumer starts on within this many days of each other are one arrival.
 const ARRIVAL_DAYS: i64 = 28;
 
-pub(super) fn dropped(product: &ProductUse<'_>, all: &[ProductUse<'_>], day: JudgedDay<'_>) -> Option<Signal> {
+pub(super) fn dropped(product: &ProductUse<'_>, all: &[ProductUse<'_>], day: JudgedDay<'_>) -> Option<Detected> {
     let days = product.history.within(Window::through(day.visible)).map(|(day, _)| day);
-    let (name, status_detail) = (product.shown(), product.status_detail);
-    let (since, what) = match (status_detail.status, status_detail.assessment) {
-        (Status::Uninstalled, _) if days.clone().nth(HABIT_DAYS - 1).is_some() => {
-            (status_detail.since?, format!("Uninstalled {name} on {}.", date(status_detail.since?)))
-        }
+    let status_detail = product.status_detail;
+    let (since, silence) = match (status_detail.status, status_detail.assessment) {
+        (Status::Uninstalled, _) if days.clone().nth(HABIT_DAYS - 1).is_some() => (status_detail.since?, None),
         (Status::Dormant | Status::Active | Status::Declining, Some(silence)) if has_stopped(&silence) => {
             days.clone().nth(ESTABLISHED_DAYS - 1)?;
-            let (last, rhythm) = (date(silence.last_seen), silence.rhythm());
-            (silence.stopped_on?, format!("Last queried {name} on {last}, and used to query it {rhythm}."))
+            (silence.stopped_on?, Some(silence))
         }
         _ => return back_in_use(product, day),
     };
@@ -35,11 +32,10 @@ pub(super) fn dropped(product: &ProductUse<'_>, all: &[ProductUse<'_>], day: Jud
     let goes_on = |other: &&ProductUse<'_>| {
         other.is_in_use() && (status_detail.status == Status::Uninstalled || other.last_seen() >= Some(since))
     };
-    let others = all.iter().filter(goes_on).map(ProductUse::shown).collect_vec();
+    let others = all.iter().filter(goes_on).map(|other| other.name.to_owned()).collect_vec();
     (!others.is_empty() && day.today <= shifted(since, OPEN_DAYS)).then(|| {
-        let reason = format!("{what} They still use {}.", format::list(others, 3));
-        let silent_after = product.last_seen().filter(|_| status_detail.status != Status::Uninstalled);
-        Signal { silent_after, ..Signal::open(SignalKind::ProductDropped, Some(product.name), since, reason) }
+        let dropped = DroppedProduct { on: since, silence, still_used: others, volume: None };
+        Detected::open(product.subject(), since, Evidence::ProductDropped(dropped))
     })
 }
 
@@ -50,18 +46,18 @@ fn has_stopped(silence: &DormancyAssessment) -> bool {
 }
 
 /// A stray visit is no return, so the last few active days must be about as close together as they used to be.
-fn back_in_use(product: &ProductUse<'_>, day: JudgedDay<'_>) -> Option<Signal> {
+fn back_in_use(product: &ProductUse<'_>, day: JudgedDay<'_>) -> Option<Detected> {
     let days = &product.history.days[..product.history.days.partition_point(|active| *active <= day.visible)];
     let last = days.last_chunk::<HABIT_DAYS>().filter(|_| product.is_in_use())?;
     let steps = days.windows(2).rev().map(|pair| (pair[1] - pair[0]).num_days());
     let usual = steps.clone().take(40).sorted_unstable().collect_vec();
-    steps.take(HABIT_DAYS - 1).all(|step| step <= 2 * usual[usual.len() / 2] + 3).then(|| {
-        let reason = format!("Is querying {} regularly again.", product.shown());
-        Signal::resolved(SignalKind::ProductDropped, Some(product.name), last[0], reason)
-    })
+    steps
+        .take(HABIT_DAYS - 1)
+        .all(|step| step <= 2 * usual[usual.len() / 2] + 3)
+        .then(|| product.recovered(SignalKind::ProductDropped, last[0], RecoveryEvidence::ProductInUse))
 }
 
-pub(super) fn taken_up(product: &ProductUse<'_>, all: &[ProductUse<'_>], day: JudgedDay<'_>) -> Option<Signal> {
+pub(super) fn taken_up(product: &ProductUse<'_>, all: &[ProductUse<'_>], day: JudgedDay<'_>) -> Option<Detected> {
     let first_of = |product: &ProductUse<'_>| product.history.days.first().copied();
     let (first, last) = (first_of(product)?, product.last_seen()?);
     if first <= day.opening_ends || day.today > shifted(first, GROWTH_DAYS) || !product.is_in_use() {
@@ -74,16 +70,10 @@ pub(super) fn taken_up(product: &ProductUse<'_>, all: &[ProductUse<'_>], day: Ju
     let is_kept = |other: &&ProductUse<'_>| {
         first_of(other).is_some_and(is_older) && other.is_in_use() && other.last_seen() >= Some(shifted(first, 7))
     };
-    let others = all.iter().filter(is_kept).map(ProductUse::shown).collect_vec();
+    let others = all.iter().filter(is_kept).map(|other| other.name.to_owned()).collect_vec();
     (days >= HABIT_DAYS && last >= shifted(first, 7) && !others.is_empty()).then(|| {
-        let reason = format!(
-            "Took up {} on {}, beside {}, and has run {} on {}.",
-            product.shown(),
-            date(first),
-            format::list(others, 3),
-            counted(product.history.queries_in(so_far), "query"),
-            counted(days, "day"),
-        );
-        Signal::open(SignalKind::Expanding, Some(product.name), first, reason)
+        let queries = product.history.queries_in(so_far);
+        let new = NewProduct { first_query: first, beside: others, queries, active_days: days };
+        Detected::open(product.subject(), first, Evidence::ProductTakenUp(new))
     })
 }

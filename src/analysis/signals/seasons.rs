@@ -29,19 +29,12 @@ const LEAST_STEP: f64 = 2.0;
 const ALIKE: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Cycle {
+pub enum Cycle {
     Month,
     Quarter,
 }
 
 impl Cycle {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Month => "month",
-            Self::Quarter => "quarter",
-        }
-    }
-
     fn months(self) -> usize {
         match self {
             Self::Month => 1,

@@ -1,50 +1,100 @@
-//! A signal that is no status, and the inputs of the rules that find one.
+//! A reason to contact a consumer, with its evidence, and the inputs of the rules that find one.
 
 use chrono::NaiveDate;
 
+use super::evidence::{Evidence, RecoveryEvidence, Trial};
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::usage::history::UsageHistory;
 use crate::analysis::usage::population::StatusDetail;
-use crate::domain::{Coverage, SignalKind, Status};
-use crate::support::format;
+use crate::domain::{Coverage, SignalKey, SignalKind, Status, shifted};
 
 /// A cancellation, a dropped product or a fall in volume is the new normal after this long.
 pub(super) const OPEN_DAYS: i64 = 180;
 /// Growth is news for this long.
 pub(super) const GROWTH_DAYS: i64 = 60;
 
-/// A reason to contact a consumer, other than their status.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Signal {
     pub kind: SignalKind,
-    /// Nothing if it is about the whole consumer.
+    pub subject: Subject,
+    /// `None` for one who never queried and has no start date. A replay does not date a decline either.
+    pub since: Option<NaiveDate>,
+    pub evidence: Evidence,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Subject {
+    pub consumer: String,
+    /// `None` if it is about the whole consumer.
     pub product: Option<String>,
+}
+
+/// A signal that has ended well, which is told to whoever heard of it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Recovery {
+    pub kind: SignalKind,
+    pub subject: Subject,
     pub since: NaiveDate,
-    /// Why it is open, or how it was resolved.
-    pub reason: String,
-    /// It has ended well, which is told to whoever heard of it.
-    pub is_resolved: bool,
-    /// Whether it may lose the customer. Its kind says so, but for the trial of a further product.
-    pub is_risk: bool,
-    /// If it rests on missing queries, the last day before they went missing. An incident can hold such a signal.
-    pub silent_after: Option<NaiveDate>,
+    pub evidence: RecoveryEvidence,
+}
+
+/// What a rule found.
+pub(super) enum Detected {
+    Open(Signal),
+    Recovered(Recovery),
 }
 
 impl Signal {
-    pub(crate) fn open(kind: SignalKind, product: Option<&str>, since: NaiveDate, reason: String) -> Self {
-        Self {
-            kind,
-            product: product.map(str::to_owned),
-            since,
-            reason,
-            is_resolved: false,
-            is_risk: kind.is_risk(),
-            silent_after: None,
-        }
+    pub fn new(subject: Subject, since: Option<NaiveDate>, evidence: Evidence) -> Self {
+        Self { kind: evidence.kind(), subject, since, evidence }
     }
 
-    pub(crate) fn resolved(kind: SignalKind, product: Option<&str>, since: NaiveDate, reason: String) -> Self {
-        Self { is_resolved: true, ..Self::open(kind, product, since, reason) }
+    pub fn product(&self) -> Option<&str> {
+        self.subject.product.as_deref()
+    }
+
+    pub fn key(&self) -> SignalKey {
+        SignalKey { kind: self.kind, product: self.subject.product.clone(), since: self.since }
+    }
+
+    /// Whether it may lose the customer. One who lets the trial of a further product end is still a customer.
+    pub fn is_risk(&self) -> bool {
+        self.kind.is_risk() && !matches!(self.evidence, Evidence::TrialEnding(Trial { uses_another_product: true, .. }))
+    }
+
+    /// The kind among a consumer's signals that says the same as this one, and more.
+    pub fn covered_in(&self, all: &[Self]) -> Option<SignalKind> {
+        self.kind.covered_by().filter(|cover| all.iter().any(|other| other.kind == *cover))
+    }
+
+    /// If it rests on missing queries, the last day before they went missing. An incident can hold such a signal.
+    pub fn silent_after(&self) -> Option<NaiveDate> {
+        match &self.evidence {
+            Evidence::Dormant(assessment) | Evidence::Declining(assessment) => Some(assessment.last_seen),
+            // A weekday team's last day at the old level may be the Friday before.
+            Evidence::VolumeDrop(change) => Some(shifted(change.since, -3)),
+            Evidence::ProductDropped(dropped) => dropped.silence.map(|silence| silence.last_seen),
+            Evidence::Cancelled(_)
+            | Evidence::Uninstalled
+            | Evidence::NeverActivated
+            | Evidence::TrialEnding(_)
+            | Evidence::Moved(_)
+            | Evidence::VolumeRise(_)
+            | Evidence::ProductTakenUp(_) => None,
+        }
+    }
+}
+
+impl Detected {
+    pub fn open(subject: Subject, since: NaiveDate, evidence: Evidence) -> Self {
+        Self::Open(Signal::new(subject, Some(since), evidence))
+    }
+
+    pub fn kind(&self) -> SignalKind {
+        match self {
+            Self::Open(signal) => signal.kind,
+            Self::Recovered(recovery) => recovery.kind,
+        }
     }
 }
 
@@ -63,6 +113,7 @@ pub(crate) struct JudgedDay<'a> {
 /// A consumer's use of one product, and where that stands.
 #[derive(Clone, Copy)]
 pub(super) struct ProductUse<'a> {
+    consumer: &'a str,
     pub name: &'a str,
     pub history: &'a UsageHistory,
     pub status_detail: &'a StatusDetail,
@@ -70,11 +121,20 @@ pub(super) struct ProductUse<'a> {
 
 impl<'a> ProductUse<'a> {
     pub fn new(history: &'a UsageHistory, status_detail: &'a StatusDetail, entities: &'a EntityIndex<'_>) -> Self {
-        Self { name: &entities.products[history.product.unwrap_or_default()], history, status_detail }
+        Self {
+            consumer: &entities.consumers[history.consumer],
+            name: &entities.products[history.product.unwrap_or_default()],
+            history,
+            status_detail,
+        }
     }
 
-    pub fn shown(&self) -> String {
-        format::one_line(self.name, 80)
+    pub fn subject(&self) -> Subject {
+        Subject { consumer: self.consumer.to_owned(), product: Some(self.name.to_owned()) }
+    }
+
+    pub fn recovered(&self, kind: SignalKind, since: NaiveDate, evidence: RecoveryEvidence) -> Detected {
+        Detected::Recovered(Recovery { kind, subject: self.subject(), since, evidence })
     }
 
     pub fn is_in_use(&self) -> bool {

@@ -9,11 +9,11 @@ use std::ops::Range;
 use chrono::NaiveDate;
 use itertools::Itertools;
 
+use super::evidence::{Evidence, RecoveryEvidence, VolumeChange};
 use super::seasons::{self, MonthOfUse, Season};
-use super::signal::{GROWTH_DAYS, OPEN_DAYS, Signal};
+use super::signal::{Detected, GROWTH_DAYS, OPEN_DAYS, Recovery, Subject};
 use super::usual_week::{DaySizes, UsualWeek, UsualWeeks};
 use crate::domain::{Month, SignalKind, Window, shifted};
-use crate::support::format;
 
 /// A shift must also be this many of the consumer's own week-to-week deviations.
 const DEVIATIONS: f64 = 2.5;
@@ -118,7 +118,7 @@ pub(super) struct Shift {
 
 impl Shift {
     /// What it comes to on a settled day. `series` gives the consumer's queries on some days.
-    pub fn signal(&self, settled: NaiveDate, series: impl Fn(Window) -> Series) -> Option<Signal> {
+    pub fn signal(&self, subject: Subject, settled: NaiveDate, series: impl Fn(Window) -> Series) -> Option<Detected> {
         let kind = if self.direction == Direction::Down { SignalKind::VolumeDrop } else { SignalKind::Expanding };
         let end = self.end.filter(|end| end.on <= settled);
         if end.is_some_and(|end| !end.has_returned || !kind.is_risk()) {
@@ -129,36 +129,16 @@ impl Shift {
         let weeks = (Window::new(self.since, settled).len() / 7).clamp(1, most_weeks);
         let days = Window::ending(end.map_or(settled, |end| end.on), 7 * weeks as i64);
         let usual_week = self.usual_week * self.season.as_ref().map_or(1.0, |season| season.mean_factor(days));
-        let usual = format::decimal(usual_week, 0);
         let known = series(days).queries.into_iter().flatten().map(f64::from).collect_vec();
         let level = (!known.is_empty()).then(|| 7.0 * known.iter().sum::<f64>() / known.len() as f64);
         if end.is_some() {
-            let reason = format!(
-                "Queries are back to about {} a week, against {usual} before the fall.",
-                format::decimal(level?, 0)
-            );
-            return Some(Signal::resolved(kind, None, self.since, reason));
+            let evidence = RecoveryEvidence::VolumeBack { lately: level?, usual: usual_week };
+            return Some(Detected::Recovered(Recovery { kind, subject, since: self.since, evidence }));
         }
-        let change = match (self.direction, level.map(|level| level / usual_week)) {
-            (Direction::Down, Some(ratio @ ..1.0)) => format!("are down {:.0}%", 100.0 * (1.0 - ratio)),
-            (Direction::Up, Some(ratio @ 1.0..)) => {
-                format!("are up {}-fold", format::decimal(ratio, 1).trim_end_matches(".0"))
-            }
-            _ => "have changed".to_owned(),
-        };
-        let lately = level.map(|level| format!(" to about {}", format::decimal(level, 0))).unwrap_or_default();
-        let allowance = self
-            .season
-            .as_ref()
-            .map(|season| format!(" That allows for their busy and quiet times in each {}.", season.cycle.name()));
-        let reason = format!(
-            "Queries {change} since {}, from about {usual} a week{lately}.{}",
-            format::date(self.since),
-            allowance.unwrap_or_default()
-        );
-        // A weekday team's last day at the old level may be the Friday before.
-        let silent_after = kind.is_risk().then(|| shifted(self.since, -3));
-        Some(Signal { silent_after, ..Signal::open(kind, None, self.since, reason) })
+        let season = self.season.as_ref().map(|season| season.cycle);
+        let change = VolumeChange { since: self.since, usual: usual_week, lately: level, season };
+        let evidence = if kind.is_risk() { Evidence::VolumeDrop(change) } else { Evidence::VolumeRise(change) };
+        Some(Detected::open(subject, self.since, evidence))
     }
 }
 

@@ -3,50 +3,37 @@
 use chrono::NaiveDate;
 use itertools::Itertools;
 
-use super::adoption::ConsumerRow;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
-use crate::analysis::record::{record, value};
 use crate::domain::Period;
 use crate::roster::Roster;
 
-record! {
-    pub struct AccountRow {
-        /// `REGION_GROUP.REGION.LOCATOR`.
-        pub account: String,
-        /// The consumer that it is counted under.
-        pub consumer: String,
-        /// What Snowflake calls it.
-        pub name: Option<String>,
-        /// `mapped`; `unmapped`, if it was seen and the roster lacks it; or `unmatched`, for a roster row that was never seen.
-        pub mapping: Mapping,
-        /// Whether its entitlement is active. Null if the roster lacks it.
-        pub entitled: Option<bool>,
-        /// The day of its last query.
-        pub last_seen: Option<NaiveDate>,
-        /// Whether its entitlement is inactive, and it queried in the 28 days or since.
-        pub offboarded_but_querying: bool,
-        /// Its line in the roster file, or its row in the query's result.
-        pub roster_line: Option<u64>,
-        /// For an unmatched row, an unmapped account with the same locator in another region.
-        pub seen_as: Option<String>,
-        /// The newest `ORGANIZATION.ACCOUNT_NAME`.
-        pub account_name: Option<String>,
-    }
+/// One account, as Snowflake and the roster have it.
+#[derive(Clone, Debug)]
+pub struct AccountUse {
+    pub account: String,
+    pub consumer: String,
+    pub name: Option<String>,
+    pub account_name: Option<String>,
+    pub mapping: Mapping,
+    /// `None` if the roster lacks it.
+    pub entitled: Option<bool>,
+    pub roster_line: Option<u64>,
+    pub last_seen: Option<NaiveDate>,
+    /// Whether its entitlement is inactive, and it queried in the 28 days or since.
+    pub offboarded_but_querying: bool,
+    /// For an unmatched row, an unmapped account with the same locator in another region.
+    pub seen_as: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mapping {
     Mapped,
+    /// It was seen, and the roster lacks it.
     Unmapped,
+    /// The roster has it, and it was never seen.
     Unmatched,
 }
-
-value!(Mapping, Text, |mapping| match mapping {
-    Mapping::Mapped => "mapped",
-    Mapping::Unmapped => "unmapped",
-    Mapping::Unmatched => "unmatched",
-});
 
 /// `accounts - merged + never_seen = consumers`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +49,7 @@ pub struct AccountReconciliation {
 
 impl AccountReconciliation {
     /// Nothing without a roster.
-    pub(super) fn of(entities: &EntityIndex<'_>) -> Option<Self> {
+    pub(in crate::analysis) fn of(entities: &EntityIndex<'_>) -> Option<Self> {
         let owners = entities.accounts.iter().filter_map(|account| account.consumer);
         let (accounts, with_accounts) = (owners.clone().count() as u64, owners.unique().count() as u64);
         let consumers = entities.consumers.count() as u64;
@@ -73,13 +60,13 @@ impl AccountReconciliation {
 }
 
 /// Every account that was seen or that the roster has, in the order of their ids.
-pub(super) fn rows(entities: &EntityIndex<'_>, data_window: &DataWindow) -> Vec<AccountRow> {
+pub(in crate::analysis) fn all(entities: &EntityIndex<'_>, data_window: &DataWindow) -> Vec<AccountUse> {
     let roster = entities.inputs.roster.as_ref();
     let recently = data_window.window(Period::FourWeeks).first;
     let seen = entities.accounts.iter().filter_map(|account| {
         let (entitlement, last_seen) =
             (roster.and_then(|roster| roster.accounts.get(&account.id)), account.days.last().copied());
-        Some(AccountRow {
+        Some(AccountUse {
             account: account.id.to_string(),
             consumer: entities.consumers[account.consumer?].clone(),
             name: account.name().map(str::to_owned),
@@ -97,12 +84,12 @@ pub(super) fn rows(entities: &EntityIndex<'_>, data_window: &DataWindow) -> Vec<
     seen.chain(unmatched).sorted_by(|a, b| a.account.cmp(&b.account)).collect()
 }
 
-fn unmatched_rows(roster: &Roster, entities: &EntityIndex<'_>) -> Vec<AccountRow> {
+fn unmatched_rows(roster: &Roster, entities: &EntityIndex<'_>) -> Vec<AccountUse> {
     let seen = entities.accounts.iter().map(|account| &account.id).filter(|id| !id.is_unknown());
     let unmapped = seen.filter(|id| !roster.accounts.contains_key(id)).into_group_map_by(|id| id.locator());
     let unmatched = roster.accounts.iter().filter(|(id, _)| entities.find_account(id.as_str()).is_none());
     unmatched
-        .map(|(id, entitlement)| AccountRow {
+        .map(|(id, entitlement)| AccountUse {
             account: id.to_string(),
             consumer: entitlement.customer.clone(),
             name: None,
@@ -115,14 +102,4 @@ fn unmatched_rows(roster: &Roster, entities: &EntityIndex<'_>) -> Vec<AccountRow
             account_name: None,
         })
         .collect()
-}
-
-/// Someone who seems never to have started may only have the wrong region in the roster.
-pub(super) fn point_out_wrong_regions(accounts: &[AccountRow], consumers: &mut [ConsumerRow]) {
-    for account in accounts {
-        let consumer = consumers.binary_search_by(|row| row.consumer.cmp(&account.consumer));
-        if let (Some(seen_as), Ok(index)) = (&account.seen_as, consumer) {
-            consumers[index].reason += &format!(" Check the roster's region: {seen_as} was seen.");
-        }
-    }
 }

@@ -7,7 +7,7 @@ use itertools::{Itertools, izip};
 use polars::prelude::*;
 
 use super::activity::Activity;
-use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::data_window::{DataWindow, ProviderGap};
 use crate::analysis::context::entities::{CONSUMER, EntityIndex, PRODUCT};
 use crate::analysis::context::inputs::Inputs;
 use crate::analysis::context::keys::{ConsumerKey, ProductKey, keys_in};
@@ -170,8 +170,8 @@ impl Daily<'_> {
         })
     }
 
-    /// What the tables of these days lack because some provider was not read, in sentences.
-    pub(crate) fn provider_gaps(&self, days: Window) -> Vec<String> {
+    /// What the tables of these days lack because some provider was not read.
+    pub(crate) fn provider_gaps(&self, days: Window) -> Vec<ProviderGap> {
         let views =
             [View::Access, View::Refresh].into_iter().filter_map(|view| DataWindow::of(self.history, view, self.today));
         views.flat_map(|view| view.provider_gaps(days.clip(Window::new(view.span.first, view.settled)))).collect()

@@ -28,6 +28,32 @@ pub(crate) struct WindowUsage {
     pub days: u64,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub queries: u64,
+    /// Days with a query.
+    pub days: u64,
+    /// Days that were never read for one of the consumer's providers. Above 0, the other two are lower bounds.
+    pub unread_days: u64,
+}
+
+/// One window's use, beside that of the window before.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Change {
+    pub now: Tally,
+    pub before: Tally,
+    /// `None` if they were active in neither, or if unread days hide which it is.
+    pub movement: Option<Movement>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Movement {
+    Lapsed,
+    FirstSeen,
+    Returned,
+    Stayed,
+}
+
 /// All that is known of one consumer, or of one consumer's use of one product.
 #[derive(Default)]
 pub(crate) struct UsageHistory {
@@ -78,6 +104,27 @@ impl UsageHistory {
         (self.days, self.queries) = summed.unzip();
         self.days.shrink_to_fit();
         self.queries.shrink_to_fit();
+    }
+
+    /// The week and the 28 days, each against those before.
+    pub fn changes(&self, data_window: &DataWindow) -> [Change; 2] {
+        [(Period::Week, self.week_before), (Period::FourWeeks, self.four_weeks_before)].map(|(period, before)| {
+            let window = data_window.window(period);
+            let tally = |usage: WindowUsage, days| Tally {
+                queries: usage.queries,
+                days: usage.days,
+                unread_days: data_window.unread(days),
+            };
+            let (now, before) = (tally(self.during(period), window), tally(before, window.previous()));
+            let movement = match (before.days > 0, now.days > 0) {
+                (true, true) => Some(Movement::Stayed),
+                (true, false) => (now.unread_days == 0).then_some(Movement::Lapsed),
+                (false, true) if window.contains(self.days[0]) => Some(Movement::FirstSeen),
+                (false, true) => (before.unread_days == 0).then_some(Movement::Returned),
+                (false, false) => None,
+            };
+            Change { now, before, movement }
+        })
     }
 
     pub fn during(&self, period: Period) -> WindowUsage {

@@ -16,7 +16,7 @@ use crate::support::interner::Interner;
 
 /// In this order, a day's events that have no time leave the listing installed and paid for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum EventKind {
+pub enum EventKind {
     Cancel,
     Uninstall,
     Get,

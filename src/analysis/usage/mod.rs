@@ -2,10 +2,8 @@
 
 pub(super) mod accounts;
 mod activity;
-pub(super) mod adoption;
 pub(super) mod cohorts;
 pub mod daily;
-pub(super) mod detail;
 pub(super) mod funnel;
 pub(super) mod history;
 pub(super) mod installs;
@@ -15,6 +13,5 @@ pub(super) mod population;
 pub(super) mod products;
 mod retired;
 pub(super) mod sales;
-pub(super) mod summary;
 pub(super) mod totals;
-pub(super) mod use_detail;
+pub(super) mod year;

@@ -7,7 +7,6 @@ use itertools::izip;
 use polars::prelude::*;
 use rayon::prelude::*;
 
-use super::adoption::ConsumerRow;
 use super::history::{UsageHistory, by_period};
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::CONSUMER;
@@ -72,7 +71,7 @@ impl WeekRow {
 /// Every week of history, oldest first.
 pub(crate) fn weeks(
     consumers: &[UsageHistory],
-    rows: &[ConsumerRow],
+    uninstalls: &[NaiveDate],
     history: &dyn History,
     data_window: &DataWindow,
 ) -> Result<Vec<WeekRow>> {
@@ -91,7 +90,6 @@ pub(crate) fn weeks(
     let [ago, active, first, stayed, days] =
         [WEEK, "active", "first", "stayed", "days"].map(|name| counts(&frame, name));
     let (ago, active, first, stayed, days) = (ago?, active?, first?, stayed?, days?);
-    let uninstalls: Vec<NaiveDate> = rows.iter().filter_map(|row| row.uninstalled_on).collect();
     let mut previous = 0;
     let week = |weeks_ago: u64| {
         let row = ago.iter().position(|&ago| ago == weeks_ago);

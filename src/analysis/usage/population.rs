@@ -22,9 +22,8 @@ use crate::facts::frames::{dates, mapped};
 use crate::facts::{FactTable, History};
 use crate::roster::Customer;
 use crate::support::error::Result;
-use crate::support::format::date;
 
-const ONBOARDING_DAYS: i64 = 14;
+pub const ONBOARDING_DAYS: i64 = 14;
 /// An account or product that was used within so many days of another's uninstall is still in use.
 const STILL_IN_USE_DAYS: i64 = 90;
 
@@ -59,8 +58,8 @@ struct ConsumerDay<'a> {
     visible: NaiveDate,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct StatusDetail {
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct StatusDetail {
     pub status: Status,
     /// Nothing without any query.
     pub assessment: Option<DormancyAssessment>,
@@ -289,30 +288,6 @@ impl Population {
             users,
             since,
             has_installed: !usage_history.events.is_empty() || assessment.is_some(),
-        }
-    }
-}
-
-impl StatusDetail {
-    pub fn reason(&self, data_window: &DataWindow) -> String {
-        let since = self.since.map(date).unwrap_or_default();
-        let last = self.assessment.map_or_else(
-            || "No query is on record.".to_owned(),
-            |assessment| format!("Last queried on {}.", date(assessment.last_seen)),
-        );
-        let installed = if self.has_installed { " and has installed" } else { "" };
-        match (self.status, self.assessment) {
-            (Status::Offboarded, _) => format!("Every entitlement is inactive. {last}"),
-            (Status::Uninstalled, _) => format!("Uninstalled on {since}, with no install or query since. {last}"),
-            (_, Some(assessment)) => assessment.reason(),
-            _ if self.since > Some(data_window.span.last) => format!("Starts on {since}."),
-            (Status::Onboarding, None) => {
-                format!("Started on {since}{installed}. No query yet, in their first {ONBOARDING_DAYS} days.")
-            }
-            _ if self.since >= Some(data_window.span.first) => {
-                format!("Started on {since}{installed}, but has never queried.")
-            }
-            _ => format!("No query in stored history, which begins on {}.", date(data_window.span.first)),
         }
     }
 }

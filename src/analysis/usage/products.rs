@@ -68,3 +68,20 @@ impl Product {
             (four_weeks.consumers, four_weeks.days, four_weeks.queries);
     }
 }
+
+/// Most used first.
+pub(in crate::analysis) fn products(
+    population: &super::population::Population,
+    statuses: &super::population::Statuses,
+    entities: &crate::analysis::context::entities::EntityIndex<'_>,
+    data_window: &DataWindow,
+) -> Vec<Product> {
+    let mut products = std::collections::BTreeMap::new();
+    for (history, detail) in population.products.iter().zip(&statuses.products) {
+        let name = &entities.products[history.product.unwrap_or_default()];
+        products.entry(name).or_insert_with(|| Product::called(name)).add(history, detail.status, data_window);
+    }
+    let mut products: Vec<Product> = products.into_values().collect();
+    products.sort_by_key(|product| std::cmp::Reverse(product.row.active_consumers_28d));
+    products
+}

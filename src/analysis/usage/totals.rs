@@ -14,7 +14,7 @@ pub struct Totals {
 }
 
 impl Totals {
-    pub(super) fn add(totals: &mut [Self; 4], usage_history: &UsageHistory) {
+    pub(in crate::analysis) fn add(totals: &mut [Self; 4], usage_history: &UsageHistory) {
         for (total, tally) in totals.iter_mut().zip(Period::ALL.map(|period| usage_history.during(period))) {
             total.consumers += u64::from(tally.days > 0);
             total.days += tally.days;

@@ -5,10 +5,9 @@ use chrono::NaiveDate;
 use crate::analysis::Depth;
 use crate::app::context::App;
 use crate::app::note::{self, NewNote, Seen};
-use crate::app::{notify, snooze};
+use crate::app::{find, notify, snooze};
 use crate::domain::NoteOutcome::{self, Contacted, ExpectedPause, Lost};
 use crate::domain::shifted;
-use crate::store::Snooze;
 use crate::support::error::Result;
 
 /// Days ago, the consumer, the text, the outcome, and the days from today to the follow-up.
@@ -30,23 +29,25 @@ pub fn act_out(app: &App, today: NaiveDate) -> Result<()> {
         then.config.delivery.check &= ago == 0;
         let analysis = then.analyse_to(Depth::Costs)?;
         notify::record_without_sending(&then, &analysis)?;
+        let roster = analysis.inputs.roster.as_ref();
+        let consumers = &analysis.snapshot.consumers;
         for (_, consumer, text, outcome, follow_up) in NOTES.into_iter().filter(|note| note.0 == ago) {
             let (text, follow_up) = (format!("Invented: {text}"), follow_up.map(|days| shifted(today, days)));
-            note::add(
+            let new = NewNote { author: author.clone(), text, outcome, follow_up, seen: Seen::InAlerts };
+            note::add(&app.store, roster, then.today(), find::consumer(consumers, consumer)?, new)?;
+        }
+        if ago == 0 {
+            let reason = "Invented: the pipeline is being rebuilt.";
+            snooze::set(
                 &app.store,
-                analysis.inputs.roster.as_ref(),
-                &analysis.snapshot,
-                consumer,
-                NewNote { author: author.clone(), text, outcome, follow_up, seen: Seen::InAlerts },
+                roster,
+                today,
+                find::consumer(consumers, "C012")?,
+                shifted(today, 20),
+                reason,
+                &author,
             )?;
         }
     }
-    let reason = "Invented: the pipeline is being rebuilt.".to_owned();
-    snooze::set(
-        &app.store,
-        None,
-        today,
-        &Snooze { consumer: "C012".to_owned(), until: shifted(today, 20), reason },
-        &author,
-    )
+    Ok(())
 }

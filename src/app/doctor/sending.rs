@@ -2,12 +2,12 @@
 
 use tokio_util::sync::CancellationToken;
 
-use crate::alerts::Routes;
 use crate::analysis::Inputs;
 use crate::app::checklist::{Checklist, Diagnosis};
 use crate::app::context::App;
 use crate::app::outbox::{self, Backlog};
 use crate::domain::SendProblem;
+use crate::notify::Routes;
 use crate::notify::{Recipient, Sender};
 use crate::roster::Roster;
 use crate::support::error::Result;

@@ -1,4 +1,4 @@
-//! Takes a consumer's names out of notes, waiting messages, archived reports and the alert state.
+//! Takes a consumer's names out of notes, waiting messages and archived reports.
 
 use std::collections::BTreeSet;
 
@@ -6,11 +6,11 @@ use regex::{Captures, Regex};
 
 use super::names::{Author, Names};
 use super::subject::Subject;
-use crate::alerts::AlertState;
 use crate::app::directory::Directory;
 use crate::domain::consumer_path;
 use crate::facts::Forgotten;
-use crate::notify::{Envelope, NotificationKind};
+use crate::notify::Envelope;
+use crate::present::message::NotificationKind;
 use crate::store::{Redactor, Store};
 use crate::support::error::Result;
 
@@ -174,12 +174,5 @@ impl Redactor for NameRedactor {
         general.for_each(|text| *text = self.replaced(text, Author::Sharepulse));
         let after = serde_json::to_string(&envelope)?;
         Ok(Some(if after == before { json.to_owned() } else { after }))
-    }
-
-    /// State that cannot be read stays, without their names.
-    fn alert_state(&self, json: &str) -> Result<String> {
-        let Ok(mut state) = serde_json::from_str::<AlertState>(json) else { return Ok(self.text(json)) };
-        state.forget(|id| self.is_theirs(id), |text| self.text(text) != text);
-        Ok(serde_json::to_string(&state)?)
     }
 }

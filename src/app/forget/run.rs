@@ -14,7 +14,7 @@ use crate::app::directory::Directory;
 use crate::app::find::{self, Known};
 use crate::domain::{AccountId, View};
 use crate::facts::{Forgotten, Identifier};
-use crate::store::{Mention, Redactor, Store, TraceKind, Traces};
+use crate::store::{Mention, Redactor, Store, Trace, Traces};
 use crate::support::error::{Error, Result};
 
 /// How many characters of a text are shown on each side of a mention.
@@ -29,7 +29,7 @@ pub(crate) struct Erasure {
     pub ids: BTreeSet<String>,
     pub names: BTreeSet<String>,
     pub rows: BTreeMap<View, u64>,
-    pub traces: BTreeMap<TraceKind, usize>,
+    pub traces: BTreeMap<Trace, usize>,
     pub passages: Vec<Passage>,
     /// Other consumers who answer to the same name, in words.
     pub namesakes: Option<String>,

@@ -4,6 +4,8 @@
 //! migration in one transaction. Commands that only read migrate a copy in memory, so they work on a
 //! read-only disk and on a backup, and change neither.
 
+mod episodes;
+
 use std::fs;
 use std::time::Duration;
 
@@ -14,17 +16,21 @@ use rusqlite_migration::{M, Migrations};
 use super::folder::Store;
 use crate::support::error::{Context, Result};
 
-/// A migration that was released is never edited. To change the store, add a file and a line.
-const MIGRATIONS: &[M<'static>] = &[
-    M::up(include_str!("1_initial.sql")),
-    M::up(include_str!("2_outbox_problems.sql")),
-    M::up(include_str!("3_notes.sql")),
-    M::up(include_str!("4_providers.sql")),
-    M::up(include_str!("5_roster_entries.sql")),
-];
+/// A migration that was released is never edited. To change the store, add a file and a line, and raise [`FORMAT`].
+fn migrations() -> Migrations<'static> {
+    let steps: [M<'static>; FORMAT as usize] = [
+        M::up(include_str!("1_initial.sql")),
+        M::up(include_str!("2_outbox_problems.sql")),
+        M::up(include_str!("3_notes.sql")),
+        M::up(include_str!("4_providers.sql")),
+        M::up(include_str!("5_roster_entries.sql")),
+        M::up_with_hook(include_str!("6_episodes.sql"), episodes::fill),
+    ];
+    Migrations::new(steps.into())
+}
 
 /// The format that this release writes.
-pub(super) const FORMAT: i64 = MIGRATIONS.len() as i64;
+pub(super) const FORMAT: i64 = 6;
 
 /// 0 for a database that is still empty.
 pub(super) fn format_of(db: &Connection) -> Result<i64> {
@@ -41,7 +47,7 @@ pub(super) fn migrate(store: &Store, db: &mut Connection) -> Result<()> {
     if (1..FORMAT).contains(&format) {
         keep_copy(store, db, format).context(|| "cannot keep a copy of the store before upgrading it")?;
     }
-    Migrations::from_slice(MIGRATIONS).to_latest(db).context(|| format!("cannot upgrade the store to format {FORMAT}"))
+    migrations().to_latest(db).context(|| format!("cannot upgrade the store to format {FORMAT}"))
 }
 
 /// The database in the present format, without changing the file. Writing to a migrated copy is an error.
@@ -51,7 +57,7 @@ pub(super) fn migrated_in_memory(db: Connection) -> Result<Connection> {
     }
     let mut copy = Connection::open_in_memory()?;
     Backup::new(&db, &mut copy)?.run_to_completion(i32::MAX, Duration::from_millis(50), None)?;
-    Migrations::from_slice(MIGRATIONS).to_latest(&mut copy)?;
+    migrations().to_latest(&mut copy)?;
     copy.pragma_update(None, "query_only", true)?;
     Ok(copy)
 }
@@ -77,7 +83,7 @@ mod tests {
         let store = Store::at(folder.path());
         store.create().unwrap();
         let mut db = Connection::open(store.manifest_file()).unwrap();
-        Migrations::from_slice(MIGRATIONS).to_version(&mut db, 1).unwrap();
+        migrations().to_version(&mut db, 1).unwrap();
         db.execute("INSERT INTO outbox (id, queued_at, message) VALUES ('a', '2026-03-16', 'hello')", []).unwrap();
         (store, db)
     }

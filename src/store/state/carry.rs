@@ -1,24 +1,25 @@
 //! Carries what people recorded from one database into another, for `restore` and `merge`.
 
+use std::collections::HashSet;
+
 use chrono::NaiveDate;
+use itertools::Itertools;
 use rusqlite::types::Value;
 use rusqlite::{Connection, OptionalExtension, params_from_iter};
 
 use super::roster_entries::ROSTER_CHECKSUM;
+use super::tables::{self, Role};
 use crate::support::error::Result;
-
-/// The tables whose rows are only ever added, and cannot be collected again.
-const ADDED_TO: [&str; 5] = ["notes", "timeline", "roster_entries", "reports", "period_reports"];
 
 /// Gives the id that a consumer of one database has in the other.
 pub(crate) type Rename<'a> = &'a dyn Fn(&str) -> String;
 
 /// Adds the records that `to` lacks, and settles each snooze that both have.
 pub(in crate::store) fn records(from: &Connection, to: &Connection, rename: Rename<'_>) -> Result<()> {
-    // The timelines say which snoozes each database has known, so those go first.
+    // The events say which snoozes each database has known, so those go first.
     snoozes(from, to, rename)?;
-    for table in ADDED_TO {
-        rows(table, "TRUE", from, to, rename)?;
+    for table in tables::with_role(Role::Records) {
+        rows(table.name, "TRUE", from, to, rename)?;
     }
     to.execute("DELETE FROM meta WHERE key = ?1", [ROSTER_CHECKSUM])?;
     Ok(())
@@ -46,33 +47,30 @@ pub(in crate::store) fn rows(
     Ok(())
 }
 
-/// A row of `snoozes`.
-type StoredSnooze = (String, NaiveDate, String, Option<String>, Option<NaiveDate>);
-
 /// Of two snoozes, the one that replaced the other stands. If neither did, the one that runs longer stands.
 fn snoozes(from: &Connection, to: &Connection, rename: Rename<'_>) -> Result<()> {
-    let select = "SELECT consumer, until, reason, changed_at, cleared_on FROM snoozes";
+    let select = "SELECT until, changed_at, cleared_on, consumer FROM snoozes";
+    let read = |row: &rusqlite::Row<'_>| <(NaiveDate, Option<String>, Option<NaiveDate>, String)>::try_from(row);
     let knows = |db: &Connection, consumer: &str, changed_at: &Option<String>| {
-        let sql = "SELECT EXISTS (SELECT 1 FROM timeline WHERE consumer = ?1 AND at = ?2)";
+        let sql = "SELECT EXISTS (SELECT 1 FROM events WHERE consumer = ?1 AND at = ?2)";
         db.query_row(sql, (consumer, changed_at), |row| row.get::<_, bool>(0))
     };
-    for offered in from.prepare(select)?.query_map([], |row| StoredSnooze::try_from(row))? {
-        let (id, until, reason, changed_at, cleared_on) = offered?;
+    let mut standing = HashSet::new();
+    for offered in from.prepare(select)?.query_map([], read)? {
+        let (until, changed_at, cleared_on, id) = offered?;
         let consumer = rename(&id);
-        let held =
-            to.query_row(&format!("{select} WHERE consumer = ?1"), [&consumer], |row| StoredSnooze::try_from(row));
-        let stands = match held.optional()? {
+        let stands = match to.query_row(&format!("{select} WHERE consumer = ?1"), [&consumer], read).optional()? {
             _ if knows(to, &consumer, &changed_at)? => false,
             None => true,
-            Some((_, held_until, _, held_changed_at, held_cleared_on)) => {
+            Some((held_until, held_changed_at, held_cleared_on, _)) => {
                 knows(from, &id, &held_changed_at)?
                     || (cleared_on.is_none() && (held_cleared_on.is_some() || until > held_until))
             }
         };
         if stands {
-            let values = (consumer, until, reason, changed_at, cleared_on);
-            to.execute("REPLACE INTO snoozes VALUES (?1, ?2, ?3, ?4, ?5)", values)?;
+            to.execute("DELETE FROM snoozes WHERE consumer = ?1", [&consumer])?;
+            standing.insert(format!("'{}'", id.replace('\'', "''")));
         }
     }
-    Ok(())
+    rows("snoozes", &format!("consumer IN ({})", standing.iter().join(", ")), from, to, rename)
 }

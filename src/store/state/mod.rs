@@ -1,9 +1,12 @@
 //! What sharepulse and its users have done: job runs, issued reports, alert state, snoozes, notes and the outbox.
 
+pub(super) mod alert_state;
+pub(super) mod alert_tables;
 pub(super) mod carry;
+pub(super) mod events;
 pub(super) mod journal;
 mod notes;
 pub(super) mod outbox;
 pub(super) mod roster_entries;
-pub(super) mod snoozes;
-pub(super) mod timeline;
+mod snoozes;
+pub(super) mod tables;

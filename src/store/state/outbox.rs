@@ -3,10 +3,11 @@
 use chrono::{DateTime, Utc};
 use rusqlite::params;
 
+use super::alert_state::AlertState;
+use super::alert_tables;
+use super::events::{self, Event};
 use super::journal::{Journal, TOUCH};
-use super::timeline::{self, TimelineEvent};
 use crate::domain::SendProblem;
-use crate::store::database;
 use crate::support::error::Result;
 
 /// A row of the outbox that has been neither sent nor dropped.
@@ -24,37 +25,37 @@ pub(crate) struct WaitingMessage {
     pub reason: String,
 }
 
+fn add_messages(db: &rusqlite::Connection, messages: &[(String, String)], now: DateTime<Utc>) -> Result<()> {
+    db.execute(TOUCH, [])?;
+    for (id, json) in messages {
+        db.execute(
+            "INSERT OR IGNORE INTO outbox (id, queued_at, message) VALUES (?1, ?2, ?3)",
+            params![id, now, json],
+        )?;
+    }
+    Ok(())
+}
+
 impl Journal {
-    pub fn alert_state(&self) -> Result<Option<String>> {
-        database::meta(&self.0, "alert_state")
+    /// Queues messages, as ids and JSON. An id that was ever queued before is ignored.
+    pub fn enqueue(&self, messages: &[(String, String)], now: DateTime<Utc>) -> Result<()> {
+        let db = self.0.unchecked_transaction()?;
+        add_messages(&db, messages, now)?;
+        Ok(db.commit()?)
     }
 
-    /// Queues messages, as ids and JSON, in one transaction with the state that says that they were.
-    /// An id that was ever queued before is ignored.
-    pub fn enqueue(&self, messages: &[(String, String)], alert_state: Option<&str>, now: DateTime<Utc>) -> Result<()> {
-        self.enqueue_and_record(messages, alert_state, &[], now)
-    }
-
-    /// The same, with what goes into the consumers' timelines.
-    pub(crate) fn enqueue_and_record(
+    /// Queues a run's messages, in one transaction with the state and the events that say that they were.
+    pub fn save_alert_run(
         &self,
         messages: &[(String, String)],
-        alert_state: Option<&str>,
-        events: &[TimelineEvent],
+        state: &AlertState,
+        events: &[Event],
         now: DateTime<Utc>,
     ) -> Result<()> {
         let db = self.0.unchecked_transaction()?;
-        db.execute(TOUCH, [])?;
-        events.iter().try_for_each(|event| timeline::record(&db, event))?;
-        for (id, json) in messages {
-            db.execute(
-                "INSERT OR IGNORE INTO outbox (id, queued_at, message) VALUES (?1, ?2, ?3)",
-                params![id, now, json],
-            )?;
-        }
-        if let Some(state) = alert_state {
-            db.execute("REPLACE INTO meta VALUES ('alert_state', ?1)", [state])?;
-        }
+        add_messages(&db, messages, now)?;
+        events.iter().try_for_each(|event| events::record(&db, event))?;
+        alert_tables::save(&db, state)?;
         Ok(db.commit()?)
     }
 

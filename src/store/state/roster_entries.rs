@@ -88,7 +88,7 @@ impl Journal {
 
     /// Every id under which a note, a snooze or an event is stored.
     pub(crate) fn recorded_consumers(&self) -> Result<Vec<String>> {
-        let sql = "SELECT consumer FROM notes UNION SELECT consumer FROM snoozes UNION SELECT consumer FROM timeline";
+        let sql = "SELECT consumer FROM notes UNION SELECT consumer FROM snoozes UNION SELECT consumer FROM events";
         Ok(self.0.prepare(sql)?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 

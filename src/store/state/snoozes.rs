@@ -1,36 +1,25 @@
 //! The part of the journal that holds each consumer's last snooze.
 
-use chrono::{DateTime, NaiveDate, Utc};
+use chrono::NaiveDate;
 use rusqlite::{Transaction, TransactionBehavior, params};
 
+use super::events::{self, Event};
 use super::journal::{Journal, TOUCH};
 use super::roster_entries::refuse_if_forgotten;
-use super::timeline::{self, TimelineEvent};
+use crate::domain::{Snooze, SnoozeEnd};
 use crate::support::error::Result;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Snooze {
-    pub consumer: String,
-    /// Its last day.
-    pub until: NaiveDate,
-    pub reason: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum SnoozeEnd {
-    /// It ran through this day.
-    Expired(NaiveDate),
-    Cleared(DateTime<Utc>),
-}
 
 impl Journal {
     /// Those that nobody has cleared, and that have not ended before `today`.
     pub fn snoozes(&self, today: NaiveDate) -> Result<Vec<Snooze>> {
         let mut statement = self.0.prepare(
-            "SELECT consumer, until, reason FROM snoozes WHERE until >= ?1 AND cleared_on IS NULL ORDER BY until, consumer",
+            "SELECT consumer, until, reason, set_on, owner FROM snoozes
+             WHERE until >= ?1 AND cleared_on IS NULL ORDER BY until, consumer",
         )?;
-        let snoozes = statement
-            .query_map([today], |row| Ok(Snooze { consumer: row.get(0)?, until: row.get(1)?, reason: row.get(2)? }))?;
+        let snoozes = statement.query_map([today], |row| {
+            let (consumer, until, reason, set_on, owner) = row.try_into()?;
+            Ok(Snooze { consumer, until, reason, set_on, owner })
+        })?;
         Ok(snoozes.collect::<Result<_, _>>()?)
     }
 
@@ -53,7 +42,7 @@ impl Journal {
         &self,
         snooze: Option<&Snooze>,
         former_id: Option<&str>,
-        event: &TimelineEvent,
+        event: &Event,
     ) -> Result<bool> {
         let db = Transaction::new_unchecked(&self.0, TransactionBehavior::Immediate)?;
         refuse_if_forgotten(&db, &event.consumer)?;
@@ -65,16 +54,17 @@ impl Journal {
             return Ok(false);
         }
         match snooze {
-            Some(Snooze { consumer, until, reason }) => db.execute(
-                "REPLACE INTO snoozes (consumer, until, reason, changed_at) VALUES (?1, ?2, ?3, ?4)",
-                params![consumer, until, reason, event.at],
+            Some(Snooze { consumer, until, reason, set_on, owner }) => db.execute(
+                "REPLACE INTO snoozes (consumer, until, reason, changed_at, set_on, owner)
+                 VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+                params![consumer, until, reason, event.at, set_on, owner],
             )?,
             None => db.execute(
                 "UPDATE snoozes SET reason = '', changed_at = ?2, cleared_on = ?3 WHERE consumer = ?1",
                 params![event.consumer, event.at, event.day],
             )?,
         };
-        timeline::record(&db, event)?;
+        events::record(&db, event)?;
         db.execute(TOUCH, [])?;
         db.commit()?;
         Ok(true)

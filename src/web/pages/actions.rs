@@ -7,12 +7,12 @@ use axum::http::{StatusCode, header};
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use chrono::NaiveDate;
 
-use crate::analysis::Snapshot;
+use crate::analysis::Consumer;
 use crate::app::note::{self, LONGEST_TEXT, NewNote, Seen};
 use crate::app::snooze;
 use crate::domain::{Author, NoteOutcome, url_encoded};
 use crate::roster::Roster;
-use crate::store::{Snooze, Store};
+use crate::store::Store;
 use crate::support::error::{Error, Result};
 use crate::web::access::Visitor;
 use crate::web::error::HttpError;
@@ -27,9 +27,9 @@ type Body = Result<Bytes, BytesRejection>;
 /// One submitted form.
 struct Action<'a> {
     store: &'a Store,
-    snapshot: &'a Snapshot,
+    today: NaiveDate,
     roster: Option<&'a Roster>,
-    consumer: &'a str,
+    consumer: &'a Consumer,
     author: Author,
     form: &'a Parameters,
 }
@@ -37,7 +37,7 @@ struct Action<'a> {
 impl Action<'_> {
     fn date(&self, field: &str) -> Result<Option<NaiveDate>> {
         let parse = |text: &str| text.parse().ok().filter(|_| text.len() == 10);
-        let wrong = || Error::usage(format!("`{field}` is not a date such as {}", self.snapshot.today));
+        let wrong = || Error::usage(format!("`{field}` is not a date such as {}", self.today));
         self.form.get(field).map(|text| parse(text).ok_or_else(wrong)).transpose()
     }
 }
@@ -54,7 +54,7 @@ pub(in crate::web) async fn add_note(request: PageRequest, Path(consumer): Path<
                 None => Seen::InAlerts,
             },
         };
-        note::add(action.store, action.roster, action.snapshot, action.consumer, new).map(drop)
+        note::add(action.store, action.roster, action.today, action.consumer, new).map(drop)
     })
     .await
 }
@@ -62,16 +62,15 @@ pub(in crate::web) async fn add_note(request: PageRequest, Path(consumer): Path<
 pub(in crate::web) async fn snooze(request: PageRequest, Path(consumer): Path<String>, body: Body) -> Response {
     act(request, consumer, body, |action| {
         let until = action.date("until")?.ok_or_else(|| Error::usage("a snooze needs a last day"))?;
-        let reason = action.form.get("reason").unwrap_or_default().to_owned();
-        let wanted = Snooze { consumer: action.consumer.to_owned(), until, reason };
-        snooze::set(action.store, action.roster, action.snapshot.today, &wanted, &action.author)
+        let reason = action.form.get("reason").unwrap_or_default();
+        snooze::set(action.store, action.roster, action.today, action.consumer, until, reason, &action.author)
     })
     .await
 }
 
 pub(in crate::web) async fn unsnooze(request: PageRequest, Path(consumer): Path<String>, body: Body) -> Response {
     act(request, consumer, body, |action| {
-        snooze::clear(action.store, action.roster, action.snapshot.today, action.consumer, &action.author).map(drop)
+        snooze::clear(action.store, action.roster, action.today, action.consumer, &action.author).map(drop)
     })
     .await
 }
@@ -86,7 +85,11 @@ async fn act(request: PageRequest, consumer: String, body: Body, apply: fn(&Acti
                 status => HttpError(status, rejection.body_text()),
             })?;
             let (published, form) = (request.published()?, Parameters::parse(&body));
-            published.snapshot.consumer(&consumer).ok_or_else(|| HttpError::not_found("no consumer has this id"))?;
+            let consumer = published
+                .snapshot
+                .consumers
+                .by_id(&consumer)
+                .ok_or_else(|| HttpError::not_found("no consumer has this id"))?;
             let author = match &request.visitor {
                 Visitor::SignedIn(name) => Author { name: name.clone(), is_verified: true },
                 _ => note::self_declared(form.get("author").or(request.person())),
@@ -102,14 +105,16 @@ async fn act(request: PageRequest, consumer: String, body: Body, apply: fn(&Acti
             });
             let action = Action {
                 store: &request.state.store,
-                snapshot: &published.snapshot,
+                today: published.snapshot.today,
                 roster: published.inputs.roster.as_ref(),
-                consumer: &consumer,
+                consumer,
                 author,
                 form: &form,
             };
             Ok(match apply(&action) {
-                Ok(()) => (AppendHeaders(remember), Redirect::to(&request.consumer_address(&consumer))).into_response(),
+                Ok(()) => {
+                    (AppendHeaders(remember), Redirect::to(&request.consumer_address(&consumer.id))).into_response()
+                }
                 Err(error) => {
                     request.error_page(error.into(), Some(form.get("text").or(form.get("reason")).unwrap_or_default()))
                 }

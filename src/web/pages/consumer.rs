@@ -8,15 +8,15 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use chrono::NaiveDate;
 use itertools::Itertools;
 
-use super::timeline::{self, Moment};
 use super::weekly::queries_chart;
-use crate::analysis::{ConsumerRow, Finding, SignalRow, Snapshot};
+use crate::analysis::{Consumer, Snapshot};
 use crate::app::note::LONGEST_TEXT;
 use crate::app::records;
-use crate::domain::{Note, NoteOutcome, pending_follow_ups, url_encoded};
-use crate::present::Tone;
-use crate::report::{self, Chart, Grid, GridCell, Tile, signal_tone};
-use crate::store::Snooze;
+use crate::domain::{Note, NoteOutcome, Snooze, pending_follow_ups, url_encoded};
+use crate::present::consumer::TeamView;
+use crate::present::timeline::{self, Moment};
+use crate::present::{Tile, notes, signals};
+use crate::report::{Chart, Grid, GridCell};
 use crate::support::format::{self, date};
 use crate::web::access::Visitor;
 use crate::web::error::HttpError;
@@ -31,25 +31,20 @@ const OBJECTS: usize = 100;
 #[template(path = "console/consumer.html")]
 struct ConsumerPage<'a> {
     layout: Layout,
-    row: &'a ConsumerRow,
+    view: &'a TeamView<'a>,
     /// This page, to which the forms add their action.
     address: String,
     customer_version: String,
-    status: (String, Tone),
     /// Each with its label, its text and where it leads.
     facts: Vec<(&'static str, String, Option<String>)>,
-    /// Each with the note that dealt with it.
-    signals: Vec<(&'a SignalRow, Option<&'a Note>)>,
-    /// The same signals, for the form to say which its author saw.
+    /// For each open signal, the note that dealt with it.
+    handled: Vec<Option<&'a Note>>,
+    /// The open signals, for the form to say which its author saw.
     seen: String,
-    signal_count: usize,
-    /// The failed checks that keep data from them, and the titles of the others that affect them.
-    faults: Vec<&'a Finding>,
-    findings: String,
     snooze: Option<Snooze>,
     /// The note whose follow-up has not ended.
     follow_up: Option<&'a Note>,
-    tiles: Vec<Tile>,
+    tiles: &'a [Tile],
     chart: Option<Chart>,
     products: Grid,
     objects: Grid,
@@ -67,8 +62,9 @@ pub(in crate::web) async fn page(request: PageRequest, Path(id): Path<String>) -
     request
         .answer(move |request| {
             let published = request.published()?;
-            if let Some(row) = published.snapshot.consumer(&id) {
-                return render(row, &published, request).map(IntoResponse::into_response);
+            let Snapshot { consumers, year, delivery, today, .. } = &published.snapshot;
+            if let Some(view) = TeamView::of(&id, consumers, year, delivery, *today) {
+                return render(&view, &published, request).map(IntoResponse::into_response);
             }
             // A link may have been sent before the roster listed the account.
             let customer = records::successor(&id, published.inputs.roster.as_ref());
@@ -79,59 +75,54 @@ pub(in crate::web) async fn page(request: PageRequest, Path(id): Path<String>) -
         .await
 }
 
-fn render(row: &ConsumerRow, published: &Published, request: &PageRequest) -> Result<Html<String>, HttpError> {
-    let (snapshot, roster, id) = (&published.snapshot, published.inputs.roster.as_ref(), row.consumer.as_str());
-    let (store, ids) = (&request.state.store, records::accounts_of(id, roster).chain([id]).collect_vec());
-    let journal = store.journal()?;
-    let mut progress = records::progress(store, &published.inputs, snapshot.today)?;
+fn render(view: &TeamView<'_>, published: &Published, request: &PageRequest) -> Result<Html<String>, HttpError> {
+    let Published { snapshot, inputs, .. } = published;
+    let consumer = view.consumer;
+    let id = consumer.id.as_str();
+    let journal = request.state.store.journal()?;
+    let mut progress = records::progress(&request.state.store, inputs, snapshot.today)?;
     progress.notes.retain(|note| note.consumer == id);
-    let notes = &progress.notes;
-    let events = ids.iter().map(|id| journal.timeline_of(id)).flatten_ok().try_collect()?;
-    let (timeline, pager) = request.parameters.page_of(timeline::of(row, snapshot, notes, events));
-    let weeks = snapshot.weeks_of(id).map(|(used, weeks)| (used.product.as_str(), weeks));
+    let ids = records::accounts_of(id, inputs.roster.as_ref()).chain([id]);
+    let events: Vec<_> = ids.map(|id| journal.events_of(id)).flatten_ok().try_collect()?;
+    let (timeline, pager) = request.parameters.page_of(timeline::of(view, &progress.notes, &events, snapshot.today));
+    let weeks = view.usage.products.iter().map(|product| product.name).zip(&view.year.products);
+    let data_window = snapshot.usage.as_ref().filter(|_| consumer.overall.last_seen.is_some());
     html(&ConsumerPage {
-        layout: request.layout(&row.name),
+        layout: request.layout(&consumer.name),
+        view,
         address: request.consumer_address(id),
         customer_version: format!("{}report?consumer={}", request.root, url_encoded(id)),
-        status: report::standing(row),
-        facts: facts(row, snapshot, request),
-        signals: snapshot.signals.of(id).map(|signal| (signal, progress.handling(signal))).collect(),
-        seen: snapshot.signals.of(id).map(|signal| signal.key().token()).join(" "),
-        signal_count: snapshot.signals.rows.len(),
-        faults: snapshot.delivery.faults().filter(|fault| fault.cut_off.contains(id)).take(20).collect(),
-        findings: lesser_findings(id, snapshot),
-        snooze: records::snoozes(store, roster, snapshot.today)?.into_iter().rfind(|snooze| snooze.consumer == id),
-        follow_up: pending_follow_ups(notes).remove(id),
-        tiles: report::consumer_tiles(row),
-        chart: snapshot
-            .usage
-            .as_ref()
-            .filter(|_| row.last_seen.is_some())
-            .map(|data_window| queries_chart(data_window, weeks)),
-        products: products(row, snapshot, request),
-        objects: objects(row, snapshot, request),
-        accounts: accounts(row, snapshot),
-        cost: cost(row, snapshot, request),
+        facts: facts(view, request),
+        handled: consumer.signals().map(|signal| progress.handling(signal)).collect(),
+        seen: consumer.signals().map(|signal| signal.key().token()).join(" "),
+        snooze: progress.snoozes.get(id).cloned(),
+        follow_up: pending_follow_ups(&progress.notes).remove(id),
+        tiles: &view.usage.tiles,
+        chart: data_window.map(|data_window| queries_chart(data_window, weeks)),
+        products: products(consumer, request),
+        objects: objects(view, request),
+        accounts: accounts(consumer),
+        cost: cost(consumer, snapshot, request),
         may_act: request.visitor != Visitor::Reader,
         name: (request.visitor == Visitor::Unnamed).then(|| request.person().unwrap_or_default()),
         today: snapshot.today,
         timeline,
         pager,
-        row,
     })
 }
 
-fn facts(row: &ConsumerRow, snapshot: &Snapshot, request: &PageRequest) -> Vec<(&'static str, String, Option<String>)> {
+fn facts(view: &TeamView<'_>, request: &PageRequest) -> Vec<(&'static str, String, Option<String>)> {
+    let Consumer { id, customer, held_until, .. } = view.consumer;
     let filter =
         |name: &str, value: &Option<String>| value.as_ref().map(|value| request.consumers_address(name, value));
     let facts = [
-        ("Owner", row.owner.clone(), filter("owner", &row.owner)),
-        ("Annual value", row.annual_value.map(|value| snapshot.signals.money(value)), None),
-        ("Renewal", row.renewal_date.map(date), None),
-        ("Tier", row.tier.clone(), filter("tier", &row.tier)),
-        ("Usually queries", row.rhythm.as_deref().map(format::capitalised), None),
-        ("Alert held until", row.held_until.map(date), None),
-        ("Id", Some(row.consumer.clone()), None),
+        ("Owner", customer.owner.clone(), filter("owner", &customer.owner)),
+        ("Annual value", view.annual_value.clone(), None),
+        ("Renewal", customer.renewal.map(date), None),
+        ("Tier", customer.tier.clone(), filter("tier", &customer.tier)),
+        ("Usually queries", view.rhythm.as_deref().map(format::capitalised), None),
+        ("Alert held until", held_until.map(date), None),
+        ("Id", Some(id.clone()), None),
     ];
     facts
         .into_iter()
@@ -139,62 +130,50 @@ fn facts(row: &ConsumerRow, snapshot: &Snapshot, request: &PageRequest) -> Vec<(
         .collect()
 }
 
-fn lesser_findings(consumer: &str, snapshot: &Snapshot) -> String {
-    let findings = snapshot
-        .delivery
-        .findings
-        .iter()
-        .filter(|finding| finding.affected.contains(consumer) && !finding.cut_off.contains(consumer));
-    findings.map(|finding| finding.row.check.title().to_lowercase()).unique().join("; ")
-}
-
-fn products(row: &ConsumerRow, snapshot: &Snapshot, request: &PageRequest) -> Grid {
+fn products(consumer: &Consumer, request: &PageRequest) -> Grid {
     let columns =
         [("Product", ""), ("Status", ""), ("Active days", "num wide"), ("Queries", "num"), ("Last query", "num wide")];
-    Grid::all(&columns, snapshot.adoption_of(&row.consumer), |used| {
+    Grid::all(&columns, &consumer.products, |usage| {
         vec![
-            request.product_cell(&used.product, ""),
-            GridCell::standing(&used.standing),
-            GridCell::count(used.standing.active_days_28d),
-            GridCell::count(used.standing.queries_28d),
-            GridCell::maybe(used.standing.last_seen.map(date)),
+            request.product_cell(usage.product.as_deref().unwrap_or_default(), ""),
+            GridCell::standing(consumer, usage),
+            GridCell::count(usage.four_weeks.now.days),
+            GridCell::count(usage.four_weeks.now.queries),
+            GridCell::date(usage.last_seen),
         ]
     })
 }
 
-fn objects(row: &ConsumerRow, snapshot: &Snapshot, request: &PageRequest) -> Grid {
-    let place = snapshot.place_of(&row.consumer).unwrap_or_default();
-    let read = snapshot.detail.objects.iter().filter_map(|(names, year)| Some((names, year.readers.get(&place)?)));
-    let read = read.sorted_by_key(|(_, reads)| Reverse((reads.queries_28d, reads.queries))).collect_vec();
+fn objects(view: &TeamView<'_>, request: &PageRequest) -> Grid {
+    let read = view.usage.objects.iter().sorted_by_key(|object| Reverse(object.reads.queries_28d)).collect_vec();
     let columns = [("Object", ""), ("28 days", "num"), ("Year", "num wide"), ("Last read", "num")];
-    Grid::of(&columns, &read, OBJECTS, "object-usage", |((product, object), reads)| {
+    Grid::of(&columns, &read, OBJECTS, "object-usage", |object| {
         vec![
-            request.object_cell(product, object),
-            GridCell::count(reads.queries_28d),
-            GridCell::count(reads.queries),
-            GridCell::Text(date(reads.last)),
+            request.object_cell(object.product, object.name),
+            GridCell::count(object.reads.queries_28d),
+            GridCell::count(object.reads.queries),
+            GridCell::Text(date(object.reads.last)),
         ]
     })
 }
 
-fn accounts(row: &ConsumerRow, snapshot: &Snapshot) -> Grid {
-    let accounts = snapshot.accounts.iter().filter(|account| account.consumer == row.consumer);
-    Grid::all(&[("Account", ""), ("Roster", ""), ("Last query", "num")], accounts, |account| {
+fn accounts(consumer: &Consumer) -> Grid {
+    Grid::all(&[("Account", ""), ("Roster", ""), ("Last query", "num")], &consumer.accounts, |account| {
         let entitled = account
             .entitled
             .map_or("Not listed", |is_active| if is_active { "Entitled" } else { "No longer entitled" });
         vec![
             GridCell::named(account.account_name.as_deref().unwrap_or(&account.account), &account.account),
             GridCell::Text(entitled.to_owned()),
-            GridCell::maybe(account.last_seen.map(date)),
+            GridCell::date(account.last_seen),
         ]
     })
 }
 
-fn cost(row: &ConsumerRow, snapshot: &Snapshot, request: &PageRequest) -> Grid {
-    let lines = snapshot.costs.consumers.iter().filter(|line| line.consumer == row.consumer && line.name.is_some());
+fn cost(consumer: &Consumer, snapshot: &Snapshot, request: &PageRequest) -> Grid {
+    let lines = snapshot.costs.consumers.iter().filter(|line| line.consumer == consumer.id && line.name.is_some());
     Grid::all(&[("Product and region", ""), ("Credits", "num wide"), ("Estimated cost", "num")], lines, |line| {
-        let cost = report::money_cell(line.own_spend().amount(), &snapshot.currency);
+        let cost = GridCell::money(line.own_spend().amount(), &snapshot.currency);
         vec![
             request.product_cell(&line.product, &line.region),
             GridCell::Text(format::amount(line.spend.used.credits)),

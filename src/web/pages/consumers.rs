@@ -7,19 +7,17 @@ use axum::http::header;
 use axum::response::Response;
 use itertools::Itertools;
 
-use crate::analysis::{ConsumerRow, RENEWAL_DAYS};
+use crate::analysis::{Consumer, RENEWAL_DAYS};
 use crate::domain::{SignalKind, Status};
 use crate::export::{self, Format};
-use crate::present::Tone;
-use crate::report::{self, signal_tone};
+use crate::present::tables::consumer_row;
+use crate::present::{Tone, risk, signals, status};
 use crate::support::error::{Error, Result};
 use crate::support::format;
 use crate::web::index::{IndexEntry, OwnerFilter, caseless};
 use crate::web::page::{Layout, PageRequest, html};
 use crate::web::query::{Pager, Parameters, Select};
 use crate::web::state::Published;
-
-type Listed<'a> = (&'a ConsumerRow, &'a IndexEntry);
 
 /// What a column is sorted by. The unknown comes last in both directions.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -35,7 +33,7 @@ struct Column {
     class: &'static str,
     /// Whether the first click puts the largest first.
     is_descending: bool,
-    key: fn(Listed<'_>) -> Option<SortKey>,
+    key: fn(&Consumer) -> Option<SortKey>,
 }
 
 fn text(text: Option<&String>) -> Option<SortKey> {
@@ -52,15 +50,15 @@ fn number(number: impl TryInto<i64>) -> Option<SortKey> {
 
 #[rustfmt::skip]
 const COLUMNS: [Column; 9] = [
-    Column { name: "name", heading: "Consumer", class: "", is_descending: false, key: |(row, _)| text(Some(&row.name)) },
-    Column { name: "status", heading: "Status", class: "", is_descending: false, key: |(row, _)| number(2 * row.status as i64 - i64::from(row.risk.is_some())) },
-    Column { name: "priority", heading: "Signals", class: "", is_descending: false, key: |(_, entry)| number(entry.priority?) },
-    Column { name: "owner", heading: "Owner", class: "", is_descending: false, key: |(row, _)| text(row.owner.as_ref()) },
-    Column { name: "annual_value", heading: "Annual value", class: "num", is_descending: true, key: |(row, _)| number((row.annual_value? * 100.0) as i64) },
-    Column { name: "renewal_date", heading: "Renewal", class: "num", is_descending: false, key: |(row, _)| day(row.renewal_date) },
-    Column { name: "active_days_28d", heading: "Active days", class: "num", is_descending: true, key: |(row, _)| number(row.active_days_28d) },
-    Column { name: "queries_28d", heading: "Queries", class: "num", is_descending: true, key: |(row, _)| number(row.queries_28d) },
-    Column { name: "last_seen", heading: "Last query", class: "num", is_descending: true, key: |(row, _)| day(row.last_seen) },
+    Column { name: "name", heading: "Consumer", class: "", is_descending: false, key: |consumer| text(Some(&consumer.name)) },
+    Column { name: "status", heading: "Status", class: "", is_descending: false, key: |consumer| number(2 * consumer.status() as i64 - i64::from(consumer.is_at_risk())) },
+    Column { name: "priority", heading: "Signals", class: "", is_descending: false, key: |consumer| number(consumer.signals().next()?.priority) },
+    Column { name: "owner", heading: "Owner", class: "", is_descending: false, key: |consumer| text(consumer.customer.owner.as_ref()) },
+    Column { name: "annual_value", heading: "Annual value", class: "num", is_descending: true, key: |consumer| number((consumer.annual_value()? * 100.0) as i64) },
+    Column { name: "renewal_date", heading: "Renewal", class: "num", is_descending: false, key: |consumer| day(consumer.customer.renewal) },
+    Column { name: "active_days_28d", heading: "Active days", class: "num", is_descending: true, key: |consumer| number(consumer.overall.four_weeks.now.days) },
+    Column { name: "queries_28d", heading: "Queries", class: "num", is_descending: true, key: |consumer| number(consumer.overall.four_weeks.now.queries) },
+    Column { name: "last_seen", heading: "Last query", class: "num", is_descending: true, key: |consumer| day(consumer.overall.last_seen) },
 ];
 
 /// The column to sort by, and whether the largest come first. By default those to call first come first.
@@ -82,7 +80,7 @@ fn one_of(filter: &str, value: Option<&str>, known: &[&str]) -> Result<()> {
 }
 
 /// Those who pass every filter, in their order.
-fn selected<'a>(published: &'a Published, parameters: &Parameters) -> Result<Vec<Listed<'a>>> {
+fn selected<'a>(published: &'a Published, parameters: &Parameters) -> Result<Vec<&'a Consumer>> {
     let Published { snapshot, index, .. } = published;
     let (words, owner) =
         (caseless(parameters.get("q").unwrap_or_default()), OwnerFilter::named(parameters.get("owner")));
@@ -100,39 +98,44 @@ fn selected<'a>(published: &'a Published, parameters: &Parameters) -> Result<Vec
     let kinds = SignalKind::ALL.iter().map(|kind| kind.name());
     one_of("signal", signal.as_deref(), &kinds.chain(["any", "risk"]).collect_vec())?;
     let is = |wanted: &str, text: &str| text.to_lowercase() == wanted;
-    let passes = |&(row, entry): &Listed<'_>| {
+    let passes = |&(consumer, entry): &(&Consumer, &IndexEntry)| {
         entry.has_words(&words)
             && owner.passes(entry)
-            && status.as_ref().is_none_or(|status| status == row.status.name())
+            && status.as_ref().is_none_or(|status| status == consumer.status().name())
             && signal.as_deref().is_none_or(|signal| match signal {
-                "risk" => row.risk.is_some(),
-                _ => entry.signals.iter().any(|kind| signal == "any" || signal == kind.name()),
+                "risk" => consumer.is_at_risk(),
+                _ => consumer.signals().any(|open| signal == "any" || signal == open.kind.name()),
             })
-            && product
-                .as_ref()
-                .is_none_or(|product| snapshot.adoption_of(&row.consumer).iter().any(|used| is(product, &used.product)))
-            && provider.as_ref().is_none_or(|provider| {
-                row.providers.iter().flat_map(|names| names.split(", ")).any(|one| is(provider, one))
+            && product.as_ref().is_none_or(|product| {
+                consumer.products.iter().flat_map(|usage| &usage.product).any(|one| is(product, one))
             })
-            && region.as_ref().is_none_or(|region| row.region.split(", ").any(|one| is(region, one)))
-            && tier.as_ref().is_none_or(|tier| row.tier.as_ref().is_some_and(|one| is(tier, one)))
+            && provider.as_ref().is_none_or(|provider| consumer.providers.iter().any(|one| is(provider, one)))
+            && region.as_ref().is_none_or(|region| consumer.regions.iter().any(|one| is(region, one)))
+            && tier.as_ref().is_none_or(|tier| consumer.customer.tier.as_ref().is_some_and(|one| is(tier, one)))
             && days.is_none_or(|days| {
                 // The date of one who has left is past, and not overdue.
-                let earliest = if row.status == Status::Offboarded { 0 } else { -RENEWAL_DAYS };
-                row.renewal_date.is_some_and(|day| (earliest..=days).contains(&(day - snapshot.today).num_days()))
+                let earliest = if consumer.status() == Status::Offboarded { 0 } else { -RENEWAL_DAYS };
+                consumer
+                    .customer
+                    .renewal
+                    .is_some_and(|day| (earliest..=days).contains(&(day - snapshot.today).num_days()))
             })
-            && finding.is_none_or(|finding| finding.is_some_and(|finding| finding.affected.contains(&row.consumer)))
+            && finding.is_none_or(|finding| finding.is_some_and(|finding| finding.affected.contains(&consumer.id)))
     };
     let (column, is_descending) = order(parameters)?;
-    let mut keyed = index.with_rows(snapshot).filter(passes).map(|listed| ((column.key)(listed), listed)).collect_vec();
-    keyed.sort_by(|(one, (row, _)), (other, (other_row, _))| {
+    let mut keyed = index
+        .with_consumers(snapshot)
+        .filter(passes)
+        .map(|(consumer, _)| ((column.key)(consumer), consumer))
+        .collect_vec();
+    keyed.sort_by(|(one, consumer), (other, other_consumer)| {
         let by_key = one
             .as_ref()
             .zip(other.as_ref())
             .map_or(Ordering::Equal, |(one, other)| if is_descending { other.cmp(one) } else { one.cmp(other) });
-        one.is_none().cmp(&other.is_none()).then(by_key).then_with(|| row.name.cmp(&other_row.name))
+        one.is_none().cmp(&other.is_none()).then(by_key).then_with(|| consumer.name.cmp(&other_consumer.name))
     });
-    Ok(keyed.into_iter().map(|(_, listed)| listed).collect())
+    Ok(keyed.into_iter().map(|(_, consumer)| consumer).collect())
 }
 
 #[derive(Template)]
@@ -158,10 +161,11 @@ struct SortHeading {
 }
 
 struct ConsumerLine<'a> {
-    row: &'a ConsumerRow,
+    consumer: &'a Consumer,
     address: String,
     status: (String, Tone),
-    signals: &'a [SignalKind],
+    /// The gravest first.
+    signals: Vec<SignalKind>,
     value: Option<String>,
 }
 
@@ -170,10 +174,9 @@ fn filters(published: &Published, parameters: &Parameters) -> Vec<Select> {
     let select = |name, label, choices: Vec<(String, String)>| Select::new(name, label, parameters.get(name), choices);
     let same = |text: &String| (text.clone(), format::one_line(text, 60));
     let pair = |value: &str, label: &str| (value.to_owned(), label.to_owned());
-    let statuses =
-        Status::ALL.map(|status| pair(status.name(), &format::capitalised(&status.name().replace('_', " "))));
-    let kinds = SignalKind::ALL.iter().map(|kind| pair(kind.name(), kind.label()));
-    let has_renewals = snapshot.consumers.iter().any(|row| row.renewal_date.is_some());
+    let statuses = Status::ALL.map(|status| pair(status.name(), &status::label(status)));
+    let kinds = SignalKind::ALL.iter().map(|kind| pair(kind.name(), signals::label(*kind)));
+    let has_renewals = snapshot.consumers.has_renewals();
     let renewals =
         ["30", "90", "180"].into_iter().filter(|_| has_renewals).map(|days| pair(days, &format!("Within {days} days")));
     let filters = [
@@ -224,12 +227,12 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
                 }
             };
             let (found, pager) = parameters.page_of(found);
-            let lines = found.into_iter().map(|(row, entry)| ConsumerLine {
-                row,
-                address: request.consumer_address(&row.consumer),
-                status: report::standing(row),
-                signals: &entry.signals,
-                value: row.annual_value.map(|value| published.snapshot.signals.money(value)),
+            let lines = found.into_iter().map(|consumer| ConsumerLine {
+                consumer,
+                address: request.consumer_address(&consumer.id),
+                status: status::standing(consumer, &consumer.overall),
+                signals: consumer.signals().map(|signal| signal.kind).sorted().dedup().collect(),
+                value: risk::annual_value(consumer, &published.snapshot.consumers),
             });
             html(&ConsumersPage {
                 layout: request.layout("Consumers"),
@@ -259,7 +262,12 @@ pub(in crate::web) async fn download(request: PageRequest) -> Response {
         .answer(|request| {
             let (published, mut csv) = (request.published()?, Vec::new());
             let mut sink = Format::Csv.sink(&mut csv);
-            export::listed(&mut *sink, selected(&published, &request.parameters)?.into_iter().map(|(row, _)| row))?;
+            export::listed(
+                &mut *sink,
+                selected(&published, &request.parameters)?
+                    .into_iter()
+                    .map(|consumer| consumer_row(consumer, &published.snapshot.delivery)),
+            )?;
             sink.finish()?;
             drop(sink);
             let attachment = (header::CONTENT_DISPOSITION, "attachment; filename=\"consumers.csv\"");

@@ -11,7 +11,8 @@ use crate::domain::{Month, Region, Window};
 use crate::present::Tone;
 use crate::present::amounts::{self, AmountText};
 use crate::present::cost;
-use crate::report::{self, Grid, GridCell, MarginSection, Tile};
+use crate::present::{Tile, text};
+use crate::report::{self, Grid, GridCell, MarginSection};
 use crate::support::error::Error;
 use crate::support::format;
 use crate::web::error::HttpError;
@@ -132,12 +133,13 @@ impl MonthSection {
         let is_product = |name: &str| snapshot.products.iter().any(|product| product.row.product == name);
         let product =
             |name: &str| if is_product(name) { request.product_cell(name, "") } else { GridCell::named(name, "") };
-        let consumer =
-            |id: &str| snapshot.consumer(id).map_or_else(|| GridCell::named(id, ""), |row| request.consumer_cell(row));
+        let consumer = |id: &str| {
+            snapshot.consumers.by_id(id).map_or_else(|| GridCell::named(id, ""), |row| request.consumer_cell(row))
+        };
         let region = |name: &str| GridCell::link(name, "", request.consumers_address("region", name));
         let (consumers, pager) = request.parameters.page_of(cost.consumers.iter().collect());
         Self {
-            days: report::span(chosen.window().clip(Window::new(data_window.span.first, data_window.settled))),
+            days: text::span(chosen.window().clip(Window::new(data_window.span.first, data_window.settled))),
             is_complete: data_window.unread(chosen.window()) == 0 && chosen.window().last <= data_window.settled,
             tiles: tiles(cost, &snapshot.currency),
             regions: grid("Region", cost.regions.iter().collect(), largest(&cost.regions), &region),
@@ -166,7 +168,7 @@ impl MonthSection {
 fn tiles(cost: &MonthCost, currency: &str) -> Vec<Tile> {
     let tile = |(label, sum, detail): (&'static str, Option<Spend>, &str)| {
         let value = amounts::money_or_credits(&sum?, currency);
-        Some(Tile { label, value, change: None, detail: detail.to_owned(), spark: String::new() })
+        Some(Tile::new(label, value, detail))
     };
     let lacking = amounts::what_it_lacks(cost.total.amount());
     let sums = [

@@ -53,12 +53,12 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
                 let affected = finding
                     .affected
                     .iter()
-                    .filter_map(|id| snapshot.consumer(id))
+                    .filter_map(|id| snapshot.consumers.by_id(id))
                     .k_smallest_by_key(NAMED, |row| &row.name);
                 Problem {
                     row: &finding.row,
                     named: affected
-                        .map(|row| (format::one_line(&row.name, 60), request.consumer_address(&row.consumer)))
+                        .map(|row| (format::one_line(&row.name, 60), request.consumer_address(&row.id)))
                         .collect(),
                     everyone: (finding.affected.len() > NAMED)
                         .then(|| (finding.affected.len(), request.consumers_address("check", &finding.key()))),

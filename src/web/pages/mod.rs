@@ -13,6 +13,5 @@ pub(super) mod overview;
 pub(super) mod periods;
 pub(super) mod products;
 pub(super) mod reports;
-mod timeline;
 mod weekly;
 pub(super) mod worklist;

@@ -21,7 +21,7 @@ const COLUMNS: usize = 500;
 
 pub(super) fn objects_grid(objects: Vec<&ObjectRow>, snapshot: &Snapshot, request: &PageRequest) -> Grid {
     let active = snapshot.totals[Period::FourWeeks as usize].consumers as f64;
-    let read = snapshot.weeks.iter().rev().take(RECENT_WEEKS).take_while(|week| week.unread_days == 0).count();
+    let read = snapshot.whole_weeks().len().min(RECENT_WEEKS);
     let columns = [
         ("Object", ""),
         ("Consumers", "bar"),
@@ -30,14 +30,14 @@ pub(super) fn objects_grid(objects: Vec<&ObjectRow>, snapshot: &Snapshot, reques
         ("Last read", "num"),
     ];
     Grid::all(&columns, objects, |row| {
-        let year = snapshot.detail.objects.get(&(row.product.clone(), row.object.clone()));
+        let year = snapshot.year.objects.get(&(row.product.clone(), row.object.clone()));
         let weeks = year.map(|year| year.weeks.iter().tail(read).copied().map(f64::from).collect_vec());
         vec![
             request.object_cell(&row.product, &row.object),
             GridCell::bar(format::count(row.consumers_28d), row.consumers_28d as f64, active),
             GridCell::spark(&weeks.unwrap_or_default()),
             GridCell::count(row.queries_28d),
-            GridCell::maybe(row.last_read.map(date)),
+            GridCell::date(row.last_read),
         ]
     })
 }
@@ -113,7 +113,7 @@ pub(in crate::web) async fn page(request: PageRequest, Path(names): Path<(String
             let (snapshot, (product, object)) = (&published.snapshot, &names);
             let row = snapshot.objects.iter().find(|row| (&row.product, &row.object) == (product, object));
             let row = row.ok_or_else(|| HttpError::not_found("no read of this object is on record"))?;
-            let year = snapshot.detail.objects.get(&names);
+            let year = snapshot.year.objects.get(&names);
             let readers = year
                 .iter()
                 .flat_map(|year| &year.readers)
@@ -135,7 +135,7 @@ pub(in crate::web) async fn page(request: PageRequest, Path(names): Path<(String
                 let [recent, year] = [reads.queries_28d, reads.queries].map(GridCell::count);
                 vec![
                     request.consumer_cell(reader),
-                    GridCell::standing(reader),
+                    GridCell::standing(reader, &reader.overall),
                     recent,
                     year,
                     GridCell::Text(date(reads.last)),
@@ -165,6 +165,6 @@ fn columns_grid(object: &ObjectRow, snapshot: &Snapshot) -> Grid {
     let headings = [("Column", ""), ("Consumers", "num"), ("Queries", "num wide"), ("Last read", "num")];
     Grid::of(&headings, &columns.collect_vec(), COLUMNS, "columns", |row| {
         let [consumers, queries] = [row.consumers_28d, row.queries_28d].map(GridCell::count);
-        vec![GridCell::named(&row.column, ""), consumers, queries, GridCell::maybe(row.last_read.map(date))]
+        vec![GridCell::named(&row.column, ""), consumers, queries, GridCell::date(row.last_read)]
     })
 }

@@ -7,7 +7,8 @@ use clap::ValueEnum;
 use super::worklist::{self, WorkLine};
 use crate::domain::Period;
 use crate::export::ExportTable;
-use crate::report::{self, Grid, GridCell, Tile};
+use crate::present::{Tile, brief, headline, risk, text};
+use crate::report::{Grid, GridCell};
 use crate::support::error::Result;
 use crate::support::{clock, format};
 use crate::web::error::HttpError;
@@ -27,7 +28,7 @@ struct OverviewPage {
 
 struct Week {
     days: Option<String>,
-    risk: Vec<(String, String, String)>,
+    risk: Vec<Tile>,
     tiles: Vec<Tile>,
     brief: Vec<String>,
     lines: Vec<WorkLine>,
@@ -39,10 +40,10 @@ impl Week {
         let (snapshot, progress) = (&published.snapshot, worklist::progress(request, published)?);
         let items = worklist::items(&progress, published, &OwnerFilter::Everyone);
         Ok(Self {
-            days: snapshot.data_windows().next().map(|data_window| report::span(data_window.window(Period::Week))),
-            risk: snapshot.usage.as_ref().map(|_| report::risk_figures(snapshot)).unwrap_or_default(),
-            tiles: report::tiles(snapshot),
-            brief: report::sentences(snapshot),
+            days: snapshot.data_windows().next().map(|data_window| text::span(data_window.window(Period::Week))),
+            risk: snapshot.usage.as_ref().map(|_| risk::tiles(&snapshot.consumers, snapshot.today)).unwrap_or_default(),
+            tiles: headline::tiles(snapshot),
+            brief: brief::sentences(snapshot),
             lines: worklist::lines(&progress, &items[..items.len().min(TOP_SIGNALS)], request, snapshot),
             open: items.len(),
         })

@@ -10,7 +10,8 @@ use itertools::Itertools;
 use super::objects::objects_grid;
 use crate::analysis::{Product, RECENT_WEEKS, Snapshot};
 use crate::domain::{Period, Status};
-use crate::report::{Chart, Grid, GridCell, Tile, Unit};
+use crate::present::Tile;
+use crate::report::{Chart, Grid, GridCell, Unit};
 use crate::support::format;
 use crate::web::error::HttpError;
 use crate::web::page::{Layout, PageRequest, html};
@@ -27,7 +28,7 @@ struct ProductsPage {
 
 /// Active consumers in the latest weeks that were read in full, oldest first.
 fn recent_weeks(product: &Product, snapshot: &Snapshot) -> Vec<f64> {
-    let read = snapshot.weeks.iter().rev().take(RECENT_WEEKS).take_while(|week| week.unread_days == 0).count();
+    let read = snapshot.whole_weeks().len().min(RECENT_WEEKS);
     product.weeks[RECENT_WEEKS - read..].iter().map(|&active| active as f64).collect()
 }
 
@@ -92,13 +93,7 @@ pub(in crate::web) async fn page(request: PageRequest, Path(name): Path<String>)
             let product = product.ok_or_else(|| HttpError::not_found("no product has this name"))?;
             let (row, weeks) = (&product.row, recent_weeks(product, snapshot));
             let endings = snapshot.weeks.iter().tail(weeks.len()).map(|week| week.week_ending).collect_vec();
-            let tile = |label, value: u64, detail: String| Tile {
-                label,
-                value: format::count(value),
-                change: None,
-                detail,
-                spark: String::new(),
-            };
+            let tile = |label: &str, value: u64, detail: String| Tile::new(label, format::count(value), detail);
             let (objects, pager) =
                 request.parameters.page_of(snapshot.objects.iter().filter(|object| object.product == name).collect());
             html(&ProductPage {
@@ -134,17 +129,13 @@ pub(in crate::web) async fn page(request: PageRequest, Path(name): Path<String>)
 
 /// Those who are dormant or declining on this product, whatever they do with the others. The latest to query come first.
 fn slowed(product: &str, snapshot: &Snapshot, request: &PageRequest) -> Grid {
-    let standings = snapshot.consumers.iter().filter_map(|row| {
-        let used = snapshot.adoption_of(&row.consumer).iter().find(|used| used.product == product)?;
-        matches!(used.standing.status, Status::Dormant | Status::Declining).then_some((row, &used.standing))
+    let slowed = snapshot.consumers.iter().filter_map(|consumer| {
+        let usage = consumer.products.iter().find(|usage| usage.product.as_deref() == Some(product))?;
+        matches!(usage.status(), Status::Dormant | Status::Declining).then_some((consumer, usage))
     });
-    let standings = standings.sorted_by_key(|(_, standing)| Reverse(standing.last_seen)).collect_vec();
+    let slowed = slowed.sorted_by_key(|(_, usage)| Reverse(usage.last_seen)).collect_vec();
     let columns = [("Consumer", ""), ("On this product", ""), ("Last query", "num")];
-    Grid::of(&columns, &standings, 100, "adoption", |(row, standing)| {
-        vec![
-            request.consumer_cell(row),
-            GridCell::standing(standing),
-            GridCell::maybe(standing.last_seen.map(format::date)),
-        ]
+    Grid::of(&columns, &slowed, 100, "adoption", |(consumer, usage)| {
+        vec![request.consumer_cell(consumer), GridCell::standing(consumer, usage), GridCell::date(usage.last_seen)]
     })
 }

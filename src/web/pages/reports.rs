@@ -6,7 +6,9 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use chrono::NaiveDate;
 use itertools::Itertools;
 
+use crate::analysis::Snapshot;
 use crate::domain::CalendarPeriod;
+use crate::present::customer::CustomerView;
 use crate::report::{self, Grid, GridCell};
 use crate::support::error::{Error, Result};
 use crate::support::format::date;
@@ -89,8 +91,10 @@ pub(in crate::web) async fn latest(request: PageRequest) -> Response {
                     .above(&String::from_utf8_lossy(&published.report))?
                     .into_response());
             };
-            let page = report::render_for_customer(&published.snapshot, wanted)?;
-            Ok(Html(page.ok_or_else(|| HttpError::not_found("no consumer has that id"))?).into_response())
+            let Snapshot { consumers, year, today, company, .. } = &published.snapshot;
+            let view = CustomerView::of(wanted, consumers, year, *today)
+                .ok_or_else(|| HttpError::not_found("no consumer has that id"))?;
+            Ok(Html(report::render_for_customer(&view, company.as_deref())?).into_response())
         })
         .await
 }

@@ -6,13 +6,13 @@ use askama::Template;
 use axum::response::Response;
 use itertools::Itertools;
 
-use crate::analysis::{NearRenewal, Progress, Snapshot, WorkItem};
+use crate::analysis::{Progress, Snapshot, WorkItem};
 use crate::app::records;
 use crate::domain::Note;
-use crate::present::Tone;
-use crate::report::signal_tone;
+use crate::present::text::{name, short_name};
+use crate::present::{Tone, notes, reasons, risk, signals};
 use crate::support::error::Result;
-use crate::support::format::{self, date};
+use crate::support::format;
 use crate::web::index::OwnerFilter;
 use crate::web::page::{Layout, PageRequest, html};
 use crate::web::query::{Pager, Select};
@@ -39,8 +39,8 @@ pub(super) fn progress(request: &PageRequest, published: &Published) -> Result<P
 
 pub(super) fn items<'a>(progress: &'a Progress, published: &'a Published, owner: &OwnerFilter) -> Vec<WorkItem<'a>> {
     let Published { snapshot, index, .. } = published;
-    let mut items = progress.worklist(&snapshot.signals);
-    items.retain(|item| index.entry(snapshot, item.consumer()).is_some_and(|entry| owner.passes(entry)));
+    let mut items = progress.worklist(&snapshot.consumers);
+    items.retain(|item| index.entry(snapshot, &item.consumer().id).is_some_and(|entry| owner.passes(entry)));
     items
 }
 
@@ -51,34 +51,31 @@ pub(super) fn lines(
     snapshot: &Snapshot,
 ) -> Vec<WorkLine> {
     let last_notes: HashMap<&str, &Note> = progress.notes.iter().map(|note| (note.consumer.as_str(), note)).collect();
-    let line = |item: &WorkItem<'_>| {
-        let row = snapshot.consumer(item.consumer())?;
+    let line = |&item: &WorkItem<'_>| {
+        let consumer = item.consumer();
         let (label, tone, reason) = match item {
-            WorkItem::Signal(signal) => {
-                (signal.kind.label(), signal_tone(signal.kind), format::one_line(&signal.reason, 600))
-            }
-            WorkItem::FollowUp(note) => ("Follow-up due", Tone::Plain, follow_up_reason(note, snapshot)?),
+            WorkItem::Signal(signal) => (
+                signals::label(signal.kind),
+                signals::tone(signal.kind),
+                format::one_line(&reasons::of_signal(signal), 600),
+            ),
+            WorkItem::FollowUp(_, note) => ("Follow-up due", Tone::Plain, reasons::of_follow_up(consumer, note)),
         };
-        let renewal = NearRenewal::of(row.renewal_date, snapshot.today);
-        Some(WorkLine {
-            name: format::one_line(&row.name, 120),
-            address: request.consumer_address(&row.consumer),
-            last_note: last_notes.get(item.consumer()).map(|note| note.in_words()),
-            owner: row.owner.as_deref().map(|owner| format::one_line(owner, 80)),
-            value: row.annual_value.map(|value| snapshot.signals.money(value)),
-            renewal: renewal.map(|renewal| format::capitalised(&renewal.in_words())),
+        WorkLine {
+            name: name(&consumer.name),
+            address: request.consumer_address(&consumer.id),
+            last_note: last_notes.get(consumer.id.as_str()).map(|note| notes::summary(note)),
+            owner: consumer.owner().map(short_name),
+            value: risk::annual_value(consumer, &snapshot.consumers),
+            renewal: consumer
+                .near_renewal(snapshot.today)
+                .map(|renewal| format::capitalised(&signals::renewal(renewal))),
             label,
             tone,
             reason,
-        })
+        }
     };
-    items.iter().filter_map(line).collect()
-}
-
-fn follow_up_reason(note: &Note, snapshot: &Snapshot) -> Option<String> {
-    let open = snapshot.signals.of(&note.consumer).map(|signal| signal.kind.label().to_lowercase()).unique().join(", ");
-    let open = if open.is_empty() { "No signal is open now".to_owned() } else { format!("Still open: {open}") };
-    Some(format!("The follow-up was set for {}. {open}.", date(note.follow_up?)))
+    items.iter().map(line).collect()
 }
 
 #[derive(Template)]
@@ -108,16 +105,15 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
             let (progress, owner) = (progress(request, &published)?, OwnerFilter::named(wanted));
             let items = items(&progress, &published, &owner);
             let open = snapshot
-                .signals
-                .rows
-                .iter()
-                .filter(|signal| index.entry(snapshot, &signal.consumer).is_some_and(|entry| owner.passes(entry)));
+                .consumers
+                .signals()
+                .filter(|signal| index.entry(snapshot, &signal.consumer.id).is_some_and(|entry| owner.passes(entry)));
             let set_aside = open.count() - items.iter().filter(|item| matches!(item, WorkItem::Signal(_))).count();
             let (total, (items, pager)) = (items.len(), request.parameters.page_of(items));
             html(&WorklistPage {
                 layout: request.layout("Worklist"),
                 owner: Select::new("owner", "Owner", wanted, index.owner_choices().collect_vec()),
-                is_known: wanted.is_none() || index.with_rows(snapshot).any(|(_, entry)| owner.passes(entry)),
+                is_known: wanted.is_none() || index.with_consumers(snapshot).any(|(_, entry)| owner.passes(entry)),
                 is_own: wanted.is_some() && wanted == own,
                 set_aside: (set_aside > 0)
                     .then(|| (set_aside, request.consumers_address("signal=any&owner", wanted.unwrap_or_default()))),

@@ -1,0 +1,101 @@
+//! What has changed in the settings and the roster since the last run of alerts.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use chrono::NaiveDate;
+use itertools::Itertools;
+
+use crate::analysis::Inputs;
+use crate::config::Patience;
+use crate::roster::Customer;
+use crate::store::{AlertState, JudgedCustomer, JudgedSettings};
+
+/// A customer who returns to the roster after longer than this is a new one.
+const ABSENCE_DAYS: i64 = 14;
+/// Raised whenever a release changes who is in trouble, so that owners get one summary in place of many alerts.
+const RULES: u32 = 1;
+
+#[derive(Default)]
+pub(super) struct Changes {
+    /// Those of the last run and of this one. The first is `None` before any run has judged consumers.
+    pub settings: Option<(Option<JudgedSettings>, JudgedSettings)>,
+    /// The customers who are new, or whose accounts, owner or terms have changed.
+    pub changed: BTreeSet<String>,
+    /// Those of them whom the last run's roster lacked.
+    pub new: BTreeSet<String>,
+    /// The customers whose owner has changed, each with the one before.
+    pub previous_owners: BTreeMap<String, Option<String>>,
+}
+
+/// Takes today's settings and roster as the basis of later runs.
+pub(super) fn adopt(state: &mut AlertState, inputs: &Inputs, today: NaiveDate) -> Changes {
+    let settings = settings(inputs);
+    let earlier = state.settings.replace(settings.clone());
+    let had_roster = earlier.as_ref().is_some_and(|earlier| earlier.has_roster);
+    let mut known = std::mem::replace(&mut state.customers, customers(inputs));
+    let accounts = |customers: &BTreeMap<String, JudgedCustomer>| {
+        customers.values().flat_map(|customer| customer.accounts.clone()).collect::<BTreeSet<_>>()
+    };
+    let (former_accounts, present_accounts) = (accounts(&known), accounts(&state.customers));
+    state.removed_accounts.extend(former_accounts);
+    state.removed_accounts.retain(|account| settings.has_roster && !present_accounts.contains(account));
+
+    for (id, _) in
+        known.extract_if(.., |_, old| old.absent_since.is_some_and(|since| (today - since).num_days() > ABSENCE_DAYS))
+    {
+        state.episodes.remove(&id);
+    }
+    let mut changes = Changes::default();
+    for (id, customer) in &state.customers {
+        match known.remove(id) {
+            None if had_roster => drop(changes.new.insert(id.clone())),
+            None => {}
+            Some(old)
+                if (&old.accounts, &old.owner, &old.terms)
+                    == (&customer.accounts, &customer.owner, &customer.terms) =>
+            {
+                continue;
+            }
+            Some(old) if old.owner != customer.owner => drop(changes.previous_owners.insert(id.clone(), old.owner)),
+            Some(_) => {}
+        }
+        changes.changed.insert(id.clone());
+    }
+    // Those whom the roster has lost are set aside, so that nothing is told twice if they reappear.
+    for (id, old) in known.into_iter().filter(|_| settings.has_roster) {
+        state.customers.insert(id, JudgedCustomer { absent_since: old.absent_since.or(Some(today)), ..old });
+    }
+    Changes { settings: Some((earlier, settings)), ..changes }
+}
+
+fn settings(inputs: &Inputs) -> JudgedSettings {
+    let (dormancy, alerts) = (&inputs.config.dormancy, &inputs.config.alerts);
+    let statuses = alerts.statuses.iter().sorted().dedup().map(|kind| kind.name()).collect_vec();
+    // Defaults add nothing to the text, so that one from a release without these settings still matches.
+    let mut adjustments = dormancy.quiet_periods.iter().map(ToString::to_string).collect_vec();
+    adjustments.extend(dormancy.scoped_quiet_periods.iter().map(ToString::to_string));
+    if dormancy.patience != Patience::default() {
+        adjustments.push(format!("patience {}", dormancy.patience.days()));
+    }
+    let mut config =
+        serde_json::json!((dormancy.fixed_days, adjustments, statuses, alerts.include_internal)).to_string();
+    config.extend(inputs.config.signals.off.iter().map(|kind| format!(" -{}", kind.name())));
+    JudgedSettings { rules: RULES, config, has_roster: inputs.roster.is_some() }
+}
+
+fn customers(inputs: &Inputs) -> BTreeMap<String, JudgedCustomer> {
+    let Some(roster) = &inputs.roster else { return BTreeMap::new() };
+    let accounts = roster.accounts.iter().map(|(id, entitlement)| (&entitlement.customer, id.to_string()));
+    let mut accounts = accounts.into_group_map();
+    let judged = |(id, customer): (&String, &Customer)| {
+        let terms = (customer.threshold, customer.start, customer.is_active, customer.is_internal);
+        let judged = JudgedCustomer {
+            accounts: accounts.remove(id).unwrap_or_default(),
+            owner: customer.owner_email.as_ref().or(customer.owner.as_ref()).map(|owner| owner.to_lowercase()),
+            terms: serde_json::json!(terms).to_string(),
+            absent_since: None,
+        };
+        (id.clone(), judged)
+    };
+    roster.customers.iter().map(judged).collect()
+}

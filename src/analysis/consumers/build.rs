@@ -1,0 +1,190 @@
+//! Puts each consumer together from their histories, their status and their signals.
+
+use std::collections::HashMap;
+
+use chrono::NaiveDate;
+use itertools::{Itertools, izip};
+
+use super::consumer::{Caveat, Consumer, Trend, Use};
+use super::list::Consumers;
+use crate::analysis::context::consumer_windows::ConsumerWindows;
+use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::signals::evidence::Evidence;
+use crate::analysis::signals::input::AlertInput;
+use crate::analysis::signals::ranking::{self, Stake};
+use crate::analysis::signals::signal::Signal;
+use crate::analysis::usage::accounts::{self, AccountReconciliation, AccountUse};
+use crate::analysis::usage::history::{Change, UsageHistory};
+use crate::analysis::usage::population::{Population, StatusDetail, Statuses};
+use crate::domain::{AccountId, Period, Window, shifted};
+
+pub(in crate::analysis) struct ConsumerSources<'a> {
+    pub population: &'a Population,
+    pub statuses: &'a Statuses,
+    pub alert_input: &'a AlertInput,
+    pub entities: &'a EntityIndex<'a>,
+    pub data_window: &'a DataWindow,
+    /// Each consumer's charges in a year.
+    pub charges: &'a HashMap<String, f64>,
+    pub today: NaiveDate,
+}
+
+impl ConsumerSources<'_> {
+    pub fn consumers(&self) -> Consumers {
+        let Self { population, statuses, entities, data_window, .. } = *self;
+        let windows = ConsumerWindows::new(entities, data_window);
+        let mut accounts =
+            accounts::all(entities, data_window).into_iter().into_group_map_by(|account| account.consumer.clone());
+        let mut list = Vec::with_capacity(population.consumers.len());
+        for (history, detail, products) in izip!(&population.consumers, &statuses.consumers, &population.products_of) {
+            let own = windows.of(history.consumer);
+            let usage = |history: &UsageHistory, detail: &StatusDetail| {
+                let [week, four_weeks] = history.changes(&DataWindow { settled: data_window.settled, ..own.clone() });
+                self.usage(history, detail, [week, four_weeks], own)
+            };
+            let products = products.clone().map(|index| usage(&population.products[index], &statuses.products[index]));
+            let accounts = accounts.remove(&entities.consumers[history.consumer]).unwrap_or_default();
+            list.push(self.consumer(history, usage(history, detail), products.collect(), accounts, own));
+        }
+        let calls = self.add_signals(&mut list);
+        Consumers {
+            data_window: Some(data_window.clone()),
+            reconciliation: AccountReconciliation::of(entities),
+            currency: entities.inputs.value_currency().to_owned(),
+            list,
+            calls,
+        }
+    }
+
+    fn consumer(
+        &self,
+        history: &UsageHistory,
+        overall: Use,
+        products: Vec<Use>,
+        accounts: Vec<AccountUse>,
+        own: &DataWindow,
+    ) -> Consumer {
+        let Self { entities, data_window, .. } = *self;
+        let inputs = entities.inputs;
+        let id = &entities.consumers[history.consumer];
+        let mut regions = entities.accounts_of(history.consumer).map(|(_, account)| account.id.region()).collect_vec();
+        if regions.is_empty() {
+            regions.extend(accounts.iter().map(|listed| AccountId::stored(&listed.account).region()));
+        }
+        let seen_at = entities.providers_of(history.consumer);
+        let providers = data_window.providers.iter().enumerate().filter(|(index, _)| seen_at.has_seen(*index));
+        Consumer {
+            id: id.clone(),
+            name: entities.name(history.consumer).to_owned(),
+            account_name: entities.account_name(history.consumer).map(str::to_owned),
+            accounts,
+            regions: regions.iter().map(|region| region.name().to_owned()).sorted().dedup().collect(),
+            providers: providers.map(|(_, provider)| provider.name.clone()).collect(),
+            customer: inputs.customer(id).cloned().unwrap_or_default(),
+            annual_charges: self.charges.get(id).copied(),
+            snooze: inputs.snoozes.get(id).filter(|snooze| snooze.until >= self.today).cloned(),
+            held_until: inputs.held.get(id).copied(),
+            history: own.span,
+            overall,
+            products,
+            recent_weeks: history.recent_weeks(data_window),
+            signals: Vec::new(),
+        }
+    }
+
+    fn usage(
+        &self,
+        history: &UsageHistory,
+        detail: &StatusDetail,
+        [week, four_weeks]: [Change; 2],
+        own: &DataWindow,
+    ) -> Use {
+        Use {
+            product: history.product.map(|product| self.entities.products[product].clone()),
+            detail: *detail,
+            first_seen: history.days.first().copied(),
+            last_seen: history.days.last().copied(),
+            week,
+            four_weeks,
+            trend: history.days.first().and_then(|&first_seen| trend(four_weeks, first_seen, self.data_window)),
+            caveat: caveat(history, self.data_window, own),
+            fault: None,
+        }
+    }
+
+    /// Gives each consumer their open signals, and gives the order of all of them.
+    fn add_signals(&self, consumers: &mut [Consumer]) -> Vec<(usize, usize)> {
+        let Self { population, entities, data_window, .. } = *self;
+        let config = &entities.inputs.config;
+        let mut open = Vec::new();
+        for (index, (consumer, history, state)) in
+            izip!(&*consumers, &population.consumers, &self.alert_input.consumers).enumerate()
+        {
+            if consumer.customer.is_internal && !config.alerts.include_internal {
+                continue;
+            }
+            let is_shown =
+                |signal: &&Signal| config.signals.is_on(signal.kind) && signal.covered_in(&state.signals).is_none();
+            for mut signal in state.signals.iter().filter(is_shown).cloned() {
+                if let Evidence::Declining(_) = signal.evidence {
+                    signal.since = Some(population.declining_since(history, entities, data_window.settled));
+                }
+                let value =
+                    consumer.annual_value().into_iter().chain(consumer.annual_charges).find(|value| *value > 0.0);
+                let past_use = history.queries_in(Window::ending(data_window.settled, 365));
+                let stake = Stake::of(&signal, value, consumer.customer.renewal, past_use);
+                open.push(((index, signal), stake));
+            }
+        }
+        let mut calls = Vec::new();
+        for (priority, (index, signal)) in (1..).zip(ranking::in_order(open, self.today)) {
+            let Consumer { overall, signals, .. } = &mut consumers[index];
+            // A change in volume says more than the active days do.
+            match signal.evidence {
+                Evidence::VolumeDrop(_) => overall.trend = overall.trend.and(Some(Trend::Falling)),
+                Evidence::VolumeRise(_) => overall.trend = overall.trend.and(Some(Trend::Rising)),
+                _ => {}
+            }
+            calls.push((index, signals.len()));
+            signals.push((priority, signal));
+        }
+        calls
+    }
+}
+
+fn caveat(history: &UsageHistory, whole: &DataWindow, own: &DataWindow) -> Option<Caveat> {
+    match whole.stale_providers().find(|(_, last)| last.is_none()) {
+        Some((name, _)) if history.days.is_empty() => Some(Caveat::UnreadProvider(name.to_owned())),
+        _ if own.span.last < whole.settled => Some(Caveat::AsOf(own.span.last)),
+        _ => match history.listed.as_ref()? {
+            listed if !listed.goes_on(whole.span.last) => Some(Caveat::AsOf(listed.after)),
+            listed => (listed.after > shifted(whole.settled, -90)).then_some(Caveat::RetiredProvider),
+        },
+    }
+}
+
+/// A change counts when it is at least three days and a quarter of the larger figure.
+fn trend(change: Change, first_seen: NaiveDate, data_window: &DataWindow) -> Option<Trend> {
+    let (before, now) = (change.before.days, change.now.days);
+    let has_moved = before.abs_diff(now) >= 3 && 4 * before.abs_diff(now) >= before.max(now);
+    let is_new =
+        first_seen >= data_window.window(Period::FourWeeks).first && !data_window.opening().contains(first_seen);
+    (change.now.unread_days + change.before.unread_days == 0).then_some(match has_moved {
+        _ if is_new => Trend::New,
+        true if now > before => Trend::Rising,
+        true => Trend::Falling,
+        false => Trend::Steady,
+    })
+}
+
+impl Consumers {
+    /// Records a delivery fault with a consumer's use of all products, and of those that it hits. The first one stays.
+    pub(in crate::analysis) fn add_fault(&mut self, id: &str, finding: usize, hits: impl Fn(&str) -> bool) {
+        let Some(index) = self.index_of(id) else { return };
+        let Consumer { overall, products, .. } = &mut self.list[index];
+        for usage in products.iter_mut().chain([overall]).filter(|usage| usage.product.as_deref().is_none_or(&hits)) {
+            usage.fault.get_or_insert(finding);
+        }
+    }
+}

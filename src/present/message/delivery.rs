@@ -1,0 +1,69 @@
+//! The operator's message on delivery checks that have failed, or pass again.
+
+use chrono::NaiveDate;
+
+use super::notification::{Entry, Notification};
+use super::vocabulary::{Change, EntryField, NotificationKind};
+use crate::alerts::delivery::DeliveryUpdates;
+use crate::analysis::{CheckOutcome, Consumers, DeliveryChecks, Finding};
+use crate::config::Topic;
+use crate::present::Tone;
+use crate::present::delivery::affected;
+use crate::support::format::{self, counted, one_line};
+
+const ENTRIES: usize = 500;
+
+/// `None` without any update.
+pub fn delivery(
+    updates: &DeliveryUpdates<'_>,
+    checks: &DeliveryChecks,
+    consumers: &Consumers,
+    today: NaiveDate,
+) -> Option<Notification> {
+    let DeliveryUpdates { failed, mended } = updates;
+    let named = |finding: &Finding| format!("{}: {}", finding.row.check.title(), one_line(&finding.row.subject, 100));
+    let subject = match (&failed[..], mended.len()) {
+        ([], 0) => return None,
+        ([], 1) => "Resolved: 1 delivery check passes again".to_owned(),
+        ([], several) => format!("Resolved: {several} delivery checks pass again"),
+        ([only], _) => format!("Delivery check failed. {}", named(only)),
+        ([first, ..], _) => format!("{} failed. {}", counted(failed.len(), "delivery check"), named(first)),
+    };
+    let checked = checks
+        .checked_at
+        .map(|at| format!("Checked on {}. sharepulse runs none of this SQL itself.", format::instant(at)));
+    Some(Notification {
+        paragraphs: checked.into_iter().collect(),
+        entries: failed.iter().chain(mended).take(ENTRIES).map(|finding| entry(finding, consumers)).collect(),
+        total_entries: failed.len() + mended.len(),
+        ..Notification::new(Topic::Incidents, NotificationKind::Delivery, subject, today, None)
+    })
+}
+
+fn entry(finding: &Finding, consumers: &Consumers) -> Entry {
+    let row = &finding.row;
+    let (change, label, tone) = match (row.result, row.stops_delivery) {
+        (CheckOutcome::Fail, true) => (Change::Alert, row.check.title(), Tone::Bad),
+        (CheckOutcome::Fail, false) => (Change::Alert, row.check.title(), Tone::Warn),
+        _ => (Change::Recovery, "Passes again", Tone::Good),
+    };
+    let facts = [
+        (EntryField::Product, row.product.clone()),
+        (EntryField::Affected, affected(finding, consumers, 10)),
+        (EntryField::Sql, row.sql.clone()),
+        (EntryField::TellThem, row.message.clone()),
+    ];
+    Entry {
+        consumer: String::new(),
+        name: one_line(&row.subject, 150),
+        change,
+        status: row.check.name().to_owned(),
+        kind: None,
+        url: None,
+        product: row.product.clone(),
+        label: label.to_owned(),
+        tone,
+        reason: one_line(&row.evidence, 800),
+        facts: facts.into_iter().filter_map(|(fact, text)| Some((fact, one_line(&text?, 2000)))).collect(),
+    }
+}

@@ -1,0 +1,145 @@
+//! A period in a few figures and sentences, for the top of its report and for its mail.
+
+use super::amounts::{AmountText, only_in, what_it_lacks};
+use super::tile::{MORE_IS_BAD, MORE_IS_GOOD, Tile, change};
+use super::tone::Tone;
+use crate::analysis::{Amount, Gap, Margin, Review};
+use crate::support::format::{self, count, counted};
+
+/// A change is shown only between two figures that lack nothing.
+pub fn tiles(review: &Review) -> Vec<Tile> {
+    let mut tiles = Vec::new();
+    if let Some(all) = review.usage.as_ref().map(|usage| &usage.overall) {
+        let counts = [
+            ("Active consumers", [Some(all.active_consumers), all.previous_active_consumers]),
+            ("Queries", [Some(all.queries), all.previous_queries]),
+        ];
+        for (label, counts) in counts {
+            let figures = [0, 1].map(|period| {
+                let count = counts[period].map(|count| Amount::exact(count as f64)).unwrap_or_default();
+                count.lacking(Gap::UnreadUsage.when(review.lacks_usage[period]))
+            });
+            let tile = tile(review, label, figures, &|figure| format::decimal(figure, 0), MORE_IS_GOOD);
+            tiles.push(Tile { change: tile.change.filter(|_| review.is_usage_comparable), ..tile });
+        }
+    }
+    let totals = [&review.total, &review.previous_total];
+    let money = |amount| format::money(amount, &review.total.currency);
+    if review.total.whole_spend().amount().value().is_some() {
+        let mut tile =
+            tile(review, "Cost, estimated", totals.map(|total| total.whole_spend().amount()), &money, MORE_IS_BAD);
+        if let Some((difference, parts)) = &review.cost_change {
+            tile.change = Some(change(*difference, money, MORE_IS_BAD));
+            tile.detail += &only_in(parts);
+        }
+        tiles.push(tile);
+    } else if review.total.whole_spend().credits().value() > Some(0.0) {
+        tiles.push(tile(
+            review,
+            "Refresh credits",
+            totals.map(|total| total.whole_spend().credits()),
+            &format::amount,
+            MORE_IS_BAD,
+        ));
+    }
+    if review.total.has_revenue() {
+        tiles.push(revenue_tile(review));
+        let margin = |total: &Margin| if total.has_revenue() { total.margin() } else { Amount::default() };
+        let mut tile = tile(review, "Margin", totals.map(margin), &money, MORE_IS_GOOD);
+        if review.total.margin().bounded().is_none() {
+            tile.value = "Not known".to_owned();
+            tile.detail = what_it_lacks(review.total.margin()).unwrap_or_default();
+        }
+        tiles.push(tile);
+    }
+    tiles
+}
+
+fn tile(
+    review: &Review,
+    label: &'static str,
+    [now, then]: [Amount; 2],
+    written: &dyn Fn(f64) -> String,
+    tones: [Tone; 2],
+) -> Tile {
+    Tile {
+        label: label.to_owned(),
+        value: now.written(written),
+        change: (now - then).exact_value().map(|difference| change(difference, written, tones)),
+        detail: against(review, is_telling(then).then(|| then.written(written))),
+        history: Vec::new(),
+    }
+}
+
+/// A lower bound of 0 tells nothing.
+fn is_telling(amount: Amount) -> bool {
+    amount.is_complete() || amount.bounded().is_some_and(|(_, value)| value != 0.0)
+}
+
+fn against(review: &Review, figure: Option<String>) -> String {
+    let before = review.period.previous().in_words();
+    figure.map_or_else(|| format!("Not known for {before}"), |figure| format!("against {figure} in {before}"))
+}
+
+/// It names every currency, and has a change only if both periods are in the same one.
+fn revenue_tile(review: &Review) -> Tile {
+    let (now, then) = (review.total.revenues(), review.previous_total.revenues());
+    let written =
+        |revenues: &[(&str, Amount)]| format::list(revenues.iter().map(|(currency, amount)| amount.money(currency)), 4);
+    let has_earlier = review.previous_total.has_revenue();
+    let change = match (&now[..], &then[..]) {
+        ([(currency, now)], [(earlier_currency, then)]) if has_earlier && currency == earlier_currency => {
+            let difference = (*now - *then).exact_value();
+            difference.map(|difference| change(difference, |size| format::money(size, currency), MORE_IS_GOOD))
+        }
+        _ => None,
+    };
+    Tile {
+        label: "Revenue".to_owned(),
+        value: written(&now),
+        change,
+        detail: against(review, has_earlier.then(|| written(&then))),
+        history: Vec::new(),
+    }
+}
+
+pub fn sentences(review: &Review) -> Vec<String> {
+    let (mut sentences, before) = (Vec::new(), review.period.previous().in_words());
+    if let Some(all) = review.usage.as_ref().map(|usage| &usage.overall) {
+        let so_far = if review.is_over { "" } else { " so far" };
+        sentences.push(format!(
+            "{}{} queried in {}{so_far}.",
+            if review.lacks_usage[0] { "At least " } else { "" },
+            counted(all.active_consumers, "consumer"),
+            review.period.in_words()
+        ));
+        sentences.extend(all.arrived.zip(all.new).map(|(arrived, new)| {
+            format!(
+                "{} of them had no query in {before}: {} new, and {} back after a pause.",
+                count(arrived),
+                count(new),
+                count(arrived - new)
+            )
+        }));
+        sentences.extend(all.left.zip(all.previous_active_consumers).zip(all.retention).map(
+            |((left, then), retention)| {
+                format!(
+                    "Of {before}’s {}, {} had no query{so_far}, which is a retention of {}.",
+                    count(then),
+                    count(left),
+                    format::percent(retention)
+                )
+            },
+        ));
+    }
+    if let Some(margin) = &review.margin {
+        let losing = margin.regions.iter().filter(|sum| sum.margin.pays_for_itself() == Ok(false));
+        let regions = format::list(losing.map(|sum| format::one_line(&sum.region, 80)), 5);
+        sentences.extend((!regions.is_empty()).then(|| format!("Revenue did not cover the cost of {regions}.")));
+        if !margin.losses.is_empty() {
+            let at_least = if margin.undecided > 0 { "At least " } else { "" };
+            sentences.push(format!("{at_least}{} cost more than they paid.", counted(margin.losses.len(), "customer")));
+        }
+    }
+    sentences
+}

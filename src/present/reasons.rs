@@ -1,0 +1,179 @@
+//! The evidence for each signal, and for its good end, in plain words.
+
+use itertools::Itertools;
+
+use super::text::short_name;
+use super::{signals, status};
+use crate::analysis::{
+    Cancellation, Consumer, Cycle, DroppedProduct, Evidence, Move, MovedAccount, NewProduct, OpenSignal,
+    RecoveryEvidence, Trial, TrialLength, Use, VolumeChange,
+};
+use crate::domain::{Note, Status};
+use crate::support::format::{self, counted, date, decimal};
+
+const FAULT: &str = "Delivery to them is failing, which may be the cause.";
+
+/// A known delivery fault comes first.
+pub fn of_signal(signal: OpenSignal<'_>) -> String {
+    match signal.fault() {
+        Some(_) => format!("{FAULT} {}", evidence(signal)),
+        None => evidence(signal),
+    }
+}
+
+/// Why a consumer's use has its status. A risk that the status would hide comes first.
+pub fn of_use(consumer: &Consumer, usage: &Use) -> String {
+    if let Some(moved) = consumer.moved(usage) {
+        return evidence(moved);
+    }
+    let risk = consumer.risk(usage);
+    let fault = risk.filter(|risk| usage.fault.is_some() && risk.kind.may_be_our_fault()).map(|_| FAULT.to_owned());
+    let is_about_it = |risk: &OpenSignal<'_>| usage.product.is_none() || usage.product == risk.subject.product;
+    let hidden = risk.filter(|risk| usage.status() == Status::Active && is_about_it(risk)).map(evidence);
+    fault.into_iter().chain(hidden).chain([status::reason(consumer, usage)]).join(" ")
+}
+
+fn evidence(signal: OpenSignal<'_>) -> String {
+    let product = short_name(signal.product().unwrap_or_default());
+    match &signal.evidence {
+        Evidence::Uninstalled | Evidence::Dormant(_) | Evidence::Declining(_) | Evidence::NeverActivated => {
+            status::reason(signal.consumer, &signal.consumer.overall)
+        }
+        Evidence::Cancelled(cancelled) => cancellation(cancelled, &product),
+        Evidence::VolumeDrop(change) => fall(change),
+        Evidence::TrialEnding(ending) => trial(ending, &product),
+        Evidence::ProductDropped(dropped) => dropped_product(dropped, &product),
+        Evidence::Moved(moved) => move_to_another_account(moved, &signal.consumer.id),
+        Evidence::VolumeRise(change) => rise(change),
+        Evidence::ProductTakenUp(new) => new_product(new, &product),
+    }
+}
+
+pub fn of_recovery(evidence: RecoveryEvidence, product: Option<&str>) -> String {
+    let product = short_name(product.unwrap_or_default());
+    match evidence {
+        RecoveryEvidence::Purchased(day) => format!("Purchased {product} on {}.", date(day)),
+        RecoveryEvidence::PurchasedAgain(day) => format!("Purchased {product} again on {}.", date(day)),
+        RecoveryEvidence::ProductInUse => format!("Is querying {product} regularly again."),
+        RecoveryEvidence::VolumeBack { lately, usual } => {
+            format!(
+                "Queries are back to about {} a week, against {} before the fall.",
+                decimal(lately, 0),
+                decimal(usual, 0)
+            )
+        }
+        RecoveryEvidence::FirstQueries => "Has begun to query.".to_owned(),
+        RecoveryEvidence::LevelBack => "Use is back near its earlier level.".to_owned(),
+        RecoveryEvidence::RegularAgain => "Is querying regularly again.".to_owned(),
+    }
+}
+
+pub fn of_follow_up(consumer: &Consumer, note: &Note) -> String {
+    let open = consumer.signals().map(|signal| signals::label(signal.kind).to_lowercase()).unique().join(", ");
+    let open = if open.is_empty() { "No signal is open now".to_owned() } else { format!("Still open: {open}") };
+    format!("The follow-up was set for {}. {open}.", note.follow_up.map(date).unwrap_or_default())
+}
+
+fn products(names: &[String]) -> String {
+    format::list(names.iter().map(|name| short_name(name)), 3)
+}
+
+fn cancellation(cancellation: &Cancellation, product: &str) -> String {
+    let on = date(cancellation.on);
+    if cancellation.another_account_pays {
+        return format!("One of their accounts cancelled its purchase of {product} on {on}. Another still has one.");
+    }
+    let usage = match cancellation.last_query {
+        Some(last) if last > cancellation.on => format!("They have queried it since, last on {}.", date(last)),
+        Some(last) => format!("They last queried it on {}.", date(last)),
+        None => "No query of it is on record.".to_owned(),
+    };
+    format!("Cancelled the purchase of {product} on {on}. {usage}")
+}
+
+fn fall(change: &VolumeChange) -> String {
+    volume(change, |ratio| (ratio < 1.0).then(|| format!("are down {:.0}%", 100.0 * (1.0 - ratio))))
+}
+
+fn rise(change: &VolumeChange) -> String {
+    volume(change, |ratio| (ratio >= 1.0).then(|| format!("are up {}-fold", decimal(ratio, 1).trim_end_matches(".0"))))
+}
+
+/// `size` words the ratio of the latest weeks to the usual one, unless that has since turned the other way.
+fn volume(change: &VolumeChange, size: impl Fn(f64) -> Option<String>) -> String {
+    let size =
+        change.lately.and_then(|lately| size(lately / change.usual)).unwrap_or_else(|| "have changed".to_owned());
+    let lately = change.lately.map(|lately| format!(" to about {}", decimal(lately, 0))).unwrap_or_default();
+    let season = match change.season {
+        Some(Cycle::Month) => " That allows for their busy and quiet times in each month.",
+        Some(Cycle::Quarter) => " That allows for their busy and quiet times in each quarter.",
+        None => "",
+    };
+    format!(
+        "Queries {size} since {}, from about {} a week{lately}.{season}",
+        date(change.since),
+        decimal(change.usual, 0)
+    )
+}
+
+fn trial(trial: &Trial, product: &str) -> String {
+    let ends = if trial.has_ended { "ended" } else { "ends" };
+    let basis = match trial.length {
+        TrialLength::Logged => String::new(),
+        TrialLength::Configured(days) => format!(" That assumes a trial of {}, as configured.", counted(days, "day")),
+        TrialLength::Assumed(days) => format!(" That assumes a trial of {days} days."),
+    };
+    let usage = match trial.queries {
+        0 => "no query is on record for it".to_owned(),
+        queries => format!("has had {} on {}", counted(queries, "query"), counted(trial.active_days, "day")),
+    };
+    format!(
+        "The trial of {product} {ends} on {}, and they have not purchased.{basis} It began on {}, and {usage}.{}",
+        date(trial.days.last),
+        date(trial.days.first),
+        status::not_counted(trial.unread_days)
+    )
+}
+
+fn dropped_product(dropped: &DroppedProduct, product: &str) -> String {
+    let what = match dropped.silence {
+        Some(silence) => {
+            format!(
+                "Last queried {product} on {}, and used to query it {}.",
+                date(silence.last_seen),
+                status::rhythm(silence.rhythm)
+            )
+        }
+        None => format!("Uninstalled {product} on {}.", date(dropped.on)),
+    };
+    let volume = dropped.volume.as_ref().map(|change| format!(" {}", fall(change))).unwrap_or_default();
+    format!("{what} They still use {}.{volume}", products(&dropped.still_used))
+}
+
+fn new_product(new: &NewProduct, product: &str) -> String {
+    format!(
+        "Took up {product} on {}, beside {}, and has run {} on {}.",
+        date(new.first_query),
+        products(&new.beside),
+        counted(new.queries, "query"),
+        counted(new.active_days, "day"),
+    )
+}
+
+fn move_to_another_account(Move { from, to, is_customer }: &Move, consumer: &str) -> String {
+    let named = |account: &MovedAccount| format!("{} ({})", short_name(&account.name), account.id.locator());
+    let remedy = match is_customer {
+        true => "If it is theirs, add this row to the roster",
+        false => "If both are one customer's, give both that CUSTOMER_ID in the roster, as in this row",
+    };
+    format!(
+        "{} last queried on {}, and {} of the same organization began on {}. {remedy}: CUSTOMER_ID {}, CONSUMER_ACCOUNT {}, CONSUMER_REGION {}.",
+        named(from),
+        date(from.day),
+        named(to),
+        date(to.day),
+        short_name(consumer),
+        to.id.locator(),
+        to.id.region().name(),
+    )
+}

@@ -1,0 +1,115 @@
+//! One consumer's history in one list: notes, alerts, snoozes, and what they did themselves.
+
+use std::cmp::Reverse;
+
+use chrono::{DateTime, NaiveDate, Utc};
+
+use super::consumer::TeamView;
+use super::{notes, signals};
+use crate::analysis::ListingEventKind;
+use crate::domain::{Author, Note, SignalKind, pending_follow_ups};
+use crate::store::{Event, EventKind};
+use crate::support::format::{capitalised, date};
+
+pub struct Moment {
+    pub day: NaiveDate,
+    /// `None` for what Snowflake reports only by day.
+    at: Option<DateTime<Utc>>,
+    /// `note`, `action` or `usage`, for the style.
+    pub class: &'static str,
+    pub title: String,
+    pub text: String,
+    /// Who did it, and when.
+    pub byline: Option<String>,
+}
+
+/// The newest first.
+pub fn of(view: &TeamView<'_>, notes: &[Note], events: &[Event], today: NaiveDate) -> Vec<Moment> {
+    let mut moments = usage(view);
+    moments.extend(events.iter().map(action));
+    moments.retain(|moment| moment.day <= today);
+    let pending = pending_follow_ups(notes).remove(view.consumer.id.as_str());
+    moments.extend(notes.iter().map(|written| note(written, pending == Some(written))));
+    moments.reverse();
+    moments.sort_by_key(|moment| Reverse((moment.day, moment.at)));
+    moments
+}
+
+fn usage(view: &TeamView<'_>) -> Vec<Moment> {
+    let moment = |day, title: &str, product: Option<&str>| Moment {
+        day,
+        at: None,
+        class: "usage",
+        title: title.to_owned(),
+        text: product.unwrap_or_default().to_owned(),
+        byline: None,
+    };
+    let events = view
+        .year
+        .events
+        .iter()
+        .filter_map(|event| Some(moment(event.day, listing_event(event.kind)?, Some(&event.product))));
+    let products = view.consumer.products.iter();
+    let first_queries =
+        products.filter_map(|usage| Some(moment(usage.first_seen?, "First query on record", usage.product.as_deref())));
+    // A cancellation and an uninstall are among the listing's events already.
+    let open = view.consumer.signals().filter(|signal| !signal.kind.is_notice_to_leave());
+    let began = open.filter_map(|signal| {
+        Some(moment(signal.since?, &format!("Signal began: {}", signals::label(signal.kind)), signal.product()))
+    });
+    events.chain(first_queries).chain(began).collect()
+}
+
+fn listing_event(kind: ListingEventKind) -> Option<&'static str> {
+    match kind {
+        ListingEventKind::Get => Some("Installed"),
+        ListingEventKind::Trial => Some("Began a trial"),
+        ListingEventKind::Purchase => Some("Purchased"),
+        ListingEventKind::Cancel => Some("Cancelled the purchase"),
+        ListingEventKind::Uninstall => Some("Uninstalled"),
+        ListingEventKind::LoggedTrial(_) | ListingEventKind::LoggedPurchase => None,
+    }
+}
+
+fn action(event: &Event) -> Moment {
+    let about = |what: &str, label: fn(SignalKind) -> &'static str| match event.signal {
+        Some(kind) => format!("{what}: {}", label(kind)),
+        None => what.to_owned(),
+    };
+    let through = format!("Snoozed through {}", event.until.map(date).unwrap_or_default());
+    let title = match event.kind {
+        EventKind::Alert => about("Alert raised", signals::label),
+        EventKind::Reminder => about("Reminder sent", signals::label),
+        EventKind::Recovery => event.signal.map_or("Recovered", signals::recovery_label).to_owned(),
+        EventKind::FollowUp => "Follow-up due".to_owned(),
+        EventKind::Snoozed => through,
+        EventKind::SnoozedEarlier => format!("{through}, at some time up to this day"),
+        EventKind::SnoozeCleared => "Snooze ended early".to_owned(),
+        EventKind::NewOwner => "New owner".to_owned(),
+    };
+    let [previous, new] =
+        [&event.previous_owner, &event.text].map(|owner| if owner.is_empty() { "nobody" } else { owner });
+    Moment {
+        day: event.day,
+        at: Some(event.at),
+        class: "action",
+        title,
+        text: if event.kind == EventKind::NewOwner { format!("From {previous} to {new}.") } else { event.text.clone() },
+        byline: event.author.as_ref().map(|author| byline(author, event.at, event.day)),
+    }
+}
+
+fn note(note: &Note, is_pending: bool) -> Moment {
+    let mut title = note.outcome.map_or_else(|| "Note".to_owned(), |outcome| capitalised(&notes::outcome(outcome)));
+    if let Some(day) = note.follow_up {
+        title += &format!(", with a follow-up on {}{}", date(day), if is_pending { "" } else { " (ended)" });
+    }
+    let byline = Some(byline(&note.author, note.at, note.day));
+    Moment { day: note.day, at: Some(note.at), class: "note", title, text: note.text.clone(), byline }
+}
+
+/// The time is left out if `--as-of` set another day.
+fn byline(author: &Author, at: DateTime<Utc>, day: NaiveDate) -> String {
+    let time = (at.date_naive() == day).then(|| at.format(", at %H:%M UTC").to_string());
+    notes::author(author) + &time.unwrap_or_default()
+}
