@@ -72,6 +72,13 @@ impl ServerAccess {
 fn secret(path: &Path, key: &str) -> Result<SecretString> {
     match read_secret(path, key)?.expose_secret().trim() {
         "" => Err(Error::usage(format!("the file that `{key}` names is blank"))),
-        secret => Ok(secret.into()),
+        secret => {
+            if !secret.is_ascii() {
+                tracing::warn!(
+                    "the secret in `{key}` is not ASCII, so it works as a password and not as a bearer token"
+                );
+            }
+            Ok(secret.into())
+        }
     }
 }

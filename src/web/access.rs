@@ -11,7 +11,8 @@ use axum::http::uri::Authority;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use base64::prelude::*;
+use axum_extra::headers::authorization::{Basic, Bearer};
+use axum_extra::headers::{Authorization, HeaderMapExt};
 use secrecy::{ExposeSecret, SecretString};
 use subtle::ConstantTimeEq;
 use url::Url;
@@ -64,11 +65,14 @@ fn forbidden(why: &str) -> HttpError {
 }
 
 fn identify(access: &ServerAccess, peer: IpAddr, headers: &HeaderMap) -> Result<Visitor, HttpError> {
-    let credentials = Credentials::of(headers);
+    // Prometheus sends a bearer token, and a browser sends a password.
+    let bearer = headers.typed_get::<Authorization<Bearer>>();
+    let basic = headers.typed_get::<Authorization<Basic>>();
+    let given = bearer.as_ref().map(|bearer| bearer.token()).or(basic.as_ref().map(|basic| basic.password()));
     let is = |secret: &SecretString| {
-        credentials.as_ref().is_some_and(|given| given.value.ct_eq(secret.expose_secret().as_bytes()).into())
+        given.is_some_and(|given| given.as_bytes().ct_eq(secret.expose_secret().as_bytes()).into())
     };
-    let is_bearer = credentials.as_ref().is_some_and(|given| given.is_bearer);
+    let is_bearer = bearer.is_some();
     let has_secret = matches!(&access.way_in, WayIn::Secret(secret) if is(secret));
     if access.read_token.as_ref().is_some_and(is) || (has_secret && is_bearer) {
         return Ok(Visitor::Reader);
@@ -107,27 +111,6 @@ fn signed_in(access: &ServerAccess, peer: IpAddr, headers: &HeaderMap) -> Result
             .filter(|name| !name.is_empty())),
         // The proxy has added its own to one that the client sent.
         _ => Err(HttpError(StatusCode::BAD_REQUEST, format!("the header {} came twice", proxy.header))),
-    }
-}
-
-/// A bearer token, as Prometheus sends, or a password, as a browser does.
-struct Credentials {
-    is_bearer: bool,
-    value: Vec<u8>,
-}
-
-impl Credentials {
-    fn of(headers: &HeaderMap) -> Option<Self> {
-        let (scheme, value) =
-            std::str::from_utf8(headers.get(header::AUTHORIZATION)?.as_bytes()).ok()?.split_once(' ')?;
-        match scheme.to_ascii_lowercase().as_str() {
-            "bearer" => Some(Self { is_bearer: true, value: value.trim().into() }),
-            "basic" => {
-                let pair = BASE64_STANDARD.decode(value.trim()).ok()?;
-                Some(Self { is_bearer: false, value: pair.splitn(2, |&byte| byte == b':').nth(1)?.to_vec() })
-            }
-            _ => None,
-        }
     }
 }
 

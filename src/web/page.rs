@@ -1,14 +1,14 @@
 //! What every page of the console has: who is asking, the navigation, the banners, and the way to an error page.
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
 use askama::Template;
-use axum::extract::FromRequestParts;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{FromRequestParts, Query};
 use axum::http::request::Parts;
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
-use percent_encoding::percent_decode_str;
+use axum_extra::extract::CookieJar;
 
 use super::access::Visitor;
 use super::error::{HttpError, blocking};
@@ -54,21 +54,20 @@ pub(super) struct PageRequest {
 }
 
 impl FromRequestParts<Arc<ServerState>> for PageRequest {
-    type Rejection = Infallible;
+    type Rejection = QueryRejection;
 
-    async fn from_request_parts(parts: &mut Parts, state: &Arc<ServerState>) -> Result<Self, Infallible> {
+    async fn from_request_parts(parts: &mut Parts, state: &Arc<ServerState>) -> Result<Self, QueryRejection> {
         let path = parts.uri.path().strip_prefix('/').unwrap_or_default();
         let header = |name| parts.headers.get_all(name).iter().filter_map(|value| value.to_str().ok());
-        let name = header(header::COOKIE)
-            .flat_map(|cookies| cookies.split(';'))
-            .find_map(|cookie| cookie.trim().strip_prefix(NAME_COOKIE)?.strip_prefix('='));
+        let Query(parameters) = Query::try_from_uri(&parts.uri)?;
+        let cookies = CookieJar::from_headers(&parts.headers);
         Ok(Self {
             state: Arc::clone(state),
             visitor: parts.extensions.get().cloned().unwrap_or(Visitor::Reader),
-            parameters: Parameters::parse(parts.uri.query().unwrap_or_default().as_bytes()),
+            parameters,
             root: if path.contains('/') { "../".repeat(path.matches('/').count()) } else { "./".to_owned() },
             section: section(path).to_owned(),
-            remembered_name: name.map(|name| percent_decode_str(name).decode_utf8_lossy().into_owned()),
+            remembered_name: cookies.get(NAME_COOKIE).map(|cookie| cookie.value().to_owned()),
             is_from_browser: header(header::ACCEPT).any(|types| types.contains("text/html")),
         })
     }

@@ -1,20 +1,33 @@
 //! The parameters of a URL or a form, and the paging of a list by them.
 
+use axum::body::HttpBody;
+use axum::extract::rejection::FormRejection;
+use axum::extract::{Form, FromRequest, Request};
 use itertools::Itertools;
+use serde::Deserialize;
 
 use crate::support::format;
 
 const PAGE: &str = "page";
 const PAGE_ROWS: usize = 100;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(transparent)]
 pub(super) struct Parameters(Vec<(String, String)>);
 
-impl Parameters {
-    pub fn parse(encoded: &[u8]) -> Self {
-        Self(url::form_urlencoded::parse(encoded).into_owned().collect())
-    }
+impl<S: Send + Sync> FromRequest<S> for Parameters {
+    type Rejection = FormRejection;
 
+    async fn from_request(request: Request, state: &S) -> Result<Self, FormRejection> {
+        // `curl -X POST` names no content type when it has no fields to send, and `Form` would refuse that.
+        if request.body().is_end_stream() {
+            return Ok(Self::default());
+        }
+        Form::from_request(request, state).await.map(|Form(fields)| fields)
+    }
+}
+
+impl Parameters {
     /// A form sends its empty fields too, and those are as good as absent.
     pub fn get(&self, key: &str) -> Option<&str> {
         self.given(key).map(str::trim).filter(|value| !value.is_empty())

@@ -3,7 +3,7 @@
 use std::io::{self, Seek};
 use std::sync::Arc;
 
-use axum::extract::{Path, RawQuery, State};
+use axum::extract::{Path, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use chrono::{DateTime, NaiveDate, Utc};
@@ -21,14 +21,15 @@ use crate::support::error::{Error, Result};
 pub(super) async fn table(
     State(state): State<Arc<ServerState>>,
     Path(file): Path<String>,
-    RawQuery(query): RawQuery,
+    Query(query): Query<Vec<(String, String)>>,
 ) -> Result<Response, HttpError> {
     let named = file
         .split_once('.')
         .and_then(|(table, format)| ExportTable::from_str(table, false).ok().zip(Format::from_str(format, false).ok()));
     let (table, format) = named
         .ok_or_else(|| HttpError(StatusCode::NOT_FOUND, "there is no such table; /status lists them".to_owned()))?;
-    let filter = filter_of(query.as_deref().unwrap_or_default())?;
+    let has_query = !query.is_empty();
+    let filter = filter_of(query)?;
     let within = filter.days()?;
     let published = state.published()?;
     let content_type = match format {
@@ -38,7 +39,7 @@ pub(super) async fn table(
     };
 
     let (store, downloads) = (state.store.clone(), state.downloads.clone());
-    let Some(place) = downloads.place(format!("{table:?} {}", query.is_some())).await else {
+    let Some(place) = downloads.place(format!("{table:?} {has_query}")).await else {
         let message = "too many downloads of this table are under way; try again in a minute".to_owned();
         return Ok(([(header::RETRY_AFTER, "60")], HttpError(StatusCode::SERVICE_UNAVAILABLE, message)).into_response());
     };
@@ -81,15 +82,15 @@ pub(super) async fn table(
 }
 
 /// `from` and `to` are days, and any other key is a column.
-fn filter_of(query: &str) -> Result<Filter> {
+fn filter_of(query: Vec<(String, String)>) -> Result<Filter> {
     let mut filter = Filter::default();
-    for (key, value) in url::form_urlencoded::parse(query.as_bytes()) {
-        match &*key {
+    for (key, value) in query {
+        match key.as_str() {
             "from" => filter.from = Some(day(&value)?),
             "to" => filter.to = Some(day(&value)?),
             // Grafana sends this for a variable's "All".
             _ if value == ".*" => {}
-            _ => filter.values.push((key.into_owned(), value.into_owned())),
+            _ => filter.values.push((key, value)),
         }
     }
     Ok(filter)

@@ -230,6 +230,24 @@ fn a_bad_note_is_refused_with_its_cause_and_its_text_is_given_back() {
 }
 
 #[test]
+fn a_post_needs_no_form_unless_it_has_a_body_and_any_name_survives_its_cookie() {
+    let console = Console::new("");
+    let client = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap();
+    let unsnooze = || client.post(format!("http://{}{BOLT}/unsnooze", console.daemon.address));
+    assert_eq!([unsnooze(), unsnooze().json(&["Kim"])].map(status), [303, 415]);
+
+    let name = "Zoë; 100% = Kim";
+    let response = console.note(&[("text", "First"), ("author", name)]);
+    let set_cookie = response.headers()["set-cookie"].to_str().unwrap();
+    for attribute in ["; HttpOnly", "; SameSite=Lax", "; Path=/", "; Max-Age=31536000"] {
+        assert!(set_cookie.contains(attribute), "{set_cookie}");
+    }
+    let cookies = format!("other=1; {}", set_cookie.split(';').next().unwrap());
+    assert_eq!(status(console.post("/consumers/acme/notes", &[("text", "Second")]).header("cookie", cookies)), 303);
+    assert_eq!(console.notes(&["author"]), [name; 2]);
+}
+
+#[test]
 fn a_snooze_and_its_end_are_on_the_timeline_with_the_alert() {
     let console = Console::new("");
     let snooze = |reason| {

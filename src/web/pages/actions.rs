@@ -1,16 +1,16 @@
 //! The forms of a consumer's page. Each calls the use case that the shell calls too, and leads back to that page.
 
-use axum::body::Bytes;
 use axum::extract::Path;
-use axum::extract::rejection::BytesRejection;
-use axum::http::{StatusCode, header};
-use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
+use axum::extract::rejection::FormRejection;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Redirect, Response};
+use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
 use chrono::NaiveDate;
 
 use crate::analysis::Consumer;
 use crate::app::note::{self, LONGEST_TEXT, NewNote, Seen};
 use crate::app::snooze;
-use crate::domain::{Author, NoteOutcome, url_encoded};
+use crate::domain::{Author, NoteOutcome};
 use crate::roster::Roster;
 use crate::store::Store;
 use crate::support::error::{Error, Result};
@@ -22,7 +22,7 @@ use crate::web::query::Parameters;
 /// The longest text, at four bytes a character and three characters a byte, with room for the other fields.
 pub(crate) const LARGEST_FORM: usize = 12 * LONGEST_TEXT + 4_096;
 
-type Body = Result<Bytes, BytesRejection>;
+type Body = Result<Parameters, FormRejection>;
 
 /// One submitted form.
 struct Action<'a> {
@@ -78,13 +78,13 @@ pub(in crate::web) async fn unsnooze(request: PageRequest, Path(consumer): Path<
 async fn act(request: PageRequest, consumer: String, body: Body, apply: fn(&Action<'_>) -> Result<()>) -> Response {
     request
         .answer(move |request| {
-            let body = body.map_err(|rejection| match rejection.status() {
+            let form = body.map_err(|rejection| match rejection.status() {
                 status @ StatusCode::PAYLOAD_TOO_LARGE => {
                     HttpError(status, format!("a note or a reason has at most {LONGEST_TEXT} characters"))
                 }
                 status => HttpError(status, rejection.body_text()),
             })?;
-            let (published, form) = (request.published()?, Parameters::parse(&body));
+            let published = request.published()?;
             let consumer = published
                 .snapshot
                 .consumers
@@ -94,15 +94,10 @@ async fn act(request: PageRequest, consumer: String, body: Body, apply: fn(&Acti
                 Visitor::SignedIn(name) => Author { name: name.clone(), is_verified: true },
                 _ => note::self_declared(form.get("author").or(request.person())),
             };
-            let remember = form.get("author").filter(|_| !author.is_verified).map(|_| {
-                (
-                    header::SET_COOKIE,
-                    format!(
-                        "{NAME_COOKIE}={}; Path=/; Max-Age=31536000; HttpOnly; SameSite=Lax",
-                        url_encoded(&author.name)
-                    ),
-                )
-            });
+            let mut cookies = CookieJar::new();
+            if form.get("author").is_some() && !author.is_verified {
+                cookies = cookies.add(name_cookie(&author.name));
+            }
             let action = Action {
                 store: &request.state.store,
                 today: published.snapshot.today,
@@ -112,13 +107,20 @@ async fn act(request: PageRequest, consumer: String, body: Body, apply: fn(&Acti
                 form: &form,
             };
             Ok(match apply(&action) {
-                Ok(()) => {
-                    (AppendHeaders(remember), Redirect::to(&request.consumer_address(&consumer.id))).into_response()
-                }
+                Ok(()) => (cookies, Redirect::to(&request.consumer_address(&consumer.id))).into_response(),
                 Err(error) => {
                     request.error_page(error.into(), Some(form.get("text").or(form.get("reason")).unwrap_or_default()))
                 }
             })
         })
         .await
+}
+
+fn name_cookie(name: &str) -> Cookie<'static> {
+    Cookie::build((NAME_COOKIE, name.to_owned()))
+        .path("/")
+        .max_age(time::Duration::days(365))
+        .http_only(true)
+        .same_site(SameSite::Lax)
+        .build()
 }
