@@ -1,7 +1,9 @@
 //! The views' ARRAY columns, read from their JSON text.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 use crate::domain::ListingSet;
@@ -58,7 +60,7 @@ fn array(text: &str) -> Result<Vec<Value>> {
     if memchr::memchr3_iter(b',', b'[', b'{', text.as_bytes()).count() > MOST_VALUES {
         return Err(Error::new(format!("its JSON has more than {} values", format::count(MOST_VALUES))));
     }
-    match serde_json::from_str(&without_undefined(text)) {
+    match serde_json::from_str(text).or_else(|_| serde_json::from_str(&respelled_as_json(text))) {
         Ok(Value::Array(elements)) => Ok(elements),
         Ok(Value::Null) => Ok(Vec::new()),
         // Exporting TO_JSON(column) as JSON encodes the array twice.
@@ -66,31 +68,27 @@ fn array(text: &str) -> Result<Vec<Value>> {
         Ok(_) => Err(Error::new("it is JSON, but not an array")),
         Err(error) if error.is_eof() => Err(Error::new("its JSON array is cut short")
             .hint("a spreadsheet cuts a cell at 32,767 characters; import the file as Snowflake wrote it")),
-        Err(error) => python_list(text).ok_or_else(|| {
-            Error::new(format!("it is not a JSON array ({error} of the cell)"))
-                .hint("if a program wrote this file, have it write the column as JSON, or select it as TO_JSON(column)")
-        }),
+        Err(error) => Err(Error::new(format!("it is not a JSON array ({error} of the cell)"))
+            .hint("if a program wrote this file, have it write the column as JSON, or select it as TO_JSON(column)")),
     }
 }
 
-/// A list as Python prints it, such as `['L1', None]`. Without escapes, that is YAML too.
-fn python_list(text: &str) -> Option<Vec<Value>> {
-    let is_python = text.starts_with('[') && text.contains('\'') && !text.contains('\\');
-    let elements: Vec<Value> = is_python.then(|| serde_saphyr::from_str(text).ok())??;
-    Some(elements.into_iter().filter(|element| element != "None").collect())
-}
-
-/// Snowflake prints a SQL NULL element as a bare `undefined`, which is not JSON.
-fn without_undefined(text: &str) -> Cow<'_, str> {
-    static TOKENS: std::sync::LazyLock<Option<regex::Regex>> =
-        std::sync::LazyLock::new(|| regex::Regex::new(r#""(?:[^"\\]|\\.)*"|undefined"#).ok());
-    match TOKENS.as_ref().filter(|_| text.contains("undefined")) {
-        Some(tokens) => tokens.replace_all(text, |token: &regex::Captures| match &token[0] {
-            "undefined" => "null".to_owned(),
-            quoted => quoted.to_owned(),
-        }),
-        None => Cow::Borrowed(text),
-    }
+/// Rewrites the tokens in which two other notations differ from JSON. Snowflake prints a SQL NULL element as a bare
+/// `undefined`, and pandas writes a list as Python prints it, such as `['L1', None]`.
+///
+/// The parsers for Python's literals have no limit on nesting, which serde_json has. A single-quoted string with an
+/// escape is left as it is, and so is refused.
+fn respelled_as_json(text: &str) -> Cow<'_, str> {
+    static TOKENS: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#""(?:[^"\\]|\\.)*"|'[^'\\]*'|undefined|None|nan|True|False"#).ok());
+    let Some(tokens) = TOKENS.as_ref() else { return Cow::Borrowed(text) };
+    tokens.replace_all(text, |token: &Captures| match &token[0] {
+        "undefined" | "None" | "nan" => "null".to_owned(),
+        "True" => "true".to_owned(),
+        "False" => "false".to_owned(),
+        quoted if quoted.starts_with('\'') => Value::from(quoted.trim_matches('\'')).to_string(),
+        quoted => quoted.to_owned(),
+    })
 }
 
 /// A member by its key in any letter case, with or without underscores.
@@ -131,6 +129,17 @@ mod tests {
             "filterObjects": [{"columnName": "DAY", "columnValue": "2026-01-01"}]}]"#;
         let expected = AccessedObject { name: "S.undefined".into(), columns: vec!["ID".into()] };
         assert_eq!(accessed_objects(text).unwrap(), [expected]);
+    }
+
+    #[test]
+    fn reads_a_list_as_python_prints_it() {
+        let text = r#"['None', None, nan, "Bob's", 'a "b"', {'name': None, 'open': True}]"#;
+        let expected = serde_json::json!(["None", null, null, "Bob's", "a \"b\"", {"name": null, "open": true}]);
+        assert_eq!(Value::from(array(text).unwrap()), expected);
+        for wrong in [r"['a\'b']", "['L1', L2]", "['L1' 'L2']", &format!("{}'L1'{}", "[".repeat(200), "]".repeat(200))]
+        {
+            assert!(array(wrong).is_err(), "{wrong}");
+        }
     }
 
     #[test]
