@@ -43,7 +43,7 @@ fn sheet_of(path: &Path, bytes: Vec<u8>, settings: &RosterSettings) -> Result<Sh
     }
     let text = files::text_of(path, &bytes, settings.encoding, "name the file's encoding as `roster.encoding`")?;
     drop(bytes);
-    delimited::read(text, &settings.columns)
+    delimited::read(&text, &settings.columns)
 }
 
 /// Exports that were pasted below each other repeat the header. One with other columns would be misread.

@@ -38,7 +38,7 @@ impl Roster {
     #[cfg(test)]
     pub(crate) fn of_lines(lines: &[&str]) -> Result<Self> {
         let settings = RosterSettings::default();
-        Self::of_report(super::delimited::read(lines.join("\n"), &settings.columns)?, &settings)
+        Self::of_report(super::delimited::read(&lines.join("\n"), &settings.columns)?, &settings)
     }
 }
 

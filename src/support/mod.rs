@@ -1,6 +1,7 @@
 //! What every floor needs, and what is about no Snowflake view: errors, logs, the clock, files and formatting.
 
 pub(crate) mod clock;
+pub(crate) mod csv_rows;
 pub mod error;
 pub(crate) mod files;
 pub(crate) mod format;

@@ -44,7 +44,7 @@ fn a_long_note_is_one_cell_and_an_open_quote_is_still_found() {
     assert_eq!(consumers(&format!("{HEADER},NOTES\nc1,\"AA1, AA2\",AWS_US_EAST_1,{note}\n")), ["c1 2"]);
     for rest in ["c2,AA2,AWS_US_EAST_1,\"fine\"\n", ""] {
         let roster = format!("{HEADER},NOTES\nc1,AA1,AWS_US_EAST_1,\"open\n{rest}");
-        with_roster(&roster).run(&["report"]).exits(1).says("line 2: a quote is opened and never closed");
+        with_roster(&roster).run(&["report"]).exits(1).says("line 2\n  caused by: a quote is opened and never closed");
     }
 }
 
@@ -357,7 +357,7 @@ fn a_workbook_that_could_be_misread_is_refused() {
 fn a_roster_past_a_limit_is_refused() {
     let rosters = Rosters::new();
     rosters.refused("", format!("{HEADER}\nc{}\n", ",".repeat(20_000))).says("more than 16,384 columns");
-    rosters.refused("", format!("{HEADER}\nc{}\n", ",".repeat(5 << 20))).says("line 2").says("more than 4 MB");
+    rosters.refused("", format!("{HEADER}\nc{}\n", "x".repeat(5 << 20))).says("line 2").says("more than 4 MB");
 
     let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     archive.start_file("xl/styles.xml", zip::write::SimpleFileOptions::default()).unwrap();

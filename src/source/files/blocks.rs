@@ -12,11 +12,12 @@ use csv::ByteRecord;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::access::{CONTEXT, OBJECTS, token_hash};
-use super::cells::{CellEnds, Quoting};
-use super::escaped;
+use super::cells::{CellEnds, cell_ends, whole_rows};
 use super::layout::Layout;
+use super::open::check_csv_row;
 use crate::domain::may_be_rounded;
 use crate::source::views::AccessColumn;
+use crate::support::csv_rows::{Quoting, split_escaped};
 use crate::support::error::Result;
 use crate::support::format::is_null;
 
@@ -48,7 +49,7 @@ pub(super) struct Block {
 impl Block {
     /// The text comes back if it is not regular.
     pub fn split(text: Vec<u8>, quoting: Quoting, delimiter: u8) -> Result<Self, Vec<u8>> {
-        let Some(cells) = quoting.cell_ends(&text, delimiter) else { return Err(text) };
+        let Some(cells) = cell_ends(&text, quoting, delimiter) else { return Err(text) };
         let row_ends = (1..).zip(&cells.ends).filter(|&(_, &end)| text[end as usize] == b'\n').map(|(next, _)| next);
         let rows = std::iter::once(0).chain(row_ends).collect();
         Ok(Self { text, quoting, delimiter, cells, rows, hashes: Vec::new() })
@@ -78,24 +79,27 @@ impl Block {
         if self.quoting == Quoting::Quotes { text.strip_suffix(b"\r").unwrap_or(text) } else { text }
     }
 
-    pub fn record(&self, row: usize) -> ByteRecord {
-        let (cells, mut record) = (self.rows[row]..self.rows[row + 1], ByteRecord::new());
-        if self.quoting == Quoting::Backslashes {
-            let text = &self.text[self.start_of(cells.start)..self.start_of(cells.end) - 1];
-            escaped::split(text, self.delimiter, &mut record);
-            return record;
+    pub fn record(&self, row: usize) -> Result<ByteRecord> {
+        let cells = self.rows[row]..self.rows[row + 1];
+        let text = &self.text[self.start_of(cells.start)..self.start_of(cells.end) - 1];
+        check_csv_row(text.len(), cells.len())?;
+        let mut record = ByteRecord::new();
+        match self.quoting {
+            Quoting::Backslashes => split_escaped(text, self.delimiter, check_csv_row, &mut record)?,
+            Quoting::Quotes => {
+                let mut plain = Vec::new();
+                for cell in cells {
+                    let mut is_doubled = false;
+                    plain.clear();
+                    plain.extend(unquoted(self.cell(cell)).iter().filter(|&&byte| {
+                        is_doubled = byte == b'"' && !is_doubled;
+                        !is_doubled
+                    }));
+                    record.push_field(&plain);
+                }
+            }
         }
-        let mut plain = Vec::new();
-        for cell in cells {
-            let mut is_doubled = false;
-            plain.clear();
-            plain.extend(unquoted(self.cell(cell)).iter().filter(|&&byte| {
-                is_doubled = byte == b'"' && !is_doubled;
-                !is_doubled
-            }));
-            record.push_field(&plain);
-        }
-        record
+        Ok(record)
     }
 
     fn hashed(mut self, layout: &Layout) -> Self {
@@ -148,7 +152,8 @@ fn unquoted(cell: &[u8]) -> &[u8] {
 /// Hands over blocks while the input is regular, and gives the rest of it, which starts with a row.
 pub(super) fn read<R: Read>(
     mut input: R,
-    (quoting, delimiter): (Quoting, u8),
+    quoting: Quoting,
+    delimiter: u8,
     layout: &Layout,
     mut on_block: impl FnMut(&Block) -> Result<()>,
 ) -> Result<Chain<Cursor<Vec<u8>>, R>> {
@@ -160,7 +165,7 @@ pub(super) fn read<R: Read>(
             unsplit.reserve(BLOCK_BYTES.saturating_sub(unsplit.len()));
             input.by_ref().take(BLOCK_BYTES.saturating_sub(unsplit.len()) as u64).read_to_end(&mut unsplit)?;
             // The file has ended, or a row is longer than a block.
-            let Some(end) = quoting.whole_rows(&unsplit) else {
+            let Some(end) = whole_rows(&unsplit, quoting) else {
                 has_rows = false;
                 break;
             };

@@ -1,25 +1,23 @@
 //! CSV and its relatives, from Snowflake's tools or from a spreadsheet.
 
+use std::cmp::Ordering;
 use std::io::{BufReader, Read};
 
-use csv::{ByteRecord, ReaderBuilder};
+use csv::ByteRecord;
 
 use super::blocks::{self, Block};
-use super::cells::Quoting;
 use super::layout::{FileRow, Layout, OnRow, no_header};
-use super::open::{Text, check_cell_count, is_banner};
+use super::open::{Text, check_csv_row, is_banner};
 use super::options::ImportOptions;
 use super::rows::RowSink;
-use super::{escaped, quoted};
 use crate::domain::View;
 use crate::source::views::{MOST_COLUMNS, known_column};
+use crate::support::csv_rows::{self, Quoting, Rows, first_row};
 use crate::support::error::{Context, Error, Result};
 use crate::support::format;
 use crate::support::format::is_null;
 
 const DELIMITERS: [u8; 4] = *b",\t;|";
-/// A last, empty row that we add. It ends up inside a cell only if a quote was left open.
-const END: &[u8] = b"\n\x1a";
 /// A title or a banner above the header is at most this many lines.
 const PREAMBLE_LINES: usize = 200;
 const EXCEL_ROWS: u64 = 1 << 20;
@@ -54,7 +52,8 @@ impl Dialect {
             offset += line.len();
             let known =
                 |(_, names): &(u8, Vec<String>)| names.iter().filter(|name| known_column(name).is_some()).count();
-            let best = DELIMITERS.into_iter().map(|delimiter| (delimiter, split(line, delimiter))).max_by_key(known);
+            let best =
+                DELIMITERS.into_iter().map(|delimiter| (delimiter, first_row(line, delimiter))).max_by_key(known);
             if let Some((delimiter, names)) = best.filter(|best| known(best) >= 2) {
                 // The line end stays unread, as a CRLF is split here.
                 let end = offset - usize::from(line.last().is_some_and(|byte| b"\r\n".contains(byte)));
@@ -76,7 +75,7 @@ impl Dialect {
         let layout = Layout::of(columns).context(|| "--columns cannot be used")?;
         let first_line = head.split(|&byte| byte == b'\n').next().unwrap_or_default();
         let frequency = |delimiter: &u8| first_line.iter().filter(|byte| *byte == delimiter).count();
-        let fits = DELIMITERS.into_iter().find(|&delimiter| split(head, delimiter).len() == columns.len());
+        let fits = DELIMITERS.into_iter().find(|&delimiter| first_row(head, delimiter).len() == columns.len());
         let delimiter = fits.or_else(|| DELIMITERS.into_iter().rev().max_by_key(frequency)).unwrap_or(b',');
         Ok(Self { layout, delimiter, start: (0, 0) })
     }
@@ -88,7 +87,7 @@ impl Dialect {
         let (input, mut read) = (text.skipping(start), ReadSoFar { lines, rows: 0, rows_of_result: 0 });
         if self.layout.spec.view == View::Access {
             let on_block = |block: &Block| self.read_block(block, quoting, &mut read, sink);
-            let rest = blocks::read(input, (quoting, self.delimiter), &self.layout, on_block)?;
+            let rest = blocks::read(input, quoting, self.delimiter, &self.layout, on_block)?;
             self.read_rows(rest, quoting, &mut read, &mut |row| sink.row(row))?;
         } else {
             self.read_rows(input, quoting, &mut read, &mut |row| sink.row(row))?;
@@ -97,18 +96,18 @@ impl Dialect {
     }
 
     fn read_block(&self, block: &Block, quoting: Quoting, read: &mut ReadSoFar, sink: &mut impl RowSink) -> Result<()> {
-        let (mut line, mut line_row, mut next_row) = (read.lines + 1, 0, 0);
+        let mut line = read.lines + 1;
+        let mut row_on_line = 0;
+        let mut first_uncounted = 0;
         sink.block(&block.hashes, &mut |row, on_row| {
-            read.add_rows(row - std::mem::replace(&mut next_row, row + 1));
-            line += block.lines_in(std::mem::replace(&mut line_row, row)..row);
-            let record = block.record(row);
-            check_cell_count(record.len()).context(|| format!("line {line}"))?;
-            if quoting == Quoting::Quotes {
-                self.check_not_swallowing(&record).context(|| format!("line {line}"))?;
-            }
-            self.hand_over(&record, line, read, on_row).context(|| format!("line {line}"))
+            read.add_rows(row - first_uncounted);
+            first_uncounted = row + 1;
+            line += block.lines_in(row_on_line..row);
+            row_on_line = row;
+            let record = block.record(row).context(|| format!("line {line}"))?;
+            self.hand_over(&record, quoting, line, read, on_row).context(|| format!("line {line}"))
         })?;
-        read.add_rows(block.row_count() - next_row);
+        read.add_rows(block.row_count() - first_uncounted);
         read.lines += block.line_count();
         Ok(())
     }
@@ -120,34 +119,13 @@ impl Dialect {
         read: &mut ReadSoFar,
         on_row: &mut OnRow<'_>,
     ) -> Result<()> {
-        let (mut record, lines_before) = (ByteRecord::new(), read.lines);
-        if quoting == Quoting::Backslashes {
-            let mut records = escaped::Records::new(BufReader::with_capacity(1 << 18, input), self.delimiter);
-            loop {
-                let line = lines_before + records.line();
-                if !records.read(&mut record).context(|| format!("line {line}"))? {
-                    return Ok(());
-                }
-                self.hand_over(&record, line, read, on_row).context(|| format!("line {line}"))?;
-            }
+        let input = BufReader::with_capacity(1 << 18, input);
+        let mut rows = Rows::new(input, quoting, self.delimiter, read.lines + 1, check_csv_row);
+        let mut record = ByteRecord::new();
+        while let Some(line) = rows.read(&mut record)? {
+            self.hand_over(&record, quoting, line, read, on_row).context(|| format!("line {line}"))?;
         }
-        let mut records = quoted::Records::new(BufReader::with_capacity(1 << 18, input.chain(END)), self.delimiter);
-        loop {
-            let line_before = lines_before + records.line();
-            if !records.read(&mut record).context(|| format!("line {line_before}"))? {
-                return Ok(());
-            }
-            // Blank lines may stand before a row, so count back from its end.
-            let end_line = lines_before + records.end_line();
-            let first_line = || {
-                let inside = record.as_slice().iter().filter(|&&byte| byte == b'\n').count() as u64;
-                format!("line {}", end_line.saturating_sub(inside))
-            };
-            if end_line > line_before {
-                self.check_not_swallowing(&record).context(first_line)?;
-            }
-            self.hand_over(&record, end_line, read, on_row).context(first_line)?;
-        }
+        Ok(())
     }
 
     /// Excel opens the first 1,048,576 lines of a longer file, and saves only those.
@@ -164,34 +142,38 @@ impl Dialect {
 
     /// Either form may hold the other's marks as text, so the one that gives fewer misshapen rows wins.
     fn is_escaped(&self, sample: &[u8]) -> bool {
-        if !escaped::has_escapes(sample, self.delimiter) {
+        if !has_escapes(sample, self.delimiter) {
             return false;
         }
-        let is_misshapen = |record: &ByteRecord| record.len() > 1 && record.len() != self.layout.width;
-        let quoted =
-            builder(self.delimiter).from_reader(sample).into_byte_records().flatten().filter(is_misshapen).count();
-        let (mut records, mut record, mut escaped, mut has_quotes) =
-            (escaped::Records::new(sample, self.delimiter), ByteRecord::new(), 0, false);
-        while records.read(&mut record).unwrap_or(false) {
-            escaped += usize::from(is_misshapen(&record));
-            has_quotes |= record.iter().any(|cell| cell.starts_with(b"\"") && cell.ends_with(b"\""));
+        let rows = |quoting| csv_rows::sample(sample, quoting, self.delimiter);
+        let misshapen = |quoting| rows(quoting).filter(|row| row.len() > 1 && row.len() != self.layout.width).count();
+        let has_quotes = |row: ByteRecord| row.iter().any(|cell| cell.starts_with(b"\"") && cell.ends_with(b"\""));
+        match misshapen(Quoting::Backslashes).cmp(&misshapen(Quoting::Quotes)) {
+            Ordering::Less => true,
+            Ordering::Equal => !rows(Quoting::Backslashes).any(has_quotes),
+            Ordering::Greater => false,
         }
-        escaped < quoted || (escaped == quoted && !has_quotes)
     }
 
-    /// An unclosed quote takes in the rows after it, up to the next quote or the end of the file.
-    fn check_not_swallowing(&self, record: &ByteRecord) -> Result<()> {
-        let holds_a_row = |cell: &[u8]| {
-            cell.contains(&b'\n')
-                && cell.iter().filter(|&&byte| byte == self.delimiter).count() + 1 >= self.layout.width
-        };
-        let swallows = |cell: &[u8]| {
-            cell.ends_with(END) || (!cell.starts_with(b"[") && !cell.starts_with(b"{") && holds_a_row(cell))
-        };
-        if record.iter().any(swallows) { Err(Error::new("a quote is opened and never closed")) } else { Ok(()) }
+    /// An unclosed quote takes in the rows after it, up to the next quote.
+    fn holds_a_row(&self, cell: &[u8]) -> bool {
+        let is_json = cell.starts_with(b"[") || cell.starts_with(b"{");
+        !is_json
+            && cell.contains(&b'\n')
+            && cell.iter().filter(|&&byte| byte == self.delimiter).count() + 1 >= self.layout.width
     }
 
-    fn hand_over(&self, record: &ByteRecord, number: u64, read: &mut ReadSoFar, on_row: &mut OnRow<'_>) -> Result<()> {
+    fn hand_over(
+        &self,
+        record: &ByteRecord,
+        quoting: Quoting,
+        number: u64,
+        read: &mut ReadSoFar,
+        on_row: &mut OnRow<'_>,
+    ) -> Result<()> {
+        if quoting == Quoting::Quotes && record.iter().any(|cell| self.holds_a_row(cell)) {
+            return Err(csv_rows::unclosed_quote());
+        }
         let is_blank = |cell: &[u8]| cell.trim_ascii().is_empty();
         let Layout { spec, positions, width } = &self.layout;
         let is_filler = || record.iter().all(|cell| is_blank(cell) || cell == b"\x1a" || is_banner(cell));
@@ -245,15 +227,10 @@ fn rows_produced(cell: &[u8]) -> Option<u64> {
     str::from_utf8(cell).ok()?.split_once(" Row(s) produced")?.0.trim().parse().ok()
 }
 
-fn builder(delimiter: u8) -> ReaderBuilder {
-    let mut builder = ReaderBuilder::new();
-    builder.delimiter(delimiter).has_headers(false).flexible(true);
-    builder
-}
-
-/// The cells of the first row.
-fn split(text: &[u8], delimiter: u8) -> Vec<String> {
-    let record =
-        builder(delimiter).from_reader(text).into_byte_records().next().and_then(Result::ok).unwrap_or_default();
-    record.iter().map(|cell| String::from_utf8_lossy(cell).into_owned()).collect()
+/// Whether the sample has a backslash where COPY INTO would put one.
+fn has_escapes(sample: &[u8], delimiter: u8) -> bool {
+    let ends_cell = |byte: u8| byte == delimiter || byte == b'\n' || byte == b'\r';
+    sample
+        .windows(3)
+        .any(|three| three[1] == b'\\' && (ends_cell(three[2]) || (ends_cell(three[0]) && three[2] == b'N')))
 }

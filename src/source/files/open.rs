@@ -125,12 +125,13 @@ pub(super) fn check_row_size(bytes: usize) -> io::Result<()> {
     )))
 }
 
-/// Refuses a row of more than [`ROW_CELLS`]. Each takes memory, though it may be empty.
-pub(super) fn check_cell_count(cells: usize) -> io::Result<()> {
-    if cells <= ROW_CELLS {
-        return Ok(());
+/// Refuses a row of CSV past [`ROW_BYTES`] or [`ROW_CELLS`]. Each cell takes memory, though it may be empty.
+pub(super) fn check_csv_row(bytes: usize, cells: usize) -> Result<()> {
+    check_row_size(bytes)?;
+    if cells > ROW_CELLS {
+        return Err(Error::new(format!("a row has more than {} cells", format::count(ROW_CELLS))));
     }
-    Err(io::Error::other(format!("a row has more than {} cells", format::count(ROW_CELLS as u64))))
+    Ok(())
 }
 
 /// What SnowSQL prints around a result.
