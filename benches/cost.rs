@@ -13,7 +13,7 @@ use rand_distr::StandardNormal;
 use sharepulse::analysis::{Inputs, analyse};
 use sharepulse::domain::{Coverage, LAG_DAYS, Month, Region, View, Window, shifted};
 use sharepulse::error::Result;
-use sharepulse::facts::{FactTable, History, RegionFactRow, RegionFacts};
+use sharepulse::facts::{FactTable, History, RegionFactRow, RegionFacts, RowDetail};
 
 const REGIONS: usize = 200;
 /// A jump every so many days, in each region of the run that has them.
@@ -70,6 +70,7 @@ fn simulate(span: Window, noise: f64, has_jumps: bool) -> Result<Simulated> {
                     text: String::new(),
                     figures: [Some(bytes), Some(used)],
                 },
+                RowDetail::default(),
             )?;
             world.jumps.extend(is_jump.then(|| (region.name().to_owned(), day)));
             credits.push(used);

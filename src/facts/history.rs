@@ -1,11 +1,9 @@
 //! Some days of one view, and the trait through which analysis reads stored ones.
 
-use std::sync::OnceLock;
-
 use polars::prelude::{DataFrame, IntoLazy};
 
+use super::frames;
 use super::tables::FactTable;
-use super::{column_sets, frames};
 use crate::domain::{Coverage, DEFAULT_PROVIDER, Month, View, Window};
 use crate::support::error::Result;
 
@@ -15,13 +13,11 @@ pub struct Facts {
     view: View,
     /// As they are stored.
     frames: Vec<DataFrame>,
-    /// A row for each column, once that has been asked for.
-    columns: OnceLock<DataFrame>,
 }
 
 impl Facts {
     pub(super) fn new(view: View, frames: Vec<DataFrame>) -> Self {
-        Self { view, frames, columns: OnceLock::new() }
+        Self { view, frames }
     }
 
     pub(crate) fn stored(history: &dyn History, view: View, days: Window) -> Result<Self> {
@@ -35,17 +31,7 @@ impl Facts {
         self.view
     }
 
-    pub fn tables(&self) -> impl Iterator<Item = (FactTable, &DataFrame)> {
-        self.stored_tables().map(|(table, rows)| match table {
-            // It fails only for a frame without the table's columns.
-            FactTable::Columns => {
-                (table, self.columns.get_or_init(|| column_sets::expanded(rows).unwrap_or_else(|_| rows.clone())))
-            }
-            _ => (table, rows),
-        })
-    }
-
-    /// The same, with [sets of columns](column_sets).
+    /// Each table with its rows as they are stored, with [sets of columns](super::column_sets).
     pub(crate) fn stored_tables(&self) -> impl Iterator<Item = (FactTable, &DataFrame)> {
         FactTable::of(self.view).iter().copied().zip(&self.frames)
     }

@@ -82,13 +82,8 @@ impl RegionFactRow {
 }
 
 impl RegionFacts {
-    /// Adds a row that has no other columns than the stored ones.
-    pub fn add(&mut self, view: View, row: RegionFactRow) -> Result<()> {
-        self.add_detailed(view, row, RowDetail::default())
-    }
-
     /// Adds a row of one result or one file. An exact repeat is dropped, and rows that differ are summed.
-    pub(crate) fn add_detailed(&mut self, view: View, row: RegionFactRow, detail: RowDetail) -> Result<()> {
+    pub fn add(&mut self, view: View, row: RegionFactRow, detail: RowDetail) -> Result<()> {
         // Only a bill or a charge can hold a refund.
         let least = if matches!(view, View::Billing | View::Revenue | View::RateSheet) { -9e15 } else { 0.0 };
         if row.figures.iter().flatten().any(|figure| !(least..9e15).contains(figure)) {

@@ -6,8 +6,9 @@ use chrono::NaiveDate;
 use polars::frame::DataFrame;
 
 use super::access::{AccessFacts, QuerySubject};
+use super::column_sets;
 use super::history::{Facts, History};
-use super::region::{RegionFactRow, RegionFacts};
+use super::region::{RegionFactRow, RegionFacts, RowDetail};
 use super::tables::FactTable;
 use crate::domain::{AccountId, Coverage, ListingSet, Month, Region, View, Window};
 use crate::support::error::Result;
@@ -51,7 +52,7 @@ impl TestHistory {
         for day in days(when).days() {
             let (region, figures) = (Region::parse(EAST), figures.map(Some));
             let row = RegionFactRow { day, region, group: group.to_owned(), text: text.to_owned(), figures };
-            self.costs.entry(view).or_default().add(view, row).unwrap();
+            self.costs.entry(view).or_default().add(view, row, RowDetail::default()).unwrap();
         }
         self
     }
@@ -79,6 +80,16 @@ impl TestHistory {
     }
 }
 
+impl Facts {
+    /// Each table, with a row for each column where the store has a set of them.
+    pub(crate) fn tables(&self) -> impl Iterator<Item = (FactTable, DataFrame)> {
+        self.stored_tables().map(|(table, rows)| match table {
+            FactTable::Columns => (table, column_sets::expanded(rows).unwrap()),
+            _ => (table, rows.clone()),
+        })
+    }
+}
+
 impl History for TestHistory {
     fn coverage(&self, view: View) -> Coverage {
         self.read.get(&view).cloned().unwrap_or_default()
@@ -96,6 +107,6 @@ impl History for TestHistory {
             return Ok(table.empty());
         };
         let facts = self.facts(view).during(window)?;
-        Ok(facts.tables().find(|(other, _)| *other == table).unwrap().1.clone())
+        Ok(facts.tables().find(|(other, _)| *other == table).unwrap().1)
     }
 }

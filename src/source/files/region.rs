@@ -81,7 +81,7 @@ impl PendingRows {
                 for (slot, cell) in row.figures.iter_mut().zip(&figures) {
                     *slot = cell.value(mark, currency, options).context(|| cell.column)?;
                 }
-                of_file.entry(view).or_default().add_detailed(view, row, detail)
+                of_file.entry(view).or_default().add(view, row, detail)
             };
             add().context(|| format!("{unit} {number}"))?;
         }

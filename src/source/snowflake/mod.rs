@@ -7,4 +7,4 @@ pub mod statements;
 pub use inventory::region_groups::RegionGroups;
 pub use inventory::take::take_inventory;
 pub(crate) use read::{WindowRead, queried_roster, row_days_of_each, try_reading, window};
-pub use read::{columns, roster, row_days};
+pub use read::{columns, row_days};

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::statements;
 use crate::config::RosterSettings;
-use crate::domain::{AccountId, DateOrder, ListingSet, Provider, Region, View, Window, date_of};
+use crate::domain::{AccountId, ListingSet, Provider, Region, View, Window, date_of};
 use crate::facts::{AccessFacts, Facts, Labels, ListingFacts, QuerySubject, RegionFactRow, RegionFacts, column_sets};
 use crate::roster::{Cell, CellKind, Roster, Sheet};
 use crate::snowflake::{Row, Session};
@@ -55,12 +55,7 @@ pub(crate) fn row_days_of_each(
     Ok(answer?.value)
 }
 
-/// The result of the user's own query, checked as a roster.
-pub fn roster(session: &mut Session, query: &str, order: Option<DateOrder>) -> Result<(Sheet, Roster)> {
-    queried_roster(session, query, &RosterSettings { date_order: order, ..RosterSettings::default() })
-}
-
-/// The sheet has our names for its columns, and no others.
+/// The result of the user's own query, checked as a roster. The sheet has our names for its columns, and no others.
 pub(crate) fn queried_roster(session: &mut Session, query: &str, settings: &RosterSettings) -> Result<(Sheet, Roster)> {
     let mut read = || {
         let answer = session.fold(&statements::roster(query), |(rows, sheet): &mut (u64, Sheet), row| {
@@ -111,7 +106,7 @@ pub(crate) fn window(session: &mut Session, provider: &Provider, view: View, win
                 let fact = without_figures(day, row).context(|| format!("a row of {day} cannot be read"));
                 fact.and_then(|fact| {
                     let fact = RegionFactRow { figures: [row.number(first)?, row.number(second)?], ..fact };
-                    read.regions.add_detailed(view, fact, views::spec(view).detail_of(day, row)?)
+                    read.regions.add(view, fact, views::spec(view).detail_of(day, row)?)
                 })
             }
         };
