@@ -3,7 +3,6 @@
 //! Every section is optional. An error gives the line and the key, and never quotes the file, which
 //! may hold a secret that was pasted in the wrong place.
 
-mod access;
 mod alerts;
 mod cost;
 mod delivery;
@@ -15,17 +14,14 @@ mod locate;
 mod pricing;
 mod products;
 mod provider_prices;
-mod providers;
 mod publish;
 mod roster;
-mod roster_columns;
 mod schedule;
 mod server;
 mod signals;
 mod snowflake;
 mod values;
 
-pub(crate) use access::{ServerAccess, WayIn};
 pub use alerts::{AlertSettings, Topic, Webhook, WebhookFormat};
 pub use cost::CostSettings;
 pub use delivery::DeliverySettings;
@@ -38,13 +34,13 @@ pub(crate) use list_prices::ListPrices;
 pub(crate) use locate::line_of;
 pub use pricing::{Pricing, Rate, Rates};
 pub use products::Products;
-pub use providers::Providers;
 pub use publish::{PublishSettings, SchemaName};
 pub use roster::RosterSettings;
-pub(crate) use roster_columns::{RosterColumn, RosterColumns};
+pub(crate) use roster::{RosterColumn, RosterColumns};
 pub use schedule::ScheduleSettings;
 pub use server::{MetricsSettings, ServerSettings};
+pub(crate) use server::{ServerAccess, WayIn};
 pub(crate) use snowflake::ProviderName;
-pub use snowflake::SnowflakeSettings;
+pub use snowflake::{Providers, SnowflakeSettings};
 pub use values::Endpoint;
 pub(crate) use values::{anchored, is_loopback, private_url, read_secret};

@@ -1,8 +1,9 @@
-//! `[snowflake]` and `[organization]`: where to sign in, and how.
+//! `[snowflake]`, `[[providers]]` and `[organization]`: where to sign in, and how.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::pricing::HomeRegion;
@@ -67,6 +68,34 @@ impl TryFrom<String> for ProviderName {
         match is_plain && (1..=40).contains(&name.chars().count()) {
             true => Ok(Self(name)),
             false => Err("expected up to 40 letters, digits, hyphens, dots and underscores, such as \"eu\""),
+        }
+    }
+}
+
+/// `[[providers]]`, in the order of the file. Each has a name of its own.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "Vec<SnowflakeSettings>")]
+pub struct Providers(pub(super) Vec<SnowflakeSettings>);
+
+impl Providers {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&str, &SnowflakeSettings)> {
+        self.0.iter().filter_map(|settings| Some((settings.provider_name()?, settings)))
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl TryFrom<Vec<SnowflakeSettings>> for Providers {
+    type Error = String;
+
+    fn try_from(entries: Vec<SnowflakeSettings>) -> Result<Self, Self::Error> {
+        let names: Option<Vec<&str>> = entries.iter().map(SnowflakeSettings::provider_name).collect();
+        let names = names.ok_or("each provider needs a `name`, such as \"us\"")?;
+        match names.into_iter().duplicates_by(|name| name.to_lowercase()).next() {
+            Some(name) => Err(format!("two providers are called {name:?}")),
+            None => Ok(Self(entries)),
         }
     }
 }

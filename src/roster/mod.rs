@@ -11,9 +11,7 @@ mod headings;
 mod parse;
 mod query;
 mod sheet;
-mod total_label;
 mod totals;
-mod value_heading;
 mod workbook;
 
 pub use customer::{Customer, Entitlement, Roster};

@@ -9,4 +9,3 @@ mod objects;
 pub(super) mod region_groups;
 mod shares;
 pub(super) mod take;
-mod targets;
