@@ -40,7 +40,7 @@ pub struct Judged {
 /// `consumers` are each one's active days within `span`, ascending. Each becomes one account.
 pub fn each_day(consumers: &[&[NaiveDate]], span: Window, days: Window, mut visit: impl FnMut(Judged)) -> Result<()> {
     let mut facts = AccessFacts::default();
-    let (listing, query) = (facts.listings.id(ListingSet::of_query(["L1"])), facts.things.id(QuerySubject::Query));
+    let (listing, query) = (facts.listings.id(ListingSet::of_query(["L1"])), facts.subjects.id(QuerySubject::Query));
     for (number, days) in consumers.iter().enumerate() {
         let account = facts.accounts.id(AccountId::new(&Region::parse("AWS_US_EAST_1"), &number.to_string()));
         days.iter().for_each(|&day| facts.add(day, account, [(listing, query, 1)]));

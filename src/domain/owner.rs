@@ -18,7 +18,7 @@ static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
 
 impl Owner {
     /// Reads a cell such as `Doe, Pat <pat@example.com>; sam@example.com`. A comma divides addresses, but
-    /// not names, as many are written with the family name first. Nothing if an address is not valid.
+    /// not names, as many are written with the family name first. `None` if an address is not valid.
     pub(crate) fn parse_list(cell: &str) -> Option<Vec<Self>> {
         let mut owners = Vec::new();
         for item in cell.split([';', '\n']) {

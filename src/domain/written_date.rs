@@ -125,14 +125,14 @@ impl WrittenDate {
         }
     }
 
-    /// Seconds since 1970, for ordering the events of `day`. Nothing if it shows no time.
+    /// Seconds since 1970, for ordering the events of `day`. `None` if it shows no time.
     pub fn seconds(self, day: NaiveDate) -> Option<i64> {
         let date = self.day_first.filter(|_| !self.depends_on_order()).unwrap_or(day);
         Some(self.in_utc(date, self.time?).and_utc().timestamp())
     }
 
     /// The end of a trial that was recorded on `day`. Of the two readings of a date such as 03/04/2026, that is the
-    /// one within the 90 days that a trial can last. Nothing if both are, or neither.
+    /// one within the 90 days that a trial can last. `None` if both are, or neither.
     pub fn seconds_of_trial_from(self, day: NaiveDate) -> Option<i64> {
         let readings = [self.day_first, self.month_first].into_iter().flatten().dedup();
         let is_possible = |end: &NaiveDate| !self.depends_on_order() || (*end - day).num_days().abs() <= 91;

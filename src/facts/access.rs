@@ -19,7 +19,7 @@ use crate::support::interner::{Interner, Sorted};
 /// What a number of queries have in common, besides their day, account and listings.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum QuerySubject {
-    /// Nothing more: this counts them all.
+    /// Every query, whatever its type and objects.
     Query,
     /// Empty where Snowflake gave none.
     Type(String),
@@ -98,7 +98,7 @@ const LISTING_BITS: u32 = 30;
 pub struct AccessFacts {
     pub accounts: Interner<AccountId>,
     pub listings: Interner<ListingSet>,
-    pub things: Interner<QuerySubject>,
+    pub subjects: Interner<QuerySubject>,
     kinds: SubjectKinds,
     /// The subjects in each, in ascending order. A row of columns has one of these ids as its subject.
     column_sets: Vec<Vec<u32>>,
@@ -146,8 +146,8 @@ impl AccessFacts {
     /// Of every subject that has an id so far.
     pub(crate) fn subject_kinds(&mut self) -> &SubjectKinds {
         let SubjectKinds { names, of_subject, hashes } = &mut self.kinds;
-        for id in of_subject.len()..self.things.count() {
-            let subject = &self.things[id as u32];
+        for id in of_subject.len()..self.subjects.count() {
+            let subject = &self.subjects[id as u32];
             of_subject.push((subject.table(), names.id(subject.name().to_owned())));
             hashes.push(xxh3_128(&id.to_le_bytes()));
         }
@@ -183,7 +183,7 @@ impl AccessFacts {
         let (mut rows, labels) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.labels));
         let sets = self.take_column_sets();
         let (sets, listings) = (Sorted::of(&sets, |set| set), self.listings.sorted(ListingSet::as_str));
-        let subjects = self.things.sorted(QuerySubject::name);
+        let subjects = self.subjects.sorted(QuerySubject::name);
         rows.par_iter_mut().for_each(|rows| {
             for row in rows.iter_mut() {
                 let (table, set) = (row.listings() >> LISTING_BITS, row.listings() % (1 << LISTING_BITS));
@@ -215,8 +215,8 @@ impl AccessFacts {
     fn take_column_sets(&mut self) -> Vec<(String, String)> {
         self.set_of_hash.clear();
         let named = |set: Vec<u32>| {
-            let columns = column_sets::joined(set.iter().map(|&subject| self.things[subject].column()));
-            (self.things[set[0]].name().to_owned(), columns)
+            let columns = column_sets::joined(set.iter().map(|&subject| self.subjects[subject].column()));
+            (self.subjects[set[0]].name().to_owned(), columns)
         };
         std::mem::take(&mut self.column_sets).into_par_iter().map(named).collect()
     }

@@ -36,8 +36,8 @@ pub(crate) fn numbered(rows: &DataFrame) -> Result<(DataFrame, Interner<String>)
 /// One row for each column, from one month's stored rows.
 pub(crate) fn expanded(rows: &DataFrame) -> Result<DataFrame> {
     let each = texts(rows, COLUMN)?.zip(0..).flat_map(|(set, row)| members(set).map(move |name| (row, name)));
-    let (places, names): (Vec<IdxSize>, Vec<&str>) = each.unzip();
-    let mut rows = rows.take(&IdxCa::from_vec("row".into(), places))?;
+    let (indexes, names): (Vec<IdxSize>, Vec<&str>) = each.unzip();
+    let mut rows = rows.take(&IdxCa::from_vec("row".into(), indexes))?;
     rows.with_column(Column::new(COLUMN.into(), names))?;
     let key: Vec<Expr> = FactTable::Columns.key().iter().map(|&name| col(name)).collect();
     Ok(rows.lazy().group_by(&key).agg([col(QUERIES).sum()]).sort_by_exprs(&key, Default::default()).collect()?)

@@ -63,7 +63,7 @@ pub struct Listing {
 /// What DESCRIBE LISTING adds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Terms {
-    /// Nothing for an application.
+    /// `None` for an application.
     pub share: Option<String>,
     /// In upper case: `ORGANIZATION.ACCOUNT`, `ORGANIZATION.*` for all of one, or an account's locator or name alone.
     pub targets: BTreeSet<String>,

@@ -146,10 +146,10 @@ impl RegionFacts {
         let schema = FactTable::of(view)[0].schema();
         // A table without the column GROUP has one column for each part of it.
         let mut parts = 0..;
-        let column = |(place, (name, kind)): (usize, (&PlSmallStr, &DataType))| {
+        let column = |(index, (name, kind)): (usize, (&PlSmallStr, &DataType))| {
             let text =
                 |pick: &dyn Fn(&RegionFactRow) -> &str| Column::new(name.clone(), rows.iter().map(pick).collect_vec());
-            match (name.as_str(), schema.len() - place) {
+            match (name.as_str(), schema.len() - index) {
                 (REGION, _) => text(&|row| row.region.id()),
                 (GROUP, _) => text(&|row| &row.group),
                 (DATE, _) => date_column(DATE, rows.iter().map(|row| day_number(row.day)).collect()),
@@ -174,8 +174,8 @@ fn only_in(one: &[DetailedRow], other: &[DetailedRow]) -> Option<RegionFactRow> 
     let by_time = |rows: &[DetailedRow]| rows.iter().cloned().sorted_by_key(|(_, detail)| detail.reported);
     let mut unmatched = by_time(other).collect_vec();
     let lacks = |(row, detail): &DetailedRow| {
-        let place = unmatched.iter().position(|other| other.0 == *row && other.1.could_be(*detail));
-        place.map(|place| unmatched.remove(place)).is_none()
+        let index = unmatched.iter().position(|other| other.0 == *row && other.1.could_be(*detail));
+        index.map(|index| unmatched.remove(index)).is_none()
     };
     by_time(one).find(lacks).map(|(row, _)| row)
 }

@@ -21,7 +21,7 @@ pub(crate) fn grouped(slices: impl Iterator<Item = Result<DataFrame>>) -> Result
         let mut subjects = Vec::with_capacity(slice.height());
         for (rows, (object, column)) in texts(&slice, OBJECT)?.zip(texts(&slice, COLUMN)?).dedup_with_count() {
             let subject = QuerySubject::Column { object: object.to_owned(), column: column.to_owned() };
-            subjects.extend(std::iter::repeat_n(facts.things.id(subject), rows));
+            subjects.extend(std::iter::repeat_n(facts.subjects.id(subject), rows));
         }
         let queries = counts(&slice, QUERIES)?.into_iter().map(|queries| queries as u32);
         let by_day = accounts.into_iter().zip(dates(&slice, DATE)?).zip(izip!(listings, subjects, queries));

@@ -71,7 +71,8 @@ impl TestHistory {
             return self.costs.get(&view).unwrap_or(&RegionFacts::default()).facts(view, all).unwrap();
         }
         let mut facts = AccessFacts::default();
-        let subjects = [QuerySubject::Query, QuerySubject::Object("PUB.V".to_owned())].map(|one| facts.things.id(one));
+        let subjects =
+            [QuerySubject::Query, QuerySubject::Object("PUB.V".to_owned())].map(|one| facts.subjects.id(one));
         for (account, listings, when) in &self.queries {
             let (account, listings) = (facts.accounts.id(account.clone()), facts.listings.id(listings.clone()));
             when.days().for_each(|day| facts.add(day, account, subjects.map(|subject| (listings, subject, 1))));

@@ -161,7 +161,7 @@ impl<'a> ValueReader<'a> {
     }
 
     fn currency_heading(&self) -> Option<&str> {
-        self.columns.place(Column::Currency).map(|place| self.sheet.headings[place].trim())
+        self.columns.index_of(Column::Currency).map(|index| self.sheet.headings[index].trim())
     }
 
     fn with_hint(&self, error: Error) -> Error {

@@ -16,7 +16,7 @@ pub struct Roster {
     pub respelled: BTreeMap<String, String>,
     /// The currency that its annual values are marked with, if they name one: a code, or a sign such as `$`.
     pub currency: Option<String>,
-    /// Each heading of its sheet, with the column that was read from it. Nothing if it was ignored.
+    /// Each heading of its sheet, with the column that was read from it. `None` if it was ignored.
     pub headings: Vec<(String, Option<&'static str>)>,
 }
 

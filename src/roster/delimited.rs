@@ -58,7 +58,7 @@ pub(super) fn read(text: &str, configured: &RosterColumns) -> Result<Sheet> {
     let mut record = ByteRecord::new();
     rows.read(&mut record)?;
     let mut sheet = Sheet::new(texts(&record).into_iter().map(str::to_owned).collect(), Origin::Delimited(delimiter));
-    let region = Columns::find(&sheet.headings, configured)?.place(RosterColumn::Region);
+    let region = Columns::find(&sheet.headings, configured)?.index_of(RosterColumn::Region);
     let headed = sheet.headings.iter().rposition(|heading| !heading.is_empty()).map_or(0, |last| last + 1);
 
     let mut last_line = header_line + line_feeds(record.as_slice());

@@ -33,7 +33,7 @@ fn is_note(row: Row<'_>, is_set_off: bool, columns: &Columns, id_shapes: &HashSe
     let Some(id) = columns.text(row, Column::Customer) else {
         return filled <= 1 || (is_set_off && filled == 2 && columns.cell(row, Column::AnnualValue).number().is_none());
     };
-    let is_short = Column::REQUIRED.iter().any(|&column| columns.place(column) >= Some(row.cells().len()));
+    let is_short = Column::REQUIRED.iter().any(|&column| columns.index_of(column) >= Some(row.cells().len()));
     let is_unlike_ids = !id_shapes.contains(&shape(id));
     let is_sentence = id.contains('©') || id.contains(": ") || id.ends_with(':') || id.split(' ').count() > 3;
     match filled {

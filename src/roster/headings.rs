@@ -56,7 +56,7 @@ impl Header {
         Self(names.map(|(column, name)| (loose_key(name), column)).collect())
     }
 
-    /// None for a row that names fewer than two columns.
+    /// `None` for a row that names fewer than two columns.
     pub fn likeness<'a>(&self, cells: impl Iterator<Item = &'a str>) -> Option<Likeness> {
         let cells = cells.filter(|cell| !cell.is_empty() && cell.len() <= HEADING_BYTES);
         let columns = cells.filter_map(|cell| self.0.get(&loose_key(cell))).sorted().dedup().collect_vec();
@@ -76,8 +76,8 @@ impl Header {
 /// Where a sheet has each column.
 #[derive(Debug, PartialEq)]
 pub(super) struct Columns {
-    /// For each column, the places of the headings that fit it best. It is read from the first.
-    places: [Vec<usize>; Column::NAMES.len()],
+    /// For each column, the indexes of the headings that fit it best. It is read from the first.
+    indexes: [Vec<usize>; Column::NAMES.len()],
     pub value_heading: ValueHeading,
     /// False for a column ARR, which a CRM's export may have without anyone meaning it for us.
     pub is_value_meant: bool,
@@ -89,28 +89,28 @@ pub(super) struct Columns {
 
 impl Columns {
     pub fn find(headings: &[String], configured: &RosterColumns) -> Result<Self> {
-        let mut places = Column::NAMES.map(|_| Vec::new());
+        let mut indexes = Column::NAMES.map(|_| Vec::new());
         let mut taken = Vec::new();
         for (column, heading) in configured.iter().filter(|(_, heading)| !heading.is_empty()) {
-            places[column as usize] = best_places(column, &[heading], headings, &[]);
-            if places[column as usize].is_empty() {
+            indexes[column as usize] = best_indexes(column, &[heading], headings, &[]);
+            if indexes[column as usize].is_empty() {
                 let (key, found) = (column.key(), format::one_line(&format::list(headings, 30), 600));
                 return Err(Error::new(format!("it has no column {heading:?}, which `roster.columns.{key}` names"))
                     .hint(format!("its headings are {found}")));
             }
-            taken.extend(&places[column as usize]);
+            taken.extend(&indexes[column as usize]);
         }
         let is_open = |column| configured.heading(column).is_none();
         for column in Column::all().filter(|&column| is_open(column)) {
-            places[column as usize] = best_places(column, column.names(), headings, &taken);
+            indexes[column as usize] = best_indexes(column, column.names(), headings, &taken);
         }
-        if let Some(missing) = Column::REQUIRED.into_iter().find(|&column| places[column as usize].is_empty()) {
+        if let Some(missing) = Column::REQUIRED.into_iter().find(|&column| indexes[column as usize].is_empty()) {
             return Err(Error::new(format!("it has no column {}", missing.name())).hint(NEEDED));
         }
-        let missing = Column::all().filter(|&column| is_open(column) && places[column as usize].is_empty());
+        let missing = Column::all().filter(|&column| is_open(column) && indexes[column as usize].is_empty());
         refuse_misspellings(missing, headings)?;
 
-        let written = places[Column::AnnualValue as usize].first().map_or("", |&place| &headings[place]);
+        let written = indexes[Column::AnnualValue as usize].first().map_or("", |&index| &headings[index]);
         let value_heading = ValueHeading::parse(written);
         let is_value_meant =
             !is_open(Column::AnnualValue) || loose_key(&value_heading.name) == loose_key(Column::AnnualValue.name());
@@ -118,51 +118,51 @@ impl Columns {
         if !is_currency_meant {
             // Salesforce puts the currency of an amount beside it, under the amount's heading and one more word.
             let own = [written, &value_heading.name, Column::AnnualValue.name()].map(|name| format!("{name} currency"));
-            let own = best_places(Column::Currency, &own.each_ref().map(String::as_str), headings, &taken);
+            let own = best_indexes(Column::Currency, &own.each_ref().map(String::as_str), headings, &taken);
             is_currency_meant = !own.is_empty();
             if is_currency_meant {
-                places[Column::Currency as usize] = own;
+                indexes[Column::Currency as usize] = own;
             } else if value_heading.is_converted || matches!(value_heading.currency, Some(WrittenCurrency::Known(_))) {
-                places[Column::Currency as usize].clear();
+                indexes[Column::Currency as usize].clear();
             }
         }
         if written.is_empty() {
-            places[Column::Currency as usize].clear();
+            indexes[Column::Currency as usize].clear();
         }
         let may_use_status = is_open(Column::Active);
-        Ok(Self { places, value_heading, is_value_meant, is_currency_meant, may_use_status })
+        Ok(Self { indexes, value_heading, is_value_meant, is_currency_meant, may_use_status })
     }
 
     /// Settles what only the rows can: whether columns of one name agree, and whether a status says who is active.
     pub fn checked_against(mut self, sheet: &Sheet) -> Result<Self> {
-        for (column, places) in Column::all().zip(&self.places).filter(|(_, places)| places.len() > 1) {
-            let differs = |row: &Row<'_>| !places.iter().map(|&place| row.cell(place).filled(true)).all_equal();
+        for (column, indexes) in Column::all().zip(&self.indexes).filter(|(_, indexes)| indexes.len() > 1) {
+            let differs = |row: &Row<'_>| !indexes.iter().map(|&index| row.cell(index).filled(true)).all_equal();
             if let Some(row) = sheet.rows().find(differs) {
-                let headings = format::list(places.iter().map(|&place| format!("{:?}", sheet.headings[place])), 5);
+                let headings = format::list(indexes.iter().map(|&index| format!("{:?}", sheet.headings[index])), 5);
                 let message = format!("the columns {headings} could each be {}, and they disagree", column.name());
                 let hint = format!("remove or rename all but one, or name one as `roster.columns.{}`", column.key());
                 return Err(Error::new(message).within(sheet.place_of(row)).hint(hint));
             }
         }
-        if self.may_use_status && self.place(Column::Active).is_none() {
-            self.places[Column::Active as usize] = self.status_column(sheet).into_iter().collect();
+        if self.may_use_status && self.index_of(Column::Active).is_none() {
+            self.indexes[Column::Active as usize] = self.status_column(sheet).into_iter().collect();
         }
         Ok(self)
     }
 
     fn status_column(&self, sheet: &Sheet) -> Option<usize> {
-        let unread = (0..sheet.headings.len()).filter(|&place| self.read_from(place).is_none());
-        let is_status = |&place: &usize| {
-            STATUS_HEADINGS.contains(&loose_key(&sheet.headings[place]).as_str())
-                && sheet.rows().all(|row| flags::status(row.cell(place).text).is_some())
+        let unread = (0..sheet.headings.len()).filter(|&index| self.read_from(index).is_none());
+        let is_status = |&index: &usize| {
+            STATUS_HEADINGS.contains(&loose_key(&sheet.headings[index]).as_str())
+                && sheet.rows().all(|row| flags::status(row.cell(index).text).is_some())
         };
-        if let Ok(place) = unread.clone().filter(is_status).exactly_one() {
-            return Some(place);
+        if let Ok(index) = unread.clone().filter(is_status).exactly_one() {
+            return Some(index);
         }
         let says_no =
             |cell: &str| ["false", "inactive", "churned"].iter().any(|no| cell.trim().eq_ignore_ascii_case(no));
-        for place in unread.filter(|&place| sheet.rows().any(|row| says_no(row.cell(place).text))) {
-            let heading = &sheet.headings[place];
+        for index in unread.filter(|&index| sheet.rows().any(|row| says_no(row.cell(index).text))) {
+            let heading = &sheet.headings[index];
             tracing::warn!(
                 "the roster has no IS_ACTIVE, so everyone is active; if {heading:?} says who is, name it as \
                  `roster.columns.is_active`"
@@ -171,13 +171,13 @@ impl Columns {
         None
     }
 
-    pub fn place(&self, column: Column) -> Option<usize> {
-        self.places[column as usize].first().copied()
+    pub fn index_of(&self, column: Column) -> Option<usize> {
+        self.indexes[column as usize].first().copied()
     }
 
     /// Empty if the sheet lacks the column.
     pub fn cell<'a>(&self, row: Row<'a>, column: Column) -> Cell<'a> {
-        self.place(column).map(|place| row.cell(place)).unwrap_or_default()
+        self.index_of(column).map(|index| row.cell(index)).unwrap_or_default()
     }
 
     /// A row's trimmed text in a column, if it has any.
@@ -185,12 +185,12 @@ impl Columns {
         self.cell(row, column).filled(column == Column::Customer)
     }
 
-    /// The column that is read from a place.
-    pub fn read_from(&self, place: usize) -> Option<Column> {
-        Column::all().find(|&column| self.place(column) == Some(place))
+    /// The column that is read from the cells at an index.
+    pub fn read_from(&self, index: usize) -> Option<Column> {
+        Column::all().find(|&column| self.index_of(column) == Some(index))
     }
 
-    /// The places that are read, under headings that give the same columns without any config.
+    /// The indexes that are read, under headings that give the same columns without any config.
     pub fn under_our_names(&self) -> impl Iterator<Item = (String, usize)> {
         Column::all().filter_map(|column| {
             let name = if column == Column::AnnualValue && !self.is_value_meant { "ARR" } else { column.name() };
@@ -198,28 +198,28 @@ impl Columns {
                 unit if column == Column::AnnualValue && !unit.is_empty() => format!("{name} ({unit})"),
                 _ => name.to_owned(),
             };
-            Some((heading, self.place(column)?))
+            Some((heading, self.index_of(column)?))
         })
     }
 }
 
-/// The places of the headings that fit a column best. An earlier name beats a later one, and an exact fit a loose one.
-fn best_places(column: Column, names: &[&str], headings: &[String], taken: &[usize]) -> Vec<usize> {
+/// The indexes of the headings that fit a column best. An earlier name beats a later one, and an exact fit a loose one.
+fn best_indexes(column: Column, names: &[&str], headings: &[String], taken: &[usize]) -> Vec<usize> {
     let names = names.iter().map(|name| (heading_key(name), loose_key(name))).collect_vec();
     let rank = |heading: &str| {
         let (exact, loose) = (heading_key(heading), loose_key(heading));
         let without_unit = (column == Column::AnnualValue).then(|| loose_key(&ValueHeading::parse(heading).name));
-        names.iter().enumerate().find_map(|(index, (exact_name, loose_name))| {
+        names.iter().enumerate().find_map(|(preference, (exact_name, loose_name))| {
             let fits = [exact == *exact_name, loose == *loose_name, without_unit.as_ref() == Some(loose_name)];
-            Some((index, fits.iter().position(|&fits| fits)?))
+            Some((preference, fits.iter().position(|&fits| fits)?))
         })
     };
-    let is_free = |&(place, heading): &(usize, &String)| {
-        !taken.contains(&place) && !heading.is_empty() && heading.len() <= HEADING_BYTES
+    let is_free = |&(index, heading): &(usize, &String)| {
+        !taken.contains(&index) && !heading.is_empty() && heading.len() <= HEADING_BYTES
     };
     let ranked =
-        headings.iter().enumerate().filter(is_free).filter_map(|(place, heading)| Some((rank(heading)?, place)));
-    ranked.min_set_by_key(|(rank, _)| *rank).into_iter().map(|(_, place)| place).collect()
+        headings.iter().enumerate().filter(is_free).filter_map(|(index, heading)| Some((rank(heading)?, index)));
+    ranked.min_set_by_key(|(rank, _)| *rank).into_iter().map(|(_, index)| index).collect()
 }
 
 /// A misspelt IS_ACTIVE would make everyone active without a word. So would one with a Cyrillic А in it.
@@ -326,7 +326,7 @@ mod tests {
     fn read_from(config: &str, headings: &[&str]) -> Vec<Option<Column>> {
         let headings = headings.iter().map(|&heading| heading.to_owned()).collect_vec();
         let columns = Columns::find(&headings, &toml::from_str(config).unwrap()).unwrap();
-        (0..headings.len()).map(|place| columns.read_from(place)).collect()
+        (0..headings.len()).map(|index| columns.read_from(index)).collect()
     }
 
     #[test]

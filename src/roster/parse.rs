@@ -62,7 +62,7 @@ impl Roster {
             added.context(|| sheet.place_of(cells.row))?;
         }
         let headings = sheet.headings.iter().enumerate();
-        let headings = headings.map(|(place, heading)| (heading.clone(), columns.read_from(place).map(Column::name)));
+        let headings = headings.map(|(index, heading)| (heading.clone(), columns.read_from(index).map(Column::name)));
         Ok(Self {
             headings: headings.collect(),
             currency: values.currency.clone(),
@@ -174,7 +174,7 @@ impl<'a> RosterRow<'a> {
         // A row may end before its annual value, as it may before a column that is not read.
         let needed = Column::all().filter(|column| ![Column::AnnualValue, Column::Currency].contains(column));
         let cells = self.row.cells().len();
-        let is_short = needed.clone().any(|column| self.columns.place(column) >= Some(cells));
+        let is_short = needed.clone().any(|column| self.columns.index_of(column) >= Some(cells));
         if is_short || self.row.cells().skip(width).any(|cell| !spelling::trimmed(cell.text).is_empty()) {
             return Err(Error::new(format!(
                 "the row has {}, and the header has {width}",
@@ -215,7 +215,7 @@ impl<'a> RosterRow<'a> {
     }
 
     fn is_active(self) -> Result<bool> {
-        match self.columns.place(Column::Active) {
+        match self.columns.index_of(Column::Active) {
             Some(_) => self.flag(Column::Active)?.ok_or_else(|| empty(Column::Active)),
             None => Ok(true),
         }

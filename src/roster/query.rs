@@ -21,10 +21,10 @@ impl Roster {
         sheet.headings = headings;
         let columns = Columns::find(&sheet.headings, &settings.columns)?.checked_against(&sheet)?;
         let roster = Self::parse(&sheet, &columns, settings)?;
-        let (names, places): (Vec<String>, Vec<usize>) = columns.under_our_names().unzip();
+        let (names, indexes): (Vec<String>, Vec<usize>) = columns.under_our_names().unzip();
         let mut stored = Sheet::new(names, Origin::Query);
         for row in sheet.rows() {
-            stored.push(row.number, places.iter().map(|&place| row.cell(place)))?;
+            stored.push(row.number, indexes.iter().map(|&index| row.cell(index)))?;
         }
         Ok((stored, roster))
     }
@@ -47,7 +47,7 @@ struct StoredSheet {
     columns: Vec<String>,
     /// Each is a row's number and the texts of its cells. They stay JSON until they are read, which takes less memory.
     rows: Vec<Box<RawValue>>,
-    /// The places of the columns that hold numbers. In a sheet from before these were stored, any column may.
+    /// The indexes of the columns that hold numbers. In a sheet from before these were stored, any column may.
     #[serde(default)]
     numbers: Option<Vec<usize>>,
 }
@@ -56,7 +56,7 @@ impl Serialize for Sheet {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let json = |row: Row<'_>| to_raw_value(&(row.number, row.cells().map(|cell| cell.text).collect_vec()));
         let rows = self.rows().map(json).try_collect().map_err(ser::Error::custom)?;
-        let has_numbers = |&place: &usize| self.rows().any(|row| row.cell(place).kind != CellKind::Text);
+        let has_numbers = |&index: &usize| self.rows().any(|row| row.cell(index).kind != CellKind::Text);
         let numbers = Some((0..self.headings.len()).filter(has_numbers).collect());
         StoredSheet { columns: self.headings.clone(), rows, numbers }.serialize(serializer)
     }
@@ -68,8 +68,8 @@ impl<'de> Deserialize<'de> for Sheet {
         let mut sheet = Self::new(columns, Origin::Query);
         for row in rows {
             let (number, texts): (u64, Vec<String>) = serde_json::from_str(row.get()).map_err(de::Error::custom)?;
-            let cells = texts.iter().enumerate().map(|(place, text)| {
-                let may_be_number = numbers.as_ref().is_none_or(|places| places.contains(&place));
+            let cells = texts.iter().enumerate().map(|(index, text)| {
+                let may_be_number = numbers.as_ref().is_none_or(|indexes| indexes.contains(&index));
                 let is_number = may_be_number && text.parse::<f64>().is_ok_and(f64::is_finite);
                 Cell { text, kind: if is_number { CellKind::Number(None) } else { CellKind::Text } }
             });

@@ -98,18 +98,18 @@ pub(super) struct Row<'a> {
 
 impl<'a> Row<'a> {
     /// Empty past the row's end.
-    pub fn cell(self, place: usize) -> Cell<'a> {
+    pub fn cell(self, index: usize) -> Cell<'a> {
         let cell = |span: &CellSpan| Cell { text: &self.text[widened(&span.bytes)], kind: span.kind };
-        self.cells.get(place).map(cell).unwrap_or_default()
+        self.cells.get(index).map(cell).unwrap_or_default()
     }
 
     pub fn cells(self) -> impl ExactSizeIterator<Item = Cell<'a>> + Clone {
-        (0..self.cells.len()).map(move |place| self.cell(place))
+        (0..self.cells.len()).map(move |index| self.cell(index))
     }
 
-    /// The text of each cell that has any, with its place.
+    /// The text of each cell that has any, with its index.
     pub fn filled(self) -> impl Iterator<Item = (usize, &'a str)> + Clone {
-        self.cells().enumerate().filter_map(|(place, cell)| Some((place, cell.filled(true)?)))
+        self.cells().enumerate().filter_map(|(index, cell)| Some((index, cell.filled(true)?)))
     }
 }
 
@@ -200,8 +200,8 @@ impl Sheet {
     }
 
     /// Gives the other rows of a range the cell that its first row has in one column.
-    pub(super) fn fill_down(&mut self, rows: Range<usize>, place: usize) {
-        let mut cells = self.rows[rows].iter().map(|row| widened(&row.cells).nth(place));
+    pub(super) fn fill_down(&mut self, rows: Range<usize>, index: usize) {
+        let mut cells = self.rows[rows].iter().map(|row| widened(&row.cells).nth(index));
         if let Some(Some(first)) = cells.next() {
             cells.flatten().for_each(|cell| self.cells[cell] = self.cells[first].clone());
         }

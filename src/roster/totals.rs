@@ -45,7 +45,7 @@ pub(super) fn remove(sheet: &mut Sheet, columns: &Columns) -> Result<()> {
 }
 
 fn labels(row: Row<'_>) -> impl Iterator<Item = (usize, Label)> {
-    row.filled().filter_map(|(place, text)| Some((place, Label::parse(text)?)))
+    row.filled().filter_map(|(column_index, text)| Some((column_index, Label::parse(text)?)))
 }
 
 /// What a row is judged against.
@@ -112,14 +112,15 @@ impl<'a> Report<'a> {
         let (row, columns) = (self.sheet.row(index), self.columns);
         let id = columns.text(row, Column::Customer);
         // A total has a label and figures. A customer may have a name, an owner or a tier.
-        let is_detail = |&(place, text): &(usize, &str)| {
-            row.cell(place).kind == CellKind::Text
+        let is_detail = |&(column_index, text): &(usize, &str)| {
+            row.cell(column_index).kind == CellKind::Text
                 && text.contains(char::is_alphabetic)
                 && Label::parse(text).is_none()
                 && WrittenNumber::parse(text).is_none()
                 && WrittenCurrency::of_cell(text).is_none()
         };
-        let details = row.filled().filter(is_detail).map(|(place, _)| columns.read_from(place)).collect_vec();
+        let details =
+            row.filled().filter(is_detail).map(|(column_index, _)| columns.read_from(column_index)).collect_vec();
         let labels = labels(row).collect_vec();
         let Some((_, label)) = labels.iter().min_by_key(|(_, label)| label) else {
             return match (id, &details[..]) {
@@ -128,7 +129,7 @@ impl<'a> Report<'a> {
                 (Some(_), _) => Ok(false),
             };
         };
-        let is_in = |column| labels.iter().any(|(place, _)| columns.place(column) == Some(*place));
+        let is_in = |column| labels.iter().any(|(column_index, _)| columns.index_of(column) == Some(*column_index));
         let is_known_group = label.group().is_some_and(|group| self.groups.contains(group));
         if (is_in(Column::Account) || is_in(Column::Region)) && (label.group().is_none() || is_known_group) {
             return Ok(true);
@@ -151,7 +152,10 @@ impl<'a> Report<'a> {
             }
             Label::Word { .. } => true,
             Label::Of(_) if is_known_group => details.is_empty() || summed.is_some(),
-            Label::Of(_) if id.is_none() && labels.iter().all(|(place, _)| columns.read_from(*place).is_none()) => {
+            Label::Of(_)
+                if id.is_none()
+                    && labels.iter().all(|(column_index, _)| columns.read_from(*column_index).is_none()) =>
+            {
                 details.iter().all(Option::is_none)
             }
             Label::Of(_) => details.is_empty() && summed > Some(1),
@@ -185,17 +189,17 @@ fn fill_groups(sheet: &mut Sheet, columns: &Columns, totals: &[usize]) {
     // The row after the last total of each column. The total of an outer group also ends the groups to its right.
     let mut starts = BTreeMap::<usize, usize>::new();
     for &index in totals {
-        let Some((place, label)) = labels(sheet.row(index)).next() else { continue };
-        let start = starts.range(..=place).map(|(_, &start)| start).max().unwrap_or(0);
-        starts.insert(place, index + 1);
+        let Some((column_index, label)) = labels(sheet.row(index)).next() else { continue };
+        let start = starts.range(..=column_index).map(|(_, &start)| start).max().unwrap_or(0);
+        starts.insert(column_index, index + 1);
         let Some(first) = (start..index).find(|row| totals.binary_search(row).is_err()) else { continue };
-        let name = sheet.row(first).cell(place).text;
+        let name = sheet.row(first).cell(column_index).text;
         // Salesforce marks the headings of the columns that it groups by.
-        let is_grouped = sheet.headings.get(place).is_some_and(|heading| heading.contains(['↑', '↓']))
+        let is_grouped = sheet.headings.get(column_index).is_some_and(|heading| heading.contains(['↑', '↓']))
             || label.group() == Some(&Label::key(name));
-        let is_named_once = (first + 1..index).all(|row| sheet.row(row).cell(place).text.trim().is_empty());
-        if is_grouped && is_named_once && columns.read_from(place).is_some() {
-            sheet.fill_down(first..index, place);
+        let is_named_once = (first + 1..index).all(|row| sheet.row(row).cell(column_index).text.trim().is_empty());
+        if is_grouped && is_named_once && columns.read_from(column_index).is_some() {
+            sheet.fill_down(first..index, column_index);
         }
     }
 }

@@ -105,27 +105,29 @@ fn read_sheet(workbook: &mut Workbook<'_>, name: &str, header_row: u32, settings
                 sheet.note_gap();
             }
             // What stands to the right of the table is no part of it.
-            let cell =
-                |place: usize| cells.get(place).map_or_else(Cell::default, |(text, kind)| Cell { text, kind: *kind });
+            let cell = |column_index: usize| {
+                cells.get(column_index).map_or_else(Cell::default, |(text, kind)| Cell { text, kind: *kind })
+            };
             sheet.push(number.into(), (0..sheet.headings.len()).map(cell))?;
         }
         Ok(true)
     })?;
 
     // A merged cell holds its value only in its first row. An annual value that spans rows still counts once.
-    let value = Columns::find(&sheet.headings, &settings.columns)?.place(RosterColumn::AnnualValue);
+    let value = Columns::find(&sheet.headings, &settings.columns)?.index_of(RosterColumn::AnnualValue);
     let merged = workbook.merge_cells_by_sheet_name(name).context(|| DAMAGED)?;
     let mut filled_to = vec![header_row; sheet.headings.len()];
     for area in merged.into_iter().sorted_by_key(|area| area.start) {
-        let (place, first, last) =
+        let (column_index, first, last) =
             (area.start.1 as usize, area.start.0.saturating_add(1), area.end.0.saturating_add(1));
         let rows = sheet.indexes_of(first..last.saturating_add(1));
-        if let Some(filled_to) = filled_to.get_mut(place).filter(|to| **to < first && Some(place) != value)
+        if let Some(filled_to) =
+            filled_to.get_mut(column_index).filter(|to| **to < first && Some(column_index) != value)
             && rows.len() > 1
             && sheet.row(rows.start).number == u64::from(first)
         {
             *filled_to = last;
-            sheet.fill_down(rows, place);
+            sheet.fill_down(rows, column_index);
         }
     }
     Ok(sheet)
@@ -133,13 +135,13 @@ fn read_sheet(workbook: &mut Workbook<'_>, name: &str, header_row: u32, settings
 
 /// The row and column of each formula that has no result. Programs write such formulas, and Excel never does.
 fn uncomputed_formulas(workbook: &mut Workbook<'_>, name: &str) -> Result<BTreeSet<(u32, u32)>> {
-    let (mut cells, mut places) = (workbook.worksheet_cells_reader(name).context(|| DAMAGED)?, BTreeSet::new());
+    let (mut cells, mut indexes) = (workbook.worksheet_cells_reader(name).context(|| DAMAGED)?, BTreeSet::new());
     while let Some(cell) = cells.next_cell_with_formula_metadata().context(|| DAMAGED)? {
         if cell.formula.is_some() && cell.value == DataRef::Empty {
-            places.insert(cell.pos);
+            indexes.insert(cell.pos);
         }
     }
-    Ok(places)
+    Ok(indexes)
 }
 
 /// Hands over each row that has a value, with its number, until `on_row` gives false.
@@ -153,9 +155,9 @@ fn each_row(
     let formats = cells.styles().iter().map(NumberFormat::of).collect_vec();
     let (mut row, mut number, mut row_bytes) = (Vec::<OwnedCell>::new(), 0, 0);
     while let Some((cell, style)) = cells.next_cell_with_style_id().context(|| DAMAGED)? {
-        let (row_index, place) = cell.get_position();
+        let (row_index, column_index) = cell.get_position();
         let content = match cell.get_value() {
-            DataRef::Empty if uncomputed.contains(&(row_index, place)) => ("=".to_owned(), CellKind::Uncomputed),
+            DataRef::Empty if uncomputed.contains(&(row_index, column_index)) => ("=".to_owned(), CellKind::Uncomputed),
             DataRef::Empty => continue,
             value => content(value, formats.get(style).copied().unwrap_or_default()),
         };
@@ -167,13 +169,13 @@ fn each_row(
             (number, row_bytes) = (row_index.saturating_add(1), 0);
         }
         row_bytes += content.0.len();
-        if place as usize >= MOST_COLUMNS {
+        if column_index as usize >= MOST_COLUMNS {
             return Err(too_large(&format::counted(MOST_COLUMNS, "column")));
         } else if row_bytes > MOST_BYTES {
             return Err(too_large(&format!("{} MB of text", MOST_BYTES >> 20)));
         }
-        row.resize(row.len().max(place as usize + 1), OwnedCell::default());
-        row[place as usize] = content;
+        row.resize(row.len().max(column_index as usize + 1), OwnedCell::default());
+        row[column_index as usize] = content;
     }
     if row.is_empty() { Ok(()) } else { on_row(number, &row).map(drop) }
 }

@@ -27,7 +27,7 @@ impl Row<'_> {
         Ok(self.get(column)?.unwrap_or_default())
     }
 
-    /// Nothing for NULL, for the empty text, and for a column that this Snowflake release does not have.
+    /// `None` for NULL, for the empty text, and for a column that this Snowflake release does not have.
     pub fn optional(&self, column: &str) -> Option<&str> {
         self.get(column).ok().flatten().map(str::trim).filter(|text| !text.is_empty())
     }

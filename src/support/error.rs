@@ -7,7 +7,7 @@ use std::fmt;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Whose move it is. `Usage` exits with 2.
+/// Whether the user or the environment caused the error. It decides the exit status: `Usage` exits with 2.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ErrorKind {
     /// The work failed.

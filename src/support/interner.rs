@@ -41,7 +41,7 @@ impl<T: Eq + Hash, Id: From<u32>> Interner<T, Id> {
 
 pub struct Sorted<'a, T> {
     pub values: Vec<&'a T>,
-    /// For each id, its place among those.
+    /// For each id, its index among those.
     pub ranks: Vec<u32>,
 }
 

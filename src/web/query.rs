@@ -78,7 +78,7 @@ impl Parameters {
 #[derive(askama::Template)]
 #[template(path = "console/pager.html")]
 pub(super) struct Pager {
-    /// Nothing if one page holds everything.
+    /// `None` if one page holds everything.
     place: Option<String>,
     previous: Option<String>,
     next: Option<String>,

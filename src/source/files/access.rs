@@ -125,7 +125,7 @@ impl AccessRollup {
                 labels: self.labels.id(Labels::new(&company, &organization, &name)),
                 listing: self.facts.listings.id(ListingSet::of_query([&*listing])),
                 subjects: [QuerySubject::Query, QuerySubject::Type(kind.to_uppercase())]
-                    .map(|subject| self.facts.things.id(subject)),
+                    .map(|subject| self.facts.subjects.id(subject)),
             })
         })
     }
@@ -133,9 +133,9 @@ impl AccessRollup {
     fn subjects_of(&mut self, row: &FileRow<'_>, objects: AccessColumn, budget: &mut MemoryBudget) -> Result<Vec<u32>> {
         let mut ids = Vec::new();
         let mut add = |subject: QuerySubject, bytes: usize| {
-            let known = self.facts.things.count();
-            ids.push(self.facts.things.id(subject));
-            if self.facts.things.count() > known { budget.spend_on_name(bytes) } else { Ok(()) }
+            let known = self.facts.subjects.count();
+            ids.push(self.facts.subjects.id(subject));
+            if self.facts.subjects.count() > known { budget.spend_on_name(bytes) } else { Ok(()) }
         };
         for object in accessed_objects(&row.access_text(objects)).context(|| objects.name())? {
             let name_bytes = object.name.len();
@@ -153,7 +153,7 @@ impl AccessRollup {
         let (contexts, shapes) =
             (self.contexts.iter().copied().collect_vec(), self.shapes.iter().map(Vec::as_slice).collect_vec());
         let (sizes, records, labels) =
-            ((self.facts.accounts.count(), self.facts.things.count()), &self.records, &self.labels);
+            ((self.facts.accounts.count(), self.facts.subjects.count()), &self.records, &self.labels);
         let kinds = self.facts.subject_kinds().clone();
         let facts = Mutex::new(&mut self.facts);
         let locked = || facts.lock().unwrap_or_else(PoisonError::into_inner);

@@ -42,7 +42,7 @@ pub(super) struct Block {
     cells: CellEnds,
     /// The number of each row's first cell, and then the number of cells.
     rows: Vec<usize>,
-    /// For each row. Nothing where anything is unusual, and the row must be read.
+    /// For each row. `None` where anything is unusual, and the row must be read.
     pub hashes: Vec<Option<RowHashes>>,
 }
 
@@ -116,7 +116,7 @@ impl Block {
             return None;
         }
         let cell = |column: AccessColumn| {
-            layout.positions[column as usize].map_or(&[][..], |place| self.cell(cells.start + place))
+            layout.positions[column as usize].map_or(&[][..], |position| self.cell(cells.start + position))
         };
         let token = cell(AccessColumn::QueryToken);
         let token = if self.quoting == Quoting::Quotes { unquoted(token) } else { token }.trim_ascii();

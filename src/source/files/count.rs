@@ -101,9 +101,9 @@ impl<'a> Counter<'a> {
         (1..next.len()).for_each(|index| next[index] += next[index - 1]);
         let mut ordered = vec![QueryRecord::default(); records.len()];
         for record in records {
-            let place = &mut next[account(record)];
-            ordered[*place] = QueryRecord(*record);
-            *place += 1;
+            let index = &mut next[account(record)];
+            ordered[*index] = QueryRecord(*record);
+            *index += 1;
         }
         (ordered, next)
     }

@@ -19,10 +19,10 @@ type FindOrder<'a> = &'a dyn Fn() -> Result<DateOrder>;
 pub(super) struct DateReader<'a> {
     options: &'a ImportOptions,
     order: Option<DateOrder>,
-    /// Nothing for a pipe, which cannot be read twice.
+    /// `None` for a pipe, which cannot be read twice.
     find_order: Option<FindOrder<'a>>,
     known: HashMap<Vec<u8>, NaiveDate>,
-    /// The first few distinct times of day. Nothing stands for a bare date, or a time in a zone other than UTC.
+    /// The first few distinct times of day. `None` stands for a bare date, or a time in a zone other than UTC.
     times: BTreeSet<Option<NaiveTime>>,
 }
 

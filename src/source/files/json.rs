@@ -28,11 +28,11 @@ pub(super) fn looks_like_json(head: &[u8]) -> bool {
 
 /// Reads every row, and returns the layouts that the rows' keys add up to.
 pub(super) fn read(text: Text, on_row: &mut OnRow<'_>) -> Result<Vec<Layout>> {
-    let place = Position::default();
-    let mut input = Tracked { input: BufReader::with_capacity(1 << 18, text.skipping(0)), place: &place };
+    let position = Position::default();
+    let mut input = Tracked { input: BufReader::with_capacity(1 << 18, text.skipping(0)), position: &position };
     let mut rows =
-        RowVisitor { on_row, place: &place, fields: HashMap::default(), keys: Default::default(), failure: None };
-    let line = || format!("line {}", place.lines.get() + 1);
+        RowVisitor { on_row, position: &position, fields: HashMap::default(), keys: Default::default(), failure: None };
+    let line = || format!("line {}", position.lines.get() + 1);
     while input.skip_to_value().context(line)? {
         if let Err(error) = (&mut rows).deserialize(&mut serde_json::Deserializer::from_reader(&mut input)) {
             // serde_json counts lines from the start of this value, not of the file.
@@ -66,7 +66,7 @@ struct Position {
 
 struct Tracked<'a, R> {
     input: R,
-    place: &'a Position,
+    position: &'a Position,
 }
 
 impl<R: BufRead> Tracked<'_, R> {
@@ -83,7 +83,7 @@ impl<R: BufRead> Tracked<'_, R> {
                     if !is_banner(&line) {
                         return Err(Error::new("expected a JSON object or array"));
                     }
-                    self.place.lines.update(|lines| lines + 1);
+                    self.position.lines.update(|lines| lines + 1);
                 }
             }
         }
@@ -93,9 +93,11 @@ impl<R: BufRead> Tracked<'_, R> {
 impl<R: Read> Read for Tracked<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let bytes = self.input.read(buffer)?;
-        self.place.lines.update(|lines| lines + buffer[..bytes].iter().filter(|&&byte| byte == b'\n').count() as u64);
-        self.place.since_row.update(|before| before + bytes);
-        check_row_size(self.place.since_row.get())?;
+        self.position
+            .lines
+            .update(|lines| lines + buffer[..bytes].iter().filter(|&&byte| byte == b'\n').count() as u64);
+        self.position.since_row.update(|before| before + bytes);
+        check_row_size(self.position.since_row.get())?;
         Ok(bytes)
     }
 }
@@ -108,7 +110,7 @@ struct Field {
 
 struct RowVisitor<'a, 'b> {
     on_row: &'a mut OnRow<'b>,
-    place: &'a Position,
+    position: &'a Position,
     /// The column that each key names.
     fields: HashMap<String, Option<&'static str>>,
     /// The fields that any row of each view had.
@@ -162,8 +164,8 @@ impl<'de> Visitor<'de> for &mut RowVisitor<'_, '_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut row: A) -> Result<(), A::Error> {
-        let line = self.place.lines.get() + 1;
-        self.place.since_row.set(0);
+        let line = self.position.lines.get() + 1;
+        self.position.since_row.set(0);
         let mut values = Vec::new();
         let mut is_status = false;
         while let Some(key) = row.next_key::<String>()? {

@@ -115,19 +115,20 @@ impl Layout {
     pub fn of<S: AsRef<str>>(headings: &[S]) -> Result<Self> {
         let names: Vec<_> = headings.iter().map(|heading| known_column(heading.as_ref())).collect();
         let spec = recognise(|name| names.contains(&Some(name))).ok_or_else(|| unknown_view().hint(EXPORT_ALL))?;
-        // For each column, its place in the file and the age of the name that it has there.
+        // For each column, its index in the file and the age of the name that it has there.
         let mut found: [Option<(usize, usize)>; MOST_COLUMNS] = [None; MOST_COLUMNS];
-        for (place, name) in names.iter().enumerate() {
+        for (position, name) in names.iter().enumerate() {
             let Some((index, age)) = name.and_then(|name| spec.position(name)) else { continue };
             match found[index] {
                 Some((_, other)) if other == age => {
                     return Err(Error::new(format!("it has two columns called {}", spec.columns[index].name)));
                 }
                 Some((_, other)) if other < age => {}
-                _ => found[index] = Some((place, age)),
+                _ => found[index] = Some((position, age)),
             }
         }
-        let layout = Self { spec, positions: found.map(|found| found.map(|(place, _)| place)), width: headings.len() };
+        let layout =
+            Self { spec, positions: found.map(|found| found.map(|(position, _)| position)), width: headings.len() };
         let missing = spec.columns.iter().filter(|column| column.is_required && !layout.has(column.name));
         let missing: Vec<&str> = missing.map(|column| column.name).collect();
         let hint = match missing[..] {
@@ -144,7 +145,7 @@ impl Layout {
             let mut signs = heading.matches(|letter: char| !letter.is_ascii());
             signs.any(|sign| WrittenCurrency::parse(sign).is_some())
         };
-        match self.positions.iter().flatten().map(|&place| headings[place].as_ref()).find(names_one) {
+        match self.positions.iter().flatten().map(|&position| headings[position].as_ref()).find(names_one) {
             Some(heading) => Err(Error::new(format!("the heading {:?} names a currency", clipped(heading, 60)))
                 .hint("take the sign out of the heading, and give each row's currency in a column CURRENCY")),
             None => Ok(()),

@@ -21,8 +21,8 @@ pub(super) fn row_too_large() -> Error {
 /// Refuses a page that does not match its checksum, if it has one, that is too large, or whose rows are on average.
 pub(super) fn check(file: &File, chunk: &ColumnChunkMetadata) -> Result<()> {
     let (bytes, mut input) = (chunk.byte_range(), BufReader::new(file));
-    let (mut place, mut values_left) = (input.seek(SeekFrom::Start(bytes.start))?, chunk.num_values());
-    while values_left > 0 && place < bytes.end {
+    let (mut offset, mut values_left) = (input.seek(SeekFrom::Start(bytes.start))?, chunk.num_values());
+    while values_left > 0 && offset < bytes.end {
         // A header may hold the page's least and greatest value.
         let header = PageHeader::read_from_in_protocol(&mut TCompactInputProtocol::new(&mut input, 4 * ROW_BYTES));
         let header = header.context(|| DAMAGED)?;
@@ -45,7 +45,7 @@ pub(super) fn check(file: &File, chunk: &ColumnChunkMetadata) -> Result<()> {
             Some(_) => {}
             None => input.seek_relative(size.into())?,
         }
-        place = input.stream_position()?;
+        offset = input.stream_position()?;
     }
     Ok(())
 }

@@ -198,7 +198,7 @@ fn remember<T>(known: &mut HashMap<u128, T>, hash: u128, value: T) {
     known.insert(hash, value);
 }
 
-/// A place for what each number stands for.
+/// A slot for what each number stands for.
 fn empty_slots<T: Clone>(numbers: &[u32]) -> Vec<Option<T>> {
     vec![None; numbers.iter().max().map_or(0, |last| *last as usize + 1)]
 }

@@ -20,7 +20,7 @@ pub(super) struct Slice {
     /// The rows before it in the file.
     offset: usize,
     days: Option<Vec<Option<i32>>>,
-    /// Each with its place among the view's columns.
+    /// Each with its index among the view's columns.
     texts: Vec<(usize, Utf8ViewArray)>,
     /// Which of the view's columns the file holds as numbers.
     is_number: [bool; MOST_COLUMNS],
@@ -33,7 +33,7 @@ pub(super) struct RepeatedCells {
     pub days: Vec<u32>,
     pub contexts: Vec<u32>,
     pub objects: Vec<u32>,
-    /// Nothing where a token is empty or may have been rounded, and its row must be read.
+    /// `None` where a token is empty or may have been rounded, and its row must be read.
     pub tokens: Vec<Option<u64>>,
 }
 
@@ -112,8 +112,8 @@ impl Slice {
     /// Reads one row, unless it is empty. An error gets its number.
     pub fn with_row<T: Default>(&self, index: usize, read: impl FnOnce(&FileRow<'_>) -> Result<T>) -> Result<T> {
         let mut cells = [&[][..]; MOST_COLUMNS];
-        for (place, texts) in &self.texts {
-            cells[*place] = texts.get(index).unwrap_or_default().as_bytes().trim_ascii();
+        for (column, texts) in &self.texts {
+            cells[*column] = texts.get(index).unwrap_or_default().as_bytes().trim_ascii();
         }
         let (day, number) =
             (self.days.as_ref().and_then(|days| days[index]).map(date_of), (self.offset + index + 1) as u64);

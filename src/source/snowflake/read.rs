@@ -34,7 +34,7 @@ fn of_view<T>(answer: Result<T>, session: &Session, view: View) -> Result<T> {
     answer.map_err(|error| error.if_denied(hint))
 }
 
-/// From the view's oldest row to its newest up to today, or nothing if it has none.
+/// From the view's oldest row to its newest up to today, or `None` if it has none.
 pub fn row_days(session: &mut Session, view: View, today: NaiveDate) -> Result<Option<Window>> {
     let answer = row_days_of_each(session, &[view], today);
     Ok(of_view(answer, session, view).context(|| format!("cannot read {view}"))?.remove(&view).flatten())
@@ -175,13 +175,13 @@ impl WindowRead {
                     let ids = self.column_ids.entry((subject, detail)).or_insert_with_key(|(object, columns)| {
                         let subject =
                             |column: &str| QuerySubject::Column { object: object.clone(), column: column.to_owned() };
-                        column_sets::members(columns).map(|column| facts.things.id(subject(column))).collect()
+                        column_sets::members(columns).map(|column| facts.subjects.id(subject(column))).collect()
                     });
                     counts.extend(ids.iter().map(|&id| (listings, id, queries)));
                     continue;
                 }
             };
-            counts.push((listings, facts.things.id(subject), queries));
+            counts.push((listings, facts.subjects.id(subject), queries));
         }
         facts.add(day, account, counts);
         if self.column_ids.len() > REMEMBERED_LISTS {

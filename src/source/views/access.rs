@@ -24,7 +24,7 @@ pub(super) const SPEC: ViewSpec = ViewSpec {
     grain: Grain::Query,
 };
 
-/// The places of those columns. A file may have a hundred million rows, so its cells are not looked up by name.
+/// The indexes of those columns. A file may have a hundred million rows, so its cells are not looked up by name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum AccessColumn {
     QueryDate,

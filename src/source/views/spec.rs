@@ -96,7 +96,7 @@ impl ViewSpec {
         Ok(RowDetail::new(&texts, reported))
     }
 
-    /// The place among `columns` of a column with exactly this name, and how old a name for it that is.
+    /// The index among `columns` of a column with exactly this name, and how old a name for it that is.
     pub fn position(&self, name: &str) -> Option<(usize, usize)> {
         self.columns
             .iter()
