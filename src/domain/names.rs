@@ -39,7 +39,9 @@ pub fn literal(text: &str) -> String {
 
 /// The parts of a qualified name, without their quotes. A dot inside quotes divides nothing.
 pub fn name_parts(qualified: &str) -> Vec<String> {
-    let (mut parts, mut part, mut is_quoted) = (Vec::new(), String::new(), false);
+    let mut parts = Vec::new();
+    let mut part = String::new();
+    let mut is_quoted = false;
     let mut letters = qualified.chars().peekable();
     while let Some(letter) = letters.next() {
         match letter {

@@ -22,7 +22,8 @@ impl Owner {
     pub(crate) fn parse_list(cell: &str) -> Option<Vec<Self>> {
         let mut owners = Vec::new();
         for item in cell.split([';', '\n']) {
-            let (mut rest, first) = (item, owners.len());
+            let mut rest = item;
+            let first = owners.len();
             while let Some(found) = ADDRESS.captures(rest) {
                 let address = found[1].trim_start_matches('\'').to_lowercase();
                 address.parse::<lettre::Address>().ok()?;

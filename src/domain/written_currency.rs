@@ -82,7 +82,8 @@ static SPELLINGS: LazyLock<HashMap<String, WrittenCurrency>> = LazyLock::new(|| 
         known.extend([code, currency.name()].map(|text| (key(text), currency)));
         // As in AU$, $AU and AUD$.
         for sign in [SharedSign::Dollar, SharedSign::Yen].into_iter().filter(|sign| sign.is_of(currency)) {
-            let (country, sign) = (&code[..2], sign.text());
+            let country = &code[..2];
+            let sign = sign.text();
             let forms = [[country, sign], [sign, country], [code, sign], [sign, code]];
             known.extend(forms.map(|form| (key(&form.concat()), currency)));
         }

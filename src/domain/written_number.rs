@@ -44,7 +44,8 @@ impl WrittenNumber {
         };
 
         let is_sign = |letter: char| MINUS_SIGNS.contains(&letter) || "+() ".contains(letter);
-        let (mut signs, mut currency) = (String::new(), None::<WrittenCurrency>);
+        let mut signs = String::new();
+        let mut currency = None::<WrittenCurrency>;
         for side in [before, after] {
             let name = side.trim_matches(is_sign);
             signs.extend(side.replacen(name, "", 1).chars().filter(|&letter| letter != ' '));
@@ -103,7 +104,8 @@ impl WrittenNumber {
 /// What stands before a cell's digits, the digits with the marks among them, and what stands after.
 fn around_digits(cell: &str) -> Option<(&str, String, &str)> {
     let is_digit = |letter: char| letter.is_ascii_digit();
-    let (mut first, end) = (cell.find(is_digit)?, cell.rfind(is_digit)? + 1);
+    let mut first = cell.find(is_digit)?;
+    let end = cell.rfind(is_digit)? + 1;
     // The dot of `.5` is a decimal mark, and that of `Fr.5` is not.
     if cell[..first].strip_suffix(['.', ',']).is_some_and(|before| !before.ends_with(char::is_alphabetic)) {
         first -= 1;
@@ -143,7 +145,9 @@ impl DecimalMark {
 
     /// The one mark under which a file's cells are all numbers. `usual` settles a file that fits both.
     pub(crate) fn of<'a>(cells: impl Iterator<Item = &'a str>, usual: Option<Self>) -> Result<Self> {
-        let (mut point, mut comma, mut either) = (0, 0, None);
+        let mut point = 0;
+        let mut comma = 0;
+        let mut either = None;
         for (cell, number) in cells.filter_map(|cell| Some((cell, WrittenNumber::parse(cell)?))) {
             // Snowflake writes 1.250 for a little over one, but it writes no comma and no currency.
             let is_usual = usual.is_some() && cell.parse::<f64>().is_ok();

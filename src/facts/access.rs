@@ -159,7 +159,8 @@ impl AccessFacts {
         self.rows.resize_with(self.accounts.count(), Vec::new);
         let rows = &mut self.rows[account as usize];
         for equal in counts.0.chunk_by(|one, next| one >> 32 == next >> 32) {
-            let (listings, queries) = ((equal[0] >> 96) as u32, (equal[0] >> 32) as u32);
+            let listings = (equal[0] >> 96) as u32;
+            let queries = (equal[0] >> 32) as u32;
             let subject = if listings >> LISTING_BITS == FactTable::Columns as u32 {
                 let subjects = equal.iter().map(|&count| count as u32);
                 let hash = subjects.clone().map(|id| self.kinds.hashes[id as usize]).fold(0, u128::wrapping_add);
@@ -180,13 +181,16 @@ impl AccessFacts {
 
     /// The rows added since the last call, in stored order. Ids stay valid.
     pub fn take(&mut self) -> Result<Facts> {
-        let (mut rows, labels) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.labels));
+        let mut rows = std::mem::take(&mut self.rows);
+        let labels = std::mem::take(&mut self.labels);
         let sets = self.take_column_sets();
-        let (sets, listings) = (Sorted::of(&sets, |set| set), self.listings.sorted(ListingSet::as_str));
+        let sets = Sorted::of(&sets, |set| set);
+        let listings = self.listings.sorted(ListingSet::as_str);
         let subjects = self.subjects.sorted(QuerySubject::name);
         rows.par_iter_mut().for_each(|rows| {
             for row in rows.iter_mut() {
-                let (table, set) = (row.listings() >> LISTING_BITS, row.listings() % (1 << LISTING_BITS));
+                let table = row.listings() >> LISTING_BITS;
+                let set = row.listings() % (1 << LISTING_BITS);
                 let ranks = if table == FactTable::Columns as u32 { &sets.ranks } else { &subjects.ranks };
                 let table_and_set = table << LISTING_BITS | listings.ranks[set as usize];
                 *row = PackedCount::new(table_and_set, ranks[row.subject() as usize], row.day(), row.queries());
@@ -227,7 +231,9 @@ fn sort_and_sum(rows: &mut Vec<PackedCount>) {
     rows.sort_unstable();
     rows.dedup_by(|next, row| {
         let same = next.0 >> 32 == row.0 >> 32;
-        row.0 += if same { u128::from(next.queries()) } else { 0 };
+        if same {
+            row.0 += u128::from(next.queries());
+        }
         same
     });
 }

@@ -27,7 +27,8 @@ pub(super) fn joined<'a>(names: impl Iterator<Item = &'a str>) -> String {
 
 /// The rows with a number in place of each set, and the sets by number. Grouping by the texts would copy every one.
 pub(crate) fn numbered(rows: &DataFrame) -> Result<(DataFrame, Interner<String>)> {
-    let (mut sets, mut numbered) = (Interner::default(), rows.clone());
+    let mut sets = Interner::default();
+    let mut numbered = rows.clone();
     let numbers: Vec<u32> = mapped(rows, COLUMN, |set| sets.id(set.to_owned()))?;
     numbered.with_column(Column::new(COLUMN.into(), numbers))?;
     Ok((numbered, sets))

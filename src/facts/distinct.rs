@@ -49,7 +49,9 @@ impl Distinct {
     }
 
     fn by_views(columns: &[&Utf8ViewArray], views: impl Iterator<Item = u128>) -> Self {
-        let (mut by_view, mut by_text, mut firsts) = (HashMap::default(), HashMap::default(), Vec::new());
+        let mut by_view = HashMap::default();
+        let mut by_text = HashMap::default();
+        let mut firsts = Vec::new();
         let mut previous = None;
         let number = |(row, view): (usize, u128)| match previous {
             Some((same, number)) if same == view => number,

@@ -202,7 +202,8 @@ impl Inventory {
 
     /// An object and all that it reads, each with whether every way to it leads through a dynamic table.
     pub fn behind<'a>(&'a self, root: &'a ObjectName) -> BTreeMap<&'a ObjectName, bool> {
-        let (mut found, mut waiting) = (BTreeMap::new(), vec![(root, false)]);
+        let mut found = BTreeMap::new();
+        let mut waiting = vec![(root, false)];
         while let Some((name, is_upstream)) = waiting.pop() {
             if found.get(name).is_none_or(|&was_upstream: &bool| was_upstream && !is_upstream) {
                 found.insert(name, is_upstream);
@@ -219,9 +220,9 @@ impl Inventory {
     pub fn after(mut self, earlier: Option<Self>) -> Self {
         self.memory = earlier.map(|earlier| earlier.memory).unwrap_or_default();
         for listing in self.listings.iter().flatten() {
-            self.memory
-                .refreshed
-                .extend(listing.refreshes.iter().flatten().next().map(|_| listing.global_name.clone()));
+            if listing.refreshes.as_ref().is_ok_and(|refreshes| !refreshes.is_empty()) {
+                self.memory.refreshed.insert(listing.global_name.clone());
+            }
             self.memory
                 .names
                 .insert(listing.global_name.clone(), (self.day, listing.title.clone(), listing.name.clone()));

@@ -42,7 +42,8 @@ pub struct ListingFacts {
 impl ListingFacts {
     pub fn add(&mut self, row: &ListingRow<'_>) {
         let mut id = |text: &str| self.texts.find(text).unwrap_or_else(|| self.texts.id(text.to_owned()));
-        let (account, listing) = (id(row.account.as_str()), id(ListingSet::of_query([row.listing]).as_str()));
+        let account = id(row.account.as_str());
+        let listing = id(ListingSet::of_query([row.listing]).as_str());
         let event = row.event.trim().to_uppercase();
         let figures = self.rows.entry((row.day, account, listing, id(&event))).or_default();
         figures.iter_mut().zip(row.figures).for_each(|(kept, figure)| *kept = figure.max(*kept));

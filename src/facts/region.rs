@@ -117,7 +117,9 @@ impl RegionFacts {
                 (None, Some(_)) => *ours = theirs,
                 (Some(one), Some(other)) => {
                     let cause = if one == other { ", which was reported on another day" } else { "" };
-                    let (place, one, other) = (one.place(), one.described(view), other.described(view));
+                    let place = one.place();
+                    let one = one.described(view);
+                    let other = other.described(view);
                     return Err(Error::new(format!(
                         "two files conflict for {place}: one has {one}, the other {other}{cause}"
                     ))

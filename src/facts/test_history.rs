@@ -50,7 +50,8 @@ impl TestHistory {
     /// A row of a view on cost for each day, as in [`RegionFactRow`].
     pub fn with_rows(mut self, view: View, group: &str, text: &str, when: &str, figures: [f64; 2]) -> Self {
         for day in days(when).days() {
-            let (region, figures) = (Region::parse(EAST), figures.map(Some));
+            let region = Region::parse(EAST);
+            let figures = figures.map(Some);
             let row = RegionFactRow { day, region, group: group.to_owned(), text: text.to_owned(), figures };
             self.costs.entry(view).or_default().add(view, row, RowDetail::default()).unwrap();
         }
@@ -74,7 +75,8 @@ impl TestHistory {
         let subjects =
             [QuerySubject::Query, QuerySubject::Object("PUB.V".to_owned())].map(|one| facts.subjects.id(one));
         for (account, listings, when) in &self.queries {
-            let (account, listings) = (facts.accounts.id(account.clone()), facts.listings.id(listings.clone()));
+            let account = facts.accounts.id(account.clone());
+            let listings = facts.listings.id(listings.clone());
             when.days().for_each(|day| facts.add(day, account, subjects.map(|subject| (listings, subject, 1))));
         }
         facts.take().unwrap()

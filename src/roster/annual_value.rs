@@ -57,7 +57,8 @@ impl<'a> AnnualValues<'a> {
                 Entry::Occupied(held) if held.get().0 == cents || !customer.is_active => {}
                 Entry::Occupied(held) => {
                     let first = sheet.row(held.get().1.index);
-                    let (place, text) = (sheet.place_of(first), reader.text(first));
+                    let place = sheet.place_of(first);
+                    let text = reader.text(first);
                     return Err(reader
                         .wrong(row, &format!("and {place} has {text:?} for the same customer"))
                         .within(sheet.place_of(row))
@@ -136,7 +137,8 @@ impl<'a> ValueReader<'a> {
     fn currency_of(&self, row: Row<'_>, number: &WrittenNumber) -> Result<Option<WrittenCurrency>> {
         let beside = self.columns.text(row, Column::Currency).map(|cell| {
             WrittenCurrency::of_cell(cell).ok_or_else(|| {
-                let (heading, cell) = (self.currency_heading().unwrap_or_default(), clipped(cell, 60));
+                let heading = self.currency_heading().unwrap_or_default();
+                let cell = clipped(cell, 60);
                 Error::new(format!("{heading} is {cell:?}, which is not a currency such as USD or US Dollar"))
             })
         });

@@ -29,7 +29,9 @@ fn check_row(bytes: usize, cells: usize) -> Result<()> {
 
 /// Where the header starts, and its delimiter.
 fn find_header(text: &str, configured: &RosterColumns) -> Option<(usize, u8)> {
-    let (header, mut best, mut start) = (Header::new(configured), None::<(Option<Likeness>, usize, u8)>, 0);
+    let header = Header::new(configured);
+    let mut best = None::<(Option<Likeness>, usize, u8)>;
+    let mut start = 0;
     for line in text.split_inclusive('\n').take(TITLE_ROWS) {
         for delimiter in DELIMITERS.into_iter().filter(|_| line != "\n") {
             let sample = &text.as_bytes()[start..text.len().min(start + HEADER_BYTES)];

@@ -48,7 +48,8 @@ fn sheet_of(path: &Path, bytes: Vec<u8>, settings: &RosterSettings) -> Result<Sh
 
 /// Exports that were pasted below each other repeat the header. One with other columns would be misread.
 fn remove_repeated_headers(sheet: &mut Sheet, columns: &Columns, settings: &RosterSettings) -> Result<()> {
-    let (header, mut repeats) = (Header::new(&settings.columns), Vec::new());
+    let header = Header::new(&settings.columns);
+    let mut repeats = Vec::new();
     for (index, row) in sheet.rows().enumerate() {
         // This spares nearly all rows the search, as a locator has digits and a heading seldom does.
         let account = columns.cell(row, RosterColumn::Account).text;

@@ -94,7 +94,8 @@ impl Columns {
         for (column, heading) in configured.iter().filter(|(_, heading)| !heading.is_empty()) {
             indexes[column as usize] = best_indexes(column, &[heading], headings, &[]);
             if indexes[column as usize].is_empty() {
-                let (key, found) = (column.key(), format::one_line(&format::list(headings, 30), 600));
+                let key = column.key();
+                let found = format::one_line(&format::list(headings, 30), 600);
                 return Err(Error::new(format!("it has no column {heading:?}, which `roster.columns.{key}` names"))
                     .hint(format!("its headings are {found}")));
             }
@@ -207,7 +208,8 @@ impl Columns {
 fn best_indexes(column: Column, names: &[&str], headings: &[String], taken: &[usize]) -> Vec<usize> {
     let names = names.iter().map(|name| (heading_key(name), loose_key(name))).collect_vec();
     let rank = |heading: &str| {
-        let (exact, loose) = (heading_key(heading), loose_key(heading));
+        let exact = heading_key(heading);
+        let loose = loose_key(heading);
         let without_unit = (column == Column::AnnualValue).then(|| loose_key(&ValueHeading::parse(heading).name));
         names.iter().enumerate().find_map(|(preference, (exact_name, loose_name))| {
             let fits = [exact == *exact_name, loose == *loose_name, without_unit.as_ref() == Some(loose_name)];

@@ -75,7 +75,8 @@ impl Roster {
         for (account, identifier) in cells.accounts()? {
             match self.accounts.entry(account) {
                 Entry::Vacant(slot) => {
-                    let (customer, line) = (id.to_owned(), cells.row.number);
+                    let customer = id.to_owned();
+                    let line = cells.row.number;
                     slot.insert(Entitlement { customer, is_active: row.is_active, identifier, line });
                 }
                 // An account may have moved from a former customer to a current one.
@@ -236,7 +237,8 @@ impl<'a> RosterRow<'a> {
                 (!cell.contains(char::is_control) && Owner::parse_list(&cell).is_some()).then_some(cell)
             })
         };
-        let (owner, owner_email) = (owners(Column::Owner)?, owners(Column::OwnerEmail)?);
+        let owner = owners(Column::Owner)?;
+        let owner_email = owners(Column::OwnerEmail)?;
         let needs_address = owner.as_ref().is_some_and(|owner| !owner.contains('@'));
         Ok(Customer {
             // Some scripts need invisible joiners inside a name.

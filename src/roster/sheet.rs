@@ -145,7 +145,8 @@ impl Sheet {
             self.text.push_str(text);
             self.cells.push(CellSpan { bytes: start..self.text.len() as u32, kind });
         }
-        let (number, follows_gap) = (u32::try_from(number)?, std::mem::take(&mut self.has_gap));
+        let number = u32::try_from(number)?;
+        let follows_gap = std::mem::take(&mut self.has_gap);
         self.rows.push(RowSpan { number, cells: first..self.cells.len() as u32, follows_gap });
         Ok(())
     }
@@ -190,7 +191,8 @@ impl Sheet {
 
     /// Removes each row for whose index `is_removed` is true. An empty row before it then stands before the next.
     pub(super) fn remove_rows(&mut self, is_removed: impl Fn(usize) -> bool) {
-        let (mut indexes, mut has_gap) = (0.., false);
+        let mut indexes = 0..;
+        let mut has_gap = false;
         self.rows.retain_mut(|row| {
             let is_removed = indexes.next().is_some_and(&is_removed);
             row.follows_gap |= has_gap;
@@ -224,7 +226,8 @@ mod tests {
 
     #[test]
     fn a_sheet_past_a_limit_is_refused() {
-        let (long, mut sheet) = ("x".repeat(1 << 20), Sheet::default());
+        let long = "x".repeat(1 << 20);
+        let mut sheet = Sheet::default();
         let error = sheet.push(1, std::iter::repeat(Cell::of_text(&long))).unwrap_err();
         assert!(error.to_string().contains("more than 128 MB of text"));
 

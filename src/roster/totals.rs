@@ -29,14 +29,16 @@ pub(super) fn remove(sheet: &mut Sheet, columns: &Columns) -> Result<()> {
     if candidates.is_empty() {
         return Ok(());
     }
-    let (report, mut totals) = (Report::new(sheet, columns, &candidates), Vec::new());
+    let report = Report::new(sheet, columns, &candidates);
+    let mut totals = Vec::new();
     for index in candidates {
         if report.is_total(index)? {
             totals.push(index);
         }
     }
     if let Some(&first) = totals.first() {
-        let (count, first) = (format::counted(totals.len(), "row"), sheet.place_of(sheet.row(first)));
+        let count = format::counted(totals.len(), "row");
+        let first = sheet.place_of(sheet.row(first));
         tracing::info!("the roster has {count} of totals from {first} on, which count for no customer");
     }
     fill_groups(sheet, columns, &totals);
@@ -71,20 +73,32 @@ impl<'a> Report<'a> {
         let cells = sheet.rows().filter(|_| !named.is_empty()).flat_map(Row::filled);
         let groups = cells.map(|(_, text)| Label::key(text)).filter(|key| named.contains(key)).collect();
         let mark = annual_value::shown_mark(sheet, columns);
-        let (ids, sums) = (HashSet::new(), vec![(0.0, 0)]);
+        let ids = HashSet::new();
+        let sums = vec![(0.0, 0)];
         let mut report = Self { sheet, columns, groups, ids, has_small_ids: false, mark, sums, sum_with_accounts: 0.0 };
 
-        let (mut sum, mut count, has_labels) = (0.0, 0, all_labels().next().is_some());
+        let mut sum = 0.0;
+        let mut count = 0;
+        let has_labels = all_labels().next().is_some();
         for (index, row) in sheet.rows().enumerate() {
-            let (id, has_account) = (columns.text(row, Column::Customer), candidates.binary_search(&index).is_err());
+            let id = columns.text(row, Column::Customer);
+            let has_account = candidates.binary_search(&index).is_err();
             let is_label = |(_, label): (usize, Label)| label.group().is_none_or(|group| report.groups.contains(group));
             let is_customer = has_account || (id.is_some() && !labels(row).any(is_label));
             if let Some(value) = report.value(row).filter(|_| is_customer) {
-                (sum, count) = (sum + value.abs(), count + 1);
-                report.sum_with_accounts += if has_account { value } else { 0.0 };
+                sum += value.abs();
+                count += 1;
+                if has_account {
+                    report.sum_with_accounts += value;
+                }
             }
             report.sums.push((sum, count));
-            report.ids.extend(id.filter(|_| has_account && has_labels));
+            if has_account
+                && has_labels
+                && let Some(id) = id
+            {
+                report.ids.insert(id);
+            }
         }
         report.has_small_ids = report.ids.iter().any(|id| report.is_small_number(id));
         report
@@ -102,14 +116,16 @@ impl<'a> Report<'a> {
     /// The number of rows right above this one whose values add up to its own, or else of all rows if theirs do.
     fn rows_summed(&self, index: usize) -> Option<usize> {
         let value = self.value(self.sheet.row(index))?;
-        let ((sum, count), &(all, all_count)) = (self.sums[index], self.sums.last()?);
+        let (sum, count) = self.sums[index];
+        let &(all, all_count) = self.sums.last()?;
         let start = self.sums.partition_point(|(before, _)| *before < sum - value - ROUNDING);
         let above = self.sums[..index].get(start).filter(|(before, _)| is_about(sum - before, value));
         above.map(|(_, before)| count - before).or_else(|| is_about(all, value).then_some(all_count))
     }
 
     fn is_total(&self, index: usize) -> Result<bool> {
-        let (row, columns) = (self.sheet.row(index), self.columns);
+        let row = self.sheet.row(index);
+        let columns = self.columns;
         let id = columns.text(row, Column::Customer);
         // A total has a label and figures. A customer may have a name, an owner or a tier.
         let is_detail = |&(column_index, text): &(usize, &str)| {
@@ -164,7 +180,8 @@ impl<'a> Report<'a> {
 
     /// Whether a row looks like a total in a language that we do not know: it has a word, and the sum of all above.
     fn has_sum_of_all(&self, index: usize, id: &str) -> bool {
-        let ((sum, count), value) = (self.sums[index], self.value(self.sheet.row(index)));
+        let (sum, count) = self.sums[index];
+        let value = self.value(self.sheet.row(index));
         let is_sum = |value: f64| value > 0.0 && (is_about(sum, value) || is_about(self.sum_with_accounts, value));
         let is_last = self.sums[index + 1].1 == self.sums[self.sums.len() - 1].1;
         is_last && count > 1 && !id.contains(char::is_numeric) && value.is_some_and(is_sum)

@@ -35,7 +35,8 @@ pub(super) fn read(bytes: &[u8], settings: &RosterSettings) -> Result<Sheet> {
 
 fn check_archive(bytes: &[u8]) -> Result<()> {
     let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).context(|| DAMAGED)?;
-    let (mut left, mut is_workbook) = (UNPACKED_BYTES, false);
+    let mut left = UNPACKED_BYTES;
+    let mut is_workbook = false;
     for index in 0..archive.len() {
         let part = archive.by_index(index).context(|| DAMAGED)?;
         let name = String::from_utf8_lossy(part.name_raw()).to_lowercase();
@@ -71,9 +72,11 @@ fn find_header(workbook: &mut Workbook<'_>, settings: &RosterSettings) -> Result
             .hint(format!("its sheets are {}", format::list(sheets.map(|sheet| format!("{:?}", sheet.name)), 20))));
     }
 
-    let (header, mut found) = (Header::new(&settings.columns), Vec::<(Option<Likeness>, String, u32)>::new());
+    let header = Header::new(&settings.columns);
+    let mut found = Vec::<(Option<Likeness>, String, u32)>::new();
     for name in names {
-        let (mut best, mut rows) = ((None, 0), 0);
+        let mut best = (None, 0);
+        let mut rows = 0;
         each_row(workbook, &name, &BTreeSet::new(), |number, cells| {
             let likeness = header.likeness(cells.iter().map(|(text, _)| text.as_str()));
             if likeness > best.0 {
@@ -96,14 +99,16 @@ fn find_header(workbook: &mut Workbook<'_>, settings: &RosterSettings) -> Result
 
 fn read_sheet(workbook: &mut Workbook<'_>, name: &str, header_row: u32, settings: &RosterSettings) -> Result<Sheet> {
     let uncomputed = uncomputed_formulas(workbook, name)?;
-    let (mut sheet, mut previous) = (Sheet::new(Vec::new(), Origin::Workbook), header_row);
+    let mut sheet = Sheet::new(Vec::new(), Origin::Workbook);
+    let mut previous = header_row;
     each_row(workbook, name, &uncomputed, |number, cells| {
         if number == header_row {
             sheet.headings = cells.iter().map(|(text, _)| text.clone()).collect();
         } else if number > header_row {
-            if number > std::mem::replace(&mut previous, number) + 1 {
+            if number > previous + 1 {
                 sheet.note_gap();
             }
+            previous = number;
             // What stands to the right of the table is no part of it.
             let cell = |column_index: usize| {
                 cells.get(column_index).map_or_else(Cell::default, |(text, kind)| Cell { text, kind: *kind })
@@ -118,8 +123,9 @@ fn read_sheet(workbook: &mut Workbook<'_>, name: &str, header_row: u32, settings
     let merged = workbook.merge_cells_by_sheet_name(name).context(|| DAMAGED)?;
     let mut filled_to = vec![header_row; sheet.headings.len()];
     for area in merged.into_iter().sorted_by_key(|area| area.start) {
-        let (column_index, first, last) =
-            (area.start.1 as usize, area.start.0.saturating_add(1), area.end.0.saturating_add(1));
+        let column_index = area.start.1 as usize;
+        let first = area.start.0.saturating_add(1);
+        let last = area.end.0.saturating_add(1);
         let rows = sheet.indexes_of(first..last.saturating_add(1));
         if let Some(filled_to) =
             filled_to.get_mut(column_index).filter(|to| **to < first && Some(column_index) != value)
@@ -135,7 +141,8 @@ fn read_sheet(workbook: &mut Workbook<'_>, name: &str, header_row: u32, settings
 
 /// The row and column of each formula that has no result. Programs write such formulas, and Excel never does.
 fn uncomputed_formulas(workbook: &mut Workbook<'_>, name: &str) -> Result<BTreeSet<(u32, u32)>> {
-    let (mut cells, mut indexes) = (workbook.worksheet_cells_reader(name).context(|| DAMAGED)?, BTreeSet::new());
+    let mut cells = workbook.worksheet_cells_reader(name).context(|| DAMAGED)?;
+    let mut indexes = BTreeSet::new();
     while let Some(cell) = cells.next_cell_with_formula_metadata().context(|| DAMAGED)? {
         if cell.formula.is_some() && cell.value == DataRef::Empty {
             indexes.insert(cell.pos);
@@ -153,7 +160,9 @@ fn each_row(
 ) -> Result<()> {
     let mut cells = workbook.worksheet_cells_reader(name).context(|| DAMAGED)?;
     let formats = cells.styles().iter().map(NumberFormat::of).collect_vec();
-    let (mut row, mut number, mut row_bytes) = (Vec::<OwnedCell>::new(), 0, 0);
+    let mut row = Vec::<OwnedCell>::new();
+    let mut number = 0;
+    let mut row_bytes = 0;
     while let Some((cell, style)) = cells.next_cell_with_style_id().context(|| DAMAGED)? {
         let (row_index, column_index) = cell.get_position();
         let content = match cell.get_value() {

@@ -21,7 +21,8 @@ pub(super) struct NamedConnection {
 impl NamedConnection {
     pub fn load(name: &str) -> Result<Self> {
         let folder = config_folder();
-        let (own, shared) = (folder.join("connections.toml"), folder.join("config.toml"));
+        let own = folder.join("connections.toml");
+        let shared = folder.join("config.toml");
         let path = if own.exists() || !shared.exists() { &own } else { &shared };
         let text = files::read_text(path)
             .map_err(|error| error.as_usage().hint("set SNOWFLAKE_HOME to the folder that holds connections.toml"))?;

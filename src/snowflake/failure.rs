@@ -33,7 +33,8 @@ impl StatementFailure {
             _ => causes(error),
         };
         let text = tidied(&sign_in.redacted(&text));
-        let (role, section) = (sign_in.role_in_sql(), sign_in.section());
+        let role = sign_in.role_in_sql();
+        let section = sign_in.section();
         let warehouse = sign_in.warehouse.as_deref().map_or_else(|| "<your warehouse>".to_owned(), identifier);
         let status = text.split_once("HTTP ").and_then(|(_, rest)| rest.get(..3)?.parse::<u16>().ok());
 

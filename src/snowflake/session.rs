@@ -270,7 +270,8 @@ impl Session {
         };
         let statement = values.iter().fold(Statement::new_positional(sql.to_owned()), bind);
         let handle = session.query_handle(statement).map_err(|error| StatementFailure::of(&error, &self.sign_in))?;
-        let (canceller, started) = (handle.canceller(), Instant::now());
+        let canceller = handle.canceller();
+        let started = Instant::now();
         let (failure, query_id) =
             match self.stop.run_until_cancelled(timeout(self.sign_in.timeout, handle.execute())).await {
                 Some(Ok(Ok(cursor))) => return Ok(cursor),
@@ -322,7 +323,10 @@ impl Session {
         let failure = |error| StatementFailure::of(&error, &self.sign_in);
         let columns: Vec<String> = cursor.schema().columns().iter().map(|column| column.name().to_owned()).collect();
         let is_counted = columns.iter().any(|name| name.eq_ignore_ascii_case(TOTAL_ROWS));
-        let (mut value, mut rows, mut promised, mut chunks) = (T::default(), 0, 0, 0);
+        let mut value = T::default();
+        let mut rows = 0;
+        let mut promised = 0;
+        let mut chunks = 0;
         while let Some(table) = self.next_part(&mut cursor, self.sign_in.timeout).await? {
             chunks += 1;
             for cells in table.rows::<RawCells>().map_err(failure)? {

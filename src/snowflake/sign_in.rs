@@ -37,7 +37,8 @@ enum Credential {
 
 impl SignIn {
     pub fn resolve(settings: &SnowflakeSettings) -> Result<Self> {
-        let (named, section) = (named_connection(settings)?, settings.section());
+        let named = named_connection(settings)?;
+        let section = settings.section();
         let setting = |own: &Option<String>, keys: &[&str]| {
             own.clone().or_else(|| named.get(keys)).filter(|text| !text.is_empty())
         };

@@ -21,7 +21,8 @@ pub fn read_text(path: &Path) -> Result<String> {
 
 /// All of a file, or an error if it is larger than `limit`.
 pub fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>> {
-    let (file, mut bytes) = (File::open(path)?, Vec::new());
+    let file = File::open(path)?;
+    let mut bytes = Vec::new();
     // A pipe or a device does not say how long it is.
     if file.metadata()?.len() > limit || file.take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {
         return Err(Error::new(format!("it is larger than {} MB", limit >> 20)));

@@ -22,7 +22,9 @@ impl Signals {
             let _inside = runtime.enter();
             [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].map(signal)
         };
-        let (mut terminate, mut interrupt, mut hangup) = (terminate?, interrupt?, hangup?);
+        let mut terminate = terminate?;
+        let mut interrupt = interrupt?;
+        let mut hangup = hangup?;
         let signals = Self::default();
         let Self { stop, reload } = signals.clone();
         let listen = async move {

@@ -144,7 +144,9 @@ mod tests {
     fn a_buffer_of_any_size_is_filled() {
         let plain = "€ 株式会社 😀 é".repeat(9);
         for size in 1..40 {
-            let (mut input, mut buffer, mut read) = (decoded(plain.as_bytes(), UTF_8, ""), vec![0; size], Vec::new());
+            let mut input = decoded(plain.as_bytes(), UTF_8, "");
+            let mut buffer = vec![0; size];
+            let mut read = Vec::new();
             while let written @ 1.. = input.read(&mut buffer).unwrap() {
                 read.extend_from_slice(&buffer[..written]);
             }

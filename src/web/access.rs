@@ -39,7 +39,8 @@ pub(super) async fn guard(
     mut request: Request,
     next: Next,
 ) -> Response {
-    let (access, headers) = (state.access(), request.headers());
+    let access = state.access();
+    let headers = request.headers();
     let visitor = match identify(&access, peer.ip().to_canonical(), headers) {
         Ok(visitor) => visitor,
         Err(error) if error.0 == StatusCode::UNAUTHORIZED => {

@@ -56,9 +56,11 @@ impl Parameters {
 
     /// The rows of the page that is asked for. A page past the end is the last.
     pub fn page_of<T>(&self, rows: Vec<T>) -> (Vec<T>, Pager) {
-        let (total, pages) = (rows.len(), rows.len().div_ceil(PAGE_ROWS).max(1));
+        let total = rows.len();
+        let pages = rows.len().div_ceil(PAGE_ROWS).max(1);
         let page = self.get(PAGE).and_then(|page| page.parse().ok()).unwrap_or(1).clamp(1, pages);
-        let (first, link) = ((page - 1) * PAGE_ROWS, |page: usize| self.with(&[(PAGE, &page.to_string())]));
+        let first = (page - 1) * PAGE_ROWS;
+        let link = |page: usize| self.with(&[(PAGE, &page.to_string())]);
         let pager = Pager {
             place: (pages > 1).then(|| {
                 format!(

@@ -70,7 +70,8 @@ impl AccessRollup {
     /// It gives the row's context and shape, by which a row with the same cells can be added again, if it has one shape.
     pub fn add(&mut self, day: NaiveDate, row: &FileRow<'_>, budget: &mut MemoryBudget) -> Result<Option<(u32, u32)>> {
         let known_contexts = self.context_of_cells.len();
-        let (context, token) = (self.context(row), token_hash(row.cell(AccessColumn::QueryToken)));
+        let context = self.context(row);
+        let token = token_hash(row.cell(AccessColumn::QueryToken));
         if self.context_of_cells.len() > known_contexts {
             budget.spend_on_name(self.key.len())?;
         }
@@ -101,7 +102,8 @@ impl AccessRollup {
     }
 
     fn remember(&mut self, text: u128, subjects: Vec<u32>) -> u32 {
-        let (known, size) = (self.shapes.count(), subjects.len());
+        let known = self.shapes.count();
+        let size = subjects.len();
         let shape = self.shapes.id(subjects);
         self.subjects_in_shapes += size * (self.shapes.count() - known);
         if self.shape_of_text.len() >= REMEMBERED_TEXTS {
@@ -150,10 +152,12 @@ impl AccessRollup {
 
     /// The facts of some days, whose records are then gone.
     pub fn take(&mut self, days: Window) -> Result<Facts> {
-        let (contexts, shapes) =
-            (self.contexts.iter().copied().collect_vec(), self.shapes.iter().map(Vec::as_slice).collect_vec());
-        let (sizes, records, labels) =
-            ((self.facts.accounts.count(), self.facts.subjects.count()), &self.records, &self.labels);
+        let contexts = self.contexts.iter().copied().collect_vec();
+        let shapes = self.shapes.iter().map(Vec::as_slice).collect_vec();
+        let accounts = self.facts.accounts.count();
+        let subjects = self.facts.subjects.count();
+        let records = &self.records;
+        let labels = &self.labels;
         let kinds = self.facts.subject_kinds().clone();
         let facts = Mutex::new(&mut self.facts);
         let locked = || facts.lock().unwrap_or_else(PoisonError::into_inner);
@@ -161,7 +165,7 @@ impl AccessRollup {
             let sets = &mut locked().listings;
             sets.id(sets[one].with(&sets[other]))
         };
-        let new_counter = || Counter::new(&contexts, &shapes, sizes, &union);
+        let new_counter = || Counter::new(&contexts, &shapes, accounts, subjects, &union);
         days.days().collect_vec().into_par_iter().try_for_each_init(new_counter, |counter, day| {
             records.read(
                 day,

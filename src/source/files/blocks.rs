@@ -159,7 +159,9 @@ pub(super) fn read<R: Read>(
 ) -> Result<Chain<Cursor<Vec<u8>>, R>> {
     let ahead = (4 * rayon::current_num_threads()).min(MOST_BLOCKS_AHEAD);
     let mut splitting = VecDeque::<Receiver<Result<Block, Vec<u8>>>>::new();
-    let (mut unsplit, mut spare, mut has_rows) = (Vec::new(), Vec::new(), true);
+    let mut unsplit = Vec::new();
+    let mut spare = Vec::new();
+    let mut has_rows = true;
     loop {
         while has_rows && splitting.len() < ahead {
             unsplit.reserve(BLOCK_BYTES.saturating_sub(unsplit.len()));
@@ -173,7 +175,8 @@ pub(super) fn read<R: Read>(
             unsplit.clear();
             unsplit.extend_from_slice(&text[end..]);
             text.truncate(end);
-            let ((done, split), layout) = (sync_channel(1), layout.clone());
+            let (done, split) = sync_channel(1);
+            let layout = layout.clone();
             rayon::spawn_fifo(move || {
                 drop(done.send(Block::split(text, quoting, delimiter).map(|block| block.hashed(&layout))))
             });

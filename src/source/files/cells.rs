@@ -75,7 +75,8 @@ pub(super) fn cell_ends(text: &[u8], quoting: Quoting, delimiter: u8) -> Option<
 
 /// `ends_in` is given each chunk, the index of its first byte, and its line feeds.
 fn scan(text: &[u8], mut ends_in: impl FnMut(&Chunk, usize, u64) -> u64) -> CellEnds {
-    let ((chunks, rest), mut last) = (text.as_chunks::<64>(), [0; 64]);
+    let (chunks, rest) = text.as_chunks::<64>();
+    let mut last = [0; 64];
     last[..rest.len()].copy_from_slice(rest);
     let mut found = CellEnds::default();
     for (index, bytes) in chunks.iter().chain([&last]).enumerate() {
@@ -97,14 +98,16 @@ fn set_bits(mut mask: u64) -> impl Iterator<Item = u32> {
 
 fn quoted_cell_ends(text: &[u8], delimiter: u8) -> Option<CellEnds> {
     let [mut after_bare, mut after_closing, mut after_return] = <[Following; 3]>::default();
-    let (mut is_inside, mut irregular) = (false, 0);
+    let mut is_inside = false;
+    let mut irregular = 0;
     let found = scan(text, |chunk, _, line_feeds| {
         let quotes = chunk.mask_of(b'"');
         // From each opening quote up to its closing one. A doubled quote closes and opens again.
         let odd = [1, 2, 4, 8, 16, 32].into_iter().fold(quotes, |odd, shift| odd ^ odd << shift);
         let inside = if is_inside { !odd } else { odd };
         is_inside = inside >> 63 == 1;
-        let (ends, returns) = ((chunk.mask_of(delimiter) | line_feeds) & !inside, chunk.mask_of(b'\r') & !inside);
+        let ends = (chunk.mask_of(delimiter) | line_feeds) & !inside;
+        let returns = chunk.mask_of(b'\r') & !inside;
         let bare = !(inside | quotes | ends | returns);
         irregular |= quotes & after_bare.of(bare)
             | bare & after_closing.of(quotes & !inside)
@@ -118,7 +121,8 @@ fn escaped_cell_ends(text: &[u8], delimiter: u8) -> Option<CellEnds> {
     let [mut after_one, mut after_two] = <[Following; 2]>::default();
     let mut irregular = 0;
     let found = scan(text, |chunk, start, line_feeds| {
-        let (marks, backslashes) = (chunk.mask_of(delimiter) | line_feeds, chunk.mask_of(b'\\'));
+        let marks = chunk.mask_of(delimiter) | line_feeds;
+        let backslashes = chunk.mask_of(b'\\');
         let escaped = after_one.of(backslashes);
         irregular |= escaped & chunk.mask_of(b'\r');
         // A backslash may itself be escaped.

@@ -59,7 +59,8 @@ impl<'a> Counter<'a> {
     pub fn new(
         contexts: &'a [RowContext],
         shapes: &'a [&'a [u32]],
-        (accounts, subjects): (usize, usize),
+        accounts: usize,
+        subjects: usize,
         union: &'a (dyn Fn(u32, u32) -> u32 + Sync),
     ) -> Self {
         Self { contexts, shapes, accounts, subjects, union, unions: HashMap::default(), tallies: Vec::new(), in_use: 0 }
@@ -68,9 +69,13 @@ impl<'a> Counter<'a> {
     /// For each account it gives the labels that it went by, and each count with its listings and its subject.
     pub fn count(&mut self, records: &[u128], mut on_account: impl FnMut(u32, &[u32], &[(u32, u32, u32)])) {
         let (mut records, ends) = self.by_account(records);
-        let (mut labels, mut counts, mut touches, mut start) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        let mut labels = Vec::new();
+        let mut counts = Vec::new();
+        let mut touches = Vec::new();
+        let mut start = 0;
         for (account, end) in (0..).zip(ends) {
-            let records = &mut records[std::mem::replace(&mut start, end)..end];
+            let records = &mut records[start..end];
+            start = end;
             if records.is_empty() {
                 continue;
             }
@@ -109,7 +114,8 @@ impl<'a> Counter<'a> {
     }
 
     fn add_query(&mut self, rows: &[QueryRecord], touches: &mut Vec<(u32, u32)>) {
-        let (contexts, shapes) = (self.contexts, self.shapes);
+        let contexts = self.contexts;
+        let shapes = self.shapes;
         if rows[0] == rows[rows.len() - 1] {
             let context = &contexts[rows[0].context()];
             self.add(context.listing, &context.subjects);

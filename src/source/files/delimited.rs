@@ -84,7 +84,8 @@ impl Dialect {
     pub fn read(&self, text: Text, sink: &mut impl RowSink) -> Result<u64> {
         let (start, lines) = self.start;
         let quoting = if self.is_escaped(&text.head[start..]) { Quoting::Backslashes } else { Quoting::Quotes };
-        let (input, mut read) = (text.skipping(start), ReadSoFar { lines, rows: 0, rows_of_result: 0 });
+        let input = text.skipping(start);
+        let mut read = ReadSoFar { lines, rows: 0, rows_of_result: 0 };
         if self.layout.spec.view == View::Access {
             let on_block = |block: &Block| self.read_block(block, quoting, &mut read, sink);
             let rest = blocks::read(input, quoting, self.delimiter, &self.layout, on_block)?;

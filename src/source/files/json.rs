@@ -130,7 +130,8 @@ impl RowVisitor<'_, '_> {
             unknown_view()
                 .hint("JSON must be an array of row objects, or one a line; take the rows out of anything around them")
         })?;
-        let (seen, mut cells) = (self.keys.entry(spec.view).or_default(), [&[][..]; MOST_COLUMNS]);
+        let seen = self.keys.entry(spec.view).or_default();
+        let mut cells = [&[][..]; MOST_COLUMNS];
         let mut is_number = [false; MOST_COLUMNS];
         for field in values {
             if let Some((index, _)) = spec.position(field.column).filter(|(index, _)| cells[*index].is_empty()) {

@@ -20,8 +20,10 @@ pub(super) fn row_too_large() -> Error {
 
 /// Refuses a page that does not match its checksum, if it has one, that is too large, or whose rows are on average.
 pub(super) fn check(file: &File, chunk: &ColumnChunkMetadata) -> Result<()> {
-    let (bytes, mut input) = (chunk.byte_range(), BufReader::new(file));
-    let (mut offset, mut values_left) = (input.seek(SeekFrom::Start(bytes.start))?, chunk.num_values());
+    let bytes = chunk.byte_range();
+    let mut input = BufReader::new(file);
+    let mut offset = input.seek(SeekFrom::Start(bytes.start))?;
+    let mut values_left = chunk.num_values();
     while values_left > 0 && offset < bytes.end {
         // A header may hold the page's least and greatest value.
         let header = PageHeader::read_from_in_protocol(&mut TCompactInputProtocol::new(&mut input, 4 * ROW_BYTES));

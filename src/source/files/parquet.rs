@@ -40,7 +40,8 @@ struct RowRange<'a> {
 pub(super) fn read(path: &Path, columns: &[String], progress: &Progress, rows: &mut impl RowSink) -> Result<Layout> {
     let (mut metadata, schema) = guarded(|| {
         let mut reader = ParquetReader::new(File::open(path)?);
-        let (mut metadata, schema) = (FileMetadata::clone(reader.get_metadata()?), reader.schema()?);
+        let mut metadata = FileMetadata::clone(reader.get_metadata()?);
+        let schema = reader.schema()?;
         // Without Arrow's own schema, a type such as its JSON is read as the text that it is.
         metadata
             .key_value_metadata
@@ -48,7 +49,8 @@ pub(super) fn read(path: &Path, columns: &[String], progress: &Progress, rows: &
         Ok((metadata, schema))
     })?;
     let mut names: Vec<String> = schema.iter_names().map(ToString::to_string).collect();
-    let (in_file, partitions) = (names.len(), partitions(path, &names));
+    let in_file = names.len();
+    let partitions = partitions(path, &names);
     names.extend(partitions.iter().map(|(name, _)| name.clone()));
     let layout = layout_of(&names, columns)?;
     let wanted: Vec<String> =
@@ -58,8 +60,8 @@ pub(super) fn read(path: &Path, columns: &[String], progress: &Progress, rows: &
     let ranges = ranges(&groups);
     let decode = |&RowRange { group, start, count, offset }: &RowRange<'_>| {
         if start == 0 {
-            let (file, chunks) =
-                (File::open(path)?, wanted.iter().filter_map(|name| group.columns_under_root_iter(name)));
+            let file = File::open(path)?;
+            let chunks = wanted.iter().filter_map(|name| group.columns_under_root_iter(name));
             chunks.flatten().try_for_each(|chunk| guarded(|| Ok(pages::check(&file, chunk)))?)?;
         }
         // Told of every row group, the reader would unpack the dictionaries of all before this one.
@@ -108,9 +110,11 @@ fn layout_of(names: &[String], columns: &[String]) -> Result<Layout> {
 
 /// The rows of each slice, in the order of the file.
 fn ranges(groups: &[RowGroupMetadata]) -> Vec<RowRange<'_>> {
-    let (mut ranges, mut offset) = (Vec::new(), 0);
+    let mut ranges = Vec::new();
+    let mut offset = 0;
     for group in groups {
-        let (rows, row_bytes) = (group.num_rows(), (group.total_byte_size() / group.num_rows().max(1)).max(1));
+        let rows = group.num_rows();
+        let row_bytes = (group.total_byte_size() / group.num_rows().max(1)).max(1);
         let step = (SLICE_BYTES / row_bytes).clamp(FEWEST_SLICE_ROWS, MOST_SLICE_ROWS);
         let range = |start: usize| RowRange { group, start, count: step.min(rows - start), offset: offset + start };
         ranges.extend((0..rows).step_by(step).map(range));

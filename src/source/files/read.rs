@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use std::thread::{self, ScopedJoinHandle};
 
 use super::access::AccessRollup;
+use super::budget::MemoryBudget;
 use super::days::DateReader;
 use super::delimited::Dialect;
 use super::layout::{FileRow, Layout};
@@ -59,9 +60,14 @@ struct FileFormat {
 
 impl<'a> FilesRead<'a> {
     pub fn new(new_file: NewScratchFile, options: &'a ImportOptions) -> Self {
-        let (seen, regions, listings, budget) = Default::default();
-        let rollups =
-            Rollups { seen, access: AccessRollup::new(new_file), regions, listings, budget, is_abandoned: false };
+        let rollups = Rollups {
+            seen: BTreeMap::new(),
+            access: AccessRollup::new(new_file),
+            regions: BTreeMap::new(),
+            listings: BTreeMap::new(),
+            budget: MemoryBudget::default(),
+            is_abandoned: false,
+        };
         Self { options, rollups: Mutex::new(rollups) }
     }
 
@@ -84,7 +90,8 @@ impl<'a> FilesRead<'a> {
     pub fn files<'f>(&self, files: &'f [FoundFile], progress: &Progress) -> Result<Vec<&'f Path>> {
         let at_once = rayon::current_num_threads().min(MOST_FILES_AT_ONCE);
         thread::scope(|scope| {
-            let (mut reading, mut empty) = (VecDeque::new(), Vec::new());
+            let mut reading = VecDeque::new();
+            let mut empty = Vec::new();
             for FoundFile { path, .. } in files {
                 let cannot_import = || format!("cannot import {}", path.display());
                 let contents = open::open(path, self.options.encoding, progress)
@@ -122,7 +129,8 @@ impl<'a> FilesRead<'a> {
         let Some(format) = each_row(path, contents, options, progress, &mut file)? else { return Ok(false) };
         file.days.check_not_shifted()?;
         if let Some(number) = file.pending.first_without("GROSS_CHARGE") {
-            let (path, unit) = (path.display(), format.unit);
+            let path = path.display();
+            let unit = format.unit;
             tracing::warn!("{path}: rows without a GROSS_CHARGE add nothing to revenue. The first is {unit} {number}");
         }
         let mut rollups = locked(&self.rollups);
@@ -180,7 +188,8 @@ fn each_row(
 fn order_in_file(path: &Path, options: &ImportOptions) -> Result<DateOrder> {
     let mut evidence = Evidence::default();
     let mut previous = Vec::new();
-    let (progress, opened) = (Progress::hidden(), open::open(path, options.encoding, &Progress::hidden())?);
+    let progress = Progress::hidden();
+    let opened = open::open(path, options.encoding, &Progress::hidden())?;
     each_row(path, FileContents::of(opened, options)?, options, &progress, &mut |row: &FileRow<'_>| {
         if previous != row.date_cell() {
             evidence.note(&String::from_utf8_lossy(row.date_cell()));

@@ -25,8 +25,12 @@ impl ReadAhead {
         if !metadata.is_file() || metadata.len() <= 2 * CHUNK_BYTES {
             return Ok(Box::new(file));
         }
-        let (asked, current) = Default::default();
-        let mut reader = Self { file: Arc::new(file), unasked: 0..metadata.len(), asked, current };
+        let mut reader = Self {
+            file: Arc::new(file),
+            unasked: 0..metadata.len(),
+            asked: VecDeque::new(),
+            current: Cursor::default(),
+        };
         (0..CHUNKS_AHEAD).for_each(|_| reader.ask(Vec::new()));
         Ok(Box::new(reader))
     }
@@ -35,7 +39,9 @@ impl ReadAhead {
         if self.unasked.is_empty() {
             return;
         }
-        let (file, start, (done, chunk)) = (self.file.clone(), self.unasked.start, sync_channel(1));
+        let file = self.file.clone();
+        let start = self.unasked.start;
+        let (done, chunk) = sync_channel(1);
         self.unasked.start = self.unasked.end.min(start + CHUNK_BYTES);
         buffer.resize((self.unasked.start - start) as usize, 0);
         rayon::spawn_fifo(move || drop(done.send(file.read_exact_at(&mut buffer, start).map(|()| buffer))));

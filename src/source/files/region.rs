@@ -42,7 +42,8 @@ impl PendingRows {
         let figure = |column| -> Result<_> {
             Ok(FigureCell { column, text: cells.text(column)?, is_number: cells.is_number(column)? })
         };
-        let (spec, figures) = (cells.row.spec, [figure(first)?, figure(second)?]);
+        let spec = cells.row.spec;
+        let figures = [figure(first)?, figure(second)?];
         self.has_dotted_dates |= cells.row.date_cell().iter().take(3).any(|&byte| byte == b'.');
         let detail = spec.detail_of(row.day, cells)?;
         self.rows.push(PendingRow { view: spec.view, row, detail, figures, number: cells.row.number });

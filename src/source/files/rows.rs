@@ -84,8 +84,15 @@ pub(super) struct FileRows<'a> {
 
 impl<'a> FileRows<'a> {
     pub fn new(options: &'a ImportOptions, rollups: &'a Mutex<Rollups>, days: DateReader<'a>) -> Self {
-        let (known_days, known_contexts, known_shapes) = Default::default();
-        Self { options, rollups, days, pending: PendingRows::default(), known_days, known_contexts, known_shapes }
+        Self {
+            options,
+            rollups,
+            days,
+            pending: PendingRows::default(),
+            known_days: HashMap::default(),
+            known_contexts: HashMap::default(),
+            known_shapes: HashMap::default(),
+        }
     }
 
     fn rollups(&self) -> Result<MutexGuard<'a, Rollups>> {
@@ -97,7 +104,8 @@ impl<'a> FileRows<'a> {
     /// For a row of access history that was counted, it gives the day, the context and the shape.
     fn add(&mut self, rollups: &mut Rollups, row: &FileRow<'_>) -> Result<Option<(NaiveDate, u32, u32)>> {
         let day = self.days.of(row).context(|| row.spec.view.date_column())?;
-        let (Rollups { seen, access, listings, budget, .. }, options) = (rollups, self.options);
+        let Rollups { seen, access, listings, budget, .. } = rollups;
+        let options = self.options;
         let seen = seen.entry(row.spec.view).or_default();
         seen.days.insert(day);
         if day > options.today {
@@ -145,12 +153,15 @@ impl RowSink for FileRows<'_> {
         let Some(RepeatedCells { days, contexts, objects, tokens }) = &slice.repeated else {
             return slice.each_row(|row| self.row(row));
         };
-        let (mut day_of, mut context_of, mut shape_of) =
-            (empty_slots(days), empty_slots(contexts), empty_slots(objects));
-        let (mut rollups, mut repeats) = (self.rollups()?, 0);
+        let mut day_of = empty_slots(days);
+        let mut context_of = empty_slots(contexts);
+        let mut shape_of = empty_slots(objects);
+        let mut rollups = self.rollups()?;
+        let mut repeats = 0;
         for (index, (&day, &context, &objects, &token)) in izip!(days, contexts, objects, tokens).enumerate() {
-            let (known_day, known_context, known_shape) =
-                (&mut day_of[day as usize], &mut context_of[context as usize], &mut shape_of[objects as usize]);
+            let known_day = &mut day_of[day as usize];
+            let known_context = &mut context_of[context as usize];
+            let known_shape = &mut shape_of[objects as usize];
             if let (Some(token), Some(day), Some(context), Some(shape)) =
                 (token, *known_day, *known_context, *known_shape)
             {
@@ -166,7 +177,8 @@ impl RowSink for FileRows<'_> {
 
     /// A row is read only if it has a day, a context or objects that no earlier row of the file had.
     fn block(&mut self, hashes: &[Option<RowHashes>], read: &mut ReadRow<'_>) -> Result<()> {
-        let (mut rollups, mut repeats) = (self.rollups()?, 0);
+        let mut rollups = self.rollups()?;
+        let mut repeats = 0;
         for (index, hashes) in hashes.iter().enumerate() {
             if let Some(hashes) = hashes
                 && let Some(&day) = self.known_days.get(&hashes.day)

@@ -115,8 +115,8 @@ impl Slice {
         for (column, texts) in &self.texts {
             cells[*column] = texts.get(index).unwrap_or_default().as_bytes().trim_ascii();
         }
-        let (day, number) =
-            (self.days.as_ref().and_then(|days| days[index]).map(date_of), (self.offset + index + 1) as u64);
+        let day = self.days.as_ref().and_then(|days| days[index]).map(date_of);
+        let number = (self.offset + index + 1) as u64;
         if day.is_none() && cells.iter().all(|cell| cell.is_empty()) {
             return Ok(T::default());
         }

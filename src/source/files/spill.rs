@@ -72,7 +72,8 @@ impl DayBuckets {
     ) -> Result<()> {
         let Some(Bucket { filling, held, written }) = self.days.get(&day) else { return Ok(()) };
         let count = filling.len() + (held.len() + written.len()) * BLOCK;
-        let (batches, mut block) = (count.div_ceil(size) as u64, vec![RecordBytes::default(); BLOCK]);
+        let batches = count.div_ceil(size) as u64;
+        let mut block = vec![RecordBytes::default(); BLOCK];
         let mut due = Vec::with_capacity(count.min(size));
         for batch in 0..batches {
             let mut take = |records: &[RecordBytes]| {

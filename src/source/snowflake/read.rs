@@ -47,9 +47,12 @@ pub(crate) fn row_days_of_each(
     today: NaiveDate,
 ) -> Result<BTreeMap<View, Option<Window>>> {
     let answer = session.fold(&statements::newest_of_each(views, today), |found: &mut BTreeMap<_, _>, row| {
-        let (name, days) = (row.text("VIEW_NAME")?, row.number("OLDEST_DAY")?.zip(row.number("NEWEST_DAY")?));
+        let name = row.text("VIEW_NAME")?;
+        let days = row.number("OLDEST_DAY")?.zip(row.number("NEWEST_DAY")?);
         let days = days.map(|(oldest, newest)| Window::new(date_of(oldest), date_of(newest)));
-        found.extend(views.iter().find(|view| view.name() == name).map(|&view| (view, days)));
+        if let Some(&view) = views.iter().find(|view| view.name() == name) {
+            found.insert(view, days);
+        }
         Ok(())
     });
     Ok(answer?.value)

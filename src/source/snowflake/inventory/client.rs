@@ -49,7 +49,8 @@ impl InventoryClient<'_> {
         sql: &str,
         read: impl Fn(&Row<'_>) -> Result<T>,
     ) -> Observed<Vec<T>> {
-        let (mut rows, mut statement) = (Vec::new(), sql.to_owned());
+        let mut rows = Vec::new();
+        let mut statement = sql.to_owned();
         loop {
             let page =
                 self.ask(subject, grant, &statement, &[], |row| Ok((row.text("name")?.to_owned(), read(row)?)))?;

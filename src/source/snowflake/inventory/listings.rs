@@ -66,7 +66,8 @@ impl InventoryClient<'_> {
     }
 
     fn terms(&mut self, name: &str, is_public: bool) -> Observed<Terms> {
-        let (sql, grant) = (with_name(DESCRIBE, &quoted(name)), Inventory::listing_grant(&self.role, Some(name)));
+        let sql = with_name(DESCRIBE, &quoted(name));
+        let grant = Inventory::listing_grant(&self.role, Some(name));
         let subject = format!("listing {}", quoted(name));
         let mut rows = self.ask(&subject, &grant, &sql, &[], |row| terms(row, is_public))?;
         rows.pop().ok_or_else(|| Gap::new(format!("Snowflake gave no description of {subject}.")).needs(grant))

@@ -31,7 +31,9 @@ struct ShownSchema {
 
 impl InventoryClient<'_> {
     pub(super) fn objects(&mut self, mut waiting: Vec<NameAndKind>) -> BTreeMap<ObjectName, Object> {
-        let (mut objects, mut databases, mut schemas) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        let mut objects = BTreeMap::new();
+        let mut databases = BTreeMap::new();
+        let mut schemas = BTreeMap::new();
         while let Some((name, granted_as)) = waiting.pop() {
             if objects.contains_key(&name) {
                 continue;
@@ -95,7 +97,8 @@ impl InventoryClient<'_> {
             });
             rows.map(BTreeMap::from_iter)
         };
-        let (tables, views) = (show(TABLES, "is_dynamic"), show(VIEWS, "is_materialized"));
+        let tables = show(TABLES, "is_dynamic");
+        let views = show(VIEWS, "is_materialized");
         let dynamic = self.show(&subject, "", &with_name(DYNAMIC_TABLES, place), |row| {
             let text = |column| row.optional(column).map(str::to_uppercase);
             let table = DynamicTable {

@@ -50,7 +50,8 @@ impl InventoryClient<'_> {
     /// The share, and what its grants call each object.
     pub(super) fn share(&mut self, name: &str) -> (Share, BTreeMap<ObjectName, String>) {
         let mut share = Share { is_whole: true, ..Share::default() };
-        let (mut kinds, mut roles) = (BTreeMap::new(), BTreeSet::new());
+        let mut kinds = BTreeMap::new();
+        let mut roles = BTreeSet::new();
         let mut waiting = vec![Grantee::Share(name.to_owned())];
         while let Some(grantee) = waiting.pop() {
             let grants = self.grants_to(&grantee);
@@ -60,7 +61,9 @@ impl InventoryClient<'_> {
                 match &parts[..] {
                     [database, .., name] if kind == "DATABASE ROLE" => {
                         let role = Grantee::DatabaseRole { database: database.clone(), name: name.clone() };
-                        waiting.extend(roles.insert(role.in_sql()).then_some(role));
+                        if roles.insert(role.in_sql()) {
+                            waiting.push(role);
+                        }
                     }
                     [database, schema, name] if kind != "SCHEMA" && kind != "DATABASE" => {
                         let name = if kind == "FUNCTION" { name.split('(').next().unwrap_or(name) } else { name };
@@ -75,11 +78,15 @@ impl InventoryClient<'_> {
                 }
                 has_any = true;
             }
-            let hidden =
-                format!("The role sees no object in {}. Either it holds none, or they are hidden.", grantee.subject());
-            share
-                .gaps
-                .extend(grants.err().or_else(|| (!has_any).then(|| Gap::new(hidden).needs(self.security_viewer()))));
+            if let Err(gap) = grants {
+                share.gaps.push(gap);
+            } else if !has_any {
+                let hidden = format!(
+                    "The role sees no object in {}. Either it holds none, or they are hidden.",
+                    grantee.subject()
+                );
+                share.gaps.push(Gap::new(hidden).needs(self.security_viewer()));
+            }
         }
         (share, kinds)
     }
@@ -87,7 +94,8 @@ impl InventoryClient<'_> {
     /// SHOW is up to date, but answers only the owner, and fails on more than 10,000 grants. The view
     /// lags by up to three hours, and needs no power over the share.
     fn grants_to(&mut self, grantee: &Grantee) -> Observed<Vec<Granted>> {
-        let (subject, grant) = (grantee.subject(), self.security_viewer());
+        let subject = grantee.subject();
+        let grant = self.security_viewer();
         let (show, view, values) = match grantee {
             Grantee::Share(name) => (with_name(GRANTS, &quoted(name)), GRANTS_VIEW, vec![name.clone()]),
             Grantee::DatabaseRole { database, name } => (
