@@ -21,7 +21,7 @@ class Account:
         elif found := re.fullmatch(rf"CREATE WAREHOUSE IF NOT EXISTS ({NAME})(.*)", sql, re.S):
             self.warehouses.setdefault(found[1], new_warehouse(dict(re.findall(r"(\w+) = '?(\w+)", found[2]))))
         elif sql == "SHOW WAREHOUSES":
-            rows = [[name, *properties.values()] for name, properties in self.warehouses.items()]
+            rows: list[list[str | None]] = [[name, *settings.values()] for name, settings in self.warehouses.items()]
             return ["name", *new_warehouse({})], rows
         else:
             return None
