@@ -10,7 +10,7 @@ use polars::prelude::DataFrame;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
-use sharepulse::analysis::{Inputs, analyse};
+use sharepulse::analysis::{Analysis, Inputs};
 use sharepulse::domain::{Coverage, LAG_DAYS, Month, Region, View, Window, shifted};
 use sharepulse::error::Result;
 use sharepulse::facts::{FactTable, History, RegionFactRow, RegionFacts, RowDetail};
@@ -84,7 +84,8 @@ fn simulate(span: Window, noise: f64, has_jumps: bool) -> Result<Simulated> {
 fn spikes(world: &Simulated, last: NaiveDate) -> Result<Vec<(String, Window)>> {
     let mut spikes = Vec::new();
     for quarter in 0..4 {
-        let events = analyse(world, &Inputs::default(), shifted(last, LAG_DAYS - 91 * quarter))?.costs.events;
+        let events =
+            Analysis::new(world, &Inputs::default(), shifted(last, LAG_DAYS - 91 * quarter)).costs()?.events.clone();
         spikes.extend(
             events.into_iter().filter(|event| event.excess().is_some()).map(|event| (event.region, event.days)),
         );
@@ -106,7 +107,7 @@ fn main() -> Result<()> {
         let mut errors = Vec::new();
         for month in scored.months() {
             // On the 10th, seven days have settled.
-            for region in analyse(&steady, &Inputs::default(), shifted(month.first_day(), 9))?.costs.regions {
+            for region in &Analysis::new(&steady, &Inputs::default(), shifted(month.first_day(), 9)).costs()?.regions {
                 let days = steady.credits[region.name[1..].parse::<usize>()?].iter().zip(span.days());
                 let actual: f64 =
                     days.filter(|(_, day)| month.window().contains(*day)).map(|(credits, _)| credits).sum();

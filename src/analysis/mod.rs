@@ -1,7 +1,7 @@
-//! Facts, settings and a date in; one [`Snapshot`] out. Nothing here opens a file or reads the clock.
+//! Facts, settings and a date in; typed results out. Nothing here opens a file, reads the clock or words a result.
 //!
-//! Every output reads the snapshot and computes nothing, so no two of them can disagree. Tables with
-//! a row for each day are too large for it, and stream from [`daily`] through the same code.
+//! Start at [`Analysis`], which works out each part when it is first asked for. Tables with a row for each day are too
+//! large to keep, and stream from [`daily`].
 
 mod amount;
 mod consumers;
@@ -11,8 +11,7 @@ mod delivery;
 mod dormancy;
 mod month_cost;
 mod notices;
-mod pipeline;
-pub mod record;
+mod parts;
 mod revenue;
 mod review;
 mod signals;
@@ -26,7 +25,7 @@ pub use consumers::consumer::{Caveat, Consumer, OpenSignal, Trend, Use};
 pub use consumers::last_objects::last_objects;
 pub use consumers::list::Consumers;
 pub use consumers::worklist::{Progress, WorkItem};
-pub use context::data_window::{DataWindow, ProviderDays, ProviderGap};
+pub use context::data_window::{DataWindow, ProviderDays, ProviderGap, RECENT_DAYS};
 pub use context::inputs::Inputs;
 pub use cost::attribution::{Attribution, CostLine, GroupCost, Line, ProductCost};
 pub use cost::budgets::{Budget, BudgetStanding};
@@ -42,8 +41,7 @@ pub use cost::spikes::Measure;
 pub use cost::summary::Costs;
 pub use delivery::finding::{CheckOutcome, DeliveryCheckRow, Finding};
 pub use delivery::impact::{AffectedConsumer, Impact};
-pub use delivery::readers::RECENT_DAYS;
-pub use delivery::refreshes::FreshnessRow;
+pub use delivery::refreshes::Freshness;
 pub use delivery::summary::DeliveryChecks;
 pub use dormancy::assessment::DormancyAssessment;
 pub use dormancy::calendar::DaysOff;
@@ -53,11 +51,11 @@ pub use dormancy::rhythm::{Habit, Rhythm};
 pub(crate) use dormancy::trade_off::TradeOffRow;
 pub(crate) use month_cost::MonthCost;
 pub use notices::{Notice, Remark, Warning};
-pub use pipeline::{analyse, analyse_to};
+pub use parts::{Analysis, Results};
 pub use revenue::margin::{Basis, Breakdown, Margin};
 pub use revenue::summary::{MarginSum, MarginSummary};
 pub(crate) use review::summary::{CostSplit, PeriodCost, Review};
-pub(crate) use review::usage::{Change as PeriodChange, PeriodUsage};
+pub(crate) use review::usage::{PeriodConsumer, PeriodObject, PeriodUsage, PeriodUse};
 pub use signals::evidence::{
     Cancellation, DroppedProduct, Evidence, Move, MovedAccount, NewProduct, RecoveryEvidence, Trial, TrialLength,
     VolumeChange,
@@ -67,17 +65,18 @@ pub use signals::outages::Outage;
 pub use signals::ranking::{NearRenewal, RENEWAL_DAYS, ValueAtRisk};
 pub use signals::seasons::Cycle;
 pub use signals::signal::{Recovery, Signal, Subject};
-pub use snapshot::{Depth, Snapshot};
+pub use snapshot::Snapshot;
 pub use usage::accounts::{AccountReconciliation, AccountUse, Mapping};
-pub use usage::cohorts::CohortRow;
+pub use usage::cohorts::Retention;
+pub use usage::comparison::{Activity, Movement};
 pub use usage::daily;
-pub use usage::funnel::FunnelRow;
-pub use usage::history::{Movement, RECENT_WEEKS};
+pub use usage::funnel::{Funnel, FunnelScope};
+pub use usage::histories::Histories;
+pub use usage::history::RECENT_WEEKS;
 pub use usage::installs::EventKind as ListingEventKind;
-pub use usage::movement::WeekRow;
-pub use usage::objects::{ColumnRow, ObjectRow, QueryTypeRow};
+pub use usage::objects::{KnownObject, ObjectUse, QueryType};
 pub use usage::population::{ONBOARDING_DAYS, StatusDetail};
-pub use usage::products::{Product, ProductRow};
-pub(crate) use usage::sales::SalesRow;
-pub use usage::totals::Totals;
+pub use usage::products::Product;
+pub(crate) use usage::sales::Sales;
+pub use usage::weeks::Week;
 pub use usage::year::{ConsumerYear, ObjectReads, WeeklyQueries, YEAR_WEEKS, Year};

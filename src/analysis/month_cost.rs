@@ -7,7 +7,7 @@ use super::cost::spend::Spend;
 use super::revenue::margin::{Breakdown, Entries, Entry};
 use super::revenue::months::MarginMonths;
 use super::revenue::summary::MarginSummary;
-use crate::analysis::usage::daily::Daily;
+use crate::analysis::usage::histories::Histories;
 use crate::domain::Month;
 use crate::support::error::Result;
 
@@ -27,9 +27,9 @@ pub(crate) struct MonthCost {
 }
 
 impl MonthCost {
-    pub fn of_each(months: &[Month], daily: Daily<'_>) -> Result<Vec<Self>> {
-        let mut stored = MarginMonths::load(daily)?;
-        let has_several = daily.history.providers().len() > 1;
+    pub fn of_each(months: &[Month], histories: &Histories<'_>) -> Result<Vec<Self>> {
+        let stored = MarginMonths::load(histories)?;
+        let has_several = histories.history.providers().len() > 1;
         months.iter().map(|&month| Ok(Self::of(&stored.month(month)?, has_several))).collect()
     }
 

@@ -4,14 +4,14 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::amount::Gap;
-use super::consumers::list::Consumers;
 use super::context::data_window::{DataWindow, ProviderGap};
 use super::context::entities::{Account, EntityIndex};
 use super::context::keys::ProviderSet;
 use super::cost::summary::Costs;
 use super::signals::outages::Outage;
+use super::usage::histories::Histories;
 use crate::config::Config;
-use crate::domain::{Coverage, LAG_DAYS, Period, UNKNOWN, View};
+use crate::domain::{CalendarPeriod, Coverage, LAG_DAYS, Period, UNKNOWN, View};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Notice {
@@ -25,6 +25,7 @@ pub enum Notice {
 pub enum Warning {
     /// Nothing was read up to this day.
     NoData(NaiveDate),
+    NoUsageUpTo(NaiveDate),
     /// Cost was read, and usage never was.
     NoUsage,
     Stale {
@@ -38,6 +39,19 @@ pub enum Warning {
     ProviderGap(ProviderGap),
     /// Those of the last 28 days.
     UnreadDays(View, Coverage),
+    UnsettledPeriod {
+        period: CalendarPeriod,
+        views: Vec<View>,
+        settled: NaiveDate,
+    },
+    /// `providers` are those that lack days which others have.
+    UnreadInPeriod {
+        period: CalendarPeriod,
+        view: View,
+        days: u64,
+        providers: Vec<String>,
+    },
+    UnreadCharges(CalendarPeriod),
     StorageEnds(NaiveDate),
     Outage(Outage),
     RosterQueryNotRun,
@@ -76,17 +90,13 @@ fn notices(warnings: Vec<Warning>, remarks: Vec<Remark>) -> Vec<Notice> {
 }
 
 /// There are none if usage was never read.
-pub(super) fn of_usage(
-    consumers: &Consumers,
-    outages: &[Outage],
-    entities: &EntityIndex<'_>,
-    today: NaiveDate,
-) -> Vec<Notice> {
-    let Some(data_window) = &consumers.data_window else { return Vec::new() };
+pub(super) fn of_usage(histories: &Histories<'_>, outages: &[Outage]) -> Vec<Notice> {
+    let Some(data_window) = histories.data_window() else { return Vec::new() };
+    let entities = &histories.entities;
     let config = &entities.inputs.config;
-    let mut warnings = freshness(data_window, today);
+    let mut warnings = freshness(data_window, histories.today);
     warnings.extend(outages.iter().take(3).cloned().map(Warning::Outage));
-    if config.roster.query.is_some() && consumers.reconciliation.is_none() {
+    if config.roster.query.is_some() && entities.inputs.roster.is_none() {
         warnings.push(Warning::RosterQueryNotRun);
     }
     warnings.extend(shared_listing(data_window, entities));
@@ -109,15 +119,9 @@ pub(super) fn of_usage(
     notices(warnings, remarks)
 }
 
-pub(super) fn of_cost(
-    costs: &Costs,
-    data_window: Option<&DataWindow>,
-    has_usage: bool,
-    config: &Config,
-    today: NaiveDate,
-) -> Vec<Notice> {
+pub(super) fn of_cost(costs: &Costs, has_usage: bool, config: &Config, today: NaiveDate) -> Vec<Notice> {
     let mut remarks = Vec::from_iter(config.why_no_list_prices().map(|why| Remark::NoListPrices(why.to_string())));
-    let Some(data_window) = data_window else {
+    let Some(data_window) = &costs.data_window else {
         return match has_usage {
             true => notices(Vec::new(), [vec![Remark::NoCost], remarks].concat()),
             false => notices(vec![Warning::NoData(today)], remarks),

@@ -1,6 +1,7 @@
-//! The result of an analysis.
+//! All that the weekly report and the metrics show, worked out and kept apart from the store.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use chrono::NaiveDate;
 
@@ -9,95 +10,85 @@ use super::context::data_window::DataWindow;
 use super::cost::summary::Costs;
 use super::delivery::summary::DeliveryChecks;
 use super::notices::Notice;
+use super::parts::Analysis;
 use super::signals::input::AlertInput;
-use super::usage::cohorts::CohortRow;
-use super::usage::funnel::FunnelRow;
-use super::usage::movement::WeekRow;
-use super::usage::objects::{ColumnRow, ObjectRow, QueryTypeRow};
+use super::usage::cohorts::Retention;
+use super::usage::comparison::Activity;
+use super::usage::funnel::Funnel;
+use super::usage::objects::{ObjectUse, QueryType};
 use super::usage::products::Product;
-use super::usage::totals::Totals;
-use super::usage::year::Year;
-use crate::domain::NoteOutcome;
-use crate::support::error::{Error, Result};
+use super::usage::weeks::Week;
+use crate::domain::{NoteOutcome, count_outcomes, shifted};
+use crate::support::error::Result;
 
-#[derive(Clone, Debug, Default)]
+/// Each part is described by the method of [`Analysis`] that has its name.
+#[derive(Clone, Debug)]
 pub struct Snapshot {
     pub today: NaiveDate,
-    /// How much of it was worked out. A part beyond that is empty, and is not known to be.
-    pub depth: Depth,
     pub company: Option<String>,
     /// `server.public_url`, with a slash at its end.
     pub console_url: Option<String>,
     pub currency: String,
-    /// Nothing if access history was never read.
+    /// `None` if access history was never read.
     pub usage: Option<DataWindow>,
-    /// Nothing if the refresh view was never read.
+    /// `None` if the refresh view was never read.
     pub cost: Option<DataWindow>,
-    pub notices: Vec<Notice>,
-
-    pub consumers: Consumers,
-    /// For each of [`Period::ALL`].
-    pub totals: [Totals; 4],
-    /// What alerts are decided on.
-    pub alert_input: AlertInput,
-    pub funnel: Vec<FunnelRow>,
-    /// Most used first.
-    pub products: Vec<Product>,
-    /// Oldest first.
-    pub weeks: Vec<WeekRow>,
-    pub cohorts: Vec<CohortRow>,
-    /// Those that reach most consumers first.
-    pub objects: Vec<ObjectRow>,
-    pub columns: Vec<ColumnRow>,
-    pub query_types: Vec<QueryTypeRow>,
-
-    /// Empty below [`Depth::Detail`].
-    pub year: Year,
     /// How many signals came to each outcome, by the notes of the last 90 days.
     pub outcomes: BTreeMap<NoteOutcome, u64>,
 
-    pub costs: Costs,
-    /// The checks on whether shares reach their consumers. They have nothing to do with mail.
-    pub delivery: DeliveryChecks,
+    pub consumers: Arc<Consumers>,
+    pub alert_input: Arc<AlertInput>,
+    pub delivery: Arc<DeliveryChecks>,
+    pub costs: Arc<Costs>,
+    pub periods: Arc<[Activity; 4]>,
+    pub products: Arc<Vec<Product>>,
+    pub funnels: Arc<Vec<Funnel>>,
+    pub weeks: Arc<Vec<Week>>,
+    pub cohorts: Arc<Vec<Retention>>,
+    pub recent_objects: Arc<Vec<ObjectUse>>,
+    pub recent_columns: Arc<Vec<ObjectUse>>,
+    pub query_types: Arc<Vec<QueryType>>,
+    pub notices: Vec<Notice>,
 }
 
 impl Snapshot {
-    /// An error if less was worked out than an output needs, which would otherwise show empty tables.
-    pub(crate) fn require(&self, depth: Depth) -> Result<()> {
-        if self.depth < depth {
-            return Err(Error::new(format!(
-                "this needs an analysis to the depth {depth:?}, and got one to {:?}",
-                self.depth
-            )));
-        }
-        Ok(())
+    pub fn of(analysis: &Analysis<'_>) -> Result<Self> {
+        let Analysis { inputs, today, .. } = *analysis;
+        Ok(Self {
+            today,
+            company: inputs.config.report.company.clone(),
+            console_url: inputs.config.server.public_url().map(ToString::to_string),
+            currency: inputs.config.pricing.currency().to_owned(),
+            usage: analysis.consumers()?.data_window.clone(),
+            cost: analysis.costs()?.data_window.clone(),
+            outcomes: count_outcomes(inputs.notes.iter().filter(|note| note.day > shifted(today, -90))),
+            consumers: analysis.consumers()?.clone(),
+            alert_input: analysis.alert_input()?.clone(),
+            delivery: analysis.delivery()?.clone(),
+            costs: analysis.costs()?.clone(),
+            periods: analysis.periods()?.clone(),
+            products: analysis.products()?.clone(),
+            funnels: analysis.funnels()?.clone(),
+            weeks: analysis.weeks()?.clone(),
+            cohorts: analysis.cohorts()?.clone(),
+            recent_objects: analysis.recent_objects()?.clone(),
+            recent_columns: analysis.recent_columns()?.clone(),
+            query_types: analysis.query_types()?.clone(),
+            notices: analysis.notices(),
+        })
     }
 
     /// The week before this one, if both were read in full.
-    pub fn comparable_week(&self) -> Option<&WeekRow> {
+    pub fn comparable_week(&self) -> Option<&Week> {
         self.whole_weeks().last_chunk().map(|[before, _]| before)
     }
 
     /// The latest weeks, back to the last one that has an unread day.
-    pub fn whole_weeks(&self) -> &[WeekRow] {
-        self.weeks.rsplit(|week| week.unread_days > 0).next().unwrap_or_default()
+    pub fn whole_weeks(&self) -> &[Week] {
+        self.weeks.rsplit(|week| !week.is_whole()).next().unwrap_or_default()
     }
 
-    pub(crate) fn data_windows(&self) -> impl Iterator<Item = &DataWindow> {
+    pub fn data_windows(&self) -> impl Iterator<Item = &DataWindow> {
         self.usage.iter().chain(&self.cost)
     }
-}
-
-/// How much of a snapshot is wanted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Depth {
-    /// Who the consumers are, and where each stands.
-    Consumers,
-    /// And cost.
-    Costs,
-    /// And weeks, cohorts, objects, columns and query types.
-    #[default]
-    Full,
-    /// And what takes all of history: the objects and columns that nobody reads now, and each consumer's year.
-    Detail,
 }

@@ -8,8 +8,8 @@ use chrono::{DateTime, TimeDelta, Utc};
 
 use super::context::inputs::Inputs;
 use super::delivery::finding::{CheckOutcome, Finding};
-use super::pipeline::analyse_to;
-use super::snapshot::{Depth, Snapshot};
+use super::parts::Analysis;
+use super::snapshot::Snapshot;
 use crate::config::Config;
 use crate::domain::{Check, ObjectName, Region, View};
 use crate::facts::inventory::{
@@ -42,7 +42,7 @@ pub(crate) fn snapshot(history: &TestHistory, config: &str) -> Snapshot {
 }
 
 pub(crate) fn snapshot_on(history: &TestHistory, config: &str, today: &str) -> Snapshot {
-    analyse_to(Depth::Costs, history, &inputs(config), day(today)).unwrap()
+    Snapshot::of(&Analysis::new(history, &inputs(config), day(today))).unwrap()
 }
 
 /// So many minutes before the inventory was taken.
@@ -123,12 +123,12 @@ impl TestShare {
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        analyse_to(Depth::Costs, &self.history, &self.inputs(), day(TODAY)).unwrap()
+        Snapshot::of(&Analysis::new(&self.history, &self.inputs(), day(TODAY))).unwrap()
     }
 
     /// Failures first.
     pub fn findings(&self, check: Check) -> Vec<Finding> {
-        self.snapshot().delivery.findings.into_iter().filter(|finding| finding.row.check == check).collect()
+        self.snapshot().delivery.findings.iter().filter(|finding| finding.row.check == check).cloned().collect()
     }
 
     pub fn worst(&self, check: Check) -> CheckOutcome {

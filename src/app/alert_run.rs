@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, NaiveDate, Utc};
 use itertools::Itertools;
 
-use super::context::Analysis;
 use crate::alerts::{self, Baseline, Decision, Plan, SuppressionReason};
-use crate::analysis::{Snapshot, last_objects};
+use crate::analysis::{AlertInput, Analysis, Consumers, last_objects};
 use crate::config::Topic;
 use crate::notify::{Envelope, Recipient, Routes};
 use crate::present::message::{self, Change, DIGEST_ENTRIES, DigestItem, EntryWriter, Notification};
@@ -24,37 +23,39 @@ pub struct AlertRun {
 }
 
 impl AlertRun {
-    pub fn prepare(mut state: AlertState, analysis: &Analysis, routes: &Routes<'_>) -> Result<Self> {
-        let Analysis { snapshot, inputs, .. } = analysis;
-        let Snapshot { consumers, delivery: checks, costs, today, .. } = snapshot;
+    pub fn prepare(mut state: AlertState, analysis: &Analysis<'_>, routes: &Routes<'_>) -> Result<Self> {
+        let Analysis { inputs, today, .. } = *analysis;
+        let consumers = analysis.consumers()?;
+        let checks = analysis.delivery()?;
+        let alert_input = analysis.alert_input()?;
         let has_recipient = |consumer: &str| !routes.of_consumer(consumer).is_empty();
         let plan = match consumers.data_window {
-            Some(_) => alerts::decide(&mut state, &snapshot.alert_input, inputs, &has_recipient),
+            Some(_) => alerts::decide(&mut state, alert_input, inputs, &has_recipient),
             None => Plan::default(),
         };
-        state.last_run = Some(*today);
-        let follow_ups = alerts::follow_ups(&mut state.told, &inputs.notes, *today, &has_recipient);
+        state.last_run = Some(today);
+        let follow_ups = alerts::follow_ups(&mut state.told, &inputs.notes, today, &has_recipient);
         let items = message::items(&plan, &follow_ups, consumers);
 
         let operators = routes.of_topic(Topic::Incidents);
-        let mut messages = to_each(&operators, message::incident(&plan.updates, consumers, *today));
+        let mut messages = to_each(&operators, message::incident(&plan.updates, consumers, today));
         let digests = by_recipient(&items, &plan, routes);
         let listed = digests.values().flat_map(|items| items.iter().take(DIGEST_ENTRIES)).map(|item| item.consumer);
-        let writer =
-            EntryWriter::new(&plan, consumers, checks, inputs, last_objects(listed, analysis.daily())?, *today);
+        let writer = EntryWriter::new(&plan, consumers, checks, inputs, last_objects(listed, analysis.daily())?, today);
         messages.extend(digests.into_iter().map(|(recipient, items)| (recipient, message::digest(&items, &writer))));
 
         // With nobody to tell, nothing counts as told.
         if !operators.is_empty() {
-            let updates = alerts::delivery::advance(&mut state.told, checks, *today);
-            messages.extend(to_each(&operators, message::delivery(&updates, checks, consumers, *today)));
+            let updates = alerts::delivery::advance(&mut state.told, checks, today);
+            messages.extend(to_each(&operators, message::delivery(&updates, checks, consumers, today)));
         }
         let budget_holders = routes.of_topic(Topic::Cost);
-        if let Some(refreshes) = snapshot.cost.as_ref().filter(|_| !budget_holders.is_empty()) {
+        let costs = (!budget_holders.is_empty()).then(|| analysis.costs()).transpose()?;
+        if let Some((costs, refreshes)) = costs.and_then(|costs| Some((costs, costs.data_window.as_ref()?))) {
             let updates = alerts::cost::advance(&mut state, costs, refreshes.settled);
             let currency = inputs.config.pricing.currency();
             messages
-                .extend(to_each(&budget_holders, message::cost(&updates, costs, currency, *today, refreshes.settled)));
+                .extend(to_each(&budget_holders, message::cost(&updates, costs, currency, today, refreshes.settled)));
         }
 
         let occasion = format!("{today} {}", state.runs);
@@ -62,26 +63,26 @@ impl AlertRun {
             .into_iter()
             .map(|(recipient, message)| Envelope::new(recipient, &occasion, message))
             .try_collect()?;
-        let events = events(&items, &plan, snapshot, clock::now());
+        let events = events(&items, &plan, consumers, today, clock::now());
         Ok(Self { state, envelopes, events, plan })
     }
 
     /// Says what is waiting, and why.
-    pub fn log(&self, snapshot: &Snapshot) {
-        if snapshot.usage.is_none() {
+    pub fn log(&self, consumers: &Consumers, alert_input: &AlertInput) {
+        if consumers.data_window.is_none() {
             tracing::warn!("there is no usage to judge yet");
         }
-        if let Some(since) = snapshot.alert_input.stale_since {
+        if let Some(since) = alert_input.stale_since {
             tracing::warn!("usage was read only up to {since}, so no consumer alert is sent");
         }
-        for (name, _) in snapshot.alert_input.stale_providers.iter().filter(|(_, last)| last.is_none()) {
+        for (name, _) in alert_input.stale_providers.iter().filter(|(_, last)| last.is_none()) {
             tracing::warn!("provider {name} has never been read, so no consumer alert is sent");
         }
         let waiting = |test: fn(&SuppressionReason) -> bool| {
             let waiting =
                 self.plan.all().filter(|(_, decided)| matches!(&decided.decision, Decision::Wait(why) if test(why)));
-            let names = waiting
-                .filter_map(|(consumer, _)| Some(format::one_line(&snapshot.consumers.by_id(consumer)?.name, 60)));
+            let names =
+                waiting.filter_map(|(consumer, _)| Some(format::one_line(&consumers.by_id(consumer)?.name, 60)));
             Some(format::list(names.unique(), 5)).filter(|names| !names.is_empty())
         };
         waiting(|why| matches!(why, SuppressionReason::Held(_)))
@@ -129,7 +130,8 @@ fn by_recipient<'a>(
 fn events(
     items: &[DigestItem<'_>],
     plan: &Plan,
-    Snapshot { consumers, today, .. }: &Snapshot,
+    consumers: &Consumers,
+    today: NaiveDate,
     at: DateTime<Utc>,
 ) -> Vec<Event> {
     let told = items.iter().filter_map(|item| {
@@ -140,13 +142,13 @@ fn events(
             Change::FollowUp => EventKind::FollowUp,
             Change::Standing => return None,
         };
-        Some(Event { signal: item.kind(), text: item.reason(), ..Event::new(kind, &item.consumer.id, at, *today) })
+        Some(Event { signal: item.kind(), text: item.reason(), ..Event::new(kind, &item.consumer.id, at, today) })
     });
     let handed_over = plan.previous_owners.iter().filter_map(|(id, previous)| {
         Some(Event {
             previous_owner: previous.clone().unwrap_or_default(),
             text: consumers.by_id(id)?.owner().unwrap_or_default().to_owned(),
-            ..Event::new(EventKind::NewOwner, id, at, *today)
+            ..Event::new(EventKind::NewOwner, id, at, today)
         })
     });
     told.chain(handed_over).collect()

@@ -9,10 +9,9 @@ use itertools::Itertools;
 
 use super::records;
 use crate::alerts;
-use crate::analysis::daily::Daily;
-use crate::analysis::{Depth, Inputs, Snapshot, analyse_to};
+use crate::analysis::{Analysis, Inputs};
 use crate::config::{Config, DEFAULT_FILE};
-use crate::domain::{View, Window};
+use crate::domain::View;
 use crate::facts::History;
 use crate::roster::Roster;
 use crate::store::{AlertState, Reader, Store};
@@ -94,38 +93,22 @@ impl App {
         records::alert_state(&self.store)
     }
 
-    /// For what reads the store through [`Analysis::daily`] alone.
-    pub fn without_snapshot(&self) -> Result<Analysis> {
+    pub fn sources(&self) -> Result<Sources> {
         let history = self.store.read()?;
-        Ok(Analysis {
-            inputs: self.inputs(&history)?,
-            snapshot: Snapshot { today: self.today(), ..Snapshot::default() },
-            history,
-        })
-    }
-
-    pub fn analyse(&self) -> Result<Analysis> {
-        self.analyse_to(Depth::Full)
-    }
-
-    pub fn analyse_to(&self, depth: Depth) -> Result<Analysis> {
-        let history = self.store.read()?;
-        let inputs = self.inputs(&history)?;
-        Ok(Analysis { snapshot: analyse_to(depth, &history, &inputs, self.today())?, history, inputs })
+        Ok(Sources { inputs: self.inputs(&history)?, history, today: self.today() })
     }
 }
 
-/// A snapshot, with what it was made from.
-pub struct Analysis {
+/// All that an analysis reads.
+pub struct Sources {
     pub history: Reader,
     pub inputs: Inputs,
-    pub snapshot: Snapshot,
+    pub today: NaiveDate,
 }
 
-impl Analysis {
-    pub fn daily(&self) -> Daily<'_> {
-        let today = self.snapshot.today;
-        Daily { history: &self.history, inputs: &self.inputs, today, within: Window::through(today) }
+impl Sources {
+    pub fn analysis(&self) -> Analysis<'_> {
+        Analysis::new(&self.history, &self.inputs, self.today)
     }
 }
 

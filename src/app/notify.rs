@@ -7,12 +7,11 @@ use chrono::NaiveDate;
 use tokio_util::sync::CancellationToken;
 
 use super::alert_run::AlertRun;
-use super::context::{Analysis, App};
+use super::context::App;
 use super::outbox::{self, Refusals, enqueue};
-use crate::analysis::Depth;
+use crate::analysis::Analysis;
 use crate::config::Topic;
 use crate::domain::{SendProblem, View};
-use crate::facts::History;
 use crate::notify::{Envelope, Recipient, Routes, Sender, readdress};
 use crate::present::message::{Notification, NotificationKind};
 use crate::store::Journal;
@@ -40,8 +39,9 @@ fn queue(app: &App, journal: &Journal) -> Result<()> {
         return pass_on_stuck_mail(journal, &Routes::new(&app.inputs(&app.store.read()?)?), &[]);
     }
     app.config.roster.file.iter().for_each(|path| files::wait_until_unchanged(path, ROSTER_AT_REST));
-    let analysis = app.analyse_to(Depth::Costs)?;
-    let routes = Routes::new(&analysis.inputs);
+    let sources = app.sources()?;
+    let analysis = sources.analysis();
+    let routes = Routes::new(analysis.inputs);
     let run = decide(app, &analysis, &routes)?;
     journal.remember(analysis.inputs.roster.as_ref())?;
     // From here on, the messages will be sent whatever happens.
@@ -51,21 +51,22 @@ fn queue(app: &App, journal: &Journal) -> Result<()> {
 }
 
 /// Saves what a run decides, and queues none of its messages. The demo makes its timelines so.
-pub fn record_without_sending(app: &App, analysis: &Analysis) -> Result<()> {
-    let run = AlertRun::prepare(app.alert_state()?, analysis, &Routes::new(&analysis.inputs))?;
+pub fn record_without_sending(app: &App, analysis: &Analysis<'_>) -> Result<()> {
+    let run = AlertRun::prepare(app.alert_state()?, analysis, &Routes::new(analysis.inputs))?;
     app.store.journal()?.save_alert_run(&[], &run.state, &run.events, clock::now())
 }
 
 /// The messages that a run would send now, those that wait first. It changes nothing.
 pub fn preview(app: &App) -> Result<Vec<Envelope>> {
-    let analysis = app.analyse_to(Depth::Costs)?;
-    let run = decide(app, &analysis, &Routes::new(&analysis.inputs))?;
+    let sources = app.sources()?;
+    let analysis = sources.analysis();
+    let run = decide(app, &analysis, &Routes::new(analysis.inputs))?;
     let waiting = app.store.existing_journal()?.map(|journal| journal.waiting_messages()).transpose()?;
     Ok(waiting.iter().flatten().filter_map(|message| outbox::envelope_of(message).ok()).chain(run.envelopes).collect())
 }
 
-fn decide(app: &App, analysis: &Analysis, routes: &Routes<'_>) -> Result<AlertRun> {
-    let (mut state, today) = (app.alert_state()?, analysis.snapshot.today);
+fn decide(app: &App, analysis: &Analysis<'_>, routes: &Routes<'_>) -> Result<AlertRun> {
+    let (mut state, today) = (app.alert_state()?, analysis.today);
     // A clock that was ahead leaves a date that no data has reached, and going on from today takes nothing
     // back. A clock that is behind has data after its today.
     let has_later_data = View::ALL.into_iter().any(|view| analysis.history.coverage(view).last() > Some(today));
@@ -78,7 +79,9 @@ fn decide(app: &App, analysis: &Analysis, routes: &Routes<'_>) -> Result<AlertRu
             .hint("alerts cannot go back in time; `sharepulse backtest` replays the past"));
     }
     state.ran_for_the_future = today > clock::today();
-    AlertRun::prepare(state, analysis, routes).inspect(|run| run.log(&analysis.snapshot))
+    let run = AlertRun::prepare(state, analysis, routes)?;
+    run.log(analysis.consumers()?, analysis.alert_input()?);
+    Ok(run)
 }
 
 /// Mail that an address did not take goes to that address's successors, once the config and the roster no longer name it.

@@ -3,7 +3,6 @@
 use tokio_util::sync::CancellationToken;
 
 use super::context::App;
-use crate::analysis::Depth;
 use crate::config::SnowflakeSettings;
 use crate::publish::{self, Content};
 use crate::snowflake::{self, Session, SignIn, WAITS};
@@ -33,17 +32,18 @@ pub fn run(app: &App, session: &mut Session) -> Result<()> {
     app.config.publishing_account()?.provider_name().inspect(|name| tracing::info!("publishing to provider {name}"));
     let mut publish = || {
         let _only_one = app.store.lock_for_publishing(session.stop())?;
-        let analysis = app.analyse_to(Depth::Costs)?;
-        if analysis.snapshot.data_windows().next().is_none() {
+        let sources = app.sources()?;
+        let analysis = sources.analysis();
+        if analysis.consumers()?.data_window.is_none() && analysis.costs()?.data_window.is_none() {
             return Err(Error::new("there is nothing to publish yet")
                 .hint("run `sharepulse collect` or `sharepulse import` first"));
         }
         let identity = snowflake::identity(session)?;
         identity.check_clock()?;
         identity.provider.check_against(store_written_to(app)?.read()?.provider())?;
-        let content = Content::of(&analysis.snapshot, analysis.daily(), app.store.journal()?.collections()?)?;
+        let content = Content::of(&analysis, app.store.journal()?.collections()?)?;
         publish::create_tables(session, schema)?;
-        publish::remove_forgotten(session, schema, analysis.history.forgotten(), &analysis.snapshot)?;
+        publish::remove_forgotten(session, schema, sources.history.forgotten(), analysis.consumers()?)?;
         let mut waits = WAITS.into_iter();
         loop {
             match (publish::load(session, schema, &content), waits.next()) {

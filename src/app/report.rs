@@ -2,9 +2,10 @@
 
 use chrono::NaiveDate;
 
-use super::context::{Analysis, App};
+use super::context::App;
 use super::job::Job;
 use super::outbox::enqueue;
+use crate::analysis::Analysis;
 use crate::analysis::{DataWindow, Review, Snapshot};
 use crate::config::Topic;
 use crate::domain::{CalendarPeriod, LAG_DAYS, Period, View, shifted};
@@ -37,8 +38,8 @@ fn summary(snapshot: &Snapshot, issued_on: NaiveDate, data_window: &DataWindow) 
 }
 
 /// Freezes the report in the archive, and queues it for its recipients. A day has one issue.
-pub fn issue_report(app: &App, analysis: &Analysis, data: Data, issued_on: NaiveDate) -> Result<()> {
-    let snapshot = &analysis.snapshot;
+pub fn issue_report(app: &App, analysis: &Analysis<'_>, data: Data, issued_on: NaiveDate) -> Result<()> {
+    let snapshot = &Snapshot::of(analysis)?;
     let Some(data_window) = snapshot.data_windows().next() else {
         tracing::warn!("no report is issued, as there is no data yet");
         return Ok(());
@@ -47,15 +48,15 @@ pub fn issue_report(app: &App, analysis: &Analysis, data: Data, issued_on: Naive
     journal.remember(analysis.inputs.roster.as_ref())?;
     journal.issue(IssuedReport { issued_on, settled: data_window.settled }, &report::render(snapshot, data)?)?;
     let (summary, recipients) =
-        (summary(snapshot, issued_on, data_window), Routes::new(&analysis.inputs).of_topic(Topic::Reports));
+        (summary(snapshot, issued_on, data_window), Routes::new(analysis.inputs).of_topic(Topic::Reports));
     let envelopes =
         recipients.into_iter().map(|recipient| Envelope::new(recipient, &issued_on.to_string(), summary.clone()));
     enqueue(&journal, &envelopes.collect::<Result<Vec<_>>>()?)
 }
 
 /// Queues a month's or a quarter's report for those who hear of cost.
-pub fn send_review(app: &App, analysis: &Analysis, review: &Review, data: Data) -> Result<()> {
-    let recipients = Routes::new(&analysis.inputs).of_topic(Topic::Cost);
+pub fn send_review(app: &App, analysis: &Analysis<'_>, review: &Review, data: Data) -> Result<()> {
+    let recipients = Routes::new(analysis.inputs).of_topic(Topic::Cost);
     if recipients.is_empty() || !Routes::exist(&app.config) {
         return Err(Error::usage(format!("nobody is set to get the {}’s report", review.period.unit()))
             .hint("set `alerts.cost_to` and [email]"));
@@ -65,7 +66,7 @@ pub fn send_review(app: &App, analysis: &Analysis, review: &Review, data: Data) 
     journal.keep_period_report(&period, &report::render_review(review, &app.config, data)?)?;
     let subject = format!("Listing report for {}", review.period.in_words());
     let summary = Notification {
-        warnings: review.warnings.clone(),
+        warnings: review.warnings.iter().map(ToString::to_string).collect(),
         paragraphs: period::sentences(review),
         figures: period::tiles(review).into_iter().map(Figure::from).collect(),
         period: Some(period.clone()),
@@ -91,7 +92,9 @@ pub(crate) fn has_settled(history: &dyn History, month: CalendarPeriod, today: N
 /// The scheduled one, which is for the month before `today`. Each month's is sent once, however often the job runs.
 /// If the month before that settled too late for its own turn, its report goes now too.
 pub fn send_last_month(app: &App, data: Data, today: NaiveDate) -> Result<()> {
-    let (analysis, journal) = (app.without_snapshot()?, app.store.journal()?);
+    let sources = app.sources()?;
+    let analysis = sources.analysis();
+    let journal = app.store.journal()?;
     let record_name = |month: CalendarPeriod| format!("{} {month}", Job::MonthReport.name());
     let was_sent = |month| journal.job(&record_name(month)).map(|record| record.last_success.is_some());
     let last = CalendarPeriod::month_of(today).previous();
@@ -101,7 +104,7 @@ pub fn send_last_month(app: &App, data: Data, today: NaiveDate) -> Result<()> {
         if is_unread(View::Access) && is_unread(View::Refresh) {
             tracing::warn!("no report of {} is sent, as no day of it was read", month.in_words());
         } else if !was_sent(month)? {
-            send_review(app, &analysis, &Review::of(month, analysis.daily())?, data)?;
+            send_review(app, &analysis, &Review::of(month, analysis.histories()?)?, data)?;
             journal.record(&record_name(month), &JobRecord::success(clock::now()))?;
         }
     }

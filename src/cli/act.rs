@@ -3,8 +3,7 @@
 use std::io::Write;
 
 use super::args::{NoteArgs, SnoozeArgs};
-use crate::analysis::Depth;
-use crate::app::context::{Analysis, App};
+use crate::app::context::App;
 use crate::app::note::{self, NewNote, Seen};
 use crate::app::{find, snooze};
 use crate::domain::{Author, Snooze};
@@ -18,8 +17,9 @@ fn author(given: Option<String>) -> Author {
 }
 
 pub fn note(app: &App, args: NoteArgs) -> Result<()> {
-    let Analysis { snapshot, inputs, .. } = app.analyse_to(Depth::Consumers)?;
-    let consumer = find::consumer(&snapshot.consumers, &args.consumer)?;
+    let sources = app.sources()?;
+    let analysis = sources.analysis();
+    let consumer = find::consumer(analysis.consumers()?, &args.consumer)?;
     let seen = if args.signals.is_empty() { Seen::InAlerts } else { Seen::Kinds(args.signals) };
     let is_action = args.outcome.is_some() || args.follow_up.is_some();
     let new = NewNote {
@@ -29,7 +29,7 @@ pub fn note(app: &App, args: NoteArgs) -> Result<()> {
         follow_up: args.follow_up,
         seen,
     };
-    let Some(seen) = note::add(&app.store, inputs.roster.as_ref(), snapshot.today, consumer, new)? else {
+    let Some(seen) = note::add(&app.store, sources.inputs.roster.as_ref(), sources.today, consumer, new)? else {
         tracing::info!("the same note was recorded a moment ago");
         return Ok(());
     };
@@ -54,17 +54,18 @@ pub fn snooze(app: &App, args: SnoozeArgs) -> Result<()> {
     if terms.is_none() && !args.clear {
         return Err(Error::usage("a snooze needs an end date and a reason").hint("add --until DATE and --reason TEXT"));
     }
-    let Analysis { snapshot, inputs, .. } = app.analyse_to(Depth::Consumers)?;
-    let roster = inputs.roster.as_ref();
-    let consumer = find::consumer(&snapshot.consumers, wanted)?;
+    let sources = app.sources()?;
+    let analysis = sources.analysis();
+    let roster = sources.inputs.roster.as_ref();
+    let consumer = find::consumer(analysis.consumers()?, wanted)?;
     let author = author(args.author);
     let name = one_line(&consumer.name, 80);
     match terms {
         Some((until, reason)) => {
-            snooze::set(&app.store, roster, snapshot.today, consumer, until, &reason, &author)?;
+            snooze::set(&app.store, roster, sources.today, consumer, until, &reason, &author)?;
             tracing::info!("{name} is snoozed through {until}; trouble that lasts longer is alerted then");
         }
-        None if snooze::clear(&app.store, roster, snapshot.today, consumer, &author)? => {
+        None if snooze::clear(&app.store, roster, sources.today, consumer, &author)? => {
             tracing::info!("{name} is no longer snoozed")
         }
         None => tracing::info!("{name} was not snoozed"),

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use super::args;
+use crate::analysis::Snapshot;
 use crate::app::context::App;
 use crate::app::import::{by_provider, import};
 use crate::app::{self, demo};
@@ -40,7 +41,7 @@ pub fn run(args: &args::DemoArgs, global: &args::Global) -> Result<()> {
     app.config.delivery.check = true;
 
     let path = args.out.join("report.html");
-    files::write_whole(&path, report::render(&app.analyse()?.snapshot, Data::Invented)?.as_bytes())?;
+    files::write_whole(&path, report::render(&Snapshot::of(&app.sources()?.analysis())?, Data::Invented)?.as_bytes())?;
     writeln!(stdout(), "{}", path.display())?;
     if let Some(folder) = &args.keep_files {
         demo::keep(scratch.path(), folder)?;
@@ -58,7 +59,7 @@ pub fn run(args: &args::DemoArgs, global: &args::Global) -> Result<()> {
     for issued_on in (1..=2).map(|weeks| shifted(today, -7 * weeks)) {
         let mut then = App { as_of: Some(issued_on), ..app.clone() };
         then.config.delivery.check = false;
-        app::report::issue_report(&then, &then.analyse()?, Data::Invented, issued_on)?;
+        app::report::issue_report(&then, &then.sources()?.analysis(), Data::Invented, issued_on)?;
     }
     Daemon::new(app.clone(), Data::Invented)?.serve(|| Ok(app.clone()))
 }

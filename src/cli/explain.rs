@@ -5,8 +5,9 @@ use std::io::Write;
 use itertools::Itertools;
 
 use crate::alerts::{self, SuppressionReason};
-use crate::analysis::{Consumer, Depth, Use};
-use crate::app::context::{Analysis, App};
+use crate::analysis::Analysis;
+use crate::analysis::{Consumer, Use};
+use crate::app::context::App;
 use crate::app::find;
 use crate::domain::Month;
 use crate::notify::Routes;
@@ -21,12 +22,13 @@ use crate::support::stdout::stdout;
 type Sections = Vec<(&'static str, Vec<String>)>;
 
 pub fn run(app: &App, wanted: &str) -> Result<()> {
-    let analysis = app.analyse_to(Depth::Detail)?;
-    let snapshot = &analysis.snapshot;
-    let consumer = find::consumer(&snapshot.consumers, wanted)?;
-    let view = TeamView::of(&consumer.id, &snapshot.consumers, &snapshot.year, &snapshot.delivery, snapshot.today);
+    let sources = app.sources()?;
+    let analysis = sources.analysis();
+    let consumer = find::consumer(analysis.consumers()?, wanted)?;
+    let view =
+        TeamView::of(&consumer.id, analysis.consumers()?, analysis.year()?, analysis.delivery()?, analysis.today);
     let view = view.ok_or_else(|| Error::new("there is no usage to show yet"))?;
-    let warnings = snapshot.notices.iter().filter(|notice| notice.is_warning()).map(ToString::to_string).collect();
+    let warnings = analysis.notices().iter().filter(|notice| notice.is_warning()).map(ToString::to_string).collect();
     let sections = [
         standing(&view),
         usage(&view),
@@ -120,14 +122,16 @@ fn accounts(view: &TeamView<'_>) -> Sections {
     vec![("Accounts", accounts.collect()), ("Roster", roster.into_iter().collect())]
 }
 
-fn alerting(consumer: &Consumer, Analysis { inputs, snapshot, .. }: &Analysis, app: &App) -> Result<Sections> {
+fn alerting(consumer: &Consumer, analysis: &Analysis<'_>, app: &App) -> Result<Sections> {
+    let inputs = analysis.inputs;
+    let alert_input = analysis.alert_input()?;
     let routes = Routes::new(inputs);
     let mut state = app.alert_state()?;
     let last_run = match state.last_run {
         Some(day) => format!("`notify` last ran for {}.", date(day)),
         None => "`notify` has never run.".to_owned(),
     };
-    let plan = alerts::decide(&mut state, &snapshot.alert_input, inputs, &|id| !routes.of_consumer(id).is_empty());
+    let plan = alerts::decide(&mut state, alert_input, inputs, &|id| !routes.of_consumer(id).is_empty());
     let mut lines = plan
         .of(&consumer.id)
         .iter()
@@ -135,10 +139,8 @@ fn alerting(consumer: &Consumer, Analysis { inputs, snapshot, .. }: &Analysis, a
         .map(decisions::in_words)
         .collect_vec();
     if lines.is_empty() {
-        let exemption = snapshot
-            .alert_input
-            .consumer(&consumer.id)
-            .and_then(|judged| alerts::why_no_signal_counts(judged, &state, inputs));
+        let exemption =
+            alert_input.consumer(&consumer.id).and_then(|judged| alerts::why_no_signal_counts(judged, &state, inputs));
         let why =
             if plan.is_stale { SuppressionReason::Stale } else { exemption.unwrap_or(SuppressionReason::NoTrouble) };
         lines.push(decisions::why_not(why));

@@ -3,21 +3,22 @@
 use std::io::Write;
 
 use super::output::log_warnings;
-use crate::analysis::{DataWindow, Impact, RECENT_DAYS, Snapshot};
+use crate::analysis::{Consumers, DataWindow, Impact, RECENT_DAYS};
 use crate::app::context::App;
-use crate::domain::{Window, shifted};
+use crate::domain::Window;
 use crate::support::error::{Error, Result};
 use crate::support::format::{self, counted, date, one_line};
 use crate::support::stdout::stdout;
 
 pub fn run(app: &App, object: &str, column: Option<&str>) -> Result<()> {
-    let analysis = app.analyse()?;
-    let snapshot = &analysis.snapshot;
-    log_warnings(snapshot);
+    let sources = app.sources()?;
+    let analysis = sources.analysis();
+    let consumers = analysis.consumers()?;
+    log_warnings(&analysis);
     let no_usage =
         || Error::new("there is no usage to look in").hint("run `sharepulse collect` or `sharepulse import` first");
-    let data_window = snapshot.usage.as_ref().ok_or_else(no_usage)?;
-    let impact = Impact::of(object, column, analysis.daily(), data_window)?;
+    let data_window = consumers.data_window.as_ref().ok_or_else(no_usage)?;
+    let impact = Impact::of(object, column, analysis.histories()?, data_window)?;
 
     let mut out = stdout();
     let subject = impact
@@ -33,16 +34,13 @@ pub fn run(app: &App, object: &str, column: Option<&str>) -> Result<()> {
         date(data_window.span.last)
     )?;
     caveats(&impact, data_window).iter().try_for_each(|caveat| writeln!(out, "{}", one_line(caveat, 2000)))?;
-    write_readers(&mut out, &impact, snapshot)
+    write_readers(&mut out, &impact, consumers)
 }
 
 fn conclusion(impact: &Impact, data_window: &DataWindow) -> String {
-    let recent = impact
-        .victims
-        .iter()
-        .filter(|consumer| consumer.last_read > shifted(data_window.settled, -RECENT_DAYS))
-        .count();
-    match impact.victims.len() {
+    let recent =
+        impact.readers.iter().filter(|consumer| data_window.recent_days().contains(consumer.last_read)).count();
+    match impact.readers.len() {
         0 if impact.knows_dependents && impact.unseen_database.is_none() && impact.with_unseen_readers.is_empty() => {
             "Nobody was seen to read it".to_owned()
         }
@@ -63,7 +61,7 @@ fn caveats(impact: &Impact, data_window: &DataWindow) -> Vec<String> {
             "The delivery checks have not seen it in a database {database}, so this is for its namesakes in every database."
         ));
     }
-    let first = shifted(data_window.settled, 1 - RECENT_DAYS).min(data_window.span.first);
+    let first = data_window.recent_days().first.min(data_window.span.first);
     let unread = data_window.unread(Window::new(first, data_window.settled));
     if unread > 0 {
         caveats.push(format!("A reader may be missing, as usage was never read for {}.", counted(unread, "day")));
@@ -86,12 +84,12 @@ fn caveats(impact: &Impact, data_window: &DataWindow) -> Vec<String> {
     caveats
 }
 
-fn write_readers(out: &mut impl Write, impact: &Impact, snapshot: &Snapshot) -> Result<()> {
-    if !impact.victims.is_empty() {
+fn write_readers(out: &mut impl Write, impact: &Impact, consumers: &Consumers) -> Result<()> {
+    if !impact.readers.is_empty() {
         writeln!(out, "\n{:<11} {:>10} {:>8}  {:<16} Consumer", "Last read", "Days of 28", "All days", "Status")?;
     }
-    for consumer in &impact.victims {
-        let Some(row) = snapshot.consumers.by_id(&consumer.consumer) else { continue };
+    for consumer in &impact.readers {
+        let Some(row) = consumers.by_id(&consumer.consumer) else { continue };
         let owner = row.owner().map(|owner| format!(", owner {owner}")).unwrap_or_default();
         let through = if impact.through.is_empty() {
             String::new()

@@ -4,14 +4,14 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::args;
-use crate::analysis::daily::Daily;
-use crate::analysis::{Depth, Review, Snapshot};
-use crate::app::context::{Analysis, App};
+use crate::analysis::Analysis;
+use crate::analysis::{Review, Snapshot};
+use crate::app::context::App;
 use crate::app::job::Job;
 use crate::app::{self, find, notify};
 use crate::config::Topic;
 use crate::domain::CalendarPeriod;
-use crate::export::{Filter, Format, Source};
+use crate::export::{Filter, Format};
 use crate::notify::Routes;
 use crate::present::customer::CustomerView;
 use crate::publish::{self, SetupPart};
@@ -41,9 +41,10 @@ pub fn report(app: &App, args::ReportArgs { out, consumer, send, period, format 
         }
         None => {}
     }
-    let analysis = app.analyse_to(if consumer.is_some() { Depth::Detail } else { Depth::Full })?;
-    let snapshot = &analysis.snapshot;
-    log_warnings(snapshot);
+    let sources = app.sources()?;
+    let analysis = sources.analysis();
+    let snapshot = Snapshot::of(&analysis)?;
+    log_warnings(&analysis);
     if send {
         send_report(app, &analysis)?;
         if out.is_none() {
@@ -52,20 +53,21 @@ pub fn report(app: &App, args::ReportArgs { out, consumer, send, period, format 
     }
     let html = match consumer.map(|wanted| find::consumer(&snapshot.consumers, &wanted)).transpose()? {
         Some(consumer) => {
-            let view = CustomerView::of(&consumer.id, &snapshot.consumers, &snapshot.year, snapshot.today);
+            let view = CustomerView::of(&consumer.id, &snapshot.consumers, analysis.year()?, snapshot.today);
             report::render_for_customer(
                 &view.ok_or_else(|| Error::new("there is no usage to show yet"))?,
                 snapshot.company.as_deref(),
             )?
         }
-        None => report::render(snapshot, Data::Real)?,
+        None => report::render(&snapshot, Data::Real)?,
     };
     write_report(html.as_bytes(), out, format!("sharepulse-{}.html", app.today()))
 }
 
 fn period_report(app: &App, period: CalendarPeriod, is_xlsx: bool, send: bool, out: Option<PathBuf>) -> Result<()> {
-    let analysis = app.without_snapshot()?;
-    let review = Review::of(period, analysis.daily())?;
+    let sources = app.sources()?;
+    let analysis = sources.analysis();
+    let review = Review::of(period, analysis.histories()?)?;
     review.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     if send {
         app::report::send_review(app, &analysis, &review, Data::Real)?;
@@ -98,8 +100,8 @@ fn write_report(contents: &[u8], out: Option<PathBuf>, dated: String) -> Result<
     Ok(())
 }
 
-fn send_report(app: &App, analysis: &Analysis) -> Result<()> {
-    if Routes::new(&analysis.inputs).of_topic(Topic::Reports).is_empty() {
+fn send_report(app: &App, analysis: &Analysis<'_>) -> Result<()> {
+    if Routes::new(analysis.inputs).of_topic(Topic::Reports).is_empty() {
         return Err(Error::usage("nobody is set to get the report").hint("set `email.report_to`, or add a webhook"));
     }
     app::report::issue_report(app, analysis, Data::Real, app.today())?;
@@ -129,19 +131,23 @@ pub fn export(app: &App, args::ExportArgs { table, format, from, to, conditions 
     if format == Format::Parquet && stdout().is_terminal() {
         return Err(Error::usage("Parquet is not text").hint(format!("send it to a file: > {}.parquet", table.name())));
     }
-    let analysis = if table.is_daily() { app.without_snapshot()? } else { app.analyse_to(table.depth())? };
+    let sources = app.sources()?;
+    let analysis = sources.analysis();
     if table.is_daily() {
         // A streamed table must not be half written when a damaged file is found.
-        analysis.history.verify()?;
+        sources.history.verify()?;
         analysis.daily().provider_gaps(within).iter().for_each(|warning| tracing::warn!("{warning}"));
     }
-    log_warnings(&analysis.snapshot);
-    let source = Source { snapshot: &analysis.snapshot, daily: Daily { within, ..analysis.daily() } };
-    table.write(&source, &mut filter.sink(table, format.sink(stdout())))
+    table.write(&analysis, within, &mut filter.sink(table, format.sink(stdout())))?;
+    if !table.is_daily() {
+        log_warnings(&analysis);
+    }
+    Ok(())
 }
 
-pub(super) fn log_warnings(snapshot: &Snapshot) {
-    for notice in snapshot.notices.iter().filter(|notice| notice.is_warning()) {
+/// Those on the parts that have been worked out.
+pub(super) fn log_warnings(analysis: &Analysis<'_>) {
+    for notice in analysis.notices().iter().filter(|notice| notice.is_warning()) {
         tracing::warn!("{notice}");
     }
 }

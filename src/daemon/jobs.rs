@@ -2,7 +2,7 @@
 
 use chrono::NaiveDate;
 
-use crate::analysis::{Depth, Notice, Warning, analyse_to};
+use crate::analysis::{Analysis, Notice, Snapshot, Warning};
 use crate::app::collect::{self, CollectionResult};
 use crate::app::context::App;
 use crate::app::job::Job;
@@ -15,6 +15,7 @@ use crate::support::clock;
 use crate::support::error::{Error, Result};
 use crate::support::signals::Signals;
 use crate::web::{Published, ServerState};
+use std::sync::Arc;
 
 pub(super) fn collect(app: &App, signals: &Signals, state: &ServerState) -> Result<(), JobFailure> {
     let CollectionResult { usage, result, loss } = collect::run(app, None, false, &signals.stop);
@@ -47,13 +48,14 @@ pub(super) fn snapshot(app: &App, data: Data, state: &ServerState) -> Result<(),
             Ok(roster) => (roster, None),
             Err(error) => (Some(state.last_roster().ok_or_else(|| error.clone())?), Some(error)),
         };
-        let inputs = app.inputs_with(&history, roster)?;
-        let mut snapshot = analyse_to(Depth::Detail, &history, &inputs, app.today())?;
+        let inputs = Arc::new(app.inputs_with(&history, roster)?);
+        let analysis = Analysis::new(&history, &inputs, app.today());
+        let mut snapshot = Snapshot::of(&analysis)?;
         if let Some(error) = &bad_roster {
             snapshot.notices.insert(0, Notice::Warning(Warning::BadRoster(error.to_string())));
         }
-        state.publish(Published::new(snapshot, inputs, data)?);
-        state.prepare_costs()?;
+        state.publish(Published::new(snapshot, &analysis, inputs.clone(), data)?);
+        state.prepare_costs(analysis.histories()?)?;
         bad_roster.map_or(Ok(()), Err)
     };
     show().map_err(failed_in(Stage::Snapshot))
@@ -68,7 +70,7 @@ pub(super) fn report(job: Job, app: &App, data: Data) -> Result<(), JobFailure> 
     let issued_on = local_today(app);
     match job {
         Job::MonthReport => app::report::send_last_month(app, data, issued_on),
-        _ => app.analyse().and_then(|analysis| app::report::issue_report(app, &analysis, data, issued_on)),
+        _ => app.sources().and_then(|sources| app::report::issue_report(app, &sources.analysis(), data, issued_on)),
     }
     .map_err(failed_in(Stage::Report))
 }

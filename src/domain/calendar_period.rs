@@ -8,7 +8,7 @@ use chrono::{Datelike, NaiveDate};
 use super::days::{Month, Window, shifted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct CalendarPeriod {
+pub struct CalendarPeriod {
     first: Month,
     is_quarter: bool,
 }

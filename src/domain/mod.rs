@@ -24,7 +24,7 @@ mod written_date;
 mod written_number;
 
 pub use account::{AccountId, Region, UNKNOWN};
-pub(crate) use calendar_period::CalendarPeriod;
+pub use calendar_period::CalendarPeriod;
 pub use check::Check;
 pub use coverage::Coverage;
 pub use crontab::Crontab;

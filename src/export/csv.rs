@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::sink::Sink;
-use crate::analysis::record::{Cell, Heading};
+use crate::present::tables::record::{Cell, Heading};
 use crate::support::error::{Error, Result};
 
 pub(super) struct Csv<W: Write>(csv::Writer<W>);

@@ -5,8 +5,8 @@ use itertools::Itertools;
 
 use super::sink::Sink;
 use super::tables::ExportTable;
-use crate::analysis::record::{Cell, ColumnType, Heading};
 use crate::domain::{Month, Window};
+use crate::present::tables::record::{Cell, ColumnType, Heading};
 use crate::support::error::{Error, Result};
 use crate::support::format;
 

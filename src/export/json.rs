@@ -5,7 +5,7 @@ use std::io::{BufWriter, Write};
 use serde::{Serialize, Serializer};
 
 use super::sink::Sink;
-use crate::analysis::record::{Cell, Heading};
+use crate::present::tables::record::{Cell, Heading};
 use crate::support::error::Result;
 
 pub(super) struct JsonSink<W: Write> {

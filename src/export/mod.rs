@@ -12,6 +12,6 @@ mod workbook;
 pub(crate) use filter::Filter;
 pub use format::Format;
 pub use sink::Sink;
+pub use tables::ExportTable;
 pub(crate) use tables::listed;
-pub use tables::{ExportTable, Source};
 pub(crate) use workbook::{WORKBOOK_TYPE, workbook};

@@ -6,8 +6,8 @@ use polars::prelude::*;
 use polars_io::parquet::write::{BatchedWriter, ParquetWriter};
 
 use super::sink::Sink;
-use crate::analysis::record::{Cell, ColumnType, Heading};
 use crate::domain::day_number;
+use crate::present::tables::record::{Cell, ColumnType, Heading};
 use crate::support::error::Result;
 
 const GROUP_ROWS: usize = 1 << 16;

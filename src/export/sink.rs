@@ -1,6 +1,6 @@
 //! Where a table goes, whatever the format.
 
-use crate::analysis::record::{Cell, Heading};
+use crate::present::tables::record::{Cell, Heading};
 use crate::support::error::Result;
 
 /// Takes a table: its headings once, then its rows.

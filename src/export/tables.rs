@@ -4,11 +4,12 @@ use clap::ValueEnum;
 
 use super::sink::Sink;
 use crate::analysis::daily::{Batches, Daily};
-use crate::analysis::record::Record;
-use crate::analysis::{Breakdown, Depth, Margin, Snapshot};
-use crate::domain::Month;
+use crate::analysis::{Analysis, Breakdown, Margin, MarginSum};
+use crate::domain::{Month, Window};
+use crate::present::tables::record::Record;
 use crate::present::tables::{
-    ByConsumer, ByProduct, ByRegion, Priced, adoption_rows, consumer_row, priced, signal_rows,
+    ByConsumer, ByProduct, ByRegion, ColumnRow, ObjectRow, Priced, adoption_rows, consumer_row, priced, product_row,
+    signal_rows,
 };
 use crate::support::error::Result;
 
@@ -84,13 +85,6 @@ pub enum ExportTable {
     Rates,
 }
 
-/// Where a table's rows come from.
-pub struct Source<'a> {
-    pub daily: Daily<'a>,
-    /// Not read for a daily table.
-    pub snapshot: &'a Snapshot,
-}
-
 impl ExportTable {
     pub fn name(self) -> String {
         self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
@@ -118,79 +112,68 @@ impl ExportTable {
         )
     }
 
-    pub fn depth(self) -> Depth {
-        match self {
-            Self::Objects | Self::Columns => Depth::Detail,
-            Self::Movement | Self::Cohorts | Self::QueryTypes => Depth::Full,
-            Self::Consumers | Self::Adoption | Self::Accounts | Self::Funnel | Self::Signals | Self::Notes => {
-                Depth::Consumers
-            }
-            _ => Depth::Costs,
-        }
-    }
-
-    pub fn write(self, source: &Source<'_>, sink: &mut dyn Sink) -> Result<()> {
-        let Source { daily, snapshot } = source;
-        if !self.is_daily() {
-            // Without the last step, objects and columns lack only those that nobody reads now.
-            snapshot.require(self.depth().min(Depth::Full))?;
-        }
-        let currency = daily.inputs.config.pricing.currency();
+    /// Only a daily table heeds `within`. Nothing is written before the rows of any other have been worked out.
+    pub fn write(self, analysis: &Analysis<'_>, within: Window, sink: &mut dyn Sink) -> Result<()> {
+        let daily = Daily { within, ..analysis.daily() };
+        let currency = analysis.inputs.config.pricing.currency();
         match self {
             Self::Consumers => {
-                listed(sink, snapshot.consumers.iter().map(|consumer| consumer_row(consumer, &snapshot.delivery)))
+                let checks = analysis.delivery()?;
+                listed(sink, analysis.consumers()?.iter().map(|consumer| consumer_row(consumer, checks)))
             }
-            Self::Adoption => listed(sink, adoption_rows(&snapshot.consumers, &snapshot.delivery)),
-            Self::Signals => listed(sink, signal_rows(&snapshot.consumers, &snapshot.delivery)),
-            Self::Notes => listed(sink, &daily.inputs.notes),
-            Self::Accounts => listed(sink, snapshot.consumers.accounts()),
-            Self::Funnel => listed(sink, &snapshot.funnel),
-            Self::Products => listed(sink, snapshot.products.iter().map(|product| &product.row)),
-            Self::Movement => listed(sink, &snapshot.weeks),
-            Self::Cohorts => listed(sink, &snapshot.cohorts),
-            Self::Objects => listed(sink, &snapshot.objects),
-            Self::Columns => listed(sink, &snapshot.columns),
-            Self::QueryTypes => listed(sink, &snapshot.query_types),
-            Self::Regions => listed(sink, priced(&snapshot.costs.regions, currency)),
-            Self::ProductCost => listed(sink, &snapshot.costs.products),
-            Self::GroupCost => listed(sink, &snapshot.costs.groups),
-            Self::ConsumerCost => listed(sink, priced(&snapshot.costs.consumers, currency)),
-            Self::Budgets => listed(sink, priced(&snapshot.costs.budgets, currency)),
-            Self::CostEvents => listed(sink, priced(&snapshot.costs.events, currency)),
-            Self::CostCheck => listed(sink, &snapshot.costs.checks),
-            Self::Savings => listed(sink, priced(&snapshot.costs.savings, currency)),
-            Self::DeliveryChecks => listed(sink, snapshot.delivery.findings.iter().map(|finding| &finding.row)),
-            Self::Freshness => listed(sink, &snapshot.delivery.freshness),
-            Self::ProviderCost => listed(sink, priced(&snapshot.costs.providers, currency)),
-            Self::Rates => listed(sink, &snapshot.costs.rates),
-            Self::DailyProviderCost => streamed_in(currency, sink, |emit| daily.provider_cost(emit)),
-            Self::Margin => {
-                sink.start(&<(Month, (ByConsumer<'_>, Margin))>::headings())?;
-                daily.margins(Breakdown::Consumer, &mut |sums| {
-                    rows(sink, sums.iter().map(|(month, sum)| (month, (ByConsumer(sum), &sum.margin))))
-                })
+            Self::Adoption => listed(sink, adoption_rows(analysis.consumers()?, analysis.delivery()?)),
+            Self::Signals => listed(sink, signal_rows(analysis.consumers()?, analysis.delivery()?)),
+            Self::Notes => listed(sink, &analysis.inputs.notes),
+            Self::Accounts => listed(sink, analysis.consumers()?.accounts()),
+            Self::Funnel => listed(sink, analysis.funnels()?.iter()),
+            Self::Products => {
+                let costs = analysis.costs()?;
+                listed(sink, analysis.products()?.iter().map(|product| product_row(product, costs)))
             }
-            Self::ProductMargin => {
-                sink.start(&<(Month, (ByProduct<'_>, Margin))>::headings())?;
-                daily.margins(Breakdown::ProductAndRegion, &mut |sums| {
-                    rows(sink, sums.iter().map(|(month, sum)| (month, (ByProduct(sum), &sum.margin))))
-                })
-            }
-            Self::RegionMargin => {
-                sink.start(&<(Month, (ByRegion<'_>, Margin))>::headings())?;
-                daily.margins(Breakdown::Region, &mut |sums| {
-                    rows(sink, sums.iter().map(|(month, sum)| (month, (ByRegion(sum), &sum.margin))))
-                })
-            }
-            Self::Showback => streamed_in(currency, sink, |emit| daily.showback(emit)),
+            Self::Movement => listed(sink, analysis.weeks()?.iter()),
+            Self::Cohorts => listed(sink, analysis.cohorts()?.iter()),
+            Self::Objects => listed(sink, analysis.objects()?.iter().map(ObjectRow)),
+            Self::Columns => listed(sink, analysis.columns()?.iter().map(ColumnRow)),
+            Self::QueryTypes => listed(sink, analysis.query_types()?.iter()),
+            Self::Regions => listed(sink, priced(&analysis.costs()?.regions, currency)),
+            Self::ProductCost => listed(sink, &analysis.costs()?.products),
+            Self::GroupCost => listed(sink, &analysis.costs()?.groups),
+            Self::ConsumerCost => listed(sink, priced(&analysis.costs()?.consumers, currency)),
+            Self::Budgets => listed(sink, priced(&analysis.costs()?.budgets, currency)),
+            Self::CostEvents => listed(sink, priced(&analysis.costs()?.events, currency)),
+            Self::CostCheck => listed(sink, &analysis.costs()?.checks),
+            Self::Savings => listed(sink, priced(&analysis.costs()?.savings, currency)),
+            Self::DeliveryChecks => listed(sink, analysis.delivery()?.findings.iter().map(|finding| &finding.row)),
+            Self::Freshness => listed(sink, &analysis.delivery()?.freshness),
+            Self::ProviderCost => listed(sink, priced(&analysis.costs()?.providers, currency)),
+            Self::Rates => listed(sink, &analysis.costs()?.rates),
+            Self::Margin => margins(analysis, within, Breakdown::Consumer, sink, ByConsumer::of),
+            Self::ProductMargin => margins(analysis, within, Breakdown::ProductAndRegion, sink, ByProduct::of),
+            Self::RegionMargin => margins(analysis, within, Breakdown::Region, sink, ByRegion::of),
+            Self::Showback => streamed_in(currency, sink, |emit| analysis.histories()?.showback(within, emit)),
             Self::ObjectUsage => streamed(sink, |emit| daily.object_usage(emit)),
             Self::DailyUsage => streamed(sink, |emit| daily.usage(emit)),
             Self::DailyActivity => streamed(sink, |emit| daily.activity(emit)),
             Self::DailyProducts => streamed(sink, |emit| daily.products(emit)),
             Self::DailyCost => streamed_in(currency, sink, |emit| daily.cost(emit)),
+            Self::DailyProviderCost => streamed_in(currency, sink, |emit| daily.provider_cost(emit)),
         }?;
         sink.finish()
     }
+}
+
+/// `key` gives the columns that say what a sum is of.
+fn margins<K: Record>(
+    analysis: &Analysis<'_>,
+    within: Window,
+    by: Breakdown,
+    sink: &mut dyn Sink,
+    key: fn(&MarginSum) -> K,
+) -> Result<()> {
+    sink.start(&<(Month, (K, Margin))>::headings())?;
+    analysis
+        .histories()?
+        .margins(within, by, &mut |sums| rows(sink, sums.iter().map(|(month, sum)| (month, (key(sum), &sum.margin)))))
 }
 
 pub(crate) fn listed<R: Record>(sink: &mut dyn Sink, records: impl IntoIterator<Item = R>) -> Result<()> {

@@ -5,9 +5,9 @@ use rust_xlsxwriter::{Format, Workbook, Worksheet};
 
 use super::sink::Sink;
 use super::tables::listed;
-use crate::analysis::record::{Cell, Heading, Record};
-use crate::analysis::{Amount, Bound, Margin, Review};
-use crate::present::tables::{ByConsumer, ByProduct, ByRegion, priced};
+use crate::analysis::{Amount, Bound, Margin, Movement, Review};
+use crate::present::tables::record::{Cell, Heading, Record};
+use crate::present::tables::{ByConsumer, ByProduct, ByRegion, PeriodCohort, priced};
 use crate::present::{amounts, margin};
 use crate::support::error::Result;
 use crate::support::format;
@@ -23,15 +23,15 @@ pub(crate) fn workbook(review: &Review) -> Result<Vec<u8>> {
     if let Some(usage) = &review.usage {
         book.add("Products", [&usage.overall].into_iter().chain(&usage.products))?;
         book.add("Consumers", &usage.consumers)?;
-        book.add("Cohorts", &usage.cohorts)?;
+        book.add("Cohorts", usage.cohorts.iter().map(PeriodCohort))?;
+        book.add("Objects", &usage.objects)?;
+        book.add("Funnel", &usage.sales)?;
     }
-    book.add("Objects", &review.objects)?;
-    book.add("Funnel", &review.sales)?;
     book.add("Cost", priced(&review.costs, &review.total.currency))?;
     if let Some(margin) = &review.margin {
-        book.add("Margin by consumer", review.consumer_margins.iter().map(|sum| (ByConsumer(sum), &sum.margin)))?;
-        book.add("Margin by product", margin.products.iter().map(|sum| (ByProduct(sum), &sum.margin)))?;
-        book.add("Margin by region", margin.regions.iter().map(|sum| (ByRegion(sum), &sum.margin)))?;
+        book.add("Margin by consumer", review.consumer_margins.iter().map(|sum| (ByConsumer::of(sum), &sum.margin)))?;
+        book.add("Margin by product", margin.products.iter().map(|sum| (ByProduct::of(sum), &sum.margin)))?;
+        book.add("Margin by region", margin.regions.iter().map(|sum| (ByRegion::of(sum), &sum.margin)))?;
     }
     let columns = book.workbook.add_worksheet().set_name("Columns")?;
     columns.write_row_with_format(0, 0, ["sheet", "column", "meaning"], &Format::new().set_bold())?;
@@ -67,12 +67,15 @@ fn summary(sheet: &mut Worksheet, review: &Review) -> Result<()> {
         ("First day", periods.map(|period| Cell::Date(period.window().first))),
         ("Last day", periods.map(|period| Cell::Date(period.window().last))),
     ];
-    rows.extend(review.usage.iter().map(|usage| &usage.overall).flat_map(|all| {
+    rows.extend(review.usage.iter().map(|usage| usage.overall.totals).flat_map(|all| {
         [
-            ("Active consumers", [Cell::Count(all.active_consumers), count(all.previous_active_consumers)]),
-            ("Arrived", [count(all.arrived), Cell::Unknown]),
-            ("Left", [count(all.left), Cell::Unknown]),
-            ("Queries", [Cell::Count(all.queries), count(all.previous_queries)]),
+            (
+                "Active consumers",
+                [Cell::Count(all.now.consumers), count(all.previous().map(|before| before.consumers))],
+            ),
+            ("Arrived", [count(all.arrived()), Cell::Unknown]),
+            ("Left", [count(all.moved(Movement::Lapsed)), Cell::Unknown]),
+            ("Queries", [Cell::Count(all.now.queries), count(all.previous().map(|before| before.queries))]),
         ]
     }));
     let mut rows = rows.into_iter().map(|(label, cells)| (label.to_owned(), cells)).collect_vec();

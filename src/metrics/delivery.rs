@@ -22,7 +22,7 @@ pub(super) fn write(sheet: &MetricSet, delivery: &DeliveryChecks) {
     sheet.set(&AFFECTED, &[], delivery.affected() as f64);
     sheet.set(&CHECKED, &[], delivery.checked_at.map(|at| at.timestamp() as f64));
     for row in &delivery.freshness {
-        for (metric, minutes) in [(&DATA_AGE, row.age_minutes), (&EXPECTED_AGE, row.expected_minutes)] {
+        for (metric, minutes) in [(&DATA_AGE, row.age_minutes()), (&EXPECTED_AGE, row.expected_minutes())] {
             sheet.set(metric, &[&row.product, &row.listing, &row.region], minutes.map(|minutes| minutes as f64 * 60.0));
         }
     }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::names::*;
 use super::recorder::MetricSet;
 use super::{cost, delivery, signals};
-use crate::analysis::{Consumer, Movement, Product, Snapshot};
+use crate::analysis::{Consumer, Movement, Snapshot};
 use crate::config::MetricsSettings;
 use crate::domain::{Period, Status};
 use crate::support::format;
@@ -43,7 +43,7 @@ fn usage(metrics: &MetricSet, snapshot: &Snapshot) {
     for status in Status::ALL {
         metrics.set(&CONSUMERS, &[status.name()], snapshot.consumers.with_status(status).count() as f64);
     }
-    for (period, totals) in Period::ALL.into_iter().zip(snapshot.totals) {
+    for (period, totals) in Period::ALL.into_iter().zip(*snapshot.periods) {
         metrics.set(&ACTIVE_OVERALL, &[period.name()], totals.consumers as f64);
         metrics.set(&ACTIVE_DATES_OVERALL, &[period.name()], totals.days as f64);
         metrics.set(&QUERIES_OVERALL, &[period.name()], totals.queries as f64);
@@ -60,18 +60,16 @@ fn usage(metrics: &MetricSet, snapshot: &Snapshot) {
     metrics.set(&PAUSED, &["held"], snapshot.consumers.iter().filter(|row| row.held_until.is_some()).count() as f64);
     metrics.set(&OUTAGES, &[], snapshot.alert_input.outages.len() as f64);
 
-    let uses = snapshot.consumers.iter().flat_map(|consumer| &consumer.products);
-    let statuses = uses.counts_by(|usage| (usage.product.as_deref().unwrap_or_default(), usage.status()));
-    for Product { row, totals, .. } in &snapshot.products {
+    for product in snapshot.products.iter() {
         for status in Status::ALL {
-            let consumers = statuses.get(&(row.product.as_str(), status)).copied().unwrap_or(0);
-            metrics.set(&PRODUCT_CONSUMERS, &[&row.product, status.name()], consumers as f64);
+            metrics.set(&PRODUCT_CONSUMERS, &[&product.name, status.name()], product.with_status(status) as f64);
         }
-        for (period, totals) in Period::ALL.into_iter().zip(totals) {
-            let labels = [row.product.as_str(), period.name()];
-            metrics.set(&ACTIVE, &labels, totals.consumers as f64);
-            metrics.set(&ACTIVE_DATES, &labels, totals.days as f64);
-            metrics.set(&QUERIES, &labels, totals.queries as f64);
+        for period in Period::ALL {
+            let labels = [product.name.as_str(), period.name()];
+            let activity = product.during(period).now;
+            metrics.set(&ACTIVE, &labels, activity.consumers as f64);
+            metrics.set(&ACTIVE_DATES, &labels, activity.days as f64);
+            metrics.set(&QUERIES, &labels, activity.queries as f64);
         }
     }
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::amounts::{self, AmountText};
 use super::risk;
 use super::text::name;
-use crate::analysis::{Consumer, Movement, Snapshot, WeekRow};
+use crate::analysis::{Consumer, Movement, Snapshot, Week};
 use crate::domain::{Period, Status};
 use crate::support::format::{self, count, counted, date};
 
@@ -43,22 +43,22 @@ fn named<'a>(consumers: impl Iterator<Item = &'a Consumer>) -> String {
     )
 }
 
-fn activity(week: &WeekRow, before: Option<&WeekRow>) -> String {
-    let (active, ending) = (week.active_consumers, date(week.week_ending));
-    if week.unread_days > 0 {
+fn activity(week: &Week, before: Option<&Week>) -> String {
+    let (active, ending) = (week.totals.now.consumers, date(week.days.last));
+    if week.totals.now.unread_days > 0 {
         let (active, unread) =
-            (format!("{} {}", counted(active, "consumer"), were(active)), counted(week.unread_days, "day"));
+            (format!("{} {}", counted(active, "consumer"), were(active)), counted(week.totals.now.unread_days, "day"));
         return format!(
             "At least {active} active in the week to {ending}, of which {unread} {} never read.",
-            were(week.unread_days)
+            were(week.totals.now.unread_days)
         );
     }
-    let change = before.map_or_else(String::new, |before| match active.cmp(&before.active_consumers) {
-        Ordering::Greater => format!(", {} more than the week before", count(active - before.active_consumers)),
-        Ordering::Less => format!(", {} fewer than the week before", count(before.active_consumers - active)),
+    let change = before.map_or_else(String::new, |before| match active.cmp(&before.totals.now.consumers) {
+        Ordering::Greater => format!(", {} more than the week before", count(active - before.totals.now.consumers)),
+        Ordering::Less => format!(", {} fewer than the week before", count(before.totals.now.consumers - active)),
         Ordering::Equal => ", as many as the week before".to_owned(),
     });
-    let days = counted(week.active_days, "active day");
+    let days = counted(week.totals.now.days, "active day");
     format!(
         "{} {} active in the week to {ending}{change}, with {days} in all.",
         counted(active, "consumer"),
@@ -66,9 +66,9 @@ fn activity(week: &WeekRow, before: Option<&WeekRow>) -> String {
     )
 }
 
-fn movement(snapshot: &Snapshot, week: &WeekRow) -> String {
+fn movement(snapshot: &Snapshot, week: &Week) -> String {
     let some = |number: u64| if number == 0 { "none".to_owned() } else { count(number) };
-    let arrived = match week.first_seen {
+    let arrived = match week.totals.seen(Movement::FirstSeen) {
         0 => "No consumer was seen for the first time".to_owned(),
         first => format!(
             "{} {} seen for the first time ({})",
@@ -79,8 +79,8 @@ fn movement(snapshot: &Snapshot, week: &WeekRow) -> String {
     };
     format!(
         "{arrived}, {} returned after a week or more away, and {} lapsed from the week before.",
-        some(week.returned),
-        some(week.lapsed)
+        some(week.totals.seen(Movement::Returned)),
+        some(week.totals.seen(Movement::Lapsed))
     )
 }
 
@@ -136,14 +136,15 @@ fn delivery(snapshot: &Snapshot) -> Option<String> {
 }
 
 fn reach(snapshot: &Snapshot) -> Option<String> {
-    let product = &snapshot.products.first().filter(|product| product.row.active_consumers_28d > 0)?.row;
-    let object = snapshot.objects.iter().find(|object| object.product == product.product && object.consumers_28d > 0);
+    let product = snapshot.products.first()?;
+    let reached = Some(product.during(Period::FourWeeks).now.consumers).filter(|consumers| *consumers > 0)?;
+    let object = snapshot.recent_objects.iter().find(|object| object.product == product.name);
     let object =
-        object.map(|object| format!(", and {} of them read {}", count(object.consumers_28d), name(&object.object)));
+        object.map(|object| format!(", and {} of them read {}", count(object.consumers), name(&object.object)));
     Some(format!(
         "{} reached {} in 28 days{}.",
-        name(&product.product),
-        counted(product.active_consumers_28d, "consumer"),
+        name(&product.name),
+        counted(reached, "consumer"),
         object.unwrap_or_default()
     ))
 }

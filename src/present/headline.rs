@@ -6,7 +6,7 @@ use super::amounts::{AmountText, only_in};
 use super::measure::CostMeasure;
 use super::tile::{MORE_IS_BAD, MORE_IS_GOOD, Tile, change};
 use super::tone::Tone;
-use crate::analysis::{Amount, DataWindow, RECENT_WEEKS, Snapshot, WeekRow};
+use crate::analysis::{Amount, DataWindow, RECENT_WEEKS, Snapshot, Week};
 use crate::domain::Status;
 use crate::support::format;
 
@@ -19,11 +19,11 @@ pub fn tiles(snapshot: &Snapshot) -> Vec<Tile> {
     usage.chain(cost_window.map(|data_window| cost(snapshot, data_window))).collect()
 }
 
-fn usage(snapshot: &Snapshot, week: &WeekRow) -> [Tile; 4] {
+fn usage(snapshot: &Snapshot, week: &Week) -> [Tile; 4] {
     let before = snapshot.comparable_week();
-    let tile = |label, figure: fn(&WeekRow) -> u64, tones| {
+    let tile = |label, figure: fn(&Week) -> u64, tones| {
         let whole = |count| format::decimal(count, 0);
-        let value = Amount::counted(figure(week), week.unread_days == 0).written(whole);
+        let value = Amount::counted(figure(week), week.is_whole()).written(whole);
         let detail =
             before.map_or_else(|| NO_COMPARISON.to_owned(), |before| format!("from {}", format::count(figure(before))));
         Tile {
@@ -35,14 +35,14 @@ fn usage(snapshot: &Snapshot, week: &WeekRow) -> [Tile; 4] {
     let [dormant, declining] = [Status::Dormant, Status::Declining]
         .map(|status| format::count(snapshot.consumers.with_status(status).count()));
     [
-        tile("Active consumers", |week| week.active_consumers, MORE_IS_GOOD),
-        tile("Active days", |week| week.active_days, MORE_IS_GOOD),
+        tile("Active consumers", |week| week.totals.now.consumers, MORE_IS_GOOD),
+        tile("Active days", |week| week.totals.now.days, MORE_IS_GOOD),
         Tile::new(
             if week.uninstalled > 0 { "Went quiet or uninstalled" } else { "Went quiet" },
             format::count(snapshot.consumers.went_quiet().count() as u64 + week.uninstalled),
             format!("In all, {dormant} dormant and {declining}\u{a0}declining"),
         ),
-        tile("Queries", |week| week.queries, [Tone::Plain; 2]),
+        tile("Queries", |week| week.totals.now.queries, [Tone::Plain; 2]),
     ]
 }
 

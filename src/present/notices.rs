@@ -5,15 +5,22 @@ use std::fmt::{self, Display, Formatter};
 use super::signals;
 use super::text::span;
 use crate::analysis::{Notice, ProviderGap, Remark, Warning};
-use crate::domain::{View, Window};
+use crate::domain::{CalendarPeriod, View, Window};
 use crate::support::format::{capitalised, counted, date, list};
+use chrono::NaiveDate;
 
 impl Display for Notice {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Warning(notice) => out.write_str(&warning(notice)),
+            Self::Warning(warning) => warning.fmt(out),
             Self::Note(notice) => out.write_str(&remark(notice)),
         }
+    }
+}
+
+impl Display for Warning {
+    fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
+        out.write_str(&warning(self))
     }
 }
 
@@ -35,6 +42,14 @@ fn warning(warning: &Warning) -> String {
     match warning {
         Warning::NoData(today) => {
             format!("No data up to {}. Run `sharepulse collect` or `sharepulse import`.", date(*today))
+        }
+        Warning::NoUsageUpTo(today) => {
+            format!("No usage up to {}. Run `sharepulse collect` or `sharepulse import`.", date(*today))
+        }
+        Warning::UnsettledPeriod { period, views, settled } => unsettled(*period, views, *settled),
+        Warning::UnreadInPeriod { period, view, days, providers } => unread_in(*period, *view, *days, providers),
+        Warning::UnreadCharges(period) => {
+            format!("{} was not read on every day of {}, so charges may be missing.", View::Revenue, period.in_words())
         }
         Warning::NoUsage => {
             format!("{} has not been read, so usage is unknown and no region can be called idle.", View::Access)
@@ -75,6 +90,27 @@ fn warning(warning: &Warning) -> String {
             format!("The last good roster is shown, and no alert is raised until it is mended: {error}.")
         }
     }
+}
+
+fn unsettled(period: CalendarPeriod, views: &[View], settled: NaiveDate) -> String {
+    format!(
+        "{} has not settled: {} figures stop on {}, and are set against the whole of {}.",
+        period.in_words(),
+        list(views.iter().map(|view| view.subject()), 2),
+        date(settled),
+        period.previous().in_words(),
+    )
+}
+
+fn unread_in(period: CalendarPeriod, view: View, days: u64, providers: &[String]) -> String {
+    let whose = if providers.is_empty() { String::new() } else { format!(", for provider {}", list(providers, 5)) };
+    format!(
+        "{} was not read on {} of {}{whose}. Those days are unknown, so that {}’s totals are lower bounds.",
+        capitalised(view.subject()),
+        counted(days, "day"),
+        period.in_words(),
+        period.unit(),
+    )
 }
 
 fn remark(remark: &Remark) -> String {

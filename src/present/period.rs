@@ -3,22 +3,22 @@
 use super::amounts::{AmountText, only_in, what_it_lacks};
 use super::tile::{MORE_IS_BAD, MORE_IS_GOOD, Tile, change};
 use super::tone::Tone;
-use crate::analysis::{Amount, Gap, Margin, Review};
+use crate::analysis::{Activity, Amount, Gap, Margin, Movement, Review};
 use crate::support::format::{self, count, counted};
 
 /// A change is shown only between two figures that lack nothing.
 pub fn tiles(review: &Review) -> Vec<Tile> {
     let mut tiles = Vec::new();
-    if let Some(all) = review.usage.as_ref().map(|usage| &usage.overall) {
-        let counts = [
-            ("Active consumers", [Some(all.active_consumers), all.previous_active_consumers]),
-            ("Queries", [Some(all.queries), all.previous_queries]),
-        ];
-        for (label, counts) in counts {
-            let figures = [0, 1].map(|period| {
-                let count = counts[period].map(|count| Amount::exact(count as f64)).unwrap_or_default();
-                count.lacking(Gap::UnreadUsage.when(review.lacks_usage[period]))
-            });
+    if let Some(all) = review.usage.as_ref().map(|usage| usage.overall.totals) {
+        let counted = |count: fn(Activity) -> u64| {
+            let amount = |activity: Activity| {
+                Amount::exact(count(activity) as f64).lacking(Gap::UnreadUsage.when(activity.unread_days > 0))
+            };
+            [amount(all.now), all.previous().map(amount).unwrap_or_default()]
+        };
+        for (label, figures) in
+            [("Active consumers", counted(|all| all.consumers)), ("Queries", counted(|all| all.queries))]
+        {
             let tile = tile(review, label, figures, &|figure| format::decimal(figure, 0), MORE_IS_GOOD);
             tiles.push(Tile { change: tile.change.filter(|_| review.is_usage_comparable), ..tile });
         }
@@ -105,32 +105,30 @@ fn revenue_tile(review: &Review) -> Tile {
 
 pub fn sentences(review: &Review) -> Vec<String> {
     let (mut sentences, before) = (Vec::new(), review.period.previous().in_words());
-    if let Some(all) = review.usage.as_ref().map(|usage| &usage.overall) {
+    if let Some(all) = review.usage.as_ref().map(|usage| usage.overall.totals) {
         let so_far = if review.is_over { "" } else { " so far" };
         sentences.push(format!(
             "{}{} queried in {}{so_far}.",
-            if review.lacks_usage[0] { "At least " } else { "" },
-            counted(all.active_consumers, "consumer"),
+            if all.now.unread_days > 0 { "At least " } else { "" },
+            counted(all.now.consumers, "consumer"),
             review.period.in_words()
         ));
-        sentences.extend(all.arrived.zip(all.new).map(|(arrived, new)| {
-            format!(
+        if let Some((new, returned)) = all.moved(Movement::FirstSeen).zip(all.moved(Movement::Returned)) {
+            sentences.push(format!(
                 "{} of them had no query in {before}: {} new, and {} back after a pause.",
-                count(arrived),
+                count(new + returned),
                 count(new),
-                count(arrived - new)
-            )
-        }));
-        sentences.extend(all.left.zip(all.previous_active_consumers).zip(all.retention).map(
-            |((left, then), retention)| {
-                format!(
-                    "Of {before}’s {}, {} had no query{so_far}, which is a retention of {}.",
-                    count(then),
-                    count(left),
-                    format::percent(retention)
-                )
-            },
-        ));
+                count(returned)
+            ));
+        }
+        if let Some((left, retention)) = all.moved(Movement::Lapsed).zip(all.retention()) {
+            sentences.push(format!(
+                "Of {before}’s {}, {} had no query{so_far}, which is a retention of {}.",
+                count(all.before.consumers),
+                count(left),
+                format::percent(retention)
+            ));
+        }
     }
     if let Some(margin) = &review.margin {
         let losing = margin.regions.iter().filter(|sum| sum.margin.pays_for_itself() == Ok(false));

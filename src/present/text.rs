@@ -1,5 +1,6 @@
 //! Names and spans of days, as every output writes them.
 
+use crate::analysis::FunnelScope;
 use crate::domain::Window;
 use crate::support::format;
 
@@ -16,4 +17,13 @@ pub fn name(text: &str) -> String {
 /// A name within a sentence or a message.
 pub fn short_name(text: &str) -> String {
     format::one_line(text, 80)
+}
+
+pub fn funnel_scope(scope: &FunnelScope) -> &str {
+    match scope {
+        FunnelScope::Customers => "Customers",
+        FunnelScope::InternalTeams => "Internal teams",
+        FunnelScope::Everyone => "All consumers",
+        FunnelScope::Product(name) => name,
+    }
 }

@@ -8,10 +8,10 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::tables::{CONSUMER_STATUS, DAILY_COST, DAILY_USAGE, PublishedTable, SIGNALS};
 use crate::analysis::daily::Daily;
-use crate::analysis::record::{Cell, Record};
-use crate::analysis::{DataWindow, Snapshot};
+use crate::analysis::{Analysis, Consumers, DataWindow, DeliveryChecks};
 use crate::domain::Window;
 use crate::present::tables::priced;
+use crate::present::tables::record::{Cell, Record};
 use crate::present::tables::{consumer_row, signal_rows};
 use crate::store::CollectionRecord;
 use crate::support::error::{Error, Result};
@@ -28,29 +28,33 @@ pub(super) struct DayChecksum {
 }
 
 pub(crate) struct Content<'a> {
-    pub snapshot: &'a Snapshot,
-    daily: Daily<'a>,
+    pub(super) consumers: &'a Consumers,
+    checks: &'a DeliveryChecks,
+    pub(super) daily: Daily<'a>,
     pub runs: Vec<CollectionRecord>,
     /// Each restated table that there is data for, with every day that the store can speak for.
     pub(super) parts: Vec<(&'static PublishedTable, BTreeMap<NaiveDate, DayChecksum>)>,
 }
 
 impl<'a> Content<'a> {
-    pub fn of(snapshot: &'a Snapshot, daily: Daily<'a>, runs: Vec<CollectionRecord>) -> Result<Self> {
-        let mut content = Self { snapshot, daily, runs, parts: Vec::new() };
+    pub fn of(analysis: &'a Analysis<'_>, runs: Vec<CollectionRecord>) -> Result<Self> {
+        let consumers = analysis.consumers()?;
+        let usage = consumers.data_window.as_ref();
+        let mut content =
+            Self { consumers, checks: analysis.delivery()?, daily: analysis.daily(), runs, parts: Vec::new() };
 
         let covered =
             |data_window: &DataWindow| data_window.coverage.runs().iter().flat_map(|run| run.days()).collect_vec();
         let tables = [
-            (&DAILY_USAGE, snapshot.usage.as_ref().map(covered)),
-            (&DAILY_COST, snapshot.cost.as_ref().map(covered)),
-            (&CONSUMER_STATUS, snapshot.usage.as_ref().map(|usage| vec![usage.settled])),
-            (&SIGNALS, snapshot.usage.as_ref().map(|usage| vec![usage.settled])),
+            (&DAILY_USAGE, usage.map(covered)),
+            (&DAILY_COST, analysis.costs()?.data_window.as_ref().map(covered)),
+            (&CONSUMER_STATUS, usage.map(|usage| vec![usage.settled])),
+            (&SIGNALS, usage.map(|usage| vec![usage.settled])),
         ];
         for (table, days) in tables.into_iter().filter_map(|(table, days)| Some((table, days?))) {
             let mut parts: BTreeMap<NaiveDate, DayChecksum> =
                 days.into_iter().map(|day| (day, DayChecksum::default())).collect();
-            content.each_row(table, Window::through(snapshot.today), &mut |day, cells| {
+            content.each_row(table, Window::through(analysis.today), &mut |day, cells| {
                 let part = parts.entry(day).or_default();
                 *part = DayChecksum {
                     rows: part.rows + 1,
@@ -70,19 +74,19 @@ impl<'a> Content<'a> {
         within: Window,
         take: &mut dyn FnMut(NaiveDate, RowTexts) -> Result<()>,
     ) -> Result<()> {
-        let (daily, snapshot) = (Daily { within, ..self.daily }, self.snapshot);
-        match (table.name, &snapshot.usage) {
+        let daily = Daily { within, ..self.daily };
+        match (table.name, &self.consumers.data_window) {
             (name, _) if name == DAILY_USAGE.name => {
                 daily.usage(&mut |rows| hand_over(table, rows, |row| row.date, take))
             }
-            (name, _) if name == DAILY_COST.name => {
-                daily.cost(&mut |rows| hand_over(table, priced(rows, &snapshot.currency), |row| row.date, take))
-            }
+            (name, _) if name == DAILY_COST.name => daily.cost(&mut |rows| {
+                hand_over(table, priced(rows, daily.inputs.config.pricing.currency()), |row| row.date, take)
+            }),
             (name, Some(usage)) if name == SIGNALS.name => {
-                hand_over(table, signal_rows(&snapshot.consumers, &snapshot.delivery), |_| usage.settled, take)
+                hand_over(table, signal_rows(self.consumers, self.checks), |_| usage.settled, take)
             }
             (_, Some(usage)) => {
-                let rows = snapshot.consumers.iter().map(|consumer| consumer_row(consumer, &snapshot.delivery));
+                let rows = self.consumers.iter().map(|consumer| consumer_row(consumer, self.checks));
                 hand_over(table, rows, |_| usage.settled, take)
             }
             (_, None) => Ok(()),

@@ -5,7 +5,7 @@ use chrono::{DateTime, SecondsFormat, TimeDelta, Utc};
 use super::content::RowTexts;
 use super::remote::Remote;
 use super::tables::DAILY_USAGE;
-use crate::analysis::Snapshot;
+use crate::analysis::Consumers;
 use crate::domain::Status;
 use crate::present::reasons;
 use crate::store::CollectionRecord;
@@ -20,8 +20,8 @@ fn in_order(at: DateTime<Utc>, previous: Option<DateTime<Utc>>) -> DateTime<Utc>
     previous.map_or(at, |previous| at.max(previous + TimeDelta::milliseconds(1)))
 }
 
-pub(super) fn status_changes(snapshot: &Snapshot, remote: &Remote, now: DateTime<Utc>) -> Vec<RowTexts> {
-    let Some(usage) = &snapshot.usage else { return Vec::new() };
+pub(super) fn status_changes(consumers: &Consumers, remote: &Remote, now: DateTime<Utc>) -> Vec<RowTexts> {
+    let Some(usage) = &consumers.data_window else { return Vec::new() };
     let at = timestamp(in_order(now, remote.last_change));
     let change = |consumer: &str, name: &str, status: Option<&str>, reason: &str| {
         let previous = remote.statuses.get(consumer).and_then(|(_, status)| status.as_deref());
@@ -31,13 +31,11 @@ pub(super) fn status_changes(snapshot: &Snapshot, remote: &Remote, now: DateTime
     };
     // A store that begins later than the published usage has not seen those who stopped before it.
     let is_younger = remote.counts[DAILY_USAGE.name].keys().next().is_some_and(|first| *first < usage.span.first);
-    let current = snapshot
-        .consumers
+    let current = consumers
         .iter()
         .filter(|row| !is_younger || row.status() != Status::NeverActivated || !remote.statuses.contains_key(&row.id))
         .filter_map(|row| change(&row.id, &row.name, Some(row.status().name()), &reasons::of_use(row, &row.overall)));
-    let gone =
-        remote.statuses.iter().filter(|(consumer, _)| !is_younger && snapshot.consumers.by_id(consumer).is_none());
+    let gone = remote.statuses.iter().filter(|(consumer, _)| !is_younger && consumers.by_id(consumer).is_none());
     current
         .chain(
             gone.filter_map(|(consumer, (name, _))| {

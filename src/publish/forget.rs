@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::tables::{OF_CONSUMERS, sql};
-use crate::analysis::Snapshot;
+use crate::analysis::Consumers;
 use crate::config::SchemaName;
 use crate::facts::Forgotten;
 use crate::snowflake::Session;
@@ -15,16 +15,14 @@ pub(crate) fn remove_forgotten(
     session: &mut Session,
     schema: &SchemaName,
     forgotten: &Forgotten,
-    snapshot: &Snapshot,
+    consumers: &Consumers,
 ) -> Result<()> {
     for table in OF_CONSUMERS.into_iter().filter(|_| !forgotten.is_empty()) {
         let statement = |name| sql(name, schema).replace("{table}", table.name);
         let named = session.list(&statement("consumers"), &[], |row| row.text("CONSUMER").map(str::to_owned))?;
         // The roster may have given their id to another customer.
-        let theirs = named
-            .into_iter()
-            .filter(|id| forgotten.has_consumer(id) && snapshot.consumers.by_id(id).is_none())
-            .collect_vec();
+        let theirs =
+            named.into_iter().filter(|id| forgotten.has_consumer(id) && consumers.by_id(id).is_none()).collect_vec();
         if !theirs.is_empty() {
             let deleted = session.execute(&statement("clear consumers"), &[serde_json::to_string(&theirs)?]);
             let grant =

@@ -18,12 +18,13 @@ use crate::support::error::{Context, Error, ErrorKind, Result};
 use crate::support::format::{self, counted};
 
 pub(crate) fn load(session: &mut Session, schema: &SchemaName, content: &Content<'_>) -> Result<()> {
-    let snapshot = content.snapshot;
+    let today = content.daily.today;
     let remote = Remote::read(session, schema, content.runs.iter().map(run_id).min().unwrap_or_default())?;
-    if let Some(last) = remote.last().filter(|last| clock::goes_back(snapshot.today, *last)) {
-        return Err(Error::new(format!("publish last ran for {last}, and {} is before that", snapshot.today)).hint(
-            format!("if that date was a mistake: DELETE FROM {schema}.{} WHERE table_name = '{LAST}';", STATE.name),
-        ));
+    if let Some(last) = remote.last().filter(|last| clock::goes_back(today, *last)) {
+        return Err(Error::new(format!("publish last ran for {last}, and {} is before that", today)).hint(format!(
+            "if that date was a mistake: DELETE FROM {schema}.{} WHERE table_name = '{LAST}';",
+            STATE.name
+        )));
     }
     let now = snowflake::clock(session)?;
     let restated = content.parts.iter().map(|(table, checksums)| RestatedTable {
@@ -33,14 +34,14 @@ pub(crate) fn load(session: &mut Session, schema: &SchemaName, content: &Content
     });
     let restated = restated.filter(|restated| !restated.days.is_empty()).collect_vec();
     let events = [
-        (&STATUS_CHANGES, status_changes(snapshot, &remote, now)),
+        (&STATUS_CHANGES, status_changes(content.consumers, &remote, now)),
         (&COLLECTION_RUNS, runs(&content.runs, &remote, now)),
     ];
-    if restated.is_empty() && events.iter().all(|(_, rows)| rows.is_empty()) && remote.last() == Some(snapshot.today) {
+    if restated.is_empty() && events.iter().all(|(_, rows)| rows.is_empty()) && remote.last() == Some(today) {
         tracing::info!("{schema} is up to date");
         return Ok(());
     }
-    let this_publish = [LAST.to_owned(), snapshot.today.to_string(), timestamp(now)];
+    let this_publish = [LAST.to_owned(), today.to_string(), timestamp(now)];
     let state =
         restated.iter().flat_map(RestatedTable::state_rows).chain([this_publish]).map(|row| row.map(Some).into());
 

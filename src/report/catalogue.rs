@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::grid::{Grid, GridCell};
-use crate::analysis::{Product, RECENT_WEEKS, Snapshot};
-use crate::domain::Period;
+use crate::analysis::{ObjectUse, RECENT_WEEKS, Snapshot};
+use crate::domain::{Period, Status};
 use crate::present::text::name;
 use crate::support::format;
 
@@ -20,60 +20,35 @@ pub(super) struct Catalogue {
 
 impl Catalogue {
     pub fn of(snapshot: &Snapshot) -> Self {
-        let active = snapshot.totals[Period::FourWeeks as usize].consumers as f64;
+        let active = snapshot.periods[Period::FourWeeks as usize].consumers as f64;
         let reach = |consumers: u64| GridCell::bar(format::count(consumers), consumers as f64, active);
-        let ranked = |subject| [(subject, ""), ("Consumers", "bar"), ("Queries", "num")];
-        let all_queries: u64 = snapshot.query_types.iter().map(|row| row.queries_28d).sum();
+        let headings = |subject| [(subject, ""), ("Consumers", "bar"), ("Queries", "num")];
+        let row = |name, reads: &ObjectUse| vec![name, reach(reads.consumers), GridCell::count(reads.queries)];
         Self {
             products: products(snapshot, &reach),
-            objects: Grid::of(
-                &ranked("Object"),
-                &snapshot.objects[..snapshot.objects.partition_point(|row| row.consumers_28d > 0)],
-                RANKED,
-                "objects",
-                |row| {
-                    vec![
-                        GridCell::named(&row.object, &row.product),
-                        reach(row.consumers_28d),
-                        GridCell::count(row.queries_28d),
-                    ]
-                },
-            ),
-            columns: Grid::of(
-                &ranked("Column"),
-                &snapshot.columns[..snapshot.columns.partition_point(|row| row.consumers_28d > 0)],
-                RANKED,
-                "columns",
-                |row| {
-                    let place = format!("{} · {}", row.object, row.product);
-                    vec![
-                        GridCell::named(&row.column, &place),
-                        reach(row.consumers_28d),
-                        GridCell::count(row.queries_28d),
-                    ]
-                },
-            ),
-            query_types: Grid::of(
-                &[("Query type", ""), ("Share of queries", "bar"), ("Consumers", "num")],
-                &snapshot.query_types,
-                RANKED,
-                "query-types",
-                |row| {
-                    let kind = match row.query_type.as_deref() {
-                        None => "Not given".to_owned(),
-                        Some("<redacted>") => "Other, or not disclosed".to_owned(),
-                        Some(kind) => name(kind),
-                    };
-                    let share = row.queries_28d as f64 / all_queries as f64;
-                    vec![
-                        GridCell::Text(kind),
-                        GridCell::bar(format::percent(share), share, 1.0),
-                        GridCell::count(row.consumers_28d),
-                    ]
-                },
-            ),
+            objects: Grid::of(&headings("Object"), &snapshot.recent_objects, RANKED, "objects", |reads| {
+                row(GridCell::named(&reads.object, &reads.product), reads)
+            }),
+            columns: Grid::of(&headings("Column"), &snapshot.recent_columns, RANKED, "columns", |reads| {
+                row(GridCell::named(&reads.column, &format!("{} · {}", reads.object, reads.product)), reads)
+            }),
+            query_types: query_types(snapshot),
         }
     }
+}
+
+fn query_types(snapshot: &Snapshot) -> Grid {
+    let all_queries: u64 = snapshot.query_types.iter().map(|kind| kind.queries).sum();
+    let columns = [("Query type", ""), ("Share of queries", "bar"), ("Consumers", "num")];
+    Grid::of(&columns, &snapshot.query_types, RANKED, "query-types", |kind| {
+        let label = match kind.name.as_deref() {
+            None => "Not given".to_owned(),
+            Some("<redacted>") => "Other, or not disclosed".to_owned(),
+            Some(given) => name(given),
+        };
+        let share = kind.queries as f64 / all_queries as f64;
+        vec![GridCell::Text(label), GridCell::bar(format::percent(share), share, 1.0), GridCell::count(kind.consumers)]
+    })
 }
 
 fn products(snapshot: &Snapshot, reach: &dyn Fn(u64) -> GridCell) -> Grid {
@@ -87,18 +62,19 @@ fn products(snapshot: &Snapshot, reach: &dyn Fn(u64) -> GridCell) -> Grid {
         ("Queries", "num wide"),
         ("Dormant", "num wide"),
     ];
-    let is_comparable = snapshot.comparable_week().is_some();
     let read = snapshot.whole_weeks().len().min(RECENT_WEEKS);
-    Grid::of(&columns, &snapshot.products, PRODUCTS, "products", |Product { row, weeks, .. }| {
+    Grid::of(&columns, &snapshot.products, PRODUCTS, "products", |product| {
+        let week = product.during(Period::Week);
+        let four_weeks = product.during(Period::FourWeeks).now;
         vec![
-            GridCell::named(&row.product, &format!("{} ever", format::counted(row.consumers, "consumer"))),
-            reach(row.active_consumers_28d),
-            GridCell::count(row.active_consumers_7d),
-            GridCell::maybe(is_comparable.then(|| format::count(row.active_consumers_previous_7d))),
-            GridCell::spark(&weeks[RECENT_WEEKS - read..].iter().map(|&active| active as f64).collect_vec()),
-            GridCell::count(row.active_days_28d),
-            GridCell::count(row.queries_28d),
-            GridCell::count(row.dormant),
+            GridCell::named(&product.name, &format!("{} ever", format::counted(product.consumers, "consumer"))),
+            reach(four_weeks.consumers),
+            GridCell::count(week.now.consumers),
+            GridCell::maybe(snapshot.comparable_week().map(|_| format::count(week.before.consumers))),
+            GridCell::spark(&product.weeks.iter().tail(read).map(|&active| active as f64).collect_vec()),
+            GridCell::count(four_weeks.days),
+            GridCell::count(four_weeks.queries),
+            GridCell::count(product.with_status(Status::Dormant)),
         ]
     })
 }

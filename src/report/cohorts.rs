@@ -1,10 +1,10 @@
 //! Retention cohorts, by calendar month.
 
-use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::text::where_to_find;
-use crate::analysis::{CohortRow, Snapshot};
+use crate::analysis::{Retention, Snapshot};
+use crate::domain::CalendarPeriod;
 use crate::support::format;
 
 /// A year of history touches thirteen.
@@ -20,10 +20,10 @@ pub(super) struct Cohort {
     pub name: String,
     pub size: String,
     /// Nothing for the months before the cohort's own, and for those that were never read.
-    pub cells: Vec<Option<Retention>>,
+    pub cells: Vec<Option<CohortCell>>,
 }
 
-pub(super) struct Retention {
+pub(super) struct CohortCell {
     pub share: String,
     /// From 0 to 7, as in the heat map.
     pub shade: u8,
@@ -33,22 +33,16 @@ pub(super) struct Retention {
 
 impl Cohorts {
     pub fn of(snapshot: &Snapshot) -> Self {
-        let all = snapshot.cohorts.iter().map(|row| row.month.as_str()).sorted().dedup().collect_vec();
+        let all = snapshot.cohorts.iter().map(|row| row.period).sorted().dedup().collect_vec();
         let months = &all[all.len().saturating_sub(MONTHS)..];
-        let is_shown = |rows: &&[CohortRow]| rows[0].cohort.as_deref().is_none_or(|cohort| months.contains(&cohort));
-        let cohort = |rows: &[CohortRow]| Cohort {
-            name: rows[0]
-                .cohort
-                .as_deref()
-                .map_or_else(|| "There at the start".to_owned(), |month| written(month, "%b %Y")),
+        let is_shown = |rows: &&[Retention]| rows[0].cohort.is_none_or(|cohort| months.contains(&cohort));
+        let cohort = |rows: &[Retention]| Cohort {
+            name: rows[0].cohort.map_or_else(|| "There at the start".to_owned(), |month| written(month, "%b %Y")),
             size: format::count(rows[0].consumers),
-            cells: months
-                .iter()
-                .map(|month| rows.iter().find(|row| row.month == *month && row.is_known()).map(Retention::of))
-                .collect(),
+            cells: months.iter().map(|month| CohortCell::of(rows.iter().find(|row| row.period == *month)?)).collect(),
         };
         Self {
-            months: months.iter().map(|month| written(month, "%b ’%y")).collect(),
+            months: months.iter().map(|month| written(*month, "%b ’%y")).collect(),
             rows: snapshot.cohorts.chunk_by(|a, b| a.cohort == b.cohort).filter(is_shown).map(cohort).collect(),
             left_out: (all.len() > MONTHS)
                 .then(|| format!("Earlier months are left out. {}", where_to_find("cohorts"))),
@@ -56,22 +50,23 @@ impl Cohorts {
     }
 }
 
-impl Retention {
-    fn of(row: &CohortRow) -> Self {
-        Self {
-            share: format::percent(row.retention),
-            shade: (row.retention * row.retention * 7.0).ceil() as u8,
+impl CohortCell {
+    fn of(row: &Retention) -> Option<Self> {
+        let share = row.share()?;
+        Some(Self {
+            share: format::percent(share),
+            shade: (share * share * 7.0).ceil() as u8,
             title: format!(
                 "{} of {} active in {}",
-                format::count(row.active_consumers),
+                format::count(row.active()?),
                 format::count(row.consumers),
-                written(&row.month, "%B %Y")
+                row.period.in_words()
             ),
-            is_complete: row.complete,
-        }
+            is_complete: row.is_complete,
+        })
     }
 }
 
-fn written(month: &str, format: &str) -> String {
-    format!("{month}-01").parse::<NaiveDate>().map_or_else(|_| month.to_owned(), |day| day.format(format).to_string())
+fn written(month: CalendarPeriod, format: &str) -> String {
+    month.window().first.format(format).to_string()
 }

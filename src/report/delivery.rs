@@ -116,7 +116,7 @@ fn freshness(snapshot: &Snapshot) -> Grid {
         ("Age, at least", "num"),
     ];
     Grid::of(&columns, &snapshot.delivery.freshness, REGIONS, "freshness", |row| {
-        let age = match (row.age_minutes, row.expected_minutes) {
+        let age = match (row.age_minutes(), row.expected_minutes()) {
             (None, _) => GridCell::Pill("Not known".to_owned(), Tone::Plain),
             (Some(0), Some(0)) => GridCell::Pill("Live".to_owned(), Tone::Good),
             (Some(age), None) => GridCell::Pill(written(age), Tone::Plain),
@@ -124,7 +124,7 @@ fn freshness(snapshot: &Snapshot) -> Grid {
                 GridCell::Pill(written(age), if age > expected { Tone::Warn } else { Tone::Good })
             }
         };
-        let figures = [row.target_lag_minutes, row.refresh_interval_minutes, row.expected_minutes]
+        let figures = [row.target_lag_minutes, row.refresh_interval_minutes, row.expected_minutes()]
             .map(|minutes| GridCell::maybe(minutes.map(written)));
         [GridCell::named(&row.region, &format!("{} · {}", row.product, row.listing))]
             .into_iter()

@@ -4,7 +4,7 @@ use askama::Template;
 
 use super::grid::Grid;
 use super::{catalogue, changes, cohorts, cost, delivery, heat, roster, signals, trend};
-use crate::analysis::{DataWindow, Depth, Notice, Snapshot};
+use crate::analysis::{DataWindow, Notice, Snapshot};
 use crate::domain::Period;
 use crate::present::text::span;
 use crate::present::{Tile, brief, headline};
@@ -19,7 +19,6 @@ pub enum Data {
 }
 
 pub fn render(snapshot: &Snapshot, data: Data) -> Result<String> {
-    snapshot.require(Depth::Full)?;
     let usage = snapshot.usage.as_ref().filter(|_| !snapshot.consumers.is_empty());
     let page = ReportPage {
         company: snapshot.company.as_deref(),

@@ -8,7 +8,7 @@ use super::margin::MarginSection;
 use super::page::Data;
 use super::sales;
 use super::text::WORKBOOK;
-use crate::analysis::{CostSplit, PeriodChange, PeriodUsage, Review};
+use crate::analysis::{CostSplit, Movement, PeriodConsumer, PeriodObject, PeriodUsage, PeriodUse, Review};
 use crate::config::Config;
 use crate::present::Tile;
 use crate::present::Tone;
@@ -53,6 +53,9 @@ struct UsageTables {
     cohorts: Grid,
     top_objects: Grid,
     unused_objects: Grid,
+    /// False if unread days may hide some.
+    knows_arrivals: bool,
+    knows_leavers: bool,
 }
 
 pub(crate) fn render_review(review: &Review, config: &Config, data: Data) -> Result<String> {
@@ -70,8 +73,8 @@ impl<'a> ReviewBody<'a> {
             review,
             sentences: period::sentences(review),
             tiles: period::tiles(review),
-            usage: review.usage.as_ref().map(|usage| UsageTables::of(review, usage, root)),
-            sales: sales::grid(&review.sales),
+            usage: review.usage.as_ref().map(|usage| UsageTables::of(usage, root)),
+            sales: sales::grid(review.usage.as_ref().map_or(&[], |usage| &usage.sales)),
             costs: costs.into_iter().filter(|(_, grid)| !grid.is_empty()).collect(),
             margin: review.margin.as_ref().map(|margin| MarginSection::of(margin, root)),
         }
@@ -83,80 +86,61 @@ fn maybe_count(figure: Option<u64>) -> GridCell {
 }
 
 impl UsageTables {
-    fn of(review: &Review, usage: &PeriodUsage, root: Option<&str>) -> Self {
-        let with = |changes: &[PeriodChange]| {
-            usage
-                .consumers
-                .iter()
-                .filter(|row| row.change.is_some_and(|change| changes.contains(&change)))
-                .collect_vec()
-        };
-        let unused = review.objects.iter().filter(|row| row.consumers == 0).collect_vec();
-        let arrivals = with(&[PeriodChange::New, PeriodChange::Returned]);
+    fn of(usage: &PeriodUsage, root: Option<&str>) -> Self {
+        let (used, unused): (Vec<_>, Vec<_>) = usage.objects.iter().partition(|object| object.reads.consumers > 0);
         Self {
             products: products(usage),
-            arrivals: Grid::of(
-                &[("Consumer", ""), ("Arrival", ""), ("Queries", "num")],
-                &arrivals,
-                LISTED,
-                WORKBOOK,
-                |row| {
-                    let (label, tone) = if row.change == Some(PeriodChange::New) {
-                        ("New", Tone::Good)
-                    } else {
-                        ("Returned", Tone::Plain)
-                    };
-                    let name = GridCell::consumer_under(
-                        root,
-                        &row.consumer,
-                        &row.name,
-                        row.owner.as_deref().unwrap_or_default(),
-                    );
-                    vec![name, GridCell::Pill(label.to_owned(), tone), GridCell::count(row.queries)]
-                },
-            ),
-            leavers: Grid::of(
-                &[("Consumer", ""), ("Last query", "num"), ("Queries before", "num")],
-                &with(&[PeriodChange::Left]),
-                LISTED,
-                WORKBOOK,
-                |row| {
-                    let name = GridCell::consumer_under(
-                        root,
-                        &row.consumer,
-                        &row.name,
-                        row.owner.as_deref().unwrap_or_default(),
-                    );
-                    vec![name, GridCell::date(row.last_seen), maybe_count(row.previous_queries)]
-                },
-            ),
+            arrivals: arrivals(usage, root),
+            leavers: leavers(usage, root),
             cohorts: cohorts(usage),
-            top_objects: top_objects(review),
-            unused_objects: Grid::of(&[("Object", ""), ("Last read", "num")], &unused, LISTED, WORKBOOK, |row| {
-                vec![GridCell::named(&row.object, &row.product), GridCell::Text(date(row.last_read))]
+            top_objects: top_objects(&used),
+            unused_objects: Grid::of(&[("Object", ""), ("Last read", "num")], &unused, LISTED, WORKBOOK, |object| {
+                vec![
+                    GridCell::named(&object.reads.object, &object.reads.product),
+                    GridCell::Text(date(object.last_read)),
+                ]
             }),
+            knows_arrivals: usage.overall.totals.arrived().is_some(),
+            knows_leavers: usage.overall.totals.moved(Movement::Lapsed).is_some(),
         }
     }
 }
 
-fn top_objects(review: &Review) -> Grid {
-    let used = review.objects.iter().filter(|row| row.consumers > 0).collect_vec();
-    let widest = used.first().map_or(0.0, |row| row.consumers as f64);
-    Grid::of(
-        &[("Object", ""), ("Consumers", "bar"), ("Before", "num wide"), ("Queries", "num")],
-        &used,
-        TOP_OBJECTS,
-        WORKBOOK,
-        |row| {
-            let reach = GridCell::bar(count(row.consumers), row.consumers as f64, widest);
-            vec![
-                GridCell::named(&row.object, &row.product),
-                reach,
-                maybe_count(row.previous_consumers),
-                GridCell::count(row.queries),
-            ]
-        },
-    )
+fn named(consumer: &PeriodConsumer, root: Option<&str>) -> GridCell {
+    GridCell::consumer_under(root, &consumer.id, &consumer.name, consumer.owner.as_deref().unwrap_or_default())
+}
+
+fn arrivals(usage: &PeriodUsage, root: Option<&str>) -> Grid {
+    let arrivals = usage.consumers.iter().filter_map(|consumer| match consumer.movement? {
+        Movement::FirstSeen => Some((consumer, ("New", Tone::Good))),
+        Movement::Returned => Some((consumer, ("Returned", Tone::Plain))),
+        Movement::Stayed | Movement::Lapsed => None,
+    });
+    let columns = [("Consumer", ""), ("Arrival", ""), ("Queries", "num")];
+    Grid::of(&columns, &arrivals.collect_vec(), LISTED, WORKBOOK, |&(consumer, arrival)| {
+        vec![named(consumer, root), GridCell::pill(arrival), GridCell::count(consumer.queries)]
+    })
+}
+
+fn leavers(usage: &PeriodUsage, root: Option<&str>) -> Grid {
+    let leavers = usage.consumers.iter().filter(|consumer| consumer.movement == Some(Movement::Lapsed)).collect_vec();
+    let columns = [("Consumer", ""), ("Last query", "num"), ("Queries before", "num")];
+    Grid::of(&columns, &leavers, LISTED, WORKBOOK, |consumer| {
+        vec![named(consumer, root), GridCell::date(consumer.last_seen), maybe_count(consumer.previous_queries)]
+    })
+}
+
+fn top_objects(used: &[&PeriodObject]) -> Grid {
+    let widest = used.first().map_or(0.0, |object| object.reads.consumers as f64);
+    let columns = [("Object", ""), ("Consumers", "bar"), ("Before", "num wide"), ("Queries", "num")];
+    Grid::of(&columns, used, TOP_OBJECTS, WORKBOOK, |PeriodObject { reads, previous_consumers, .. }| {
+        vec![
+            GridCell::named(&reads.object, &reads.product),
+            GridCell::bar(count(reads.consumers), reads.consumers as f64, widest),
+            maybe_count(*previous_consumers),
+            GridCell::count(reads.queries),
+        ]
+    })
 }
 
 fn products(usage: &PeriodUsage) -> Grid {
@@ -169,15 +153,15 @@ fn products(usage: &PeriodUsage) -> Grid {
         ("Retention", "num"),
         ("Queries", "num wide"),
     ];
-    Grid::of(&columns, &usage.products, LISTED, WORKBOOK, |row| {
+    Grid::of(&columns, &usage.products, LISTED, WORKBOOK, |PeriodUse { product, totals }| {
         vec![
-            GridCell::named(row.product.as_deref().unwrap_or_default(), ""),
-            GridCell::count(row.active_consumers),
-            maybe_count(row.previous_active_consumers),
-            maybe_count(row.arrived),
-            maybe_count(row.left),
-            GridCell::maybe(row.retention.map(format::percent)),
-            GridCell::count(row.queries),
+            GridCell::named(product.as_deref().unwrap_or_default(), ""),
+            GridCell::count(totals.now.consumers),
+            maybe_count(totals.previous().map(|before| before.consumers)),
+            maybe_count(totals.arrived()),
+            maybe_count(totals.moved(Movement::Lapsed)),
+            GridCell::maybe(totals.retention().map(format::percent)),
+            GridCell::count(totals.now.queries),
         ]
     })
 }
@@ -191,12 +175,13 @@ fn cohorts(usage: &PeriodUsage) -> Grid {
         ("Retention", "bar"),
     ];
     Grid::of(&columns, &usage.cohorts, 3 * LISTED, WORKBOOK, |row| {
+        let cohort = row.cohort.map_or_else(|| "At the start of history".to_owned(), |cohort| cohort.to_string());
         vec![
-            GridCell::named(row.cohort.as_deref().unwrap_or("At the start of history"), &row.product),
+            GridCell::named(&cohort, row.product.as_deref().unwrap_or_default()),
             GridCell::count(row.consumers),
-            maybe_count(row.previous_active_consumers),
-            GridCell::count(row.active_consumers),
-            GridCell::bar(format::percent(row.retention), row.retention, 1.0),
+            maybe_count(row.totals.previous().map(|before| before.consumers)),
+            maybe_count(row.active()),
+            row.share().map_or(GridCell::maybe(None), |share| GridCell::bar(format::percent(share), share, 1.0)),
         ]
     })
 }

@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::grid::{Grid, GridCell};
-use crate::analysis::{AccountReconciliation, AccountUse, FunnelRow, Mapping, Snapshot};
+use crate::analysis::{AccountReconciliation, AccountUse, FunnelScope, Mapping, Snapshot};
 use crate::domain::Status;
 use crate::present::reasons;
+use crate::present::text::funnel_scope;
 use crate::support::format;
 
 const SCOPES: usize = 20;
@@ -22,7 +23,7 @@ pub(super) struct Activation {
 impl Activation {
     /// Nothing if neither a roster nor installs say who should be there.
     pub fn of(snapshot: &Snapshot) -> Option<Self> {
-        if snapshot.funnel.iter().all(|row| row.entitled.is_none() && row.installed.is_none())
+        if snapshot.funnels.iter().all(|row| row.entitled.is_none() && row.installed.is_none())
             && snapshot.consumers.reconciliation.is_none()
         {
             return None;
@@ -56,14 +57,20 @@ impl Activation {
 fn funnel(snapshot: &Snapshot) -> Grid {
     let columns =
         [("Scope", ""), ("Entitled", "step"), ("Installed", "step"), ("Queried", "step"), ("Habitual", "step")];
-    Grid::of(&columns, &snapshot.funnel, SCOPES, "funnel", |row: &FunnelRow| {
+    Grid::of(&columns, &snapshot.funnels, SCOPES, "funnel", |row| {
         let steps = [row.entitled, row.installed, Some(row.queried), Some(row.habitual)];
         let widest = steps.into_iter().flatten().max().unwrap_or(0) as f64;
         let bars = steps.map(|step| match step {
             Some(count) => GridCell::bar(format::count(count), count as f64, widest),
             None => GridCell::maybe(None),
         });
-        [GridCell::named(&row.scope, if row.is_product { "Product" } else { "" })].into_iter().chain(bars).collect()
+        [GridCell::named(
+            funnel_scope(&row.scope),
+            if matches!(row.scope, FunnelScope::Product(_)) { "Product" } else { "" },
+        )]
+        .into_iter()
+        .chain(bars)
+        .collect()
     })
 }
 

@@ -1,10 +1,10 @@
 //! The steps from a listing's page to a purchase.
 
 use super::grid::{Grid, GridCell};
-use crate::analysis::{SalesRow, Snapshot};
+use crate::analysis::{Sales, Snapshot};
 use crate::support::format;
 
-pub(super) fn grid(rows: &[SalesRow]) -> Grid {
+pub(super) fn grid(rows: &[Sales]) -> Grid {
     let columns = [
         ("Product", ""),
         ("Views", "num wide"),
@@ -20,23 +20,12 @@ pub(super) fn grid(rows: &[SalesRow]) -> Grid {
             GridCell::maybe(row.requests.map(format::count)),
             GridCell::count(row.trials),
             GridCell::count(row.purchases),
-            GridCell::maybe(row.trial_conversion.map(format::percent)),
+            GridCell::maybe(row.trial_conversion().map(format::percent)),
         ]
     })
 }
 
 /// Over all stored history. It is empty for a provider who sells nothing.
 pub(crate) fn sales_funnel(snapshot: &Snapshot) -> Grid {
-    let sold = snapshot.funnel.iter().filter_map(|row| {
-        Some(SalesRow {
-            product: row.scope.clone(),
-            views: row.views,
-            requests: row.requests,
-            trials: row.trials?,
-            purchases: row.purchases?,
-            trial_conversion: row.trial_conversion,
-            ..SalesRow::default()
-        })
-    });
-    grid(&sold.collect::<Vec<_>>())
+    grid(&snapshot.funnels.iter().filter_map(|funnel| funnel.sales.clone()).collect::<Vec<_>>())
 }

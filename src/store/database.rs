@@ -1,11 +1,9 @@
 //! Opens the SQLite file, and brings an older one to the present format.
 
 use std::fs;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags, OptionalExtension};
-use tokio_util::sync::CancellationToken;
 
 use super::folder::{REPLACED, Store};
 use super::migrations::{self, FORMAT, format_of};

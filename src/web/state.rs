@@ -9,8 +9,7 @@ use chrono::{DateTime, Utc};
 use super::downloads::Downloads;
 use super::error::HttpError;
 use super::index::ConsumerIndex;
-use crate::analysis::daily::Daily;
-use crate::analysis::{Inputs, MonthCost, Review, Snapshot};
+use crate::analysis::{Analysis, Histories, Inputs, KnownObject, MonthCost, Results, Review, Snapshot, Year};
 use crate::config::ServerAccess;
 use crate::domain::{CalendarPeriod, Month, Window};
 use crate::metrics;
@@ -24,7 +23,11 @@ use crate::support::error::{Error, Result};
 /// One snapshot, with all that is made from it.
 pub(crate) struct Published {
     pub snapshot: Snapshot,
-    pub inputs: Inputs,
+    pub inputs: Arc<Inputs>,
+    pub(super) year: Arc<Year>,
+    pub(super) objects: Arc<Vec<KnownObject>>,
+    pub(super) columns: Arc<Vec<KnownObject>>,
+    results: Results,
     pub report: Bytes,
     /// Its metrics, as text.
     pub figures: String,
@@ -37,11 +40,15 @@ pub(crate) struct Published {
 }
 
 impl Published {
-    pub fn new(snapshot: Snapshot, inputs: Inputs, data: Data) -> Result<Self> {
+    pub fn new(snapshot: Snapshot, analysis: &Analysis<'_>, inputs: Arc<Inputs>, data: Data) -> Result<Self> {
         Ok(Self {
             report: report::render(&snapshot, data)?.into(),
             figures: metrics::figures(&snapshot, &inputs.config.metrics),
             index: ConsumerIndex::of(&snapshot, &inputs),
+            year: analysis.year()?.clone(),
+            objects: analysis.objects()?.clone(),
+            columns: analysis.columns()?.clone(),
+            results: analysis.results(),
             at: clock::now(),
             months: Mutex::default(),
             review: Mutex::default(),
@@ -51,28 +58,22 @@ impl Published {
         })
     }
 
-    pub(super) fn daily<'a>(&'a self, history: &'a Reader) -> Daily<'a> {
-        Daily {
-            history,
-            inputs: &self.inputs,
-            today: self.snapshot.today,
-            within: Window::through(self.snapshot.today),
-        }
+    /// It has every part that was worked out for the server, and reads `history` for any other.
+    pub(super) fn analysis<'a>(&'a self, history: &'a Reader) -> Analysis<'a> {
+        Analysis::resume(self.results.clone(), history, &self.inputs, self.snapshot.today)
     }
 
     /// It reads the store, unless the month has been worked out before.
     pub(super) fn cost_of(&self, month: Month, store: &Store) -> Result<Arc<MonthCost>> {
-        self.work_out(&[month], store)?;
+        if !locked(&self.months).contains_key(&month) {
+            self.work_out(&[month], self.analysis(&store.read()?).histories()?)?;
+        }
         Ok(locked(&self.months).get(&month).cloned().unwrap_or_default())
     }
 
-    fn work_out(&self, months: &[Month], store: &Store) -> Result<()> {
-        let missing: Vec<Month> =
-            months.iter().copied().filter(|month| !locked(&self.months).contains_key(month)).collect();
-        if !missing.is_empty() {
-            let costs = MonthCost::of_each(&missing, self.daily(&store.read()?))?;
-            locked(&self.months).extend(missing.into_iter().zip(costs.into_iter().map(Arc::new)));
-        }
+    fn work_out(&self, months: &[Month], histories: &Histories<'_>) -> Result<()> {
+        let costs = MonthCost::of_each(months, histories)?;
+        locked(&self.months).extend(months.iter().copied().zip(costs.into_iter().map(Arc::new)));
         Ok(())
     }
 
@@ -81,7 +82,7 @@ impl Published {
         if let Some(known) = locked(&self.review).clone().filter(|known| known.period == period) {
             return Ok(known);
         }
-        let review = Arc::new(Review::of(period, self.daily(&store.read()?))?);
+        let review = Arc::new(Review::of(period, self.analysis(&store.read()?).histories()?)?);
         *locked(&self.review) = Some(Arc::clone(&review));
         Ok(review)
     }
@@ -117,11 +118,11 @@ impl ServerState {
     }
 
     /// Works out the last year's months of cost, so that their page need not wait for the store.
-    pub fn prepare_costs(&self) -> Result<()> {
+    pub fn prepare_costs(&self, histories: &Histories<'_>) -> Result<()> {
         let Ok(published) = self.published() else { return Ok(()) };
         let Some(data_window) = &published.snapshot.cost else { return Ok(()) };
         let months: Vec<Month> = Window::new(data_window.span.first, data_window.settled).months().collect();
-        published.work_out(&months[months.len().saturating_sub(13)..], &self.store)
+        published.work_out(&months[months.len().saturating_sub(13)..], histories)
     }
 
     pub fn update_health(&self, update: impl FnOnce(&mut Health)) {

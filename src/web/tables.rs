@@ -12,10 +12,9 @@ use tokio::io::AsyncRead;
 
 use super::error::{HttpError, blocking};
 use super::state::ServerState;
-use crate::analysis::Inputs;
-use crate::analysis::daily::Daily;
+use crate::analysis::{Analysis, Inputs};
 use crate::app::records;
-use crate::export::{ExportTable, Filter, Format, Source};
+use crate::export::{ExportTable, Filter, Format};
 use crate::support::error::{Error, Result};
 
 pub(super) async fn table(
@@ -47,14 +46,14 @@ pub(super) async fn table(
     let write = move |out: &mut dyn io::Write| {
         // The snapshot's tables are served even while the store cannot be read.
         let history = if table.is_daily() { state.store.read()? } else { state.store.unread() };
+        let mut sink = filter.sink(table, format.sink(out));
+        if table != ExportTable::Notes {
+            return table.write(&published.analysis(&history), within, &mut sink);
+        }
         // A note is in its table at once, without waiting for the next snapshot.
-        let (Inputs { roster, looks_back, .. }, today) = (&published.inputs, published.snapshot.today);
-        let with_notes =
-            (table == ExportTable::Notes).then(|| records::notes(&state.store, roster.as_ref(), today, *looks_back));
-        let with_notes = with_notes.transpose()?.map(|notes| Inputs { notes, ..Inputs::default() });
-        let daily =
-            Daily { history: &history, inputs: with_notes.as_ref().unwrap_or(&published.inputs), today, within };
-        table.write(&Source { snapshot: &published.snapshot, daily }, &mut filter.sink(table, format.sink(out)))
+        let today = published.snapshot.today;
+        let notes = records::notes(&state.store, published.inputs.roster.as_ref(), today, published.inputs.looks_back)?;
+        table.write(&Analysis::new(&history, &Inputs { notes, ..Inputs::default() }, today), within, &mut sink)
     };
     // A table is finished before any of it is sent, so an error is never a short table with status 200.
     let finish = move || {

@@ -15,9 +15,11 @@ use crate::analysis::signals::input::AlertInput;
 use crate::analysis::signals::ranking::{self, Stake};
 use crate::analysis::signals::signal::Signal;
 use crate::analysis::usage::accounts::{self, AccountReconciliation, AccountUse};
-use crate::analysis::usage::history::{Change, UsageHistory};
+use crate::analysis::usage::comparison::{Change, Comparison};
+use crate::analysis::usage::history::UsageHistory;
 use crate::analysis::usage::population::{Population, StatusDetail, Statuses};
 use crate::domain::{AccountId, Period, Window, shifted};
+use crate::support::error::Result;
 
 pub(in crate::analysis) struct ConsumerSources<'a> {
     pub population: &'a Population,
@@ -31,30 +33,27 @@ pub(in crate::analysis) struct ConsumerSources<'a> {
 }
 
 impl ConsumerSources<'_> {
-    pub fn consumers(&self) -> Consumers {
+    pub fn consumers(&self) -> Result<Consumers> {
         let Self { population, statuses, entities, data_window, .. } = *self;
         let windows = ConsumerWindows::new(entities, data_window);
+        let overall = self.uses(&population.consumers, &statuses.consumers, &windows)?;
+        let mut products = self.uses(&population.products, &statuses.products, &windows)?.into_iter();
         let mut accounts =
             accounts::all(entities, data_window).into_iter().into_group_map_by(|account| account.consumer.clone());
         let mut list = Vec::with_capacity(population.consumers.len());
-        for (history, detail, products) in izip!(&population.consumers, &statuses.consumers, &population.products_of) {
-            let own = windows.of(history.consumer);
-            let usage = |history: &UsageHistory, detail: &StatusDetail| {
-                let [week, four_weeks] = history.changes(&DataWindow { settled: data_window.settled, ..own.clone() });
-                self.usage(history, detail, [week, four_weeks], own)
-            };
-            let products = products.clone().map(|index| usage(&population.products[index], &statuses.products[index]));
+        for (history, overall, own_products) in izip!(&population.consumers, overall, &population.products_of) {
+            let products = products.by_ref().take(own_products.len()).collect();
             let accounts = accounts.remove(&entities.consumers[history.consumer]).unwrap_or_default();
-            list.push(self.consumer(history, usage(history, detail), products.collect(), accounts, own));
+            list.push(self.consumer(history, overall, products, accounts, windows.of(history.consumer)));
         }
         let calls = self.add_signals(&mut list);
-        Consumers {
+        Ok(Consumers {
             data_window: Some(data_window.clone()),
             reconciliation: AccountReconciliation::of(entities),
             currency: entities.inputs.value_currency().to_owned(),
             list,
             calls,
-        }
+        })
     }
 
     fn consumer(
@@ -93,24 +92,28 @@ impl ConsumerSources<'_> {
         }
     }
 
-    fn usage(
+    fn uses(
         &self,
-        history: &UsageHistory,
-        detail: &StatusDetail,
-        [week, four_weeks]: [Change; 2],
-        own: &DataWindow,
-    ) -> Use {
-        Use {
+        histories: &[UsageHistory],
+        details: &[StatusDetail],
+        windows: &ConsumerWindows<'_>,
+    ) -> Result<Vec<Use>> {
+        let data_window = self.data_window;
+        let changes =
+            |period| Comparison::with_previous(histories, data_window.window(period), data_window)?.changes(windows);
+        let figures = izip!(histories, details, changes(Period::Week)?, changes(Period::FourWeeks)?);
+        let uses = figures.map(|(history, detail, week, four_weeks)| Use {
             product: history.product.map(|product| self.entities.products[product].clone()),
             detail: *detail,
             first_seen: history.days.first().copied(),
             last_seen: history.days.last().copied(),
             week,
             four_weeks,
-            trend: history.days.first().and_then(|&first_seen| trend(four_weeks, first_seen, self.data_window)),
-            caveat: caveat(history, self.data_window, own),
+            trend: history.days.first().and_then(|&first_seen| trend(four_weeks, first_seen, data_window)),
+            caveat: caveat(history, data_window, windows.of(history.consumer)),
             fault: None,
-        }
+        });
+        Ok(uses.collect())
     }
 
     /// Gives each consumer their open signals, and gives the order of all of them.

@@ -9,7 +9,7 @@ use super::consumer::{Consumer, OpenSignal};
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::signals::ranking::ValueAtRisk;
 use crate::analysis::usage::accounts::{AccountReconciliation, AccountUse};
-use crate::analysis::usage::history::Movement;
+use crate::analysis::usage::comparison::Movement;
 use crate::domain::{Period, Status};
 
 /// It is a slice of the consumers, in the order of their ids.

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use super::data_window::DataWindow;
 use super::entities::EntityIndex;
 use super::keys::{ConsumerKey, ProviderSet};
-use crate::domain::Window;
 
 pub(crate) struct ConsumerWindows<'a> {
     entities: &'a EntityIndex<'a>,
@@ -30,11 +29,6 @@ impl<'a> ConsumerWindows<'a> {
             return self.whole;
         }
         self.by_providers.get(&self.entities.providers_of(consumer)).unwrap_or(self.whole)
-    }
-
-    /// Whether one of their providers was not read on some of these days, though another was.
-    pub fn lacks_days(&self, consumer: ConsumerKey, days: Window) -> bool {
-        self.of(consumer).coverage.read_in(days) < self.whole.coverage.read_in(days)
     }
 
     /// Each different window of several providers.

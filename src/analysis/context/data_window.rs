@@ -6,6 +6,8 @@ use super::keys::ProviderSet;
 use crate::domain::{Coverage, LAG_DAYS, Period, View, Window, shifted};
 use crate::facts::{History, ProviderHistory};
 
+/// Whoever read an object within so many days still counts as its reader. It spans a quarterly user's wait.
+pub const RECENT_DAYS: i64 = 120;
 /// Whoever queries in the first days of history may have been there long before.
 const OPENING_DAYS: i64 = 31;
 
@@ -155,6 +157,11 @@ impl DataWindow {
     /// The seven days that end so many weeks before the settled day.
     pub fn week(&self, weeks_ago: u64) -> Window {
         Window::ending(shifted(self.settled, -7 * weeks_ago as i64), 7)
+    }
+
+    /// The [`RECENT_DAYS`] up to the settled day, and the provisional days after it.
+    pub fn recent_days(&self) -> Window {
+        Window::new(shifted(self.settled, 1 - RECENT_DAYS), self.span.last)
     }
 
     /// How many weeks hold a settled day of history.

@@ -124,15 +124,33 @@ impl<'a> EntityIndex<'a> {
         Ok(entities)
     }
 
-    /// The frame with a consumer and a set in place of the account and the listings.
-    pub fn encode(&mut self, facts: &DataFrame) -> Result<LazyFrame> {
-        let accounts = mapped(facts, ACCOUNT, |text| self.account(text))?;
-        let sets = mapped(facts, LISTINGS, |text| self.set(text))?;
-        let consumers = accounts.iter().map(|&account| self.accounts[account].consumer.map(u32::from));
+    /// Adds the accounts and the listings that some facts name.
+    pub fn learn(&mut self, facts: &DataFrame) -> Result<()> {
+        mapped(facts, ACCOUNT, |text| self.account(text))?;
+        mapped(facts, LISTINGS, |text| self.set(text))?;
+        Ok(())
+    }
+
+    /// The facts with a consumer in place of the account. Rows that are no consumer's are left out.
+    pub fn by_consumer(&self, facts: &DataFrame) -> Result<LazyFrame> {
+        let consumers = mapped(facts, ACCOUNT, |text| self.accounts[self.find_account(text)?].consumer.map(u32::from))?;
         let mut frame = facts.drop_many([ACCOUNT, LISTINGS, NAME, ACCOUNT_NAME]);
-        frame.with_column(UInt32Chunked::from_iter_options(CONSUMER.into(), consumers).into_column())?;
-        frame.with_column(Column::new(SET.into(), sets))?;
+        frame.with_column(Column::new(CONSUMER.into(), consumers))?;
         Ok(frame.lazy().filter(col(CONSUMER).is_not_null()))
+    }
+
+    /// The same, with each row once for every product among its listings.
+    pub fn by_product(&self, facts: &DataFrame) -> Result<LazyFrame> {
+        let mut sets = Interner::<String>::default();
+        let numbers = mapped(facts, LISTINGS, |text| sets.find(text).unwrap_or_else(|| sets.id(text.to_owned())))?;
+        let pairs = sets.iter().zip(0..).flat_map(|(text, set)| {
+            let products =
+                ListingSet::members(text).filter_map(|listing| self.products.find(self.titles.product(listing)));
+            products.unique().map(move |product| (set, product.0))
+        });
+        let (sets, products): (Vec<u32>, Vec<u32>) = pairs.unzip();
+        let rows = self.by_consumer(&facts.hstack(&[Column::new(SET.into(), numbers)])?)?;
+        Ok(rows.inner_join(df![SET => sets, PRODUCT => products]?.lazy(), col(SET), col(SET)))
     }
 
     /// Learns from usage rows what each consumer is called, and on which days each account queried.
@@ -202,16 +220,6 @@ impl<'a> EntityIndex<'a> {
             account.days.sort();
             account.days.dedup();
         }
-    }
-
-    /// An encoded frame with each row once for every product in its set.
-    pub fn by_product(&self, encoded: LazyFrame) -> Result<LazyFrame> {
-        let pairs = (0..)
-            .zip(&self.set_products)
-            .flat_map(|(set, products)| products.iter().map(move |product| (set, product.0)));
-        let (sets, products): (Vec<u32>, Vec<u32>) = pairs.unzip();
-        let products = df![SET => sets, PRODUCT => products]?;
-        Ok(encoded.inner_join(products.lazy(), col(SET), col(SET)))
     }
 
     pub fn accounts_of(&self, consumer: ConsumerKey) -> impl Iterator<Item = (AccountKey, &Account)> {

@@ -25,7 +25,7 @@ macro_rules! keys {
 
 keys!(ConsumerKey, ProductKey, AccountKey);
 
-/// A column of keys, as [`EntityIndex::encode`](super::entities::EntityIndex::encode) wrote it.
+/// A column of keys, as `EntityIndex::by_consumer` or `by_product` wrote it.
 pub(crate) fn keys_in<Key: From<u32>>(frame: &polars::frame::DataFrame, name: &str) -> Result<Vec<Key>> {
     Ok(frames::counts(frame, name)?.into_iter().map(|number| Key::from(number as u32)).collect())
 }

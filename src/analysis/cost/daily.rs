@@ -9,6 +9,7 @@ use super::providers::{self, ProviderCost};
 use super::showback::{MonthLines, Showback};
 use super::spend::Spend;
 use crate::analysis::usage::daily::{Batches, Daily};
+use crate::analysis::usage::histories::Histories;
 use crate::domain::{Month, Window};
 use crate::support::error::Result;
 
@@ -38,7 +39,9 @@ pub struct MonthlyLine {
 
 impl Daily<'_> {
     pub fn cost(&self, emit: Batches<'_, DailyCost>) -> Result<()> {
-        let Some((data_window, ledger)) = Ledger::of(*self)? else { return Ok(()) };
+        let Some((data_window, ledger)) = Ledger::of(self.history, &self.inputs.config, self.today)? else {
+            return Ok(());
+        };
         let mut days = Vec::new();
         for region_ledger in ledger.regions() {
             for entries in region_ledger.entries(self.within).chunk_by(|a, b| a.day == b.day) {
@@ -58,7 +61,9 @@ impl Daily<'_> {
     }
 
     pub fn provider_cost(&self, emit: Batches<'_, DailyProviderCost>) -> Result<()> {
-        let Some((data_window, ledger)) = Ledger::of(*self)? else { return Ok(()) };
+        let Some((data_window, ledger)) = Ledger::of(self.history, &self.inputs.config, self.today)? else {
+            return Ok(());
+        };
         let first = ledger.regions().filter_map(|region_ledger| region_ledger.first_day()).min();
         for date in first.iter().flat_map(|&first| Window::new(first, self.today).clip(self.within).days()) {
             let of_day = |cost| DailyProviderCost { date, cost, is_provisional: date > data_window.settled };
@@ -66,11 +71,14 @@ impl Daily<'_> {
         }
         Ok(())
     }
+}
 
-    pub fn showback(&self, emit: Batches<'_, MonthlyLine>) -> Result<()> {
-        let mut showback = Showback::load(*self)?;
+impl Histories<'_> {
+    /// The lines of the months that some days touch.
+    pub fn showback(&self, within: Window, emit: Batches<'_, MonthlyLine>) -> Result<()> {
+        let showback = Showback::load(self)?;
         let Some(settled) = showback.days else { return Ok(()) };
-        for month in settled.clip(self.within).months() {
+        for month in settled.clip(within).months() {
             let MonthLines { lines, is_complete, .. } = showback.month(month)?;
             emit(&lines.into_iter().map(|line| MonthlyLine { month, line, is_complete }).collect_vec())?;
         }

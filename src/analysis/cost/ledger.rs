@@ -14,7 +14,6 @@ use super::rate_sheet::RateSheet;
 use super::spend::{Part, Spend, Used};
 use crate::analysis::amount::Gap;
 use crate::analysis::context::data_window::DataWindow;
-use crate::analysis::usage::daily::Daily;
 use crate::config::{Config, Pricing, Rates};
 use crate::domain::{Coverage, Period, Region, View, Window, shifted};
 use crate::facts::column::{BYTES, CREDITS, DATE, FAILSAFE_BYTES, GROUP, LISTINGS, REGION};
@@ -92,9 +91,8 @@ impl LedgerEntry {
 
 impl<'a> Ledger<'a> {
     /// Nothing if the refresh view was never read.
-    pub fn of(Daily { history, inputs, today, .. }: Daily<'a>) -> Result<Option<(DataWindow, Self)>> {
-        let load =
-            |data_window| Self::load(history, &data_window, &inputs.config, today).map(|ledger| (data_window, ledger));
+    pub fn of(history: &dyn History, config: &'a Config, today: NaiveDate) -> Result<Option<(DataWindow, Self)>> {
+        let load = |data_window| Self::load(history, &data_window, config, today).map(|ledger| (data_window, ledger));
         DataWindow::of(history, View::Refresh, today).map(load).transpose()
     }
 

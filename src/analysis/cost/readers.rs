@@ -8,14 +8,15 @@ use itertools::{Itertools, izip};
 use polars::prelude::*;
 
 use crate::analysis::context::data_window::DataWindow;
-use crate::analysis::context::entities::{CONSUMER, EntityIndex, PRODUCT};
+use crate::analysis::context::entities::{CONSUMER, PRODUCT};
 use crate::analysis::context::keys::{AccountKey, ConsumerKey, ProductKey, keys_in};
 use crate::analysis::context::visits::is_between_visits;
-use crate::analysis::usage::installs::{self, EventKind};
+use crate::analysis::usage::histories::Histories;
+use crate::analysis::usage::installs::EventKind;
 use crate::domain::{AccountId, Coverage, Region, Window};
+use crate::facts::FactTable;
 use crate::facts::column::{ACCOUNT, DATE, REGION};
 use crate::facts::frames::{counts, dates, during, mapped};
-use crate::facts::{FactTable, History};
 use crate::support::error::Result;
 use crate::support::interner::Interner;
 
@@ -41,24 +42,15 @@ pub(super) struct ProductReaders {
 }
 
 impl RegionReaders {
-    pub fn load(
-        history: &dyn History,
-        entities: &mut EntityIndex<'_>,
-        window: Window,
-        usage: Option<&DataWindow>,
-    ) -> Result<Self> {
-        let Some(usage) = usage else { return Ok(Self::default()) };
-        Self::during(history, entities, window, Window::new(window.first, usage.span.last), usage)
+    /// Also of the days since the window.
+    pub fn load(histories: &Histories<'_>, window: Window) -> Result<Self> {
+        Self::during(histories, window, Window::new(window.first, histories.today))
     }
 
     /// `seen` holds the window, and may go on past it.
-    pub fn during(
-        history: &dyn History,
-        entities: &mut EntityIndex<'_>,
-        window: Window,
-        seen: Window,
-        usage: &DataWindow,
-    ) -> Result<Self> {
+    pub fn during(histories: &Histories<'_>, window: Window, seen: Window) -> Result<Self> {
+        let Histories { history, entities, .. } = histories;
+        let Some(usage) = histories.data_window() else { return Ok(Self::default()) };
         let mut readers = Self { is_complete: usage.unread(window) == 0, ..Self::default() };
         let mut rows = history.rows(FactTable::Usage, seen.clip(usage.span))?;
         let mut regions = Interner::default();
@@ -68,26 +60,19 @@ impl RegionReaders {
             regions.id(region)
         })?;
         rows.with_column(Column::new(REGION.into(), placed))?;
-        let rows = entities.encode(&rows)?;
         let days =
-            entities.by_product(rows)?.group_by([REGION, PRODUCT, CONSUMER, DATE].map(col)).agg([len()]).collect()?;
+            entities.by_product(&rows)?.group_by([REGION, PRODUCT, CONSUMER, DATE].map(col)).agg([len()]).collect()?;
         for ((region, product), of_product) in product_readers(days, window)? {
             let products = readers.regions.entry(regions[region].clone()).or_default();
             products.insert(entities.products[product].clone(), of_product);
         }
-        readers.add_awaited(history, entities, window, usage)?;
+        readers.add_awaited(histories, window, usage);
         Ok(readers)
     }
 
     /// Finds those whose silence in the window is no longer than their own rhythm explains, or than the roster allows.
-    fn add_awaited(
-        &mut self,
-        history: &dyn History,
-        entities: &mut EntityIndex<'_>,
-        window: Window,
-        usage: &DataWindow,
-    ) -> Result<()> {
-        let events = installs::load(history, entities, window.last)?.into_iter();
+    fn add_awaited(&mut self, Histories { entities, events, .. }: &Histories<'_>, window: Window, usage: &DataWindow) {
+        let events = events.iter().take_while(|event| event.day <= window.last);
         let events = events.filter(|event| event.is_install() || event.kind == EventKind::Uninstall);
         let last_events: HashMap<_, _> = events.map(|event| ((event.account, event.product), event)).collect();
 
@@ -119,7 +104,6 @@ impl RegionReaders {
                 products.entry(entities.products[product].clone()).or_default().awaited.insert(consumer);
             }
         }
-        Ok(())
     }
 
     /// Whether someone in the region is only between two of their usual visits.

@@ -9,17 +9,13 @@ use super::readers::RegionReaders;
 use super::spend::Spend;
 use crate::analysis::amount::Gap;
 use crate::analysis::context::data_window::DataWindow;
-use crate::analysis::context::entities::EntityIndex;
-use crate::analysis::usage::daily::Daily;
-use crate::domain::{Month, View, Window};
-use crate::facts::FactTable;
+use crate::analysis::usage::histories::Histories;
+use crate::domain::{Month, Window};
 use crate::support::error::Result;
 
 pub(crate) struct Showback<'a> {
-    daily: Daily<'a>,
-    /// It knows every account and listing up to today, so that each month is shown under today's names.
-    pub entities: EntityIndex<'a>,
-    pub usage: Option<DataWindow>,
+    /// They know every account and listing up to today, so that each month is shown under today's names.
+    pub histories: &'a Histories<'a>,
     ledger: Option<(DataWindow, Ledger<'a>)>,
     /// From the first day with a cost to the settled day. Nothing if the refresh view was never read.
     pub days: Option<Window>,
@@ -42,31 +38,24 @@ pub(crate) struct MonthLines {
 }
 
 impl<'a> Showback<'a> {
-    pub fn load(daily: Daily<'a>) -> Result<Self> {
-        let Daily { history, inputs, today, .. } = daily;
-        let mut entities = EntityIndex::load(history, inputs, today)?;
-        for month in history.months(FactTable::Usage, Window::through(today)) {
-            let rows = history.rows(FactTable::Usage, month.window().clip(Window::through(today)))?;
-            entities.index_usage(&rows, |_, _, _, _| ())?;
-        }
-        entities.sort_days();
-        let ledger = Ledger::of(daily)?;
+    pub fn load(histories: &'a Histories<'a>) -> Result<Self> {
+        let ledger = Ledger::of(histories.history, &histories.entities.inputs.config, histories.today)?;
         let days = ledger.as_ref().map(|(data_window, ledger)| {
             let firsts = ledger.regions().filter_map(|region_ledger| region_ledger.first_day());
             Window::new(firsts.fold(data_window.span.first, Ord::min), data_window.settled)
         });
-        Ok(Self { daily, entities, usage: DataWindow::of(history, View::Access, today), ledger, days })
+        Ok(Self { histories, ledger, days })
     }
 
     pub fn cost_window(&self) -> Option<&DataWindow> {
         self.ledger.as_ref().map(|(data_window, _)| data_window)
     }
 
-    pub fn month(&mut self, month: Month) -> Result<MonthLines> {
+    pub fn month(&self, month: Month) -> Result<MonthLines> {
         let with_cost = self.days.map(|days| month.window().clip(days)).filter(|days| !days.is_empty());
-        let readers = self.usage.as_ref().map(|usage| {
+        let readers = self.histories.data_window().map(|usage| {
             let days = with_cost.unwrap_or(month.window().clip(Window::through(usage.settled)));
-            RegionReaders::during(self.daily.history, &mut self.entities, days, days, usage)
+            RegionReaders::during(self.histories, days, days)
         });
         let readers = readers.transpose()?.unwrap_or_default();
         let Some((days, (data_window, ledger))) = with_cost.zip(self.ledger.as_ref()) else {
@@ -78,10 +67,10 @@ impl<'a> Showback<'a> {
         };
         // The days before history began belong to the month too, and were not read.
         let so_far = Window::new(month.first_day(), days.last);
-        let shares = attribution::by_product(ledger, so_far, &self.entities);
+        let shares = attribution::by_product(ledger, so_far, &self.histories.entities);
         Ok(MonthLines {
-            lines: attribution::by_consumer(&shares, &readers, &self.entities),
-            unread: attribution::unread(ledger, so_far, &self.entities),
+            lines: attribution::by_consumer(&shares, &readers, &self.histories.entities),
+            unread: attribution::unread(ledger, so_far, &self.histories.entities),
             unread_in_total: ledger.unread(so_far),
             providers: providers::totals(ledger, so_far),
             is_read: data_window.coverage.read_in(days) > 0,

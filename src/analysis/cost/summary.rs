@@ -15,14 +15,14 @@ use super::regions::{self, CostTotals, RegionCost};
 use super::savings::{self, Saving};
 use super::spend::Spend;
 use crate::analysis::context::data_window::DataWindow;
-use crate::analysis::context::entities::EntityIndex;
-use crate::analysis::usage::products::Product;
+use crate::analysis::usage::histories::Histories;
 use crate::domain::{Period, View};
-use crate::facts::History;
 use crate::support::error::Result;
 
 #[derive(Clone, Debug, Default)]
 pub struct Costs {
+    /// `None` if the refresh view was never read, and then all else is empty.
+    pub data_window: Option<DataWindow>,
     /// Idle ones first, then the dearest.
     pub regions: Vec<RegionCost>,
     pub totals: CostTotals,
@@ -65,28 +65,23 @@ impl Costs {
     }
 }
 
-/// Nothing if the refresh view was never read. Each of `products` is given its cost.
-pub(crate) fn costs(
-    history: &dyn History,
-    entities: &mut EntityIndex<'_>,
-    usage: Option<&DataWindow>,
-    products: &mut Vec<Product>,
-    today: NaiveDate,
-) -> Result<Option<(DataWindow, Costs)>> {
-    let Some(mut data_window) = DataWindow::of(history, View::Refresh, today) else { return Ok(None) };
+pub(crate) fn costs(histories: &Histories<'_>) -> Result<Costs> {
+    let Histories { history, today, ref entities, .. } = *histories;
+    let Some(mut data_window) = DataWindow::of(history, View::Refresh, today) else { return Ok(Costs::default()) };
+    let usage = histories.data_window();
     let inputs = entities.inputs;
     let ledger = Ledger::load(history, &data_window, &inputs.config, today)?;
     data_window.newest_row = ledger.newest_refresh();
     let window = data_window.window(Period::FourWeeks);
 
-    let readers = RegionReaders::load(history, entities, window, usage)?;
+    let readers = RegionReaders::load(histories, window)?;
 
     let events = events::events(&ledger, &data_window, &inputs.config.cost);
     let (regions, totals) = regions::regions(&ledger, &data_window, usage, &readers, entities, &events);
     let shares = attribution::by_product(&ledger, window, entities);
     let lines = attribution::by_consumer(&shares, &readers, entities);
     let unread = attribution::unread(&ledger, window, entities);
-    let costs = Costs {
+    Ok(Costs {
         first_days: ledger
             .regions()
             .filter_map(|region_ledger| Some((region_ledger.region.name().to_owned(), region_ledger.first_day()?)))
@@ -112,17 +107,6 @@ pub(crate) fn costs(
         regions,
         totals,
         events,
-    };
-    // A product that is refreshed and that nobody ever queried belongs in the list too.
-    for share in costs.products.iter().filter(|share| share.product != crate::domain::UNATTRIBUTED) {
-        if products.iter().all(|product| product.row.product != share.product) {
-            products.push(Product::called(&share.product));
-        }
-    }
-    for Product { row, .. } in products {
-        let spend = costs.of_product(&row.product);
-        (row.credits_28d, row.cost_28d, row.cost_complete) =
-            (Some(spend.used.credits), spend.cost(), spend.is_complete());
-    }
-    Ok(Some((data_window, costs)))
+        data_window: Some(data_window),
+    })
 }

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::finding::{CheckResult, Draft};
-use super::readers::{RECENT_DAYS, RecentReaders};
+use super::readers::RecentReaders;
 use crate::analysis::consumers::list::Consumers;
+use crate::analysis::context::data_window::RECENT_DAYS;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::AccountKey;
 use crate::domain::{Check, ObjectName, shifted};

@@ -7,41 +7,39 @@ use itertools::Itertools;
 
 use crate::analysis::consumers::list::Consumers;
 use crate::analysis::context::entities::EntityIndex;
-use crate::analysis::record::{record, value};
 use crate::domain::{Check, Region, Status};
 use crate::facts::inventory::{Gap, Observed};
 
-record! {
-    pub struct DeliveryCheckRow {
-        /// One of the [checks](delivery.md#the-checks).
-        pub check: Check,
-        /// `fail`, `not_checked` or `pass`.
-        pub result: CheckOutcome,
-        /// The object, listing or account that was checked.
-        pub subject: String,
-        /// The region, for a check of one region.
-        pub region: Option<String>,
-        /// The products concerned.
-        pub product: Option<String>,
-        /// The global names of the listings concerned.
-        pub listings: Option<String>,
-        /// What was seen, or why nothing was.
-        pub evidence: String,
-        /// Whether a failure of this check keeps data from consumers.
-        pub stops_delivery: bool,
-        /// How many consumers a failure affects. Null for another result, or if usage was never read.
-        pub consumers_affected: Option<u64>,
-        /// Their ids, as in `consumers`.
-        pub consumers: Option<String>,
-        /// For a person to run: the remedy of a failure, or the grant that a check lacks.
-        pub sql: Option<String>,
-        /// Text to send to the consumers.
-        pub message: Option<String>,
-        /// When the checks ran, by Snowflake's clock.
-        pub checked_at: Option<String>,
-        /// With several providers, the one whose account the subject is in. Null for the checks of the roster.
-        pub provider: Option<String>,
-    }
+#[derive(Clone, Debug, PartialEq)]
+pub struct DeliveryCheckRow {
+    /// One of the [checks](delivery.md#the-checks).
+    pub check: Check,
+    /// `fail`, `not_checked` or `pass`.
+    pub result: CheckOutcome,
+    /// The object, listing or account that was checked.
+    pub subject: String,
+    /// The region, for a check of one region.
+    pub region: Option<String>,
+    /// The products concerned.
+    pub product: Option<String>,
+    /// The global names of the listings concerned.
+    pub listings: Option<String>,
+    /// What was seen, or why nothing was.
+    pub evidence: String,
+    /// Whether a failure of this check keeps data from consumers.
+    pub stops_delivery: bool,
+    /// How many consumers a failure affects. Null for another result, or if usage was never read.
+    pub consumers_affected: Option<u64>,
+    /// Their ids, as in `consumers`.
+    pub consumers: Option<String>,
+    /// For a person to run: the remedy of a failure, or the grant that a check lacks.
+    pub sql: Option<String>,
+    /// Text to send to the consumers.
+    pub message: Option<String>,
+    /// When the checks ran, by Snowflake's clock.
+    pub checked_at: Option<String>,
+    /// With several providers, the one whose account the subject is in. Null for the checks of the roster.
+    pub provider: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -62,9 +60,6 @@ impl CheckOutcome {
         }
     }
 }
-
-value!(CheckOutcome, Text, |outcome| outcome.name());
-value!(Check, Text, |check| check.name());
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Finding {

@@ -8,12 +8,11 @@ use itertools::{Itertools, izip};
 use polars::prelude::*;
 
 use super::object_names;
-use super::readers::RECENT_DAYS;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::ConsumerKey;
-use crate::analysis::usage::daily::Daily;
-use crate::domain::{ListingSet, ObjectName, Period, Window, shifted};
+use crate::analysis::usage::histories::Histories;
+use crate::domain::{ListingSet, ObjectName, Period, Window};
 use crate::facts::column::{ACCOUNT, COLUMN, DATE, LISTINGS, OBJECT};
 use crate::facts::frames::{dates, mapped, texts};
 use crate::facts::inventory::{Inventory, Listing};
@@ -35,7 +34,7 @@ pub struct Impact {
     /// If the column was never seen to be read: those that were, as it may be misspelt.
     pub other_columns: Option<BTreeSet<String>>,
     /// The latest reader first.
-    pub victims: Vec<AffectedConsumer>,
+    pub readers: Vec<AffectedConsumer>,
 }
 
 pub struct AffectedConsumer {
@@ -49,12 +48,12 @@ pub struct AffectedConsumer {
 
 impl Impact {
     /// `wanted` is `NAME`, `SCHEMA.NAME` or `DATABASE.SCHEMA.NAME` in any letter case, perhaps with `.COLUMN`.
-    pub fn of(wanted: &str, column: Option<&str>, daily: Daily<'_>, data_window: &DataWindow) -> Result<Self> {
-        let inventories = daily.inputs.all_inventories();
+    pub fn of(wanted: &str, column: Option<&str>, histories: &Histories<'_>, data_window: &DataWindow) -> Result<Self> {
+        let inventories = histories.entities.inputs.all_inventories();
         let shown = || inventories.clone().flat_map(|inventory| inventory.objects.keys());
-        let lately = shifted(data_window.settled, -RECENT_DAYS);
+        let lately = data_window.recent_days().first;
         let QueriedNames { mut objects, recent_listings } =
-            QueriedNames::load(daily.history, data_window.span, lately)?;
+            QueriedNames::load(histories.history, data_window.span, lately)?;
         objects.extend(shown().map(ObjectName::short));
         let named = object_names::resolve(wanted, column.is_none(), &objects)?;
         let column = column.map(|column| column.trim_matches('"').to_owned()).or(named.column.clone());
@@ -73,9 +72,9 @@ impl Impact {
         let through: BTreeSet<String> = routes.keys().filter(|shared| **shared != named.object).cloned().collect();
 
         let mut search = ReaderSearch {
-            history: daily.history,
+            history: histories.history,
             span: data_window.span,
-            entities: EntityIndex::load(daily.history, daily.inputs, daily.today)?,
+            entities: &histories.entities,
             reads: BTreeMap::new(),
             columns: BTreeSet::new(),
         };
@@ -97,10 +96,10 @@ impl Impact {
 
         Ok(Self {
             with_unseen_readers: open.filter(holds_it).map(|listing| listing.name.clone()).collect(),
-            victims: search.consumers(data_window.window(Period::FourWeeks)),
+            readers: search.consumers(data_window.window(Period::FourWeeks)),
             object: exact.map_or(named.object.clone(), ToString::to_string),
             other_columns: is_unread.then_some(search.columns),
-            knows_dependents: inventories.clone().count() == ProviderHistory::all(daily.history).len()
+            knows_dependents: inventories.clone().count() == ProviderHistory::all(histories.history).len()
                 && inventories.clone().all(|inventory| {
                     is_whole(inventory)
                         && !inventory.hidden_listings(recent_listings.iter(), lately).into_iter().any(is_hidden)
@@ -153,7 +152,7 @@ fn routes_to<'a>(inventory: &'a Inventory, meant: &[&ObjectName]) -> BTreeMap<St
 struct ReaderSearch<'a> {
     history: &'a dyn History,
     span: Window,
-    entities: EntityIndex<'a>,
+    entities: &'a EntityIndex<'a>,
     reads: BTreeMap<ConsumerKey, ConsumerReads>,
     /// Every column that anyone read, of an object whose column was asked for.
     columns: BTreeSet<String>,
@@ -182,7 +181,7 @@ impl ReaderSearch<'_> {
                 izip!(texts(&rows, ACCOUNT)?, texts(&rows, LISTINGS)?, dates(&rows, DATE)?, is_wanted)
             {
                 if is_wanted && counts(set) {
-                    let account = self.entities.account(account);
+                    let Some(account) = self.entities.find_account(account) else { continue };
                     let Some(consumer) = self.entities.accounts[account].consumer else { continue };
                     let reads = self.reads.entry(consumer).or_default();
                     reads.days.insert(day);
@@ -233,7 +232,7 @@ mod tests {
         let impact = Impact::of("db.raw.t", None, daily, &share.snapshot().usage.unwrap()).unwrap();
         assert_eq!((impact.object.as_str(), impact.knows_dependents), ("DB.RAW.T", true));
         assert_eq!(Vec::from_iter(impact.through), ["PUB.V"]);
-        let readers = impact.victims.iter().map(|reader| (reader.last_read, reader.days_28d, reader.days));
+        let readers = impact.readers.iter().map(|reader| (reader.last_read, reader.days_28d, reader.days));
         assert_eq!(Vec::from_iter(readers), [(today, 28, 31 + 28 + 16)]);
     }
 }

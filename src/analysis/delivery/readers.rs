@@ -10,14 +10,11 @@ use super::installs::Installs;
 use crate::analysis::consumers::list::Consumers;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::AccountKey;
-use crate::domain::{ListingSet, Window, shifted};
+use crate::domain::{ListingSet, Window};
 use crate::facts::column::{ACCOUNT, DATE, EVENT, LISTINGS, OBJECT};
 use crate::facts::frames::{dates, day, texts};
 use crate::facts::{FactTable, History};
 use crate::support::error::Result;
-
-/// Whoever read an object within so many days still counts as its reader. It spans a quarterly user's wait.
-pub const RECENT_DAYS: i64 = 120;
 
 /// Each account's first and last day.
 pub(super) type Reads = BTreeMap<AccountKey, Window>;
@@ -45,7 +42,7 @@ impl RecentReaders {
     pub fn load(history: &dyn History, entities: &EntityIndex<'_>, consumers: &Consumers) -> Result<Self> {
         let mut readers = Self::default();
         let Some(usage) = &consumers.data_window else { return Ok(readers) };
-        let window = Window::new(shifted(usage.settled, 1 - RECENT_DAYS), usage.span.last);
+        let window = usage.recent_days();
         for (table, keys) in
             [(FactTable::Usage, &[ACCOUNT, LISTINGS][..]), (FactTable::Objects, &[ACCOUNT, LISTINGS, OBJECT])]
         {

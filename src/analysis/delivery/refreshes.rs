@@ -8,7 +8,6 @@ use chrono::{DateTime, TimeDelta, Utc};
 use super::context::CheckContext;
 use super::dynamic_tables::target_lag;
 use super::finding::{CheckResult, Draft};
-use crate::analysis::record::record;
 use crate::domain::{AccountId, Check, Period, Region, literal, quoted};
 use crate::facts::inventory::{Gap, Inventory, Listing, ObjectKind, Observed, Refreshes, private_group};
 use crate::support::format::{duration, instant};
@@ -17,26 +16,31 @@ use crate::support::format::{duration, instant};
 const LEAST_GRACE: TimeDelta = TimeDelta::hours(1);
 const MOST_GRACE: TimeDelta = TimeDelta::days(1);
 
-record! {
-    pub struct FreshnessRow {
-        /// As in `adoption`.
-        pub product: String,
-        /// The listing's global name.
-        pub listing: String,
-        /// Your own region, or one that holds a copy.
-        pub region: String,
-        /// The longest target lag of the dynamic tables behind the share. 0 without any. Null if any was not seen.
-        pub target_lag_minutes: Option<u64>,
-        /// The longest wait between two listing refreshes. 0 in your own region.
-        pub refresh_interval_minutes: Option<u64>,
-        /// Those two together: how old the region's data may be when all is well. Offboarding takes as long.
-        pub expected_minutes: Option<u64>,
-        /// The age of the oldest of those tables' data, when the checks ran.
-        pub table_age_minutes: Option<u64>,
-        /// The age of what the region's last completed refresh copied. 0 in your own region.
-        pub copy_age_minutes: Option<u64>,
-        /// The greater of those two ages: the region's data is at least this old. Null unless both are known.
-        pub age_minutes: Option<u64>,
+/// How old one listing's data is in one region. Each figure is `None` if it was not seen.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Freshness {
+    pub product: String,
+    /// Its global name.
+    pub listing: String,
+    pub region: String,
+    /// The longest of the dynamic tables behind the share.
+    pub target_lag_minutes: Option<u64>,
+    pub refresh_interval_minutes: Option<u64>,
+    /// That of the oldest of those tables' data.
+    pub table_age_minutes: Option<u64>,
+    /// That of what the region's last completed refresh copied.
+    pub copy_age_minutes: Option<u64>,
+}
+
+impl Freshness {
+    /// How old the data may be when all is well.
+    pub fn expected_minutes(&self) -> Option<u64> {
+        Some(self.target_lag_minutes? + self.refresh_interval_minutes?)
+    }
+
+    /// The data is at least this old.
+    pub fn age_minutes(&self) -> Option<u64> {
+        Some(self.table_age_minutes?.max(self.copy_age_minutes?))
     }
 }
 
@@ -203,7 +207,7 @@ fn judge(
     }
 }
 
-pub(super) fn freshness(context: &CheckContext<'_>) -> Vec<FreshnessRow> {
+pub(super) fn freshness(context: &CheckContext<'_>) -> Vec<Freshness> {
     let inventory = context.inventory;
     let minutes = |span: TimeDelta| u64::try_from(span.num_minutes()).unwrap_or(0);
     let age = |at: DateTime<Utc>| minutes(inventory.at - at);
@@ -227,14 +231,10 @@ pub(super) fn freshness(context: &CheckContext<'_>) -> Vec<FreshnessRow> {
                     refreshes.and_then(|refreshes| refreshes.data_at).map(age),
                 ),
             };
-            rows.push(FreshnessRow {
+            rows.push(Freshness {
                 product: context.entities.product_name(&listing.global_name).to_owned(),
                 listing: listing.global_name.clone(),
                 region: region.name().to_owned(),
-                expected_minutes: target_lag_minutes
-                    .zip(refresh_interval_minutes)
-                    .map(|(lag, interval)| lag + interval),
-                age_minutes: table_age_minutes.zip(copy_age_minutes).map(|(table, copy)| table.max(copy)),
                 target_lag_minutes,
                 refresh_interval_minutes,
                 table_age_minutes,
@@ -242,7 +242,7 @@ pub(super) fn freshness(context: &CheckContext<'_>) -> Vec<FreshnessRow> {
             });
         }
     }
-    rows.sort_by_cached_key(|row| (Reverse(row.age_minutes), row.listing.clone()));
+    rows.sort_by_cached_key(|row| (Reverse(row.age_minutes()), row.listing.clone()));
     rows
 }
 
@@ -293,6 +293,6 @@ mod tests {
     #[test]
     fn freshness_adds_the_lag_to_the_interval_and_takes_the_greater_age() {
         let east = TestShare::new().snapshot().delivery.freshness.remove(0);
-        assert_eq!([east.expected_minutes, east.table_age_minutes, east.age_minutes], [70, 4, 26].map(Some));
+        assert_eq!([east.expected_minutes(), east.table_age_minutes, east.age_minutes()], [70, 4, 26].map(Some));
     }
 }

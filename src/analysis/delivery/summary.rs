@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::context::CheckContext;
 use super::finding::{CheckOutcome, CheckResult, Draft, Finding};
-use super::refreshes::{self, FreshnessRow};
+use super::refreshes::{self, Freshness};
 use super::{dynamic_tables, readers, removed_objects, streams, targets, unused_objects};
 use crate::analysis::consumers::list::Consumers;
 use crate::analysis::context::entities::EntityIndex;
@@ -22,7 +22,7 @@ pub struct DeliveryChecks {
     /// Failures first, the gravest first. Empty if the checks are off.
     pub findings: Vec<Finding>,
     /// The oldest data first.
-    pub freshness: Vec<FreshnessRow>,
+    pub freshness: Vec<Freshness>,
 }
 
 impl DeliveryChecks {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::context::CheckContext;
 use super::finding::{CheckResult, Draft};
-use super::readers::RECENT_DAYS;
+use crate::analysis::context::data_window::RECENT_DAYS;
 use crate::domain::{Check, ObjectName, Window};
 use crate::facts::inventory::{Gap, Grant, Listing};
 use crate::support::format::date;

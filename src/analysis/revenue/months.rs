@@ -11,8 +11,7 @@ use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::cost::attribution::{Line, UnreadCost};
 use crate::analysis::cost::showback::{MonthLines, Showback};
 use crate::analysis::cost::spend::Spend;
-use crate::analysis::usage::daily::Daily;
-use crate::analysis::usage::installs;
+use crate::analysis::usage::histories::Histories;
 use crate::domain::{Coverage, Month, UNATTRIBUTED, View, Window};
 use crate::facts::{FactTable, History, ProviderHistory};
 use crate::roster::Customer;
@@ -41,11 +40,9 @@ struct Seller {
 }
 
 impl<'a> MarginMonths<'a> {
-    pub fn load(daily: Daily<'a>) -> Result<Self> {
-        let Daily { history, today, .. } = daily;
-        let mut showback = Showback::load(daily)?;
-        // An account that has paid and never queried is known by its purchase.
-        installs::load(history, &mut showback.entities, today)?;
+    pub fn load(histories: &'a Histories<'a>) -> Result<Self> {
+        let Histories { history, today, ref entities, .. } = *histories;
+        let showback = Showback::load(histories)?;
         let providers = ProviderHistory::all(history);
         let listed = providers.iter().filter(|provider| !provider.is_retired);
         let has_charges =
@@ -55,7 +52,7 @@ impl<'a> MarginMonths<'a> {
             let scopes = if providers.len() == 1 {
                 vec![Scope::Everywhere]
             } else {
-                let own = charges::load(provider.history, &showback.entities, Window::through(today))?;
+                let own = charges::load(provider.history, entities, Window::through(today))?;
                 own.into_iter().map(|charge| charge.region).unique().map(Scope::Region).chain([Scope::Total]).collect()
             };
             sellers.push(Seller { read: provider.history.coverage(View::Revenue), scopes });
@@ -65,11 +62,11 @@ impl<'a> MarginMonths<'a> {
         };
         let has_unread_provider = providers.len() > 1 && listed.clone().any(is_unread);
         let revenue = DataWindow::of(history, View::Revenue, today).filter(|_| !sellers.is_empty());
-        let read = showback.usage.iter().chain(&revenue).map(|view| Window::new(view.span.first, view.settled));
+        let read =
+            histories.data_window().into_iter().chain(&revenue).map(|view| Window::new(view.span.first, view.settled));
         let days =
             read.chain(showback.days).reduce(|all, one| Window::new(all.first.min(one.first), all.last.max(one.last)));
-        let charges =
-            days.map(|days| charges::load(history, &showback.entities, days)).transpose()?.unwrap_or_default();
+        let charges = days.map(|days| charges::load(history, entities, days)).transpose()?.unwrap_or_default();
         let mut charged = BTreeMap::<_, BTreeMap<_, f64>>::new();
         let mut fixed = BTreeMap::<_, BTreeSet<_>>::new();
         for charge in charges.iter().filter(|charge| charge.has_amount()) {
@@ -89,8 +86,8 @@ impl<'a> MarginMonths<'a> {
     }
 
     /// The entries of some whole months. One without a settled day is missing from every sum.
-    pub fn months(&mut self, months: Window) -> Result<Entries> {
-        let currency = self.showback.entities.inputs.config.pricing.currency().to_owned();
+    pub fn months(&self, months: Window) -> Result<Entries> {
+        let currency = self.showback.histories.entities.inputs.config.pricing.currency().to_owned();
         let days = self.days.map(|days| days.clip(months));
         let mut entries = Entries { currency, is_complete: days == Some(months), ..Entries::default() };
         for month in months.months() {
@@ -107,7 +104,7 @@ impl<'a> MarginMonths<'a> {
         Ok(entries)
     }
 
-    pub fn month(&mut self, month: Month) -> Result<Entries> {
+    pub fn month(&self, month: Month) -> Result<Entries> {
         let cost = self.showback.month(month)?;
         let charges = self.charges.iter().filter(|charge| charge.month == month);
         let with_amount = charges.clone().filter(|charge| charge.has_amount());
@@ -117,7 +114,7 @@ impl<'a> MarginMonths<'a> {
         entries
             .extend(charges.filter(|charge| charge.has_blank).map(|charge| self.entry(charge, EntryKind::BlankCharge)));
 
-        let inputs = self.showback.entities.inputs;
+        let inputs = self.showback.histories.entities.inputs;
         let paying: BTreeSet<String> = entries.iter().map(|entry| entry.consumer.clone()).collect();
         for line in &cost.lines {
             entries.push(Entry::of_line(line, EntryKind::Cost(line.spend)));
@@ -134,7 +131,7 @@ impl<'a> MarginMonths<'a> {
             is_cost_read: cost.is_read,
             is_unsettled: self.showback.days.is_some_and(|days| days.last < month.window().last),
             is_complete: cost.is_complete
-                && self.showback.usage.as_ref().is_some_and(is_used)
+                && self.showback.histories.data_window().is_some_and(is_used)
                 && !self.lacks_charges(month.window()),
             providers: cost.providers.into_iter().collect(),
         })
@@ -168,7 +165,7 @@ impl<'a> MarginMonths<'a> {
     /// The roster's revenue from the customers who were not `charged`, split by their active days.
     fn twelfths(&self, month: Month, cost: &MonthLines, charged: &BTreeSet<String>) -> Vec<Entry> {
         let use_by = cost.readers.active_days().into_group_map();
-        let entities = &self.showback.entities;
+        let entities = &self.showback.histories.entities;
         let customers = entities.inputs.roster.iter().flat_map(|roster| &roster.customers);
         let mut entries = Vec::new();
         for (id, customer) in customers.filter(|(id, _)| !charged.contains(*id)) {
@@ -199,7 +196,7 @@ impl<'a> MarginMonths<'a> {
     }
 
     fn name(&self, consumer: &str) -> Option<String> {
-        let entities = &self.showback.entities;
+        let entities = &self.showback.histories.entities;
         entities.consumers.find(consumer).map(|consumer| entities.name(consumer).to_owned())
     }
 
@@ -237,7 +234,7 @@ impl<'a> MarginMonths<'a> {
     /// What the roster says that a customer pays for a month without charges. Nothing before their start, and
     /// for one who was offboarded, after their last query.
     fn twelfth(&self, id: &str, customer: &Customer, month: Month) -> Option<f64> {
-        let (entities, twelfth) = (&self.showback.entities, customer.annual_value()? / 12.0);
+        let (entities, twelfth) = (&self.showback.histories.entities, customer.annual_value()? / 12.0);
         let accounts = entities.consumers.find(id).into_iter().flat_map(|consumer| entities.accounts_of(consumer));
         let last_query = accounts.filter_map(|(_, account)| account.days.last()).max();
         let is_current = customer.start.is_none_or(|start| start <= month.window().last)
@@ -248,7 +245,7 @@ impl<'a> MarginMonths<'a> {
     /// Whether an earlier month's charge pays for this month too. It does if it is worth enough twelfths of the annual
     /// value. Without an annual value, a subscription's charge of the last year may, unless this month has its own.
     fn is_paid_ahead(&self, id: &str, month: Month) -> bool {
-        let inputs = self.showback.entities.inputs;
+        let inputs = self.showback.histories.entities.inputs;
         let months_since = |earlier: &Month| month.number() - earlier.number() + 1;
         let Some(annual_value) = inputs.customer(id).and_then(Customer::annual_value) else {
             let latest = self.fixed.get(id).and_then(|months| months.range(..=month).next_back());
@@ -263,7 +260,7 @@ impl<'a> MarginMonths<'a> {
 
     /// The share of a month's charges that pays for the months after it, if those have no charge of that size.
     fn share_for_later(&self, id: &str, charge: &Charge) -> f64 {
-        let inputs = self.showback.entities.inputs;
+        let inputs = self.showback.histories.entities.inputs;
         let share = || {
             let twelfth = inputs.customer(id)?.annual_value()? / 12.0;
             let of_month = |month| self.charged.get(id)?.get(&(month, inputs.value_currency().to_owned())).copied();
@@ -275,7 +272,7 @@ impl<'a> MarginMonths<'a> {
 
     /// Where the revenue of a customer without a query in the month goes.
     fn only_region(&self, id: &str) -> String {
-        let entities = &self.showback.entities;
+        let entities = &self.showback.histories.entities;
         let accounts = entities.consumers.find(id).into_iter().flat_map(|consumer| entities.accounts_of(consumer));
         let region = accounts.map(|(_, account)| account.id.region()).all_equal_value();
         region.map_or_else(|_| UNATTRIBUTED.to_owned(), |region| region.name().to_owned())

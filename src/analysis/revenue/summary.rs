@@ -7,7 +7,8 @@ use itertools::Itertools;
 use super::margin::{Breakdown, Entries, Entry, Margin};
 use super::months::MarginMonths;
 use crate::analysis::cost::attribution::Line;
-use crate::analysis::usage::daily::{Batches, Daily};
+use crate::analysis::usage::daily::Batches;
+use crate::analysis::usage::histories::Histories;
 use crate::domain::{Month, Window};
 use crate::support::error::Result;
 
@@ -69,11 +70,11 @@ impl MarginSummary {
     }
 }
 
-impl Daily<'_> {
-    /// The sums of every stored month.
-    pub fn margins(&self, by: Breakdown, emit: Batches<'_, (Month, MarginSum)>) -> Result<()> {
-        let mut months = MarginMonths::load(*self)?;
-        let is_touched = |month: &Month| !month.window().clip(self.within).is_empty();
+impl Histories<'_> {
+    /// The sums of each stored month that some days touch.
+    pub fn margins(&self, within: Window, by: Breakdown, emit: Batches<'_, (Month, MarginSum)>) -> Result<()> {
+        let months = MarginMonths::load(self)?;
+        let is_touched = |month: &Month| !month.window().clip(within).is_empty();
         for month in months.days.into_iter().flat_map(Window::months).filter(is_touched) {
             emit(&months.month(month)?.ranked(by).into_iter().map(|sum| (month, sum)).collect_vec())?;
         }

@@ -1,5 +1,4 @@
 //! A month or a quarter, against the one before.
 
-pub(super) mod objects;
 pub(super) mod summary;
 pub(super) mod usage;

@@ -18,8 +18,9 @@ use crate::analysis::context::inputs::Inputs;
 use crate::analysis::dormancy::assessment::DormancyAssessment;
 use crate::analysis::dormancy::decline::days_in;
 use crate::analysis::dormancy::trade_off::{self, ReplayedDays, TradeOffRow};
+use crate::analysis::usage::histories::{Histories, Usage};
 use crate::analysis::usage::population::{Population, Statuses, active_days};
-use crate::domain::{Period, Status, View, Window, shifted};
+use crate::domain::{Period, Status, Window, shifted};
 use crate::facts::History;
 use crate::support::error::Result;
 
@@ -134,12 +135,11 @@ pub struct Replay<'a> {
 }
 
 impl<'a> Replay<'a> {
-    /// Nothing if usage was never read.
-    pub fn load(history: &dyn History, inputs: &'a Inputs, today: NaiveDate) -> Result<Option<Self>> {
-        let Some(data_window) = DataWindow::of(history, View::Access, today) else { return Ok(None) };
-        let mut entities = EntityIndex::load(history, inputs, today)?;
-
-        let population = Population::load(history, &mut entities, &data_window, data_window.span)?;
+    /// `None` if usage was never read.
+    pub fn load(history: &'a dyn History, inputs: &'a Inputs, today: NaiveDate) -> Result<Option<Self>> {
+        let Histories { entities, usage, .. } =
+            Histories::load(history, inputs, today, |data_window| data_window.span)?;
+        let Some(Usage { data_window, population }) = usage else { return Ok(None) };
         let detector = Detector::new(&population, &entities, &data_window);
         Ok(Some(Self { entities, population, detector, data_window }))
     }

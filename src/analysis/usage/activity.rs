@@ -13,12 +13,11 @@ pub(super) struct Activity {
 
 impl Activity {
     /// From some days' usage rows.
-    pub fn of(usage: &DataFrame, entities: &mut EntityIndex<'_>) -> Result<Self> {
-        let rows = entities.encode(usage)?;
+    pub fn of(usage: &DataFrame, entities: &EntityIndex<'_>) -> Result<Self> {
         let daily = |rows: LazyFrame, keys: &[Expr]| rows.group_by(keys).agg([col(QUERIES).sum()]).collect();
         Ok(Self {
-            by_product: daily(entities.by_product(rows.clone())?, &[col(CONSUMER), col(PRODUCT), col(DATE)])?,
-            by_consumer: daily(rows, &[col(CONSUMER), col(DATE)])?,
+            by_product: daily(entities.by_product(usage)?, &[col(CONSUMER), col(PRODUCT), col(DATE)])?,
+            by_consumer: daily(entities.by_consumer(usage)?, &[col(CONSUMER), col(DATE)])?,
         })
     }
 }

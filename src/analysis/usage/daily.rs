@@ -11,67 +11,42 @@ use crate::analysis::context::data_window::{DataWindow, ProviderGap};
 use crate::analysis::context::entities::{CONSUMER, EntityIndex, PRODUCT};
 use crate::analysis::context::inputs::Inputs;
 use crate::analysis::context::keys::{ConsumerKey, ProductKey, keys_in};
-use crate::analysis::record::record;
-use crate::domain::{View, Window};
+use crate::domain::{Month, View, Window};
 use crate::facts::column::{DATE, OBJECT, QUERIES};
 use crate::facts::frames::{counts, dates, texts};
 use crate::facts::{FactTable, History};
 use crate::support::error::Result;
 
-record! {
-    pub struct DailyUsageRow {
-        /// The day, in UTC.
-        pub date: NaiveDate,
-        /// As in `consumers`.
-        pub consumer: String,
-        /// Distinct queries.
-        pub queries: u64,
-        /// Whether the day is after the settled day, so that more rows may come.
-        pub provisional: bool,
-    }
+pub struct DailyUsage {
+    pub date: NaiveDate,
+    pub consumer: String,
+    pub queries: u64,
+    /// Whether the day is after the settled day.
+    pub is_provisional: bool,
 }
 
-record! {
-    pub struct DailyActivityRow {
-        /// The day, in UTC. Every day that was read has a row.
-        pub date: NaiveDate,
-        /// Consumers with a query.
-        pub active_consumers: u64,
-        /// Distinct queries.
-        pub queries: u64,
-        /// Whether the day is after the settled day.
-        pub provisional: bool,
-    }
+pub struct DailyActivity {
+    pub date: NaiveDate,
+    pub active_consumers: u64,
+    pub queries: u64,
+    pub is_provisional: bool,
 }
 
-record! {
-    pub struct DailyProductRow {
-        /// The day, in UTC. From a product's first month on, every day that was read has a row.
-        pub date: NaiveDate,
-        /// As in `adoption`.
-        pub product: String,
-        /// Consumers with a query on it.
-        pub active_consumers: u64,
-        /// Distinct queries on it.
-        pub queries: u64,
-        /// Whether the day is after the settled day.
-        pub provisional: bool,
-    }
+pub struct DailyProduct {
+    pub date: NaiveDate,
+    pub product: String,
+    pub active_consumers: u64,
+    pub queries: u64,
+    pub is_provisional: bool,
 }
 
-record! {
-    pub struct ObjectUsageRow {
-        /// `YYYY-MM`. The newest month includes its provisional days.
-        pub month: String,
-        /// As in `consumers`.
-        pub consumer: String,
-        /// As in `adoption`.
-        pub product: String,
-        /// `SCHEMA.NAME`.
-        pub object: String,
-        /// Distinct queries that read it.
-        pub queries: u64,
-    }
+/// One consumer's reads of one object in one month.
+pub struct MonthlyReads {
+    pub month: Month,
+    pub consumer: String,
+    pub product: String,
+    pub object: String,
+    pub queries: u64,
 }
 
 /// Takes one month's rows.
@@ -87,47 +62,47 @@ pub struct Daily<'a> {
 }
 
 impl Daily<'_> {
-    pub fn usage(&self, emit: Batches<'_, DailyUsageRow>) -> Result<()> {
+    pub fn usage(&self, emit: Batches<'_, DailyUsage>) -> Result<()> {
         self.each_month(FactTable::Usage, |usage, entities, data_window, _| {
             let frame = Activity::of(usage, entities)?.by_consumer;
             let rows = izip!(dates(&frame, DATE)?, keys_in::<ConsumerKey>(&frame, CONSUMER)?, counts(&frame, QUERIES)?);
             let rows =
                 rows.map(|(date, consumer, queries)| (date, &entities.consumers[consumer], queries)).sorted_unstable();
-            let row = |(date, consumer, queries): (_, &String, _)| DailyUsageRow {
+            let row = |(date, consumer, queries): (_, &String, _)| DailyUsage {
                 date,
                 consumer: consumer.clone(),
                 queries,
-                provisional: date > data_window.settled,
+                is_provisional: date > data_window.settled,
             };
             emit(&rows.map(row).collect_vec())
         })
     }
 
-    pub fn activity(&self, emit: Batches<'_, DailyActivityRow>) -> Result<()> {
+    pub fn activity(&self, emit: Batches<'_, DailyActivity>) -> Result<()> {
         self.each_month(FactTable::Usage, |usage, entities, data_window, days| {
             let found =
                 day_totals(Activity::of(usage, entities)?.by_consumer.lazy().with_column(lit(0).alias(PRODUCT)))?;
             let row = |date| {
                 let (active_consumers, queries) =
                     found.get(&(date, ProductKey::default())).copied().unwrap_or_default();
-                DailyActivityRow { date, active_consumers, queries, provisional: date > data_window.settled }
+                DailyActivity { date, active_consumers, queries, is_provisional: date > data_window.settled }
             };
             emit(&days.days().filter(|day| data_window.coverage.contains(*day)).map(row).collect_vec())
         })
     }
 
-    pub fn products(&self, emit: Batches<'_, DailyProductRow>) -> Result<()> {
+    pub fn products(&self, emit: Batches<'_, DailyProduct>) -> Result<()> {
         self.each_month(FactTable::Usage, |usage, entities, data_window, days| {
             let found = day_totals(Activity::of(usage, entities)?.by_product.lazy())?;
             let products = entities.products.iter().zip((0..).map(ProductKey)).sorted().collect_vec();
             let row = |(date, &(product, id)): (NaiveDate, &(&String, ProductKey))| {
                 let (active_consumers, queries) = found.get(&(date, id)).copied().unwrap_or_default();
-                DailyProductRow {
+                DailyProduct {
                     date,
                     product: product.clone(),
                     active_consumers,
                     queries,
-                    provisional: date > data_window.settled,
+                    is_provisional: date > data_window.settled,
                 }
             };
             emit(
@@ -141,11 +116,10 @@ impl Daily<'_> {
         })
     }
 
-    pub fn object_usage(&self, emit: Batches<'_, ObjectUsageRow>) -> Result<()> {
+    pub fn object_usage(&self, emit: Batches<'_, MonthlyReads>) -> Result<()> {
         self.each_month(FactTable::Objects, |objects, entities, _, days| {
-            let rows = entities.encode(objects)?;
             let frame = entities
-                .by_product(rows)?
+                .by_product(objects)?
                 .group_by([col(CONSUMER), col(PRODUCT), col(OBJECT)])
                 .agg([col(QUERIES).sum()])
                 .collect()?;
@@ -155,8 +129,8 @@ impl Daily<'_> {
                 texts(&frame, OBJECT)?,
                 counts(&frame, QUERIES)?
             );
-            let rows = rows.map(|(consumer, product, object, queries)| ObjectUsageRow {
-                month: days.first.format("%Y-%m").to_string(),
+            let rows = rows.map(|(consumer, product, object, queries)| MonthlyReads {
+                month: Month::of(days.first),
                 consumer: entities.consumers[consumer].clone(),
                 product: entities.products[product].clone(),
                 object: object.to_owned(),
@@ -177,17 +151,20 @@ impl Daily<'_> {
         views.flat_map(|view| view.provider_gaps(days.clip(Window::new(view.span.first, view.settled)))).collect()
     }
 
+    /// It learns of accounts and listings month by month, so that a few days do not take all of history to answer.
     fn each_month(
         &self,
         table: FactTable,
-        mut on_month: impl FnMut(&DataFrame, &mut EntityIndex<'_>, &DataWindow, Window) -> Result<()>,
+        mut on_month: impl FnMut(&DataFrame, &EntityIndex<'_>, &DataWindow, Window) -> Result<()>,
     ) -> Result<()> {
         let Some(data_window) = DataWindow::of(self.history, View::Access, self.today) else { return Ok(()) };
         let mut entities = EntityIndex::load(self.history, self.inputs, self.today)?;
         for month in data_window.span.clip(self.within).months() {
             let whole = month.window().clip(data_window.span);
             let days = if table == FactTable::Objects { whole } else { whole.clip(self.within) };
-            on_month(&self.history.rows(table, days)?, &mut entities, &data_window, days)?;
+            let rows = self.history.rows(table, days)?;
+            entities.learn(&rows)?;
+            on_month(&rows, &entities, &data_window, days)?;
         }
         Ok(())
     }

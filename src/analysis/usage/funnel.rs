@@ -4,112 +4,92 @@ use itertools::Itertools;
 
 use super::history::UsageHistory;
 use super::population::{Population, StatusDetail, Statuses};
-use super::sales::SalesRow;
+use super::sales::Sales;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
-use crate::analysis::record::record;
 use crate::domain::Status;
 
-record! {
-    #[derive(Default)]
-    pub struct FunnelRow {
-        /// `Customers` and `Internal teams` from the roster, `All consumers` without one, or a product.
-        pub scope: String,
-        /// Whether the scope is a product.
-        pub is_product: bool,
-        /// Those with an active entitlement. Null without a roster, and for a product, as entitlements name none.
-        pub entitled: Option<u64>,
-        /// Those who ever installed, or whose queries prove it. Null without events, or without an install step.
-        pub installed: Option<u64>,
-        /// Those who ever queried.
-        pub queried: u64,
-        /// Those whose status is `active`, with queries in at least 3 of the last 13 weeks.
-        pub habitual: u64,
-        /// For a product, the views of its listings' pages in all stored history. Null without LISTING_TELEMETRY_DAILY.
-        pub views: Option<u64>,
-        /// The requests for it that were completed.
-        pub requests: Option<u64>,
-        /// Those who ever began a trial of it. Null for a product without views, requests, trials or purchases.
-        pub trials: Option<u64>,
-        /// Those who ever purchased it.
-        pub purchases: Option<u64>,
-        /// The share of its trials that a purchase has followed so far, from 0 to 1. Null without a trial.
-        pub trial_conversion: Option<f64>,
-    }
+#[derive(Clone, Debug)]
+pub struct Funnel {
+    pub scope: FunnelScope,
+    /// `None` without a roster, and for a product, as entitlements name none.
+    pub entitled: Option<u64>,
+    /// `None` without events, or without an install step.
+    pub installed: Option<u64>,
+    pub queried: u64,
+    /// Those who are active, with queries in at least 3 of the last 13 weeks.
+    pub habitual: u64,
+    /// Of a product, in all stored history.
+    pub sales: Option<Sales>,
 }
 
-type FunnelMember<'a> = (&'a UsageHistory, &'a StatusDetail);
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FunnelScope {
+    Customers,
+    InternalTeams,
+    /// Without a roster.
+    Everyone,
+    Product(String),
+}
 
-pub(crate) fn funnel(
+type Member<'a> = (&'a UsageHistory, &'a StatusDetail);
+
+/// The consumers first, and then each product.
+pub(crate) fn funnels(
     population: &Population,
     statuses: &Statuses,
+    sales: Vec<Sales>,
     entities: &EntityIndex<'_>,
     data_window: &DataWindow,
-) -> Vec<FunnelRow> {
-    let customer = |usage_history: &UsageHistory| entities.inputs.customer(&entities.consumers[usage_history.consumer]);
-    let is_current = |(_, standing): &FunnelMember<'_>| standing.status != Status::Offboarded;
-    let row = |scope: &str, members: &[FunnelMember<'_>], has_install_step: bool| {
-        let count = |test: &dyn Fn(&UsageHistory, &StatusDetail) -> bool| {
-            members.iter().filter(|(usage_history, standing)| test(usage_history, standing)).count() as u64
+) -> Vec<Funnel> {
+    let inputs = entities.inputs;
+    let is_current = |(_, detail): &Member<'_>| detail.status != Status::Offboarded;
+    let funnel = |scope, members: &[Member<'_>], has_install_step: bool| {
+        let count = |test: &dyn Fn(&Member<'_>) -> bool| members.iter().filter(|member| test(member)).count() as u64;
+        let active_weeks = |history: &UsageHistory| {
+            history.recent_weeks(data_window).iter().tail(13).filter(|days| **days > 0).count()
         };
-        let active_weeks = |usage_history: &UsageHistory| {
-            usage_history.recent_weeks(data_window).iter().rev().take(13).filter(|days| **days > 0).count()
-        };
-        let is_product = members.iter().any(|(usage_history, _)| usage_history.product.is_some());
-        FunnelRow {
-            scope: scope.to_owned(),
-            is_product,
-            entitled: (entities.inputs.roster.is_some() && !is_product).then_some(members.len() as u64),
+        Funnel {
+            entitled: matches!(scope, FunnelScope::Customers | FunnelScope::InternalTeams)
+                .then_some(members.len() as u64),
             installed: (population.knows_installs && has_install_step)
-                .then(|| count(&|_, standing| standing.has_installed)),
-            queried: count(&|usage_history, _| !usage_history.days.is_empty()),
-            habitual: count(&|usage_history, standing| {
-                standing.status == Status::Active && active_weeks(usage_history) >= 3
-            }),
-            ..FunnelRow::default()
+                .then(|| count(&|(_, detail)| detail.has_installed)),
+            queried: count(&|(history, _)| !history.days.is_empty()),
+            habitual: count(&|(history, detail)| detail.status == Status::Active && active_weeks(history) >= 3),
+            sales: None,
+            scope,
         }
     };
 
-    let consumers = population.consumers.iter().zip(&statuses.consumers).filter(is_current).collect_vec();
-    let listed = |is_internal| {
-        consumers
-            .iter()
-            .copied()
-            .filter(|(usage_history, _)| {
-                customer(usage_history).is_some_and(|customer| customer.is_internal == is_internal)
-            })
-            .collect_vec()
+    let scope_of = |(history, _): &Member<'_>| match inputs.customer(&entities.consumers[history.consumer]) {
+        Some(customer) if customer.is_internal => Some(FunnelScope::InternalTeams),
+        Some(_) => Some(FunnelScope::Customers),
+        None => inputs.roster.is_none().then_some(FunnelScope::Everyone),
     };
-    let scopes = match entities.inputs.roster {
-        Some(_) => vec![("Customers", listed(false), true), ("Internal teams", listed(true), false)],
-        None => vec![("All consumers", consumers.clone(), true)],
-    };
-    let mut rows = scopes
-        .iter()
-        .filter(|(_, members, _)| !members.is_empty())
-        .map(|(scope, members, installs)| row(scope, members, *installs))
-        .collect_vec();
-
-    let products = population.products.iter().zip(&statuses.products).filter(is_current);
-    for (name, members) in products
-        .into_group_map_by(|(usage_history, _)| &entities.products[usage_history.product.unwrap_or_default()])
-        .into_iter()
-        .sorted_by_key(|(name, _)| *name)
-    {
-        let is_installed = members.iter().any(|(usage_history, _)| !usage_history.events.is_empty());
-        rows.push(row(name, &members, is_installed && !entities.inputs.config.products.is_organizational(name)));
+    let mut funnels = Vec::new();
+    for scope in [FunnelScope::Customers, FunnelScope::InternalTeams, FunnelScope::Everyone] {
+        let consumers = population.consumers.iter().zip(&statuses.consumers).filter(is_current);
+        let members = consumers.filter(|member| scope_of(member).as_ref() == Some(&scope)).collect_vec();
+        if !members.is_empty() {
+            let has_install_step = scope != FunnelScope::InternalTeams;
+            funnels.push(funnel(scope, &members, has_install_step));
+        }
     }
-    rows
-}
 
-/// A product that people only looked at gets a row too.
-pub(crate) fn add_sales(funnel: &mut Vec<FunnelRow>, sales: Vec<SalesRow>) {
-    for SalesRow { product, views, requests, trials, purchases, trial_conversion, .. } in sales {
-        let place = funnel.iter().position(|row| row.is_product && row.scope == product).unwrap_or_else(|| {
-            funnel.push(FunnelRow { scope: product, is_product: true, ..FunnelRow::default() });
-            funnel.len() - 1
-        });
-        let (trials, purchases) = (Some(trials), Some(purchases));
-        funnel[place] = FunnelRow { views, requests, trials, purchases, trial_conversion, ..funnel[place].clone() };
+    let uses = population.products.iter().zip(&statuses.products).filter(is_current);
+    let products = uses.into_group_map_by(|(history, _)| &entities.products[history.product.unwrap_or_default()]);
+    for (name, members) in products.into_iter().sorted_by_key(|(name, _)| *name) {
+        let has_install_step = members.iter().any(|(history, _)| !history.events.is_empty())
+            && !inputs.config.products.is_organizational(name);
+        funnels.push(funnel(FunnelScope::Product(name.clone()), &members, has_install_step));
     }
+    for sales in sales {
+        let scope = FunnelScope::Product(sales.product.clone());
+        match funnels.iter_mut().find(|funnel| funnel.scope == scope) {
+            Some(funnel) => funnel.sales = Some(sales),
+            // People have only looked at it.
+            None => funnels.push(Funnel { sales: Some(sales), ..funnel(scope, &[], false) }),
+        }
+    }
+    funnels
 }

@@ -3,15 +3,16 @@
 pub(super) mod accounts;
 mod activity;
 pub(super) mod cohorts;
+pub(super) mod comparison;
 pub mod daily;
 pub(super) mod funnel;
+pub(super) mod histories;
 pub(super) mod history;
 pub(super) mod installs;
-pub(super) mod movement;
 pub(super) mod objects;
 pub(super) mod population;
 pub(super) mod products;
 mod retired;
 pub(super) mod sales;
-pub(super) mod totals;
+pub(super) mod weeks;
 pub(super) mod year;

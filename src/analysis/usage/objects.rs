@@ -1,4 +1,4 @@
-//! What consumers use: objects, columns and kinds of query, over the last 28 days.
+//! What consumers read in a window of days: objects, columns and kinds of query.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -7,116 +7,87 @@ use chrono::NaiveDate;
 use itertools::{Itertools, izip};
 use polars::prelude::*;
 
-use crate::analysis::context::data_window::DataWindow;
+use super::histories::Histories;
 use crate::analysis::context::entities::{CONSUMER, EntityIndex, PRODUCT};
-use crate::analysis::context::keys::ProductKey;
-use crate::analysis::record::record;
-use crate::domain::{ListingSet, Period, Window};
+use crate::analysis::context::keys::{ProductKey, keys_in};
+use crate::domain::{ListingSet, Window};
 use crate::facts::column::{COLUMN, DATE, LISTINGS, OBJECT, QUERIES, QUERY_TYPE};
 use crate::facts::frames::{counts, dates, texts};
 use crate::facts::{FactTable, History, column_sets};
 use crate::support::error::Result;
 
-record! {
-    pub struct ObjectRow {
-        /// The product that the object was read through.
-        pub product: String,
-        /// `SCHEMA.NAME`, so regional copies are one object.
-        pub object: String,
-        /// Consumers that read it in the 28 days.
-        pub consumers_28d: u64,
-        /// Distinct queries that read it.
-        pub queries_28d: u64,
-        /// The last day on which anyone read it, in all stored history.
-        pub last_read: Option<NaiveDate>,
+/// The reads of one object, or of one of its columns, through one product.
+#[derive(Clone, Debug)]
+pub struct ObjectUse {
+    pub product: String,
+    /// `SCHEMA.NAME`.
+    pub object: String,
+    /// Empty for the whole object.
+    pub column: String,
+    pub consumers: u64,
+    pub queries: u64,
+}
+
+/// The same with its last read, for all that was ever read.
+#[derive(Clone, Debug)]
+pub struct KnownObject {
+    pub reads: ObjectUse,
+    pub last_read: NaiveDate,
+}
+
+#[derive(Clone, Debug)]
+pub struct QueryType {
+    /// `None` for apps, and for files without the column.
+    pub name: Option<String>,
+    pub consumers: u64,
+    pub queries: u64,
+}
+
+impl ObjectUse {
+    fn new(product: &str, object: &str, consumers: u64, queries: u64) -> Self {
+        Self { product: product.to_owned(), object: object.to_owned(), column: String::new(), consumers, queries }
     }
 }
 
-record! {
-    pub struct ColumnRow {
-        /// The product that the column was read through.
-        pub product: String,
-        /// `SCHEMA.NAME`.
-        pub object: String,
-        /// The column's name.
-        pub column: String,
-        /// Consumers that read it in the 28 days.
-        pub consumers_28d: u64,
-        /// Distinct queries that read it.
-        pub queries_28d: u64,
-        /// The last day on which anyone read it, in all stored history.
-        pub last_read: Option<NaiveDate>,
+fn most_read_first(mut reads: Vec<ObjectUse>) -> Vec<ObjectUse> {
+    fn order(read: &ObjectUse) -> impl Ord {
+        (Reverse((read.consumers, read.queries)), &read.product, &read.object, &read.column)
     }
+    reads.sort_unstable_by(|one, other| order(one).cmp(&order(other)));
+    reads
 }
 
-record! {
-    pub struct QueryTypeRow {
-        /// As Snowflake names it, such as `SELECT`. Null for apps and for files without the column.
-        pub query_type: Option<String>,
-        /// Consumers that ran one in the 28 days.
-        pub consumers_28d: u64,
-        /// Distinct queries of this type.
-        pub queries_28d: u64,
-    }
-}
-
-/// What was read in the 28 days. Those that reach most consumers come first.
-#[derive(Default)]
-pub(crate) struct ObjectUse {
-    pub objects: Vec<ObjectRow>,
-    pub columns: Vec<ColumnRow>,
-    pub query_types: Vec<QueryTypeRow>,
-}
-
-pub(crate) fn object_use(
-    history: &dyn History,
-    entities: &mut EntityIndex<'_>,
-    data_window: &DataWindow,
-) -> Result<ObjectUse> {
-    let mut found = ObjectUse::default();
-
-    let window = data_window.window(Period::FourWeeks);
-    let mut reach = |table: FactTable, keys: &[&str]| -> Result<DataFrame> {
-        let mut rows = entities.encode(&history.rows(table, window)?)?;
-        if keys.contains(&PRODUCT) {
-            rows = entities.by_product(rows)?;
-        }
-        let keys: Vec<Expr> = keys.iter().map(|&key| col(key)).collect();
-        Ok(rows.group_by(keys).agg([col(CONSUMER).n_unique(), col(QUERIES).sum()]).collect()?)
-    };
-    let objects = reach(FactTable::Objects, &[PRODUCT, OBJECT])?;
-    let types = reach(FactTable::Types, &[QUERY_TYPE])?;
-
-    found.objects = izip!(
-        counts(&objects, PRODUCT)?,
-        texts(&objects, OBJECT)?,
-        counts(&objects, CONSUMER)?,
-        counts(&objects, QUERIES)?
-    )
-    .map(|(id, object, consumers_28d, queries_28d)| ObjectRow {
-        product: entities.products[ProductKey(id as u32)].clone(),
-        object: object.to_owned(),
-        consumers_28d,
-        queries_28d,
-        last_read: None,
-    })
-    .collect();
-    found.objects.sort_by_cached_key(|row| {
-        (Reverse((row.consumers_28d, row.queries_28d)), row.product.clone(), row.object.clone())
+/// The objects that were read in a window.
+pub(crate) fn objects(Histories { history, entities, .. }: &Histories<'_>, window: Window) -> Result<Vec<ObjectUse>> {
+    let rows = entities.by_product(&history.rows(FactTable::Objects, window)?)?;
+    let rows =
+        rows.group_by([PRODUCT, OBJECT].map(col)).agg([col(CONSUMER).n_unique(), col(QUERIES).sum()]).collect()?;
+    let rows = izip!(
+        keys_in::<ProductKey>(&rows, PRODUCT)?,
+        texts(&rows, OBJECT)?,
+        counts(&rows, CONSUMER)?,
+        counts(&rows, QUERIES)?
+    );
+    let reads = rows.map(|(product, object, consumers, queries)| {
+        ObjectUse::new(&entities.products[product], object, consumers, queries)
     });
+    Ok(most_read_first(reads.collect()))
+}
 
-    found.columns = column_use(history, entities, window)?;
-
-    found.query_types = izip!(texts(&types, QUERY_TYPE)?, counts(&types, CONSUMER)?, counts(&types, QUERIES)?)
-        .map(|(name, consumers_28d, queries_28d)| QueryTypeRow {
+/// The commonest first.
+pub(crate) fn query_types(
+    Histories { history, entities, .. }: &Histories<'_>,
+    window: Window,
+) -> Result<Vec<QueryType>> {
+    let rows = entities.by_consumer(&history.rows(FactTable::Types, window)?)?;
+    let rows = rows.group_by([col(QUERY_TYPE)]).agg([col(CONSUMER).n_unique(), col(QUERIES).sum()]).collect()?;
+    let types = izip!(texts(&rows, QUERY_TYPE)?, counts(&rows, CONSUMER)?, counts(&rows, QUERIES)?).map(
+        |(name, consumers, queries)| {
             // Types are stored in upper case, and this is the one that Snowflake writes in lower.
-            query_type: (!name.is_empty()).then(|| name.replace("<REDACTED>", "<redacted>")),
-            consumers_28d,
-            queries_28d,
-        })
-        .collect();
-    found.query_types.sort_by_cached_key(|row| (Reverse(row.queries_28d), row.query_type.clone()));
-    Ok(found)
+            QueryType { name: (!name.is_empty()).then(|| name.replace("<REDACTED>", "<redacted>")), consumers, queries }
+        },
+    );
+    Ok(types.sorted_by_cached_key(|kind| (Reverse(kind.queries), kind.name.clone())).collect())
 }
 
 /// The reads of one column through one product.
@@ -127,11 +98,11 @@ struct ColumnReach {
     queries: u64,
 }
 
-fn column_use(history: &dyn History, entities: &mut EntityIndex<'_>, window: Window) -> Result<Vec<ColumnRow>> {
+/// The columns that were read in a window.
+pub(crate) fn columns(Histories { history, entities, .. }: &Histories<'_>, window: Window) -> Result<Vec<ObjectUse>> {
     let (rows, sets) = column_sets::numbered(&history.stored_rows(FactTable::Columns, window)?)?;
-    let rows = entities.encode(&rows)?;
     let keys = [PRODUCT, OBJECT, CONSUMER, COLUMN].map(col);
-    let reads = entities.by_product(rows)?.group_by(&keys).agg([col(QUERIES).sum()]);
+    let reads = entities.by_product(&rows)?.group_by(&keys).agg([col(QUERIES).sum()]);
     // A consumer's sets stand together, so each column only has to remember the last consumer who read it.
     let reads = reads.sort([PRODUCT, OBJECT, CONSUMER], Default::default()).collect()?;
     let objects = counts(&reads, PRODUCT)?.into_iter().zip(texts(&reads, OBJECT)?);
@@ -147,62 +118,35 @@ fn column_use(history: &dyn History, entities: &mut EntityIndex<'_>, window: Win
                 reach.queries += queries;
             }
         }
-        found.extend(columns.into_iter().map(|(column, reach)| ColumnRow {
-            product: entities.products[ProductKey(product as u32)].clone(),
-            object: object.to_owned(),
+        found.extend(columns.into_iter().map(|(column, reach)| ObjectUse {
             column: column.to_owned(),
-            consumers_28d: reach.consumers,
-            queries_28d: reach.queries,
-            last_read: None,
+            ..ObjectUse::new(&entities.products[ProductKey(product as u32)], object, reach.consumers, reach.queries)
         }));
     }
-    fn order(row: &ColumnRow) -> impl Ord {
-        (Reverse((row.consumers_28d, row.queries_28d)), &row.product, &row.object, &row.column)
-    }
-    found.sort_unstable_by(|one, other| order(one).cmp(&order(other)));
-    Ok(found)
+    Ok(most_read_first(found))
 }
 
-impl ObjectUse {
-    /// Dates each row's last read, and adds a row for all that was read only outside the 28 days, the latest first.
-    pub fn add_last_reads(
-        &mut self,
-        history: &dyn History,
-        entities: &EntityIndex<'_>,
-        data_window: &DataWindow,
-    ) -> Result<()> {
-        let mut objects = last_reads(FactTable::Objects, history, entities, data_window.span)?;
-        for row in &mut self.objects {
-            row.last_read = objects.remove(&[row.product.clone(), row.object.clone(), String::new()]);
-        }
-        let unread = objects.into_iter().sorted_by_key(|(_, day)| Reverse(*day));
-        self.objects.extend(unread.map(|([product, object, _], day)| ObjectRow {
-            product,
-            object,
-            consumers_28d: 0,
-            queries_28d: 0,
-            last_read: Some(day),
-        }));
-
-        let mut columns = last_reads(FactTable::Columns, history, entities, data_window.span)?;
-        for row in &mut self.columns {
-            row.last_read = columns.remove(&[row.product.clone(), row.object.clone(), row.column.clone()]);
-        }
-        let unread = columns.into_iter().sorted_by_key(|(_, day)| Reverse(*day));
-        self.columns.extend(unread.map(|([product, object, column], day)| ColumnRow {
-            product,
-            object,
-            column,
-            consumers_28d: 0,
-            queries_28d: 0,
-            last_read: Some(day),
-        }));
-        Ok(())
+/// Dates each last read up to a day, and adds all else in `table` that was read by then, the latest first.
+pub(crate) fn with_last_reads(
+    reads: Vec<ObjectUse>,
+    table: FactTable,
+    histories: &Histories<'_>,
+    through: NaiveDate,
+) -> Result<Vec<KnownObject>> {
+    let mut last_reads = last_reads(table, histories.history, &histories.entities, Window::through(through))?;
+    let dated = |reads: ObjectUse| {
+        let last_read = last_reads.remove(&[&reads.product, &reads.object, &reads.column].map(String::clone))?;
+        Some(KnownObject { reads, last_read })
+    };
+    let mut known = reads.into_iter().filter_map(dated).collect_vec();
+    for ([product, object, column], last_read) in last_reads.into_iter().sorted_by_key(|(_, day)| Reverse(*day)) {
+        known.push(KnownObject { reads: ObjectUse { product, object, column, consumers: 0, queries: 0 }, last_read });
     }
+    Ok(known)
 }
 
 /// By product, object and column. The column is empty for the table of objects.
-pub(crate) fn last_reads(
+fn last_reads(
     table: FactTable,
     history: &dyn History,
     entities: &EntityIndex<'_>,

@@ -7,7 +7,7 @@ use chrono::NaiveDate;
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
-use super::history::{self, ListedUse, UsageHistory};
+use super::history::{ListedUse, UsageHistories, UsageHistory};
 use super::{installs, retired};
 use crate::analysis::context::consumer_windows::ConsumerWindows;
 use crate::analysis::context::data_window::{DataWindow, ProviderDays};
@@ -87,13 +87,14 @@ impl HistoryAssessor<'_> {
 
 impl Population {
     /// Distinct users are loaded for `user_days` only.
-    pub fn load(
+    pub(super) fn load(
+        mut histories: UsageHistories,
+        events: &[installs::Event],
         history: &dyn History,
         entities: &mut EntityIndex<'_>,
         data_window: &DataWindow,
         user_days: Window,
     ) -> Result<Self> {
-        let mut histories = history::load(history, entities, data_window)?;
         retired::add_listed_use(&mut histories, history, entities, data_window.span)?;
         let mut with_history = |consumer, product, change: &mut dyn FnMut(&mut UsageHistory)| {
             change(
@@ -103,7 +104,7 @@ impl Population {
             );
         };
 
-        for event in installs::load(history, entities, data_window.span.last)? {
+        for &event in events {
             for (consumer, product) in
                 entities.accounts[event.account].consumer.into_iter().cartesian_product([None, Some(event.product)])
             {

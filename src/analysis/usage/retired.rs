@@ -26,7 +26,7 @@ const RECENT_DAYS: i64 = 7;
 pub(super) fn add_listed_use(
     histories: &mut UsageHistories,
     history: &dyn History,
-    entities: &mut EntityIndex<'_>,
+    entities: &EntityIndex<'_>,
     span: Window,
 ) -> Result<()> {
     let (retired, listed): (Vec<_>, Vec<_>) = history.providers().into_iter().partition(|provider| provider.is_retired);
@@ -66,7 +66,7 @@ impl ListedUse {
 /// Calls `visit` with each day's queries through one provider, for each consumer and for each of their products.
 fn for_each_day(
     provider: &dyn History,
-    entities: &mut EntityIndex<'_>,
+    entities: &EntityIndex<'_>,
     days: Window,
     histories: &mut UsageHistories,
     mut visit: impl FnMut(&mut UsageHistory, NaiveDate, u64),

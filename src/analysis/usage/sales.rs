@@ -4,43 +4,38 @@ use std::collections::BTreeMap;
 
 use itertools::{Itertools, izip};
 
-use super::installs::{Event, EventKind};
-use crate::analysis::context::entities::EntityIndex;
-use crate::analysis::record::record;
+use super::histories::Histories;
+use super::installs::EventKind;
 use crate::domain::Window;
+use crate::facts::FactTable;
 use crate::facts::column::{EVENT, EVENTS, LISTINGS};
 use crate::facts::frames::{counts, texts};
-use crate::facts::{FactTable, History};
 use crate::support::error::Result;
 
-record! {
-    #[derive(Default)]
-    pub struct SalesRow {
-        /// As in `adoption`.
-        pub product: String,
-        /// Views of its listings' pages. Null without LISTING_TELEMETRY_DAILY, which counts visits and not consumers.
-        pub views: Option<u64>,
-        /// Requests that were completed, from that view or else from the events.
-        pub requests: Option<u64>,
-        /// Consumers who began a trial.
-        pub trials: u64,
-        /// Consumers who made a purchase.
-        pub purchases: u64,
-        /// Those of the trials that a purchase has followed so far.
-        pub converted_trials: u64,
-        /// Their share of the trials, from 0 to 1. Null without a trial.
-        pub trial_conversion: Option<f64>,
+#[derive(Clone, Debug, Default)]
+pub struct Sales {
+    pub product: String,
+    /// Visits to its pages. `None` without LISTING_TELEMETRY_DAILY.
+    pub views: Option<u64>,
+    pub requests: Option<u64>,
+    /// Consumers, as are the next two.
+    pub trials: u64,
+    pub purchases: u64,
+    pub converted_trials: u64,
+}
+
+impl Sales {
+    pub fn trial_conversion(&self) -> Option<f64> {
+        (self.trials > 0).then(|| self.converted_trials as f64 / self.trials as f64)
     }
 }
 
-/// The products that had any of these in the window. `events` go on past it, as a trial may convert later.
-pub(crate) fn by_product<'a>(
-    history: &dyn History,
-    entities: &EntityIndex<'_>,
-    events: impl Iterator<Item = &'a Event>,
+/// The products that had any of these in the window. A trial in it may convert later.
+pub(crate) fn by_product(
+    Histories { history, entities, events, .. }: &Histories<'_>,
     window: Window,
-) -> Result<Vec<SalesRow>> {
-    let mut rows = BTreeMap::<&str, SalesRow>::new();
+) -> Result<Vec<Sales>> {
+    let mut rows = BTreeMap::<&str, Sales>::new();
     let (visits, logged) = (history.rows(FactTable::Telemetry, window)?, history.rows(FactTable::Events, window)?);
     for (listing, event, count) in izip!(texts(&visits, LISTINGS)?, texts(&visits, EVENT)?, counts(&visits, EVENTS)?) {
         let row = rows.entry(entities.product_name(listing)).or_default();
@@ -51,7 +46,8 @@ pub(crate) fn by_product<'a>(
         let row = rows.entry(entities.product_name(listing)).or_default();
         *row.requests.get_or_insert(0) += u64::from(row.views.is_none());
     }
-    let own = events.filter_map(|event| Some(((entities.accounts[event.account].consumer?, event.product), event)));
+    let own =
+        events.iter().filter_map(|event| Some(((entities.accounts[event.account].consumer?, event.product), event)));
     for ((_, product), events) in own.into_group_map() {
         // The change log repeats a state at every change, so only its first row stands in for a missing event.
         let days_of = |kind: EventKind, is_logged: fn(EventKind) -> bool| {
@@ -70,10 +66,5 @@ pub(crate) fn by_product<'a>(
             row.converted_trials += u64::from(trial.is_some_and(|trial| purchases.last() >= Some(&trial)));
         }
     }
-    let finished = |(product, row): (&str, SalesRow)| SalesRow {
-        product: product.to_owned(),
-        trial_conversion: (row.trials > 0).then(|| row.converted_trials as f64 / row.trials as f64),
-        ..row
-    };
-    Ok(rows.into_iter().map(finished).collect())
+    Ok(rows.into_iter().map(|(product, row)| Sales { product: product.to_owned(), ..row }).collect())
 }

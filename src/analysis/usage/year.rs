@@ -74,7 +74,7 @@ impl Year {
     pub(crate) fn of(
         population: &Population,
         history: &dyn History,
-        entities: &mut EntityIndex<'_>,
+        entities: &EntityIndex<'_>,
         data_window: &DataWindow,
     ) -> Result<Self> {
         let weeks = |history: &UsageHistory, figure: fn(u32) -> u64| {
@@ -118,7 +118,7 @@ fn add_to_week(weeks: &mut WeeklyQueries, day: NaiveDate, queries: u64, data_win
 fn objects(
     population: &Population,
     history: &dyn History,
-    entities: &mut EntityIndex<'_>,
+    entities: &EntityIndex<'_>,
     data_window: &DataWindow,
 ) -> Result<BTreeMap<(String, String), ObjectYear>> {
     const RECENT: &str = "recent";
@@ -132,8 +132,8 @@ fn objects(
     ];
     let mut years: BTreeMap<ProductKey, BTreeMap<String, ObjectYear>> = BTreeMap::new();
     for month in history.months(FactTable::Objects, year(data_window)) {
-        let rows = entities.encode(&history.rows(FactTable::Objects, month.window().clip(year(data_window)))?)?;
-        let rows = entities.by_product(rows)?.with_columns(counted.clone()).collect()?;
+        let rows = history.rows(FactTable::Objects, month.window().clip(year(data_window)))?;
+        let rows = entities.by_product(&rows)?.with_columns(counted.clone()).collect()?;
 
         let by_day =
             rows.clone().lazy().group_by([PRODUCT, OBJECT, DATE].map(col)).agg([col(QUERIES).sum()]).collect()?;

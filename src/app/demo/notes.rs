@@ -2,7 +2,6 @@
 
 use chrono::NaiveDate;
 
-use crate::analysis::Depth;
 use crate::app::context::App;
 use crate::app::note::{self, NewNote, Seen};
 use crate::app::{find, notify, snooze};
@@ -27,10 +26,11 @@ pub fn act_out(app: &App, today: NaiveDate) -> Result<()> {
     for ago in [21, 14, 7, 0] {
         let mut then = App { as_of: Some(shifted(today, -ago)), ..app.clone() };
         then.config.delivery.check &= ago == 0;
-        let analysis = then.analyse_to(Depth::Costs)?;
+        let sources = then.sources()?;
+        let analysis = sources.analysis();
         notify::record_without_sending(&then, &analysis)?;
         let roster = analysis.inputs.roster.as_ref();
-        let consumers = &analysis.snapshot.consumers;
+        let consumers = analysis.consumers()?;
         for (_, consumer, text, outcome, follow_up) in NOTES.into_iter().filter(|note| note.0 == ago) {
             let (text, follow_up) = (format!("Invented: {text}"), follow_up.map(|days| shifted(today, days)));
             let new = NewNote { author: author.clone(), text, outcome, follow_up, seen: Seen::InAlerts };

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use tokio_util::sync::CancellationToken;
 
 use super::sending::counted_roster;
-use crate::analysis::{CheckOutcome, Inputs, analyse};
+use crate::analysis::{Analysis, CheckOutcome, Inputs};
 use crate::app::checklist::{Checklist, Diagnosis};
 use crate::app::context::App;
 use crate::app::publish;
@@ -115,7 +115,8 @@ fn delivery(
     let inventory =
         source::snowflake::take_inventory(session, identity, &groups, app.today())?.after(stored.inventory.clone());
     let inputs = Inputs { inventory: Some(inventory), roster: queried.or(stored.roster.clone()), ..stored };
-    let delivery = analyse(&history, &inputs, app.today())?.delivery;
+    let analysis = Analysis::new(&history, &inputs, app.today());
+    let delivery = analysis.delivery()?;
     let mut named = Vec::new();
     // With several providers, the roster is compared with the listings of all, which `collect` does.
     let is_own = |check: &Check| {

@@ -1,6 +1,6 @@
 //! The tables of consumers, of their use of each product, and of their accounts.
 
-use crate::analysis::record::{columns, listed, value};
+use super::record::{columns, listed, value};
 use crate::analysis::{AccountUse, Consumer, Consumers, DeliveryChecks, Mapping, Movement, Trend, Use};
 use crate::present::{delivery, reasons, status};
 

@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use crate::analysis::record::{Cell, ColumnType, Heading, Record, Value, columns, value};
+use super::record::{Cell, ColumnType, Heading, Record, Value, columns, value};
 use crate::analysis::{
     Amount, Billed, Budget, BudgetStanding, ContractRate, CostCheck, CostEvent, CostEvidence, CostLine, CostSplit,
     DailyCost, DailyProviderCost, GroupCost, MonthlyLine, Part, PeriodCost, ProductCost, ProviderCost, RateKind,

@@ -1,13 +1,42 @@
 //! The tables of margin. A row is a month, the key of a breakdown, and the same figures for every key.
 
-use crate::analysis::record::{columns, value};
-use crate::analysis::{Bound, Margin, MarginSum};
+use super::record::{columns, value};
+use crate::analysis::{Bound, Line, Margin, MarginSum};
 use crate::domain::Month;
 use crate::present::margin;
 
-pub struct ByConsumer<'a>(pub &'a MarginSum);
-pub struct ByProduct<'a>(pub &'a MarginSum);
-pub struct ByRegion<'a>(pub &'a MarginSum);
+pub struct ByConsumer {
+    consumer: String,
+    name: Option<String>,
+    line: Line,
+}
+
+pub struct ByProduct {
+    product: String,
+    region: String,
+}
+
+pub struct ByRegion {
+    region: String,
+}
+
+impl ByConsumer {
+    pub fn of(sum: &MarginSum) -> Self {
+        Self { consumer: sum.consumer.clone(), name: sum.name.clone(), line: sum.line }
+    }
+}
+
+impl ByProduct {
+    pub fn of(sum: &MarginSum) -> Self {
+        Self { product: sum.product.clone(), region: sum.region.clone() }
+    }
+}
+
+impl ByRegion {
+    pub fn of(sum: &MarginSum) -> Self {
+        Self { region: sum.region.clone() }
+    }
+}
 
 value!(Bound, Text, |bound| match bound {
     Bound::Exact => "exact",
@@ -20,25 +49,25 @@ columns!(Month, |month| {
     month: *month,
 });
 
-columns!(ByConsumer<'_>, |key| {
+columns!(ByConsumer, |key| {
     /// The consumer's id. On the other lines, `idle` or `unattributed`.
-    consumer: &key.0.consumer,
+    consumer: &key.consumer,
     /// The consumer's name.
-    name: key.0.name.as_deref(),
+    name: key.name.as_deref(),
     /// `consumer`, `idle` or `unattributed`, as in `consumer-cost`.
-    line: key.0.line.name(),
+    line: key.line.name(),
 });
 
-columns!(ByProduct<'_>, |key| {
+columns!(ByProduct, |key| {
     /// As in `product-cost`. A twelfth of an annual value is split by active days, and is `unattributed` without any.
-    product: &key.0.product,
+    product: &key.product,
     /// The consumer's region.
-    region: &key.0.region,
+    region: &key.region,
 });
 
-columns!(ByRegion<'_>, |key| {
+columns!(ByRegion, |key| {
     /// The region that holds the copy, and whose consumers pay.
-    region: &key.0.region,
+    region: &key.region,
 });
 
 columns!(Margin, |sum| {

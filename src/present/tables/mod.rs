@@ -2,10 +2,17 @@
 
 mod consumers;
 mod cost;
+mod daily;
+mod delivery;
 mod margin;
+mod period;
+pub mod record;
 mod signals;
+mod usage;
 
 pub use consumers::{adoption_rows, consumer_row};
 pub use cost::{Priced, priced};
 pub use margin::{ByConsumer, ByProduct, ByRegion};
+pub use period::PeriodCohort;
 pub use signals::signal_rows;
+pub use usage::{ColumnRow, ObjectRow, product_row};

@@ -1,6 +1,6 @@
 //! The tables of open signals, and of the notes on them.
 
-use crate::analysis::record::{columns, listed, value};
+use super::record::{columns, listed, value};
 use crate::analysis::{Consumers, DeliveryChecks, OpenSignal};
 use crate::domain::{Note, NoteOutcome, SignalKind};
 use crate::present::{delivery, reasons};

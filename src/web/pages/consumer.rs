@@ -62,8 +62,8 @@ pub(in crate::web) async fn page(request: PageRequest, Path(id): Path<String>) -
     request
         .answer(move |request| {
             let published = request.published()?;
-            let Snapshot { consumers, year, delivery, today, .. } = &published.snapshot;
-            if let Some(view) = TeamView::of(&id, consumers, year, delivery, *today) {
+            let Snapshot { consumers, delivery, today, .. } = &published.snapshot;
+            if let Some(view) = TeamView::of(&id, consumers, &published.year, delivery, *today) {
                 return render(&view, &published, request).map(IntoResponse::into_response);
             }
             // A link may have been sent before the roster listed the account.

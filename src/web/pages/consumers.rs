@@ -190,7 +190,7 @@ fn filters(published: &Published, parameters: &Parameters) -> Vec<Select> {
         select(
             "product",
             "Product",
-            snapshot.products.iter().map(|product| &product.row.product).sorted().map(same).collect(),
+            snapshot.products.iter().map(|product| &product.name).sorted().map(same).collect(),
         ),
         select(
             "provider",

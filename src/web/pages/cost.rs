@@ -130,7 +130,7 @@ impl MonthSection {
                 vec![cell(name), amount, GridCell::Text(sum.credits().written(format::amount))]
             })
         };
-        let is_product = |name: &str| snapshot.products.iter().any(|product| product.row.product == name);
+        let is_product = |name: &str| snapshot.products.iter().any(|product| product.name == name);
         let product =
             |name: &str| if is_product(name) { request.product_cell(name, "") } else { GridCell::named(name, "") };
         let consumer = |id: &str| {

@@ -8,19 +8,21 @@ use axum::response::Response;
 use itertools::Itertools;
 
 use super::weekly::queries_chart;
-use crate::analysis::{ObjectRow, RECENT_DAYS, RECENT_WEEKS, Snapshot};
-use crate::domain::{Period, shifted};
+use crate::analysis::{KnownObject, ObjectUse, RECENT_DAYS, RECENT_WEEKS};
+use crate::domain::Period;
 use crate::report::{Chart, Grid, GridCell};
 use crate::support::format::{self, counted, date};
 use crate::web::error::HttpError;
 use crate::web::page::{Layout, PageRequest, html};
 use crate::web::query::{Pager, Select};
+use crate::web::state::Published;
 
 /// The most columns that are listed. `export columns` has them all.
 const COLUMNS: usize = 500;
 
-pub(super) fn objects_grid(objects: Vec<&ObjectRow>, snapshot: &Snapshot, request: &PageRequest) -> Grid {
-    let active = snapshot.totals[Period::FourWeeks as usize].consumers as f64;
+pub(super) fn objects_grid(objects: Vec<&KnownObject>, published: &Published, request: &PageRequest) -> Grid {
+    let snapshot = &published.snapshot;
+    let active = snapshot.periods[Period::FourWeeks as usize].consumers as f64;
     let read = snapshot.whole_weeks().len().min(RECENT_WEEKS);
     let columns = [
         ("Object", ""),
@@ -29,15 +31,15 @@ pub(super) fn objects_grid(objects: Vec<&ObjectRow>, snapshot: &Snapshot, reques
         ("Queries", "num wide"),
         ("Last read", "num"),
     ];
-    Grid::all(&columns, objects, |row| {
-        let year = snapshot.year.objects.get(&(row.product.clone(), row.object.clone()));
+    Grid::all(&columns, objects, |KnownObject { reads: row, last_read }| {
+        let year = published.year.objects.get(&(row.product.clone(), row.object.clone()));
         let weeks = year.map(|year| year.weeks.iter().tail(read).copied().map(f64::from).collect_vec());
         vec![
             request.object_cell(&row.product, &row.object),
-            GridCell::bar(format::count(row.consumers_28d), row.consumers_28d as f64, active),
+            GridCell::bar(format::count(row.consumers), row.consumers as f64, active),
             GridCell::spark(&weeks.unwrap_or_default()),
-            GridCell::count(row.queries_28d),
-            GridCell::date(row.last_read),
+            GridCell::count(row.queries),
+            GridCell::Text(date(*last_read)),
         ]
     })
 }
@@ -60,19 +62,19 @@ pub(in crate::web) async fn list(request: PageRequest) -> Response {
             let snapshot = &published.snapshot;
             let [name, product, show] = ["name", "product", "show"].map(|filter| parameters.get(filter));
             let part = name.unwrap_or_default().to_lowercase();
-            let passes = |row: &&ObjectRow| {
+            let passes = |KnownObject { reads: row, .. }: &&KnownObject| {
                 row.object.to_lowercase().contains(&part)
                     && product.is_none_or(|product| product == row.product)
-                    && (show != Some("unread") || row.consumers_28d == 0)
+                    && (show != Some("unread") || row.consumers == 0)
             };
-            let mut objects = snapshot.objects.iter().filter(passes).collect_vec();
+            let mut objects = published.objects.iter().filter(passes).collect_vec();
             if show == Some("least") {
                 objects.reverse();
             }
             let products = snapshot
                 .products
                 .iter()
-                .map(|product| &product.row.product)
+                .map(|product| &product.name)
                 .sorted()
                 .map(|name| (name.clone(), format::one_line(name, 60)));
             let shows = [("least", "Least used first"), ("unread", "Not read in 28 days")]
@@ -85,7 +87,7 @@ pub(in crate::web) async fn list(request: PageRequest) -> Response {
                     Select::new("product", "Product", product, products),
                     Select::new("show", "Show", show, shows),
                 ],
-                objects: objects_grid(objects, snapshot, request),
+                objects: objects_grid(objects, &published, request),
                 found,
                 pager,
             })
@@ -97,9 +99,10 @@ pub(in crate::web) async fn list(request: PageRequest) -> Response {
 #[template(path = "console/object.html")]
 struct ObjectPage<'a> {
     layout: Layout,
-    row: &'a ObjectRow,
+    row: &'a ObjectUse,
+    last_read: String,
     product_address: String,
-    verdict: String,
+    conclusion: String,
     chart: Option<Chart>,
     readers: Grid,
     pager: Pager,
@@ -111,16 +114,20 @@ pub(in crate::web) async fn page(request: PageRequest, Path(names): Path<(String
         .answer(move |request| {
             let published = request.published()?;
             let (snapshot, (product, object)) = (&published.snapshot, &names);
-            let row = snapshot.objects.iter().find(|row| (&row.product, &row.object) == (product, object));
-            let row = row.ok_or_else(|| HttpError::not_found("no read of this object is on record"))?;
-            let year = snapshot.year.objects.get(&names);
+            let row =
+                published.objects.iter().find(|known| (&known.reads.product, &known.reads.object) == (product, object));
+            let KnownObject { reads: row, last_read } =
+                row.ok_or_else(|| HttpError::not_found("no read of this object is on record"))?;
+            let year = published.year.objects.get(&names);
             let readers = year
                 .iter()
                 .flat_map(|year| &year.readers)
                 .sorted_by_key(|(_, reads)| Reverse((reads.last, reads.queries)))
                 .collect_vec();
-            let recent = readers.partition_point(|(_, reads)| reads.last > shifted(snapshot.today, -RECENT_DAYS));
-            let verdict = match recent {
+            let recent = readers.partition_point(|(_, reads)| {
+                snapshot.usage.as_ref().is_some_and(|usage| usage.recent_days().contains(reads.last))
+            });
+            let conclusion = match recent {
                 0 => format!("Nobody has read it in the last {RECENT_DAYS} days."),
                 _ => format!(
                     "{} read it in the last {RECENT_DAYS} days, and would miss it.",
@@ -150,21 +157,24 @@ pub(in crate::web) async fn page(request: PageRequest, Path(names): Path<(String
                     .zip(year)
                     .map(|(data_window, year)| queries_chart(data_window, [("Queries", &year.weeks)].into_iter())),
                 row,
-                verdict,
+                last_read: date(*last_read),
+                conclusion,
                 readers,
                 pager,
-                columns: columns_grid(row, snapshot),
+                columns: columns_grid(row, &published),
             })
         })
         .await
 }
 
-fn columns_grid(object: &ObjectRow, snapshot: &Snapshot) -> Grid {
-    let columns =
-        snapshot.columns.iter().filter(|column| (&column.product, &column.object) == (&object.product, &object.object));
+fn columns_grid(object: &ObjectUse, published: &Published) -> Grid {
+    let columns = published
+        .columns
+        .iter()
+        .filter(|known| known.reads.product == object.product && known.reads.object == object.object);
     let headings = [("Column", ""), ("Consumers", "num"), ("Queries", "num wide"), ("Last read", "num")];
-    Grid::of(&headings, &columns.collect_vec(), COLUMNS, "columns", |row| {
-        let [consumers, queries] = [row.consumers_28d, row.queries_28d].map(GridCell::count);
-        vec![GridCell::named(&row.column, ""), consumers, queries, GridCell::date(row.last_read)]
+    Grid::of(&headings, &columns.collect_vec(), COLUMNS, "columns", |KnownObject { reads, last_read }| {
+        let [consumers, queries] = [reads.consumers, reads.queries].map(GridCell::count);
+        vec![GridCell::named(&reads.column, ""), consumers, queries, GridCell::Text(date(*last_read))]
     })
 }

@@ -37,7 +37,7 @@ pub(in crate::web) async fn list(request: PageRequest) -> Response {
         .answer(|request| {
             let published = request.published()?;
             let snapshot = &published.snapshot;
-            let active = snapshot.totals[Period::FourWeeks as usize].consumers as f64;
+            let active = snapshot.periods[Period::FourWeeks as usize].consumers as f64;
             let (products, pager) = request.parameters.page_of(snapshot.products.iter().collect());
             let columns = [
                 ("Product", ""),
@@ -48,18 +48,21 @@ pub(in crate::web) async fn list(request: PageRequest) -> Response {
                 ("Declining", "num wide"),
             ];
             let products = Grid::all(&columns, products, |product| {
-                let row = &product.row;
+                let four_weeks = product.during(Period::FourWeeks).now;
                 if snapshot.usage.is_none() {
                     let unknown = columns[1..].iter().map(|_| GridCell::maybe(None));
-                    return [request.product_cell(&row.product, "")].into_iter().chain(unknown).collect();
+                    return [request.product_cell(&product.name, "")].into_iter().chain(unknown).collect();
                 }
                 vec![
-                    request.product_cell(&row.product, &format!("{} ever", format::counted(row.consumers, "consumer"))),
-                    GridCell::bar(format::count(row.active_consumers_28d), row.active_consumers_28d as f64, active),
+                    request.product_cell(
+                        &product.name,
+                        &format!("{} ever", format::counted(product.consumers, "consumer")),
+                    ),
+                    GridCell::bar(format::count(four_weeks.consumers), four_weeks.consumers as f64, active),
                     GridCell::spark(&recent_weeks(product, snapshot)),
-                    GridCell::count(row.queries_28d),
-                    GridCell::count(row.dormant),
-                    GridCell::count(row.declining),
+                    GridCell::count(four_weeks.queries),
+                    GridCell::count(product.with_status(Status::Dormant)),
+                    GridCell::count(product.with_status(Status::Declining)),
                 ]
             });
             html(&ProductsPage {
@@ -89,25 +92,31 @@ pub(in crate::web) async fn page(request: PageRequest, Path(name): Path<String>)
         .answer(move |request| {
             let published = request.published()?;
             let snapshot = &published.snapshot;
-            let product = snapshot.products.iter().find(|product| product.row.product == name);
+            let product = snapshot.products.iter().find(|product| product.name == name);
             let product = product.ok_or_else(|| HttpError::not_found("no product has this name"))?;
-            let (row, weeks) = (&product.row, recent_weeks(product, snapshot));
-            let endings = snapshot.weeks.iter().tail(weeks.len()).map(|week| week.week_ending).collect_vec();
+            let four_weeks = product.during(Period::FourWeeks).now;
+            let weeks = recent_weeks(product, snapshot);
+            let endings = snapshot.weeks.iter().tail(weeks.len()).map(|week| week.days.last).collect_vec();
             let tile = |label: &str, value: u64, detail: String| Tile::new(label, format::count(value), detail);
-            let (objects, pager) =
-                request.parameters.page_of(snapshot.objects.iter().filter(|object| object.product == name).collect());
+            let (objects, pager) = request
+                .parameters
+                .page_of(published.objects.iter().filter(|object| object.reads.product == name).collect());
             html(&ProductPage {
                 layout: request.layout(&name),
                 consumers: request.consumers_address("product", &name),
                 tiles: [
                     tile(
                         "Active consumers, 28 days",
-                        row.active_consumers_28d,
-                        format!("of {} ever", format::count(row.consumers)),
+                        four_weeks.consumers,
+                        format!("of {} ever", format::count(product.consumers)),
                     ),
-                    tile("Active this week", row.active_consumers_7d, String::new()),
-                    tile("Queries, 28 days", row.queries_28d, String::new()),
-                    tile("Dormant", row.dormant, format!("and {} declining", format::count(row.declining))),
+                    tile("Active this week", product.during(Period::Week).now.consumers, String::new()),
+                    tile("Queries, 28 days", four_weeks.queries, String::new()),
+                    tile(
+                        "Dormant",
+                        product.with_status(Status::Dormant),
+                        format!("and {} declining", format::count(product.with_status(Status::Declining))),
+                    ),
                 ]
                 .into_iter()
                 .filter(|_| snapshot.usage.is_some())
@@ -120,7 +129,7 @@ pub(in crate::web) async fn page(request: PageRequest, Path(name): Path<String>)
                         &Unit { name: "consumers", is_count: true },
                     )
                 }),
-                objects: objects_grid(objects, snapshot, request),
+                objects: objects_grid(objects, &published, request),
                 pager,
             })
         })

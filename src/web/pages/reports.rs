@@ -91,8 +91,8 @@ pub(in crate::web) async fn latest(request: PageRequest) -> Response {
                     .above(&String::from_utf8_lossy(&published.report))?
                     .into_response());
             };
-            let Snapshot { consumers, year, today, company, .. } = &published.snapshot;
-            let view = CustomerView::of(wanted, consumers, year, *today)
+            let Snapshot { consumers, today, company, .. } = &published.snapshot;
+            let view = CustomerView::of(wanted, consumers, &published.year, *today)
                 .ok_or_else(|| HttpError::not_found("no consumer has that id"))?;
             Ok(Html(report::render_for_customer(&view, company.as_deref())?).into_response())
         })

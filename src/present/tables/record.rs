@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use chrono::NaiveDate;
 
-use crate::domain::Status;
+use crate::domain::{Month, Status};
+use itertools::Itertools;
+use std::fmt::Display;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ColumnType {
@@ -95,12 +97,13 @@ pub trait Value<'a> {
 
 macro_rules! value {
     ($type:ty, $kind:ident, |$value:ident| $cell:expr) => {
-        impl<'a> $crate::analysis::record::Value<'a> for $type {
-            const KIND: $crate::analysis::record::ColumnType = $crate::analysis::record::ColumnType::$kind;
+        impl<'a> $crate::present::tables::record::Value<'a> for $type {
+            const KIND: $crate::present::tables::record::ColumnType =
+                $crate::present::tables::record::ColumnType::$kind;
 
-            fn cell(self) -> $crate::analysis::record::Cell<'a> {
+            fn cell(self) -> $crate::present::tables::record::Cell<'a> {
                 let $value = self;
-                $crate::analysis::record::Cell::$kind($cell.into())
+                $crate::present::tables::record::Cell::$kind($cell.into())
             }
         }
     };
@@ -110,7 +113,7 @@ pub(crate) use value;
 value!(&'a str, Text, |text| text);
 value!(&'a String, Text, |text| text);
 value!(String, Text, |text| text);
-value!(crate::domain::Month, Text, |month| month.to_string());
+value!(Month, Text, |month| month.to_string());
 value!(Status, Text, |status| status.name());
 value!(u64, Count, |count| count);
 value!(f64, Amount, |amount| amount);
@@ -133,55 +136,25 @@ pub fn column_type<'a, R: 'a, V: Value<'a>>(_: fn(&'a R) -> V) -> ColumnType {
 /// Makes a type a [`Record`]. Each column has its meaning as a one-line doc, its name, and its value in a row.
 macro_rules! columns {
     ($type:ty, |$row:ident| { $(#[doc = $meaning:literal] $name:ident: $value:expr,)* }) => {
-        impl $crate::analysis::record::Record for $type {
-            fn headings() -> Vec<$crate::analysis::record::Heading> {
-                vec![$($crate::analysis::record::Heading {
+        impl $crate::present::tables::record::Record for $type {
+            fn headings() -> Vec<$crate::present::tables::record::Heading> {
+                vec![$($crate::present::tables::record::Heading {
                     name: stringify!($name),
-                    kind: $crate::analysis::record::column_type::<Self, _>(|$row| $value),
+                    kind: $crate::present::tables::record::column_type::<Self, _>(|$row| $value),
                     meaning: $meaning.trim_ascii(),
                 },)*]
             }
 
-            fn cells(&self) -> Vec<$crate::analysis::record::Cell<'_>> {
+            fn cells(&self) -> Vec<$crate::present::tables::record::Cell<'_>> {
                 let $row = self;
-                vec![$($crate::analysis::record::Value::cell($value),)*]
+                vec![$($crate::present::tables::record::Value::cell($value),)*]
             }
         }
     };
 }
 pub(crate) use columns;
 
-/// A struct whose fields are a table's columns. Each field's one-line doc is the column's meaning.
-/// A field that is followed by `where method` is null unless that method of the row returns true.
-macro_rules! record {
-    ($(#[$attribute:meta])* pub struct $name:ident { $(#[doc = $meaning:literal] pub $field:ident: $type:ty $(where $is_known:ident)?,)* }) => {
-        $(#[$attribute])*
-        #[derive(Clone, Debug, PartialEq)]
-        pub struct $name {
-            $(#[doc = $meaning] pub $field: $type,)*
-        }
-
-        impl $crate::analysis::record::Record for $name {
-            fn headings() -> Vec<$crate::analysis::record::Heading> {
-                vec![$($crate::analysis::record::Heading {
-                    name: stringify!($field),
-                    kind: <$type as $crate::analysis::record::Value>::KIND,
-                    meaning: $meaning.trim_ascii(),
-                },)*]
-            }
-
-            fn cells(&self) -> Vec<$crate::analysis::record::Cell<'_>> {
-                vec![$(match true $(&& self.$is_known())? {
-                    true => $crate::analysis::record::Value::cell(self.$field.clone()),
-                    false => $crate::analysis::record::Cell::Unknown,
-                },)*]
-            }
-        }
-    };
-}
-pub(super) use record;
-
 /// Several values in one cell, which is null without any.
-pub fn listed(values: impl IntoIterator<Item = impl std::fmt::Display>) -> Option<String> {
-    Some(itertools::Itertools::join(&mut values.into_iter(), ", ")).filter(|text| !text.is_empty())
+pub fn listed(values: impl IntoIterator<Item = impl Display>) -> Option<String> {
+    Some(values.into_iter().join(", ")).filter(|text| !text.is_empty())
 }

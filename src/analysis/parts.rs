@@ -1,0 +1,278 @@
+//! The parts of an analysis. Each is worked out when it is first asked for, and only once.
+
+use std::sync::Arc;
+
+use chrono::NaiveDate;
+use once_cell::sync::OnceCell;
+
+use super::consumers::build::ConsumerSources;
+use super::consumers::list::Consumers;
+use super::context::data_window::DataWindow;
+use super::context::inputs::Inputs;
+use super::cost::summary::{self as cost, Costs};
+use super::delivery::summary::{self as delivery, DeliveryChecks};
+use super::dormancy::decline;
+use super::notices::{self, Notice, Warning};
+use super::revenue::charges;
+use super::signals::detector::Detector;
+use super::signals::input::AlertInput;
+use super::usage::cohorts::{self, Retention};
+use super::usage::comparison::Activity;
+use super::usage::daily::Daily;
+use super::usage::funnel::{self, Funnel};
+use super::usage::histories::{Histories, Usage};
+use super::usage::objects::{self, KnownObject, ObjectUse, QueryType};
+use super::usage::population::Statuses;
+use super::usage::products::{self, Product};
+use super::usage::sales;
+use super::usage::weeks::{self, Week};
+use super::usage::year::Year;
+use crate::domain::{Period, UNATTRIBUTED, Window};
+use crate::facts::{FactTable, History};
+use crate::support::error::Result;
+
+pub struct Analysis<'a> {
+    pub history: &'a dyn History,
+    pub inputs: &'a Inputs,
+    pub today: NaiveDate,
+    histories: OnceCell<Histories<'a>>,
+    statuses: OnceCell<Statuses>,
+    results: Results,
+}
+
+/// The parts that have been worked out. They borrow nothing, and a clone shares them.
+#[derive(Clone, Default)]
+pub struct Results {
+    standings: Part<Standings>,
+    costs: Part<Costs>,
+    periods: Part<[Activity; 4]>,
+    products: Part<Vec<Product>>,
+    funnels: Part<Vec<Funnel>>,
+    weeks: Part<Vec<Week>>,
+    cohorts: Part<Vec<Retention>>,
+    recent_objects: Part<Vec<ObjectUse>>,
+    recent_columns: Part<Vec<ObjectUse>>,
+    query_types: Part<Vec<QueryType>>,
+    objects: Part<Vec<KnownObject>>,
+    columns: Part<Vec<KnownObject>>,
+    year: Part<Year>,
+}
+
+type Part<T> = OnceCell<Arc<T>>;
+
+/// These three depend on each other: a check names the consumers whom it affects, and they carry its fault.
+struct Standings {
+    consumers: Arc<Consumers>,
+    alert_input: Arc<AlertInput>,
+    delivery: Arc<DeliveryChecks>,
+}
+
+impl<'a> Analysis<'a> {
+    pub fn new(history: &'a dyn History, inputs: &'a Inputs, today: NaiveDate) -> Self {
+        Self::resume(Results::default(), history, inputs, today)
+    }
+
+    /// Goes on from the results of an analysis of the same inputs and day. Those read nothing again.
+    pub fn resume(results: Results, history: &'a dyn History, inputs: &'a Inputs, today: NaiveDate) -> Self {
+        Self { history, inputs, today, histories: OnceCell::new(), statuses: OnceCell::new(), results }
+    }
+
+    pub fn results(&self) -> Results {
+        self.results.clone()
+    }
+
+    /// The tables that have a row for each day.
+    pub fn daily(&self) -> Daily<'a> {
+        Daily { history: self.history, inputs: self.inputs, today: self.today, within: Window::through(self.today) }
+    }
+
+    pub fn histories(&self) -> Result<&Histories<'a>> {
+        let user_days = |usage: &DataWindow| Window::new(decline::windows(usage.settled).1.first, usage.settled);
+        self.histories.get_or_try_init(|| Histories::load(self.history, self.inputs, self.today, user_days))
+    }
+
+    pub fn consumers(&self) -> Result<&Arc<Consumers>> {
+        Ok(&self.standings()?.consumers)
+    }
+
+    /// What alerts are decided on.
+    pub fn alert_input(&self) -> Result<&Arc<AlertInput>> {
+        Ok(&self.standings()?.alert_input)
+    }
+
+    /// The checks on whether shares reach their consumers.
+    pub fn delivery(&self) -> Result<&Arc<DeliveryChecks>> {
+        Ok(&self.standings()?.delivery)
+    }
+
+    pub fn costs(&self) -> Result<&Arc<Costs>> {
+        self.results.costs.get_or_try_init(|| cost::costs(self.histories()?).map(Arc::new))
+    }
+
+    /// All consumers' use in each of [`Period::ALL`].
+    pub fn periods(&self) -> Result<&Arc<[Activity; 4]>> {
+        self.of_usage(&self.results.periods, |_, usage| weeks::periods(&usage.population.consumers, &usage.data_window))
+    }
+
+    /// Most used first. Those that are refreshed, and that nobody ever queried, come last.
+    pub fn products(&self) -> Result<&Arc<Vec<Product>>> {
+        self.results.products.get_or_try_init(|| {
+            let histories = self.histories()?;
+            let mut all = match &histories.usage {
+                Some(usage) => products::products(
+                    &usage.population,
+                    self.statuses(histories, usage),
+                    &histories.entities,
+                    &usage.data_window,
+                )?,
+                None => Vec::new(),
+            };
+            for share in self.costs()?.products.iter().filter(|share| share.product != UNATTRIBUTED) {
+                if all.iter().all(|product| product.name != share.product) {
+                    all.push(Product::called(&share.product));
+                }
+            }
+            Ok(Arc::new(all))
+        })
+    }
+
+    pub fn funnels(&self) -> Result<&Arc<Vec<Funnel>>> {
+        self.of_usage(&self.results.funnels, |histories, usage| {
+            let sales = sales::by_product(histories, Window::through(usage.data_window.settled))?;
+            Ok(funnel::funnels(
+                &usage.population,
+                self.statuses(histories, usage),
+                sales,
+                &histories.entities,
+                &usage.data_window,
+            ))
+        })
+    }
+
+    /// Every week of history, oldest first.
+    pub fn weeks(&self) -> Result<&Arc<Vec<Week>>> {
+        self.of_usage(&self.results.weeks, |_, usage| {
+            let uninstalls: Vec<NaiveDate> =
+                self.consumers()?.iter().filter_map(|consumer| consumer.overall.uninstalled_on()).collect();
+            weeks::weeks(&usage.population.consumers, &uninstalls, &usage.data_window)
+        })
+    }
+
+    /// The oldest first, each month by month.
+    pub fn cohorts(&self) -> Result<&Arc<Vec<Retention>>> {
+        self.of_usage(&self.results.cohorts, |histories, usage| {
+            cohorts::monthly(&usage.population.consumers, &histories.entities, &usage.data_window)
+        })
+    }
+
+    /// Those read in the 28 days. Those that reach most consumers come first.
+    pub fn recent_objects(&self) -> Result<&Arc<Vec<ObjectUse>>> {
+        self.of_four_weeks(&self.results.recent_objects, objects::objects)
+    }
+
+    pub fn recent_columns(&self) -> Result<&Arc<Vec<ObjectUse>>> {
+        self.of_four_weeks(&self.results.recent_columns, objects::columns)
+    }
+
+    pub fn query_types(&self) -> Result<&Arc<Vec<QueryType>>> {
+        self.of_four_weeks(&self.results.query_types, objects::query_types)
+    }
+
+    /// The recent objects, and then all others that were ever read. It takes all of history.
+    pub fn objects(&self) -> Result<&Arc<Vec<KnownObject>>> {
+        self.of_usage(&self.results.objects, |histories, usage| {
+            objects::with_last_reads(
+                self.recent_objects()?.to_vec(),
+                FactTable::Objects,
+                histories,
+                usage.data_window.span.last,
+            )
+        })
+    }
+
+    pub fn columns(&self) -> Result<&Arc<Vec<KnownObject>>> {
+        self.of_usage(&self.results.columns, |histories, usage| {
+            objects::with_last_reads(
+                self.recent_columns()?.to_vec(),
+                FactTable::Columns,
+                histories,
+                usage.data_window.span.last,
+            )
+        })
+    }
+
+    pub fn year(&self) -> Result<&Arc<Year>> {
+        self.of_usage(&self.results.year, |histories, usage| {
+            Year::of(&usage.population, self.history, &histories.entities, &usage.data_window)
+        })
+    }
+
+    /// What a reader must know of the parts that have been worked out, warnings first.
+    pub fn notices(&self) -> Vec<Notice> {
+        let Some(histories) = self.histories.get() else { return Vec::new() };
+        let outages = self.results.standings.get().map_or(&[][..], |standings| &standings.alert_input.outages);
+        let mut all = notices::of_usage(histories, outages);
+        match self.results.costs.get() {
+            Some(costs) => {
+                all.extend(notices::of_cost(costs, histories.usage.is_some(), &self.inputs.config, self.today))
+            }
+            None if histories.usage.is_none() => all.push(Notice::Warning(Warning::NoUsageUpTo(self.today))),
+            None => {}
+        }
+        all.sort_by_key(|notice| !notice.is_warning());
+        all
+    }
+
+    fn standings(&self) -> Result<&Arc<Standings>> {
+        self.results.standings.get_or_try_init(|| {
+            let histories = self.histories()?;
+            let (mut consumers, alert_input) =
+                histories.usage.as_ref().map(|usage| self.judge(histories, usage)).transpose()?.unwrap_or_default();
+            let delivery = delivery::check(self.history, &histories.entities, &consumers, self.today)?;
+            delivery.mark_affected(&mut consumers);
+            Ok(Arc::new(Standings {
+                consumers: consumers.into(),
+                alert_input: alert_input.into(),
+                delivery: delivery.into(),
+            }))
+        })
+    }
+
+    fn judge(&self, histories: &Histories<'_>, usage: &Usage) -> Result<(Consumers, AlertInput)> {
+        let Histories { history, today, ref entities, .. } = *histories;
+        let Usage { population, data_window } = usage;
+        let statuses = self.statuses(histories, usage);
+        let detector = Detector::new(population, entities, data_window);
+        let alert_input = AlertInput::of(population, statuses, entities, &detector, data_window, today, today);
+        let charges = &charges::yearly(history, entities, today)?;
+        let sources =
+            ConsumerSources { population, statuses, alert_input: &alert_input, entities, data_window, charges, today };
+        Ok((sources.consumers()?, alert_input))
+    }
+
+    fn statuses(&self, histories: &Histories<'_>, usage: &Usage) -> &Statuses {
+        self.statuses.get_or_init(|| usage.population.judge(&histories.entities, &usage.data_window, self.today))
+    }
+
+    /// A part that is empty if access history was never read.
+    fn of_usage<'s, T: Default>(
+        &'s self,
+        part: &'s Part<T>,
+        work_out: impl FnOnce(&Histories<'_>, &Usage) -> Result<T>,
+    ) -> Result<&'s Arc<T>> {
+        part.get_or_try_init(|| {
+            let histories = self.histories()?;
+            Ok(Arc::new(
+                histories.usage.as_ref().map(|usage| work_out(histories, usage)).transpose()?.unwrap_or_default(),
+            ))
+        })
+    }
+
+    fn of_four_weeks<'s, T: Default>(
+        &'s self,
+        part: &'s Part<T>,
+        work_out: fn(&Histories<'_>, Window) -> Result<T>,
+    ) -> Result<&'s Arc<T>> {
+        self.of_usage(part, |histories, usage| work_out(histories, usage.data_window.window(Period::FourWeeks)))
+    }
+}
