@@ -10,10 +10,10 @@ use polars::prelude::DataFrame;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
-use sharepulse::analysis::{Analysis, Inputs};
-use sharepulse::domain::{Coverage, LAG_DAYS, Month, Region, View, Window, shifted};
-use sharepulse::error::Result;
-use sharepulse::facts::{FactTable, History, RegionFactRow, RegionFacts, RowDetail};
+use sharepulse::bench::{
+    Analysis, Coverage, FactTable, History, Inputs, LAG_DAYS, Month, Region, RegionFactRow, RegionFacts, Result,
+    RowDetail, View, Window, shifted,
+};
 
 const REGIONS: usize = 200;
 /// A jump every so many days, in each region of the run that has them.

@@ -1,41 +1,50 @@
 //! Who uses your Snowflake listings, who has gone quiet, and what each region costs.
 //!
-//! The modules stand on floors, and none imports from a floor above its own:
+//! The modules stand on floors, and none imports from a floor above its own. docs/architecture.md says more.
 //!
 //! | Floor | Modules |
 //! |---|---|
 //! | Ways in | `cli`, `daemon`, `web` |
 //! | Use cases | `app` |
-//! | Outputs | [`report`], [`export`], [`metrics`], `publish`, `notify` |
+//! | Outputs | `report`, `export`, `metrics`, `publish`, `notify` |
 //! | Words | `present` |
 //! | Decisions | `alerts` |
-//! | Analysis | [`analysis`] |
-//! | Inputs | [`source`], [`store`] |
-//! | Ground | `snowflake`, [`config`], [`roster`], [`facts`], [`domain`], `support` |
-//!
-//! The command line is the interface to build on. The Rust items are public only for the benchmarks and the tests, and
-//! change freely.
+//! | Analysis | `analysis` |
+//! | Inputs | `source`, `store` |
+//! | Ground | `snowflake`, `config`, `roster`, `facts`, `domain`, `support` |
 
 mod alerts;
-pub mod analysis;
+mod analysis;
 mod app;
 mod cli;
-pub mod config;
+mod config;
 mod daemon;
-pub mod domain;
-pub mod export;
-pub mod facts;
-pub mod metrics;
+mod domain;
+mod export;
+mod facts;
+mod metrics;
 mod notify;
 mod present;
 mod publish;
-pub mod report;
-pub mod roster;
+#[cfg(test)]
+mod reference;
+mod report;
+mod roster;
 mod snowflake;
-pub mod source;
-pub mod store;
+mod source;
+mod store;
 mod support;
 mod web;
 
 pub use cli::main;
-pub use support::error;
+
+/// What the benchmarks need. It changes freely, as the command line is the interface to build on.
+#[doc(hidden)]
+pub mod bench {
+    pub use crate::analysis::{Analysis, DormancyAssessment, Inputs, Replay};
+    pub use crate::domain::{AccountId, Coverage, LAG_DAYS, ListingSet, Month, Region, View, Window, shifted};
+    pub use crate::facts::{
+        AccessFacts, FactTable, Facts, History, QuerySubject, RegionFactRow, RegionFacts, RowDetail,
+    };
+    pub use crate::support::error::{Error, Result};
+}

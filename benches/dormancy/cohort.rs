@@ -7,8 +7,7 @@ use itertools::Itertools;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
-use sharepulse::domain::{LAG_DAYS, Window, shifted};
-use sharepulse::error::Result;
+use sharepulse::bench::{LAG_DAYS, Result, Window, shifted};
 
 use crate::calibration::Calibration;
 use crate::replay::{self, GONE_DAYS, Judged};

@@ -7,8 +7,7 @@ use std::path::Path;
 use chrono::NaiveDate;
 use flate2::read::GzDecoder;
 use itertools::Itertools;
-use sharepulse::domain::{Window, shifted};
-use sharepulse::error::{Error, Result};
+use sharepulse::bench::{Error, Result, Window, shifted};
 
 use crate::calibration::Calibration;
 use crate::replay::{self, GONE_DAYS, Judged};

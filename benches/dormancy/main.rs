@@ -10,7 +10,7 @@ mod replay;
 
 use std::path::Path;
 
-use sharepulse::error::Result;
+use sharepulse::bench::Result;
 
 fn main() -> Result<()> {
     let (flags, values): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|argument| argument.starts_with("--"));

@@ -2,10 +2,10 @@
 
 use chrono::NaiveDate;
 use polars::prelude::DataFrame;
-use sharepulse::analysis::{DormancyAssessment, Inputs, Replay};
-use sharepulse::domain::{AccountId, Coverage, ListingSet, Month, Region, View, Window};
-use sharepulse::error::{Error, Result};
-use sharepulse::facts::{AccessFacts, FactTable, Facts, History, QuerySubject};
+use sharepulse::bench::{
+    AccessFacts, AccountId, Coverage, DormancyAssessment, Error, FactTable, Facts, History, Inputs, ListingSet, Month,
+    QuerySubject, Region, Replay, Result, View, Window,
+};
 
 /// A silence of so many days is a departure.
 pub const GONE_DAYS: i64 = 120;

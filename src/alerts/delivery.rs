@@ -24,7 +24,7 @@ pub fn advance<'a>(told: &mut ToldLog, checks: &'a DeliveryChecks, today: NaiveD
     }
     let passing = checks.with(CheckOutcome::Pass);
     let mended = passing
-        .filter(|finding| told.remove(ToldKind::FailedCheck, &finding.key()) && finding.row.stops_delivery)
+        .filter(|finding| told.remove(ToldKind::FailedCheck, &finding.key()) && finding.check.stops_delivery())
         .collect();
     let failed = checks
         .with(CheckOutcome::Fail)
@@ -32,7 +32,7 @@ pub fn advance<'a>(told: &mut ToldLog, checks: &'a DeliveryChecks, today: NaiveD
         .collect();
     // A failure that has gone from a check that saw everything has ended. One that is out of sight has not.
     let failing: BTreeSet<String> = checks.with(CheckOutcome::Fail).map(Finding::key).collect();
-    let blind: BTreeSet<&str> = checks.with(CheckOutcome::NotChecked).map(|finding| finding.row.check.name()).collect();
+    let blind: BTreeSet<&str> = checks.with(CheckOutcome::NotChecked).map(|finding| finding.check.name()).collect();
     told.retain(ToldKind::FailedCheck, |key, seen| {
         let is_unseen = key.split(' ').next().is_some_and(|check| blind.contains(check));
         failing.contains(key) || (is_unseen && (today - seen).num_days() < UNSEEN_DAYS)

@@ -25,7 +25,7 @@ pub use consumers::consumer::{Caveat, Consumer, OpenSignal, Trend, Use};
 pub use consumers::last_objects::last_objects;
 pub use consumers::list::Consumers;
 pub use consumers::worklist::{Progress, WorkItem};
-pub use context::data_window::{DataWindow, ProviderDays, ProviderGap, RECENT_DAYS};
+pub use context::data_window::{DataWindow, ProviderGap, RECENT_DAYS};
 pub use context::inputs::Inputs;
 pub use cost::attribution::{Attribution, CostLine, GroupCost, Line, ProductCost};
 pub use cost::budgets::{Budget, BudgetStanding};
@@ -39,8 +39,12 @@ pub use cost::savings::{Saving, SavingEvidence};
 pub use cost::spend::{Part, RateSources, Spend};
 pub use cost::spikes::Measure;
 pub use cost::summary::Costs;
-pub use delivery::finding::{CheckOutcome, DeliveryCheckRow, Finding};
-pub use delivery::impact::{AffectedConsumer, Impact};
+pub use delivery::evidence::{
+    CheckEvidence, Doubt, NamedAccount, NotSeen, ObjectEvidence, Property, RefreshEvidence, ShareEvidence,
+    TargetEvidence, TrackingNeed,
+};
+pub use delivery::finding::{CheckOutcome, Finding};
+pub use delivery::impact::Impact;
 pub use delivery::refreshes::Freshness;
 pub use delivery::summary::DeliveryChecks;
 pub use dormancy::assessment::DormancyAssessment;
@@ -64,7 +68,9 @@ pub use signals::input::{AlertInput, ConsumerState, Replay};
 pub use signals::outages::Outage;
 pub use signals::ranking::{NearRenewal, RENEWAL_DAYS, ValueAtRisk};
 pub use signals::seasons::Cycle;
-pub use signals::signal::{Recovery, Signal, Subject};
+pub use signals::signal::Signal;
+#[cfg(test)]
+pub use signals::signal::{Recovery, Subject};
 pub use snapshot::Snapshot;
 pub use usage::accounts::{AccountReconciliation, AccountUse, Mapping};
 pub use usage::cohorts::Retention;
@@ -75,7 +81,7 @@ pub use usage::histories::Histories;
 pub use usage::history::RECENT_WEEKS;
 pub use usage::installs::EventKind as ListingEventKind;
 pub use usage::objects::{KnownObject, ObjectUse, QueryType};
-pub use usage::population::{ONBOARDING_DAYS, StatusDetail};
+pub use usage::population::ONBOARDING_DAYS;
 pub use usage::products::Product;
 pub(crate) use usage::sales::Sales;
 pub use usage::weeks::Week;

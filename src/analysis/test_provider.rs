@@ -128,18 +128,18 @@ impl TestShare {
 
     /// Failures first.
     pub fn findings(&self, check: Check) -> Vec<Finding> {
-        self.snapshot().delivery.findings.iter().filter(|finding| finding.row.check == check).cloned().collect()
+        self.snapshot().delivery.findings.iter().filter(|finding| finding.check == check).cloned().collect()
     }
 
     pub fn worst(&self, check: Check) -> CheckOutcome {
-        self.findings(check)[0].row.result
+        self.findings(check)[0].outcome
     }
 
     /// The remedy of the check's first failure.
     pub fn remedy(&self, check: Check) -> String {
-        let row = self.findings(check).remove(0).row;
-        assert_eq!(row.result, CheckOutcome::Fail, "{}", row.evidence);
-        row.sql.unwrap()
+        let finding = self.findings(check).remove(0);
+        assert_eq!(finding.outcome, CheckOutcome::Fail, "{:?}", finding.evidence);
+        finding.sql.unwrap()
     }
 }
 

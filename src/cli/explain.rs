@@ -13,7 +13,7 @@ use crate::domain::Month;
 use crate::notify::Routes;
 use crate::present::consumer::TeamView;
 use crate::present::customer::WeekOfUse;
-use crate::present::{decisions, notes, reasons};
+use crate::present::{decisions, delivery, notes, reasons};
 use crate::support::error::{Error, Result};
 use crate::support::format::{self, counted, date};
 use crate::support::stdout::stdout;
@@ -60,7 +60,7 @@ fn standing(view: &TeamView<'_>) -> Sections {
     vec![
         ("Status", vec![status(view.consumer, &view.consumer.overall)]),
         ("Signals", signals.collect()),
-        ("Delivery", view.faults.iter().map(|fault| format!("Failing. {}", fault.row.evidence)).collect()),
+        ("Delivery", view.faults.iter().map(|fault| format!("Failing. {}", delivery::evidence(fault))).collect()),
         ("Rule", view.rule.clone()),
     ]
 }

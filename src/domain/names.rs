@@ -65,6 +65,11 @@ pub struct ObjectName {
 }
 
 impl ObjectName {
+    /// As a consumer would write it, who has named the database themselves.
+    pub fn at_the_consumer(&self) -> Self {
+        Self { database: "YOUR_DATABASE".to_owned(), ..self.clone() }
+    }
+
     pub fn new(database: &str, schema: &str, name: &str) -> Self {
         Self { database: database.to_owned(), schema: schema.to_owned(), name: name.to_owned() }
     }

@@ -11,6 +11,7 @@ mod workbook;
 
 pub(crate) use filter::Filter;
 pub use format::Format;
+#[cfg(test)]
 pub use sink::Sink;
 pub use tables::ExportTable;
 pub(crate) use tables::listed;

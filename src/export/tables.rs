@@ -143,7 +143,7 @@ impl ExportTable {
             Self::CostEvents => listed(sink, priced(&analysis.costs()?.events, currency)),
             Self::CostCheck => listed(sink, &analysis.costs()?.checks),
             Self::Savings => listed(sink, priced(&analysis.costs()?.savings, currency)),
-            Self::DeliveryChecks => listed(sink, analysis.delivery()?.findings.iter().map(|finding| &finding.row)),
+            Self::DeliveryChecks => listed(sink, &analysis.delivery()?.findings),
             Self::Freshness => listed(sink, &analysis.delivery()?.freshness),
             Self::ProviderCost => listed(sink, priced(&analysis.costs()?.providers, currency)),
             Self::Rates => listed(sink, &analysis.costs()?.rates),

@@ -20,7 +20,7 @@ pub use access::{AccessFacts, Labels, QuerySubject};
 pub use distinct::Distinct;
 pub(crate) use forgotten::{Forgotten, Identifier};
 pub use history::{Facts, History, ProviderHistory};
-pub use json::{AccessedObject, accessed_objects, refreshed_listings};
+pub use json::{accessed_objects, refreshed_listings};
 pub use listing::{ListingFacts, ListingRow};
 pub use region::{GROUP_SEPARATOR, RegionFactRow, RegionFacts, RowDetail};
 pub use tables::FactTable;

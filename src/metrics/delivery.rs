@@ -11,7 +11,7 @@ pub(super) fn write(sheet: &MetricSet, delivery: &DeliveryChecks) {
     if delivery.findings.is_empty() && delivery.checked_at.is_none() {
         return;
     }
-    let results = delivery.findings.iter().counts_by(|finding| (finding.row.check, finding.row.result));
+    let results = delivery.findings.iter().counts_by(|finding| (finding.check, finding.outcome));
     for (check, outcome) in Check::ALL.into_iter().cartesian_product(CheckOutcome::ALL) {
         sheet.set(
             &CHECKS,

@@ -12,6 +12,6 @@ mod recorder;
 mod signals;
 
 pub use figures::figures;
-pub use health::{Health, JobHealth, Stage};
+pub use health::{Health, Stage};
+#[cfg(test)]
 pub use names::ALL;
-pub use recorder::Metric;

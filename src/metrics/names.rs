@@ -7,6 +7,7 @@ macro_rules! metrics {
         $(pub(super) const $constant: Metric =
             Metric { name: concat!("sharepulse_", $name), labels: &[$(stringify!($label)),*], help: $help };)*
 
+        #[cfg(test)]
         pub const ALL: &[Metric] = &[$($constant),*];
     };
 }

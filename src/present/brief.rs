@@ -127,7 +127,7 @@ fn quiet(snapshot: &Snapshot) -> String {
 }
 
 fn delivery(snapshot: &Snapshot) -> Option<String> {
-    let faults = snapshot.delivery.faults().map(|fault| fault.row.check.title().to_lowercase()).dedup();
+    let faults = snapshot.delivery.faults().map(|fault| fault.check.title().to_lowercase()).dedup();
     let quiet =
         snapshot.consumers.with_status(Status::Dormant).filter(|consumer| consumer.overall.fault.is_some()).count();
     let quiet = if quiet == 0 { String::new() } else { format!(", of whom {} {} dormant", count(quiet), is(quiet)) };

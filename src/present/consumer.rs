@@ -56,7 +56,7 @@ impl<'a> TeamView<'a> {
             signals: consumer.signals().map(|signal| (signal, reasons::of_signal(signal))).collect(),
             all_signals: consumers.signals().len(),
             faults: checks.faults().filter(|fault| fault.cut_off.contains(id)).take(20).collect(),
-            lesser_findings: lesser.map(|finding| finding.row.check.title().to_lowercase()).unique().join("; "),
+            lesser_findings: lesser.map(|finding| finding.check.title().to_lowercase()).unique().join("; "),
         })
     }
 }

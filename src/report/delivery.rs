@@ -8,7 +8,7 @@ use super::text::left_out;
 use crate::analysis::{CheckOutcome, Finding, Snapshot};
 use crate::domain::Check;
 use crate::present::Tone;
-use crate::present::delivery::affected;
+use crate::present::delivery::{affected, evidence, message};
 use crate::support::format::{self, one_line};
 
 /// Of each check's failures, and of the gaps.
@@ -49,12 +49,12 @@ impl DeliverySection {
         let delivery = Some(&snapshot.delivery).filter(|delivery| !delivery.findings.is_empty())?;
         let text =
             |text: &Option<String>| text.as_ref().map(|text| text.lines().map(|line| one_line(line, 2000)).join("\n"));
-        let of = |check: Check, outcome| delivery.with(outcome).filter(move |finding| finding.row.check == check);
+        let of = |check: Check, outcome| delivery.with(outcome).filter(move |finding| finding.check == check);
         let failure = |finding: &Finding| FailedCheck {
-            evidence: one_line(&finding.row.evidence, 800),
+            evidence: one_line(&evidence(finding), 800),
             affected: affected(finding, &snapshot.consumers, 5),
-            sql: text(&finding.row.sql),
-            message: text(&finding.row.message),
+            sql: text(&finding.sql),
+            message: text(&message(finding)),
         };
         let failures = Check::ALL.into_iter().filter_map(|check| {
             let count = Some(of(check, CheckOutcome::Fail).count()).filter(|count| *count > 0)?;
@@ -66,18 +66,17 @@ impl DeliverySection {
                 left_out: left_out(count, LISTED, "delivery-checks"),
             })
         });
-        let gaps = delivery
-            .with(CheckOutcome::NotChecked)
-            .into_group_map_by(|finding| (&finding.row.evidence, &finding.row.sql));
-        let gap = |((why, grant), findings): (&(&String, &Option<String>), &Vec<&Finding>)| {
+        let gaps =
+            delivery.with(CheckOutcome::NotChecked).into_group_map_by(|finding| (evidence(finding), &finding.sql));
+        let gap = |((why, grant), findings): (&(String, &Option<String>), &Vec<&Finding>)| {
             (
                 one_line(why, 800),
-                format::list(findings.iter().map(|finding| finding.row.check.name()).unique(), 4),
+                format::list(findings.iter().map(|finding| finding.check.name()).unique(), 4),
                 text(grant),
             )
         };
         let checks =
-            Check::ALL.into_iter().filter(|&check| delivery.findings.iter().any(|finding| finding.row.check == check));
+            Check::ALL.into_iter().filter(|&check| delivery.findings.iter().any(|finding| finding.check == check));
         let tally = |outcome, name, tone| (format::count(delivery.with(outcome).count()), name, tone);
         Some(Self {
             checked: delivery.checked_at.map(format::instant),

@@ -61,7 +61,7 @@ fn calls(snapshot: &Snapshot, has_values: bool) -> Grid {
 fn why(signal: OpenSignal<'_>, snapshot: &Snapshot) -> String {
     let consumer = signal.consumer;
     let fault = delivery::fault(&snapshot.delivery, signal.fault())
-        .map(|fault| format!("The fault: {}", format::one_line(fault, 300)));
+        .map(|fault| format!("The fault: {}", format::one_line(&fault, 300)));
     let renewal = consumer.near_renewal(snapshot.today).map(|renewal| match renewal.days_left {
         0.. => format!("Renews on {}.", short_date(renewal.date)),
         _ => format!("The renewal of {} is overdue.", short_date(renewal.date)),

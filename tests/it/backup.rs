@@ -243,15 +243,14 @@ fn a_member_that_is_huge_or_not_what_it_claims_is_refused_before_it_is_read() {
 }
 
 #[test]
-fn alert_state_that_cannot_be_read_is_kept_before_any_other_is_written() {
-    let hook = Hook::start();
-    let sandbox =
-        Sandbox::importing(&format!("[[alerts.webhooks]]\nurl = '{}'", hook.url), &[&example("access_history.csv")]);
-    let db = rusqlite::Connection::open(sandbox.path("state/manifest.sqlite")).unwrap();
-    db.execute("REPLACE INTO meta VALUES ('alert_state', '{\"episodes\": cut short')", []).unwrap();
-    sandbox.run(&["forget", "Acme", "--yes"]).ok();
-    sandbox.run(&["notify"]).ok().says("the alert state cannot be read").says("/replaced-");
-    shell(&sandbox, "grep -q 'cut short' state/replaced-*/manifest.sqlite");
+fn alert_state_that_an_upgrade_cannot_read_is_kept_and_alerts_start_from_a_baseline() {
+    let (sandbox, mut inbox) = crate::migrations::store_of_format_4();
+    let open = || rusqlite::Connection::open(sandbox.path("state/manifest.sqlite")).unwrap();
+    open().execute("REPLACE INTO meta VALUES ('alert_state', '{\"episodes\": cut short')", []).unwrap();
+    sandbox.run(&["notify"]).ok().says("cannot be read");
+    assert!(pick(&inbox.take(), &["subject"]).iter().any(|subject| subject.starts_with("Baseline summary")));
+    let kept: String = open().query_row("SELECT json FROM unreadable_alert_state", [], |row| row.get(0)).unwrap();
+    assert_eq!(kept, "{\"episodes\": cut short");
     sandbox.run(&["notify"]).ok().never_says("cannot be read");
 }
 

@@ -2,8 +2,6 @@
 
 use chrono::{Datelike, NaiveDate};
 use serde_json::Value;
-use sharepulse::analysis::{Inputs, Replay, analyse};
-use sharepulse::store::Store;
 
 use crate::support::*;
 
@@ -209,32 +207,4 @@ fn backtest_sets_patience_beside_fixed_limits() {
     let text = sandbox.run(&["backtest"]).ok().says("would have sent 5 alerts").stdout;
     let in_use = text.lines().find(|line| line.contains("(in use)")).unwrap();
     assert_eq!(in_use.split_whitespace().collect::<Vec<_>>().join(" "), "fixed_days = 8 (in use) 5 1 8.0");
-}
-
-/// The benchmark relies on this to score `--as-of` from a replay.
-#[test]
-fn a_replayed_day_equals_that_day_as_of_then() {
-    let away = without(teams("T", 6, LAST), HOLIDAY);
-    let moved = [teams("M", 1, "2026-11-17"), in_europe(without(teams("E", 5, LAST), ("2026-11-16", "2026-11-20")))];
-    let sandbox = importing("", &[with_past_silences(), away, moved.concat()]);
-    let (history, inputs) = (Store::at(sandbox.path("state")).read().unwrap(), Inputs::default());
-    let replay = Replay::load(&history, &inputs, day(LAST)).unwrap().unwrap();
-    let mut compared = 0;
-    for today in
-        days("2026-03-16", "2026-03-22").chain(days("2026-08-03", "2026-08-14")).chain(days("2026-11-19", "2026-12-05"))
-    {
-        let as_of = analyse(&history, &inputs, today).unwrap().alert_input;
-        for case in replay.on(today).unwrap().consumers {
-            let (replayed, known) =
-                (case.assessment.unwrap(), as_of.consumer(&case.consumer).unwrap().assessment.unwrap());
-            if replayed.last_seen == known.last_seen {
-                assert_eq!(replayed, known, "{} on {today}", case.consumer);
-                compared += 1;
-            } else {
-                // Only the rows of the last two days had not arrived.
-                assert!((today - known.last_seen).num_days() < 2 && !known.is_dormant);
-            }
-        }
-    }
-    assert!(compared > 200, "{compared}");
 }

@@ -40,7 +40,6 @@ mod partial_facts;
 mod periods;
 mod providers;
 mod publish;
-mod reference;
 mod report;
 mod rhythms;
 mod roster;

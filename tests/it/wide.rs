@@ -1,9 +1,7 @@
 //! Tables with many columns: exact counts from few stored rows, through `import` and `collect`.
 
+use polars::prelude::{ParquetReader, SerReader};
 use serde_json::json;
-use sharepulse::domain::Window;
-use sharepulse::facts::{FactTable, History};
-use sharepulse::store::Store;
 
 use crate::support::*;
 
@@ -37,7 +35,7 @@ fn a_day_of_wide_reads_travels_in_parts_and_is_stored_as_sets_of_columns() {
     let columns = collected.columns("columns", &["object", "consumers_28d", "queries_28d"]);
     assert_eq!(columns.len(), 20_000);
     assert_eq!(columns[..7], ["S.T0 2 3", "S.T0 1 2", "S.T0 1 2", "S.T1 1 2", "S.T1 1 2", "S.T1 1 2", "S.T0 1 1"]);
-    let (stored, days) = (Store::at(collected.path("state")).read().unwrap(), Window::through(AS_OF.parse().unwrap()));
-    assert_eq!(stored.stored_rows(FactTable::Columns, days).unwrap().height(), 100 + 2 + 1);
-    assert_eq!(stored.rows(FactTable::Columns, days).unwrap().height(), 20_000 + 1);
+    let stored = collected.stored_files().into_iter().find(|name| name.contains("column")).unwrap();
+    let stored = std::fs::File::open(collected.path("state/facts").join(stored)).unwrap();
+    assert_eq!(ParquetReader::new(stored).finish().unwrap().height(), 100 + 2 + 1);
 }

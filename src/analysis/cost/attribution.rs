@@ -292,12 +292,12 @@ mod tests {
     const PRODUCTS: &str = "products = [{ name = 'A', listings = ['L1', 'L3'] }, { name = 'B', listings = ['L2'] }]";
 
     fn product_costs(history: &TestHistory) -> Vec<String> {
-        let rows = snapshot(history, &format!("{PRICED}{PRODUCTS}")).costs.products;
+        let rows = &snapshot(history, &format!("{PRICED}{PRODUCTS}")).costs.products;
         rows.iter().map(|row| format!("{} {:.2}", row.product, row.spend.cost().unwrap())).collect()
     }
 
     fn consumer_costs(history: &TestHistory) -> Vec<String> {
-        let rows = snapshot(history, &format!("{PRICED}{PRODUCTS}")).costs.consumers;
+        let rows = &snapshot(history, &format!("{PRICED}{PRODUCTS}")).costs.consumers;
         rows.iter().map(|row| format!("{} {} {:.2}", row.product, row.consumer, row.spend.cost().unwrap())).collect()
     }
 

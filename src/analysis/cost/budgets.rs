@@ -74,7 +74,7 @@ mod tests {
     /// Against 6 a day, which is 78 so far and 186 by the end of March.
     fn budget(config: &str) -> Budget {
         let history = refreshes().refreshed("G", &["L1"], ALWAYS, 2.0).read(View::Storage, ALWAYS);
-        snapshot(&history, config).costs.budgets.remove(0)
+        snapshot(&history, config).costs.budgets[0].clone()
     }
 
     #[test]

@@ -205,7 +205,7 @@ mod tests {
         let (group, billed) =
             (format!("REPLICATION{GROUP_SEPARATOR}PUBLIC.AWS_US_WEST_2.US1"), "2026-03-04..2026-03-16");
         let history = refreshes().refreshed("G", &["L1"], ALWAYS, 2.0).read(View::Billing, billed);
-        snapshot(&history.with_rows(View::Billing, &group, currency, billed, [2.0, 6.5]), PRICED).costs.checks
+        snapshot(&history.with_rows(View::Billing, &group, currency, billed, [2.0, 6.5]), PRICED).costs.checks.clone()
     }
 
     #[test]

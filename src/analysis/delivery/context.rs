@@ -2,14 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::finding::{CheckResult, Draft};
+use super::draft::{CheckResult, Draft};
+use super::evidence::NotSeen;
 use super::readers::RecentReaders;
 use crate::analysis::consumers::list::Consumers;
 use crate::analysis::context::data_window::RECENT_DAYS;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::AccountKey;
 use crate::domain::{Check, ObjectName, shifted};
-use crate::facts::inventory::{Gap, Inventory, Listing, Object, ObjectKind};
+use crate::facts::inventory::{Inventory, Listing, Object, ObjectKind};
 
 /// The checks that compare the roster with the targets.
 pub(super) const ON_THE_ROSTER: [Check; 3] = [Check::NotTargeted, Check::WrongRegion, Check::NotEntitled];
@@ -93,18 +94,14 @@ impl<'a> CheckContext<'a> {
     /// Each gap, as a result of every check that could have failed behind it.
     pub fn unchecked_behind_gaps(&self) -> Vec<Draft> {
         let mut drafts = Vec::new();
-        let mut add_unchecked = |listing: &String, subject: &str, gap: &Gap, spared: &[Check]| {
+        let mut add_unchecked = |listing: &String, subject: &str, gap: &CheckResult, spared: &[Check]| {
             let checks =
                 Check::ALL.into_iter().filter(|check| !spared.contains(check) && !ON_THE_ROSTER.contains(check));
-            drafts.extend(
-                checks.map(|check| Draft::new(check, subject, CheckResult::Unchecked(gap.clone())).on([listing])),
-            );
+            drafts.extend(checks.map(|check| Draft::new(check, subject, gap.clone()).on([listing])));
         };
         for listing in self.hidden_listings() {
             let name = self.inventory.memory.names.get(listing).map(|(_, _, name)| name.as_str());
-            let gap = Gap::new(format!(
-                "Listing {listing} was there lately, and the role cannot see it. It may have been dropped."
-            ));
+            let gap = CheckResult::not_seen(NotSeen::HiddenListing(listing.clone()));
             add_unchecked(
                 listing,
                 name.unwrap_or(listing),
@@ -113,14 +110,10 @@ impl<'a> CheckContext<'a> {
             );
         }
         for listing in self.inventory.live_listings() {
-            let no_share = [Gap::new(format!(
-                "Listing {} names no share. An application's objects are not followed.",
-                listing.name
-            ))];
-            let gaps = match (&listing.terms, self.inventory.share_of(listing)) {
-                (Err(gap), _) => std::slice::from_ref(gap),
-                (_, Some((_, share))) => &share.gaps,
-                (_, None) => &no_share,
+            let gaps: Vec<CheckResult> = match (&listing.terms, self.inventory.share_of(listing)) {
+                (Err(gap), _) => vec![gap.into()],
+                (_, Some((_, share))) => share.gaps.iter().map(Into::into).collect(),
+                (_, None) => vec![CheckResult::not_seen(NotSeen::ListingWithoutShare(listing.name.clone()))],
             };
             gaps.iter()
                 .for_each(|gap| add_unchecked(&listing.global_name, &listing.name, gap, &[Check::ListingRefresh]));
@@ -133,10 +126,7 @@ impl<'a> CheckContext<'a> {
             let as_a_view =
                 [Check::ViewReplaced, Check::RefreshBoundary].into_iter().filter(|_| is_hidden && self.is_shared(name));
             let subject = if is_hidden { name.to_string() } else { format!("what {name} reads") };
-            let draft = |check| Draft {
-                subject: subject.clone(),
-                ..self.about(check, name, CheckResult::Unchecked(gap.clone()))
-            };
+            let draft = |check| Draft { subject: subject.clone(), ..self.about(check, name, gap.into()) };
             drafts.extend(UPSTREAM.into_iter().chain(as_a_view).map(draft));
         }
         drafts

@@ -3,10 +3,10 @@
 use chrono::TimeDelta;
 
 use super::context::CheckContext;
-use super::finding::{CheckResult, Draft};
+use super::draft::{CheckResult, Checked, Draft};
+use super::evidence::{CheckEvidence, ObjectEvidence, Property};
 use crate::domain::{Check, ObjectName, literal, quoted};
-use crate::facts::inventory::{DynamicTable, Gap, Inventory, ObjectKind, Observed};
-use crate::support::format::{duration, instant};
+use crate::facts::inventory::{DynamicTable, Inventory, ObjectKind};
 
 /// Snowflake aims at a target lag, and may pass it by a little: this, or a tenth if that is more.
 const LEAST_GRACE: TimeDelta = TimeDelta::minutes(5);
@@ -21,7 +21,7 @@ pub(super) fn check(context: &CheckContext<'_>) -> Vec<Draft> {
         let table = (**seen)
             .as_ref()
             .map(|table| DynamicTableCheck { name, table, inventory: context.inventory })
-            .map_err(Gap::clone);
+            .map_err(CheckResult::from);
         let checks = [Check::TableSuspended, Check::TableFailing, Check::TableLag, Check::FullRefresh];
         for (check, judge) in checks.into_iter().zip([
             DynamicTableCheck::suspended,
@@ -60,9 +60,13 @@ struct DynamicTableCheck<'a> {
 }
 
 impl DynamicTableCheck<'_> {
-    fn lacks(self, what: &str) -> Gap {
+    fn seen(self, evidence: ObjectEvidence) -> CheckEvidence {
+        CheckEvidence::Object(self.name.clone(), evidence)
+    }
+
+    fn lacks(self, property: Property) -> CheckResult {
         let grant = Inventory::object_grant(&self.inventory.role, self.name, "MONITOR ON DYNAMIC TABLE");
-        Gap::new(format!("Snowflake does not show the {what} of {}.", self.name)).needs(grant)
+        CheckResult::unchecked(self.seen(ObjectEvidence::NotShown(property))).needs(grant)
     }
 
     fn history(self) -> String {
@@ -74,76 +78,57 @@ impl DynamicTableCheck<'_> {
         )
     }
 
-    fn suspended(self) -> Observed<CheckResult> {
-        let name = self.name;
-        match self.table.state.as_deref().ok_or_else(|| self.lacks("scheduling state"))? {
-            "RUNNING" | "ACTIVE" => Ok(CheckResult::Pass(format!("{name} is scheduled."))),
-            "SUSPENDED" => {
-                let since = self.table.data_at.map(|at| format!(", with data of {}", instant(at))).unwrap_or_default();
-                Ok(CheckResult::fail(
-                    format!("{name} is suspended{since}."),
-                    format!("ALTER DYNAMIC TABLE {name} RESUME;"),
-                ))
-            }
-            other => Err(Gap::new(format!("{name} has the scheduling state {other}, which sharepulse does not know."))),
-        }
-    }
-
-    fn failing(self) -> Observed<CheckResult> {
-        let (name, (state, message)) = (self.name, self.table.last_refresh.clone()?);
-        let why = Some(message.trim_end_matches('.'))
-            .filter(|why| !why.is_empty())
-            .map(|why| format!(": {why}"))
-            .unwrap_or_default();
-        Ok(match state.as_str() {
-            "SUCCEEDED" => CheckResult::Pass(format!("The last refresh of {name} succeeded.")),
-            "UPSTREAM_FAILED" => CheckResult::fail(
-                format!("{name} was not refreshed, as a table that it reads failed{why}."),
-                self.history(),
+    fn suspended(self) -> Checked {
+        Ok(match self.table.state.as_deref().ok_or_else(|| self.lacks(Property::SchedulingState))? {
+            "RUNNING" | "ACTIVE" => CheckResult::pass(self.seen(ObjectEvidence::Scheduled)),
+            "SUSPENDED" => CheckResult::fail(
+                self.seen(ObjectEvidence::Suspended { data_at: self.table.data_at }),
+                format!("ALTER DYNAMIC TABLE {} RESUME;", self.name),
             ),
-            _ => CheckResult::fail(format!("The last refresh of {name} failed{why}."), self.history()),
+            other => CheckResult::unchecked(self.seen(ObjectEvidence::UnknownState(other.to_owned()))),
         })
     }
 
-    fn late(self) -> Observed<CheckResult> {
-        let name = self.name;
-        let age = self.inventory.at - self.table.data_at.ok_or_else(|| self.lacks("data timestamp"))?;
-        let target = target_lag(self.inventory, name);
-        if target.is_none() && self.table.target_lag.as_deref() == Some("DOWNSTREAM") && age > UNASKED_FOR {
-            let evidence = format!(
-                "The data of {name} is {} old. Its lag is DOWNSTREAM, and no dynamic table was seen to ask for it.",
-                duration(age)
-            );
-            return Ok(CheckResult::fail(evidence, format!("ALTER DYNAMIC TABLE {name} SET TARGET_LAG = '1 hour';")));
-        }
-        let target = target.ok_or_else(|| {
-            Gap::new(format!("{name} has no target lag of its own, and no table that was seen to read it has one."))
-        })?;
-        let evidence =
-            format!("The data of {name} is {} old, against a target lag of {}.", duration(age), duration(target));
-        Ok(match age > target + LEAST_GRACE.max(target / 10) {
-            true => CheckResult::fail(evidence, format!("ALTER DYNAMIC TABLE {name} REFRESH;\n{}", self.history())),
-            false => CheckResult::Pass(evidence),
+    fn failing(self) -> Checked {
+        let (state, message) = self.table.last_refresh.clone()?;
+        Ok(match state.as_str() {
+            "SUCCEEDED" => CheckResult::pass(self.seen(ObjectEvidence::RefreshSucceeded)),
+            "UPSTREAM_FAILED" => CheckResult::fail(self.seen(ObjectEvidence::UpstreamFailed(message)), self.history()),
+            _ => CheckResult::fail(self.seen(ObjectEvidence::RefreshFailed(message)), self.history()),
         })
     }
 
-    fn in_full(self) -> Observed<CheckResult> {
+    fn late(self) -> Checked {
         let name = self.name;
-        match self.table.mode.as_deref().ok_or_else(|| self.lacks("refresh mode"))? {
-            "FULL" => Ok(CheckResult::fail(
-                format!(
-                    "{name} refreshes in FULL mode. Incremental refresh is usually cheaper; its refresh_mode_reason says what prevents it."
-                ),
-                format!("SHOW DYNAMIC TABLES LIKE {} IN SCHEMA {};", literal(&name.name), name.place()),
-            )),
+        let age = self.inventory.at - self.table.data_at.ok_or_else(|| self.lacks(Property::DataTimestamp))?;
+        Ok(match target_lag(self.inventory, name) {
+            Some(target) if age > target + LEAST_GRACE.max(target / 10) => CheckResult::fail(
+                self.seen(ObjectEvidence::Lag { age, target }),
+                format!("ALTER DYNAMIC TABLE {name} REFRESH;\n{}", self.history()),
+            ),
+            Some(target) => CheckResult::pass(self.seen(ObjectEvidence::Lag { age, target })),
+            None if self.table.target_lag.as_deref() == Some("DOWNSTREAM") && age > UNASKED_FOR => CheckResult::fail(
+                self.seen(ObjectEvidence::NeverAskedFor { age }),
+                format!("ALTER DYNAMIC TABLE {name} SET TARGET_LAG = '1 hour';"),
+            ),
+            None => CheckResult::unchecked(self.seen(ObjectEvidence::NoTargetLag)),
+        })
+    }
+
+    fn in_full(self) -> Checked {
+        Ok(match self.table.mode.as_deref().ok_or_else(|| self.lacks(Property::RefreshMode))? {
+            "FULL" => CheckResult::fail(self.seen(ObjectEvidence::FullRefresh), show_statement(self.name)),
             "INCREMENTAL" | "ADAPTIVE" | "CUSTOM_INCREMENTAL" => {
-                Ok(CheckResult::Pass(format!("{name} refreshes incrementally.")))
+                CheckResult::pass(self.seen(ObjectEvidence::IncrementalRefresh))
             }
-            other => {
-                Err(Gap::new(format!("{name} has the refresh mode {other}, which does not say how it refreshes.")))
-            }
-        }
+            other => CheckResult::unchecked(self.seen(ObjectEvidence::UnknownMode(other.to_owned()))),
+        })
     }
+}
+
+/// It shows why a dynamic table refreshes as it does.
+pub(super) fn show_statement(name: &ObjectName) -> String {
+    format!("SHOW DYNAMIC TABLES LIKE {} IN SCHEMA {};", literal(&name.name), name.place())
 }
 
 #[cfg(test)]

@@ -221,15 +221,19 @@ fn is_whole(inventory: &Inventory) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::{Daily, Impact, Window};
+    use super::Impact;
+    use crate::analysis::Analysis;
     use crate::analysis::test_provider::{TODAY, TestShare};
     use crate::facts::test_history::day;
 
     #[test]
     fn dropping_a_base_table_hurts_the_readers_of_the_views_over_it() {
-        let (share, today) = (TestShare::new(), day(TODAY));
-        let daily = Daily { history: &share.history, inputs: &share.inputs(), today, within: Window::through(today) };
-        let impact = Impact::of("db.raw.t", None, daily, &share.snapshot().usage.unwrap()).unwrap();
+        let share = TestShare::new();
+        let today = day(TODAY);
+        let inputs = share.inputs();
+        let analysis = Analysis::new(&share.history, &inputs, today);
+        let histories = analysis.histories().unwrap();
+        let impact = Impact::of("db.raw.t", None, histories, histories.data_window().unwrap()).unwrap();
         assert_eq!((impact.object.as_str(), impact.knows_dependents), ("DB.RAW.T", true));
         assert_eq!(Vec::from_iter(impact.through), ["PUB.V"]);
         let readers = impact.readers.iter().map(|reader| (reader.last_read, reader.days_28d, reader.days));

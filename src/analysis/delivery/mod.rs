@@ -5,7 +5,9 @@
 //! failed behind it is not checked.
 
 mod context;
+mod draft;
 mod dynamic_tables;
+pub(super) mod evidence;
 pub(super) mod finding;
 pub(super) mod impact;
 mod installs;

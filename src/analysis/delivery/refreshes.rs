@@ -6,11 +6,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::{DateTime, TimeDelta, Utc};
 
 use super::context::CheckContext;
+use super::draft::{CheckResult, Checked, Draft};
 use super::dynamic_tables::target_lag;
-use super::finding::{CheckResult, Draft};
+use super::evidence::{CheckEvidence, RefreshEvidence};
 use crate::domain::{AccountId, Check, Period, Region, literal, quoted};
-use crate::facts::inventory::{Gap, Inventory, Listing, ObjectKind, Observed, Refreshes, private_group};
-use crate::support::format::{duration, instant};
+use crate::facts::inventory::{Inventory, Listing, ObjectKind, Refreshes, private_group};
 
 /// A refresh is overdue once it is late by one more interval, within these bounds.
 const LEAST_GRACE: TimeDelta = TimeDelta::hours(1);
@@ -49,7 +49,7 @@ pub(super) fn check(context: &CheckContext<'_>) -> Vec<Draft> {
     for listing in context.inventory.live_listings() {
         let draft = |result| Draft::new(Check::ListingRefresh, &listing.name, result).on([&listing.global_name]);
         if let Err(gap) = &listing.refreshes {
-            drafts.push(draft(CheckResult::Unchecked(gap.clone())));
+            drafts.push(draft(gap.into()));
             continue;
         }
         let mut copies = regions(context, listing);
@@ -61,12 +61,7 @@ pub(super) fn check(context: &CheckContext<'_>) -> Vec<Draft> {
             let accounts = context.readers.of_listing(&listing.global_name);
             let accounts = accounts.filter(|&account| context.entities.accounts[account].id.region() == region);
             let result = match copy.may_be_removed {
-                true => Err(Gap::new(format!(
-                    "Listing {} is no longer refreshed to {}, where it has had no query in 28 days and shows no install. \
-                     The region may have been removed.",
-                    listing.name,
-                    region.name()
-                ))),
+                true => Err(CheckResult::unchecked(seen(listing, RefreshEvidence::RegionMayBeRemoved(region.clone())))),
                 false => judge(context.inventory, listing, &region, copy.refreshes),
             };
             let draft = draft(CheckResult::of(result)).affecting(|| context.consumers(accounts));
@@ -76,15 +71,14 @@ pub(super) fn check(context: &CheckContext<'_>) -> Vec<Draft> {
     drafts
 }
 
+fn seen(listing: &Listing, evidence: RefreshEvidence) -> CheckEvidence {
+    CheckEvidence::Refresh(listing.name.clone(), evidence)
+}
+
 fn without_copies(listing: &Listing) -> CheckResult {
-    let name = &listing.name;
     match listing.refreshes.iter().flatten().any(|refreshes| refreshes.is_own) {
-        true => {
-            CheckResult::Pass(format!("Listing {name} is no longer refreshed, and no other region has a consumer."))
-        }
-        false => CheckResult::Unchecked(Gap::new(format!(
-            "Listing {name} has a schedule, and shows no refresh in 14 days. No other region may have asked for it."
-        ))),
+        true => CheckResult::pass(seen(listing, RefreshEvidence::NotNeeded)),
+        false => CheckResult::unchecked(seen(listing, RefreshEvidence::NeverRefreshed)),
     }
 }
 
@@ -149,62 +143,46 @@ fn is_overdue(inventory: &Inventory, listing: &Listing, last: Option<DateTime<Ut
     Some(inventory.at > schedule.next_after(last?)? + grace)
 }
 
-fn judge(
-    inventory: &Inventory,
-    listing: &Listing,
-    region: &Region,
-    refreshes: Option<&Refreshes>,
-) -> Observed<CheckResult> {
-    let (name, place, group) = (&listing.name, region.name(), private_group(region));
-    let sql = format!(
+fn judge(inventory: &Inventory, listing: &Listing, region: &Region, refreshes: Option<&Refreshes>) -> Checked {
+    let group = private_group(region);
+    let remedy = format!(
         "SELECT snowflake_region, phase_name, start_time, error FROM TABLE(SNOWFLAKE.INFORMATION_SCHEMA.LISTING_REFRESH_HISTORY({})) \
          ORDER BY start_time DESC;\nSELECT SYSTEM$TRIGGER_LISTING_REFRESH('LISTING', {});",
         listing.refresh_history_arguments(group),
-        literal(&quoted(name))
+        literal(&quoted(&listing.name))
     );
+    let unchecked = |evidence| CheckResult::unchecked(seen(listing, evidence));
+    let fail = |evidence| CheckResult::fail(seen(listing, evidence), remedy);
+    let region = region.clone();
     let Some(refreshes) = refreshes else {
         if let (Some(group), Ok(terms)) = (group, &listing.terms) {
-            let unasked =
-                || Gap::new(format!("The refreshes of listing {name} to region group {group} were not read."));
-            terms.region_groups.get(group).ok_or_else(unasked)?.clone()?;
+            terms
+                .region_groups
+                .get(group)
+                .ok_or_else(|| unchecked(RefreshEvidence::GroupNotRead(group.to_owned())))?
+                .as_ref()?;
         }
-        let evidence = format!("Listing {name} has consumers in {place}, and shows no refresh there in 14 days.");
+        let evidence = RefreshEvidence::NoneToConsumers(region);
         // An empty history proves nothing until the role has been seen to see it.
-        return match inventory.memory.refreshed.contains(&listing.global_name) && listing.schedule().is_some() {
-            true => Ok(CheckResult::fail(evidence, sql)),
-            false => Err(Gap::new(evidence).needs(Inventory::listing_grant(&inventory.role, Some(name)))),
-        };
+        return Ok(match inventory.memory.refreshed.contains(&listing.global_name) && listing.schedule().is_some() {
+            true => fail(evidence),
+            false => unchecked(evidence).needs(Inventory::listing_grant(&inventory.role, Some(&listing.name))),
+        });
     };
-    let last = refreshes.completed_at.map_or_else(
-        || "None has completed in 14 days".to_owned(),
-        |at| format!("The last to complete was {} ago", duration(inventory.at - at)),
-    );
-    if let Some((at, why)) = refreshes.failure.as_ref().filter(|(at, _)| Some(*at) > refreshes.completed_at) {
-        let why = why.trim_end_matches('.');
-        return Ok(CheckResult::fail(
-            format!("The refresh of listing {name} to {place} failed on {}: {why}. {last}.", instant(*at)),
-            sql,
-        ));
+    let last = refreshes.completed_at.map(|at| inventory.at - at);
+    if let Some((at, message)) = refreshes.failure.clone().filter(|(at, _)| Some(*at) > refreshes.completed_at) {
+        return Ok(fail(RefreshEvidence::Failed { region, at, message, last }));
     }
-
-    listing.terms.as_ref().map_err(Gap::clone)?;
-    let unscheduled = || {
-        Gap::new(format!(
-            "Listing {name} has no schedule that sharepulse can read, so it cannot be overdue in {place}. {last}."
-        ))
-    };
-    let schedule = listing.schedule().ok_or_else(unscheduled)?;
+    listing.terms.as_ref()?;
     let is_overdue = is_overdue(inventory, listing, refreshes.completed_at.or(refreshes.first_started_at));
-    match (is_overdue.ok_or_else(unscheduled)?, refreshes.completed_at) {
-        (true, _) => Ok(CheckResult::fail(
-            format!("The refresh of listing {name} to {place} is overdue. {last}, and it should run {schedule}."),
-            sql,
-        )),
-        (false, Some(_)) => {
-            Ok(CheckResult::Pass(format!("Listing {name} is refreshed to {place} {schedule}. {last}.")))
+    Ok(match listing.schedule().zip(is_overdue) {
+        None => unchecked(RefreshEvidence::NoSchedule { region, last }),
+        Some((schedule, true)) => fail(RefreshEvidence::Overdue { region, schedule, last }),
+        Some((schedule, false)) if last.is_some() => {
+            CheckResult::pass(seen(listing, RefreshEvidence::OnTime { region, schedule, last }))
         }
-        (false, None) => Err(Gap::new(format!("The first refresh of listing {name} to {place} is still running."))),
-    }
+        Some((_, false)) => unchecked(RefreshEvidence::FirstIsRunning(region)),
+    })
 }
 
 pub(super) fn freshness(context: &CheckContext<'_>) -> Vec<Freshness> {
@@ -292,7 +270,7 @@ mod tests {
 
     #[test]
     fn freshness_adds_the_lag_to_the_interval_and_takes_the_greater_age() {
-        let east = TestShare::new().snapshot().delivery.freshness.remove(0);
+        let east = TestShare::new().snapshot().delivery.freshness[0].clone();
         assert_eq!([east.expected_minutes(), east.table_age_minutes, east.age_minutes()], [70, 4, 26].map(Some));
     }
 }

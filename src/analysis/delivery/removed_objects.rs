@@ -5,11 +5,11 @@
 use std::collections::BTreeSet;
 
 use super::context::CheckContext;
-use super::finding::{CheckResult, Draft};
+use super::draft::{CheckResult, Draft};
+use super::evidence::{CheckEvidence, ShareEvidence};
 use super::streams::REPORTED_FOR;
 use crate::domain::{Check, ObjectName, Period};
-use crate::facts::inventory::{Gap, Listing, Share};
-use crate::support::format::{self, counted, date, instant};
+use crate::facts::inventory::{Listing, Share};
 
 pub(super) fn check(context: &CheckContext<'_>) -> Vec<Draft> {
     let shares = context.inventory.live_listings().filter_map(|listing| {
@@ -35,8 +35,8 @@ impl ListedShare<'_> {
             drafts.extend(self.read_but_never_seen());
         }
         if drafts.is_empty() && self.share.gaps.is_empty() {
-            let evidence = format!("No object that is read was seen to leave share {}.", self.share_name);
-            drafts.push(self.draft(self.listing.name.clone(), CheckResult::Pass(evidence)));
+            let evidence = CheckEvidence::Share(ShareEvidence::NothingLeft { share: self.share_name.to_owned() });
+            drafts.push(self.draft(self.listing.name.clone(), CheckResult::pass(evidence)));
         }
         drafts
     }
@@ -60,11 +60,12 @@ impl ListedShare<'_> {
             if consumers.is_empty() {
                 continue;
             }
-            let evidence = format!(
-                "{name} was in share {share_name} on {}, and is no longer. Replacing an object without COPY GRANTS does that. {} read it lately. Grant it again unless that was meant.",
-                instant(*seen_at),
-                format::capitalised(&counted(consumers.len(), "consumer"))
-            );
+            let evidence = CheckEvidence::Share(ShareEvidence::Left {
+                name: name.clone(),
+                share: share_name.to_owned(),
+                seen_at: *seen_at,
+                readers: consumers.len(),
+            });
             let table_kind = memory.table_kinds.get(name).map_or("TABLE", String::as_str);
             let kind = if memory.views.contains_key(name) { "VIEW" } else { table_kind };
             let result = CheckResult::fail(evidence, format!("GRANT SELECT ON {kind} {name} TO {grantee};"));
@@ -87,12 +88,13 @@ impl ListedShare<'_> {
         let read = context.readers.objects.get(&listing.global_name).into_iter().flatten();
         let drafts = read.filter(|(object, _)| !known.contains(*object)).filter_map(|(object, reads)| {
             let last = reads.values().map(|days| days.last).max().filter(|last| Some(*last) >= since)?;
-            let why = format!(
-                "{object} was read through listing {} until {}, and is not in share {share_name}. It may have been removed before the checks first ran.",
-                listing.name,
-                date(last)
-            );
-            Some(self.draft(format!("{object} in {}", listing.name), CheckResult::Unchecked(Gap::new(why))))
+            let evidence = CheckEvidence::Share(ShareEvidence::ReadButNotShared {
+                object: object.clone(),
+                listing: listing.name.clone(),
+                share: share_name.to_owned(),
+                last_read: last,
+            });
+            Some(self.draft(format!("{object} in {}", listing.name), CheckResult::unchecked(evidence)))
         });
         drafts.collect()
     }

@@ -6,10 +6,11 @@ use chrono::TimeDelta;
 use itertools::Itertools;
 
 use super::context::CheckContext;
-use super::finding::{CheckResult, Draft};
+use super::draft::{CheckResult, Checked, Draft};
+use super::dynamic_tables;
+use super::evidence::{CheckEvidence, ObjectEvidence, Property, TrackingNeed};
 use crate::domain::{Check, ObjectName, Window, literal, shifted};
-use crate::facts::inventory::{Gap, Object, ObjectKind, Observed};
-use crate::support::format::{self, counted, instant};
+use crate::facts::inventory::{Object, ObjectKind};
 
 /// How long a replaced view, or an object that left its share, is reported.
 pub(super) const REPORTED_FOR: TimeDelta = TimeDelta::days(14);
@@ -34,77 +35,55 @@ pub(super) fn check(context: &CheckContext<'_>) -> Vec<Draft> {
     drafts
 }
 
-fn not_shown(what: &str, name: &ObjectName) -> Gap {
-    Gap::new(format!("Snowflake does not show the {what} of {name}."))
+fn seen(name: &ObjectName, evidence: ObjectEvidence) -> CheckEvidence {
+    CheckEvidence::Object(name.clone(), evidence)
 }
 
-fn change_tracking(
-    context: &CheckContext<'_>,
-    name: &ObjectName,
-    object: &Object,
-    kind: &str,
-) -> Observed<CheckResult> {
-    if object.settings.clone()?.has_change_tracking.ok_or_else(|| not_shown("change tracking", name))? {
-        return Ok(CheckResult::Pass(format!("Change tracking is on for {name}.")));
+fn not_shown(name: &ObjectName, property: Property) -> CheckResult {
+    CheckResult::unchecked(seen(name, ObjectEvidence::NotShown(property)))
+}
+
+fn change_tracking(context: &CheckContext<'_>, name: &ObjectName, object: &Object, kind: &str) -> Checked {
+    if object.settings.as_ref()?.has_change_tracking.ok_or_else(|| not_shown(name, Property::ChangeTracking))? {
+        return Ok(CheckResult::pass(seen(name, ObjectEvidence::ChangeTrackingOn)));
     }
-    if matches!(object.kind, ObjectKind::Dynamic(_)) {
-        return Ok(CheckResult::fail(
-            format!(
-                "Change tracking is off for {name}. Consumers' streams need it, and a dynamic table has it by refreshing incrementally."
-            ),
-            format!("SHOW DYNAMIC TABLES LIKE {} IN SCHEMA {};", literal(&name.name), name.place()),
-        ));
-    }
-    let effect = match context.routes[name].iter().all(|route| route.is_upstream) {
-        true => "Incremental refresh of the dynamic tables over it needs that, as may consumers' own pipelines",
-        false => "Consumers' streams and dynamic tables need it, and they cannot turn it on",
+    let turn_on = format!("ALTER {kind} {name} SET CHANGE_TRACKING = TRUE;");
+    let (need, remedy) = match object.kind {
+        ObjectKind::Dynamic(_) => (TrackingNeed::Dynamic, dynamic_tables::show_statement(name)),
+        _ if context.routes[name].iter().all(|route| route.is_upstream) => (TrackingNeed::Upstream, turn_on),
+        _ => (TrackingNeed::Shared, turn_on),
     };
-    Ok(CheckResult::fail(
-        format!("Change tracking is off for {name}. {effect}."),
-        format!("ALTER {kind} {name} SET CHANGE_TRACKING = TRUE;"),
-    ))
+    Ok(CheckResult::fail(seen(name, ObjectEvidence::ChangeTrackingOff(need)), remedy))
 }
 
-fn retention(name: &ObjectName, object: &Object, kind: &str) -> Observed<CheckResult> {
-    Ok(match object.settings.clone()?.retention_days.ok_or_else(|| not_shown("retention", name))? {
-        0 => CheckResult::fail(
-            format!("{name} has a retention of zero days, so a consumer's stream on it goes stale at once."),
-            format!("ALTER {kind} {name} SET DATA_RETENTION_TIME_IN_DAYS = 1;"),
-        ),
-        days => CheckResult::Pass(format!("{name} keeps {} of changes.", counted(days, "day"))),
+fn retention(name: &ObjectName, object: &Object, kind: &str) -> Checked {
+    let days = object.settings.as_ref()?.retention_days.ok_or_else(|| not_shown(name, Property::Retention))?;
+    let evidence = seen(name, ObjectEvidence::RetentionDays(days.into()));
+    Ok(match days {
+        0 => CheckResult::fail(evidence, format!("ALTER {kind} {name} SET DATA_RETENTION_TIME_IN_DAYS = 1;")),
+        _ => CheckResult::pass(evidence),
     })
 }
 
-fn boundary(context: &CheckContext<'_>, name: &ObjectName) -> Observed<CheckResult> {
+fn boundary(context: &CheckContext<'_>, name: &ObjectName) -> Checked {
     let behind = context.inventory.behind(name).into_iter().filter(|(_, is_upstream)| !is_upstream);
     let behind = behind.filter_map(|(name, _)| context.inventory.objects.get_key_value(name)).collect_vec();
-    let dynamic =
-        behind.iter().filter(|(_, object)| matches!(object.kind, ObjectKind::Dynamic(_))).map(|(name, _)| name.short());
-    let dynamic = format::list(dynamic, 3);
+    let dynamic = behind.iter().filter(|(_, object)| matches!(object.kind, ObjectKind::Dynamic(_)));
+    let dynamic = dynamic.map(|(name, _)| name.short()).collect_vec();
     if dynamic.is_empty() {
         for (_, object) in behind {
-            object.reads.as_ref().map_err(Gap::clone)?;
+            object.reads.as_ref()?;
             if object.kind == ObjectKind::Hidden {
-                object.settings.clone()?;
+                object.settings.as_ref()?;
             }
         }
-        return Ok(CheckResult::Pass(format!("{name} depends on no dynamic table.")));
+        return Ok(CheckResult::pass(seen(name, ObjectEvidence::DependsOn(dynamic))));
     }
-    let theirs = ObjectName { database: "YOUR_DATABASE".to_owned(), ..name.clone() };
-    let sql = format!(
-        "CREATE DYNAMIC TABLE YOUR_TABLE TARGET_LAG = '1 hour' WAREHOUSE = YOUR_WAREHOUSE AS SELECT * FROM DYNAMIC_TABLE_REFRESH_BOUNDARY({theirs});"
+    let remedy = format!(
+        "CREATE DYNAMIC TABLE YOUR_TABLE TARGET_LAG = '1 hour' WAREHOUSE = YOUR_WAREHOUSE AS SELECT * FROM DYNAMIC_TABLE_REFRESH_BOUNDARY({});",
+        name.at_the_consumer()
     );
-    Ok(CheckResult::Fail {
-        evidence: format!(
-            "{name} depends on a dynamic table ({dynamic}), so a consumer's dynamic table over it needs DYNAMIC_TABLE_REFRESH_BOUNDARY()."
-        ),
-        message: Some(format!(
-            "Our view {} is built on dynamic tables. If you build a dynamic table on it, Snowflake needs the view wrapped, like this: \
-             FROM DYNAMIC_TABLE_REFRESH_BOUNDARY({theirs}). Ordinary queries need no change.",
-            name.short()
-        )),
-        sql,
-    })
+    Ok(CheckResult::fail(seen(name, ObjectEvidence::DependsOn(dynamic)), remedy))
 }
 
 /// Those whose last read of a view was in the week before it was created. Whoever stopped sooner had another reason.
@@ -120,10 +99,10 @@ fn stopped_at_creation(context: &CheckContext<'_>, name: &ObjectName, object: &O
 }
 
 /// CREATE OR REPLACE gives a view a new creation time, and CREATE OR ALTER does not.
-fn replaced(context: &CheckContext<'_>, name: &ObjectName, object: &Object) -> Observed<CheckResult> {
-    let created_at = object.settings.clone()?.created_at.ok_or_else(|| not_shown("creation time", name))?;
+fn replaced(context: &CheckContext<'_>, name: &ObjectName, object: &Object) -> Checked {
+    let created_at = object.settings.clone()?.created_at.ok_or_else(|| not_shown(name, Property::CreationTime))?;
     if context.inventory.at - created_at > REPORTED_FOR {
-        return Ok(CheckResult::Pass(format!("{name} has stood since {}.", instant(created_at))));
+        return Ok(CheckResult::pass(seen(name, ObjectEvidence::StandsSince(created_at))));
     }
     // Access history may count its days in another time zone.
     let before = Window::ending(shifted(created_at.date_naive(), -2), 28);
@@ -132,29 +111,14 @@ fn replaced(context: &CheckContext<'_>, name: &ObjectName, object: &Object) -> O
         .flat_map(|route| context.readers.of_object(&route.listing.global_name, &name.short()));
     let was_there = context.inventory.memory.views.get(name).is_some_and(|first| *first < created_at)
         || reads.any(|(_, days)| days.first <= before.last);
-    if !was_there {
-        return match context.usage.data_window.as_ref().is_some_and(|usage| usage.unread(before) == 0) {
-            true => Ok(CheckResult::Pass(format!(
-                "{name} was created on {}, and nobody was seen to read it before.",
-                instant(created_at)
-            ))),
-            false => Err(Gap::new(format!(
-                "{name} was created on {}. Too little history shows whether it replaced another.",
-                instant(created_at)
-            ))),
-        };
-    }
-    Ok(CheckResult::Fail {
-        evidence: format!(
-            "{name} was replaced on {}, which breaks consumers' streams on it. CREATE OR ALTER VIEW would not have.",
-            instant(created_at)
+    let was_read = context.usage.data_window.as_ref().is_some_and(|usage| usage.unread(before) == 0);
+    Ok(match (was_there, was_read) {
+        (true, _) => CheckResult::fail(
+            seen(name, ObjectEvidence::Replaced(created_at)),
+            format!("SHOW VIEWS LIKE {} IN SCHEMA {};", literal(&name.name), name.place()),
         ),
-        sql: format!("SHOW VIEWS LIKE {} IN SCHEMA {};", literal(&name.name), name.place()),
-        message: Some(format!(
-            "We replaced our view {} on {}. A stream that you made on it before then has gone stale: please create it again, and reload what changed since.",
-            name.short(),
-            instant(created_at)
-        )),
+        (false, true) => CheckResult::pass(seen(name, ObjectEvidence::New(created_at))),
+        (false, false) => CheckResult::unchecked(seen(name, ObjectEvidence::NewOrReplaced(created_at))),
     })
 }
 

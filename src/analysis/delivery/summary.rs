@@ -4,18 +4,19 @@ use chrono::{DateTime, NaiveDate, Utc};
 use itertools::Itertools;
 
 use super::context::CheckContext;
-use super::finding::{CheckOutcome, CheckResult, Draft, Finding};
+use super::draft::{CheckResult, Checked, Draft};
+use super::evidence::NotSeen;
+use super::finding::{CheckOutcome, Finding};
 use super::refreshes::{self, Freshness};
 use super::{dynamic_tables, readers, removed_objects, streams, targets, unused_objects};
 use crate::analysis::consumers::list::Consumers;
 use crate::analysis::context::entities::EntityIndex;
 use crate::domain::{Check, LAG_DAYS};
-use crate::facts::inventory::{Gap, Inventory, Observed};
+use crate::facts::inventory::Inventory;
 use crate::facts::{History, ProviderHistory};
 use crate::support::error::Result;
-use crate::support::format;
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct DeliveryChecks {
     /// Nothing if no inventory has been taken.
     pub checked_at: Option<DateTime<Utc>>,
@@ -27,7 +28,7 @@ pub struct DeliveryChecks {
 
 impl DeliveryChecks {
     pub fn with(&self, outcome: CheckOutcome) -> impl Iterator<Item = &Finding> + Clone {
-        self.findings.iter().filter(move |finding| finding.row.result == outcome)
+        self.findings.iter().filter(move |finding| finding.outcome == outcome)
     }
 
     /// Records the gravest fault with each consumer whom it cuts off, so that it never reads as their doing.
@@ -99,32 +100,22 @@ pub(crate) fn check(
                 contexts.push(context);
             }
             Err(gap) => {
-                add(
-                    checks
-                        .iter()
-                        .map(|&check| Draft::new(check, "all listings", CheckResult::Unchecked(gap.clone())))
-                        .collect(),
-                    name,
-                    at,
-                );
-                first_gap =
-                    first_gap.or(name.map(|name| Gap::new(format!("The listings of provider {name} were not seen."))));
+                add(checks.iter().map(|&check| Draft::new(check, "all listings", gap.clone())).collect(), name, at);
+                first_gap = first_gap.or(name.map(|name| CheckResult::not_seen(NotSeen::Provider(name.to_owned()))));
             }
         }
     }
     // One roster serves all providers, so an account need be targeted by only one of them.
     add(targets::check(&contexts, first_gap), None, results.checked_at);
-    results.findings.sort_by_cached_key(|finding| (finding.row.result, finding.row.check, finding.key()));
+    results.findings.sort_by_cached_key(|finding| (finding.outcome, finding.check, finding.key()));
     Ok(results)
 }
 
-fn usable(inventory: Option<&Inventory>, today: NaiveDate) -> Observed<&Inventory> {
-    let inventory = inventory.ok_or_else(|| Gap::new("No collection up to this day has run the checks."))?;
+fn usable(inventory: Option<&Inventory>, today: NaiveDate) -> Checked<&Inventory> {
+    let inventory = inventory.ok_or_else(|| CheckResult::not_seen(NotSeen::NoInventory))?;
     if (today - inventory.day).num_days() > LAG_DAYS {
-        return Err(Gap::new(format!(
-            "The checks last ran on {}, which is too long ago to trust.",
-            format::date(inventory.day)
-        )));
+        return Err(CheckResult::not_seen(NotSeen::OldInventory(inventory.day)));
     }
-    inventory.listings.as_ref().map(|_| inventory).map_err(Gap::clone)
+    inventory.listings.as_ref()?;
+    Ok(inventory)
 }

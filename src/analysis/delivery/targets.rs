@@ -8,15 +8,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::context::{CheckContext, ON_THE_ROSTER};
-use super::finding::{CheckResult, Draft};
+use super::draft::{CheckResult, Draft};
+use super::evidence::{CheckEvidence, NamedAccount, TargetEvidence};
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::AccountKey;
 use crate::domain::{AccountId, Check, Region, literal, quoted};
-use crate::facts::inventory::{Gap, Inventory, Listing, Terms};
+use crate::facts::inventory::{Inventory, Listing, Terms};
 use crate::roster::{Entitlement, Roster};
-use crate::support::format::{self, counted};
-
-const NAME_THEM: &str = "A column ACCOUNT_IDENTIFIER in the roster would settle it.";
 
 /// An account of the roster, or one that was seen.
 struct KnownAccount<'a> {
@@ -37,11 +35,11 @@ struct TargetComparison<'a> {
     /// Each target, with its listings.
     targets: BTreeMap<String, Vec<(&'a Listing, &'a Terms)>>,
     /// Why there may be targets that we do not know.
-    gap: Option<Gap>,
+    gap: Option<CheckResult>,
 }
 
 /// `unseen` says why some provider has no context.
-pub(super) fn check(contexts: &[CheckContext<'_>], unseen: Option<Gap>) -> Vec<Draft> {
+pub(super) fn check(contexts: &[CheckContext<'_>], unseen: Option<CheckResult>) -> Vec<Draft> {
     let Some(entities) = contexts.first().map(|context| context.entities) else { return Vec::new() };
     let is_all_internal = contexts.iter().all(|context| {
         context.inventory.live_listings().all(|listing| listing.is_organizational)
@@ -56,15 +54,7 @@ pub(super) fn check(contexts: &[CheckContext<'_>], unseen: Option<Gap>) -> Vec<D
                 .flatten()
                 .collect()
         }
-        None => ON_THE_ROSTER
-            .map(|check| {
-                Draft::new(
-                    check,
-                    "the roster",
-                    CheckResult::Unchecked(Gap::new("There is no roster to compare the targets with.")),
-                )
-            })
-            .into(),
+        None => ON_THE_ROSTER.map(|check| Draft::new(check, "the roster", unchecked(TargetEvidence::NoRoster))).into(),
     }
 }
 
@@ -92,12 +82,13 @@ impl KnownAccount<'_> {
         self.organization().is_none_or(|own| target.split_once('.').is_none_or(|(other, _)| own == other))
     }
 
-    fn label(&self) -> String {
-        self.name.as_ref().map_or_else(|| self.id.to_string(), |name| format!("{} ({name})", self.id))
+    fn named(&self) -> NamedAccount {
+        NamedAccount { id: self.id.clone(), name: self.name.clone() }
     }
 
-    fn failure(&self, check: Check, evidence: String, sql: String) -> Draft {
-        Draft::new(check, self.id, CheckResult::fail(evidence, sql)).affecting(|| [self.consumer.to_owned()].into())
+    fn failure(&self, check: Check, evidence: TargetEvidence, sql: String) -> Draft {
+        let result = CheckResult::fail(CheckEvidence::Targets(evidence), sql);
+        Draft::new(check, self.id, result).affecting(|| [self.consumer.to_owned()].into())
     }
 }
 
@@ -115,8 +106,8 @@ fn full_names(terms: &Terms, accounts: &[KnownAccount<'_>]) -> BTreeSet<String> 
     terms.targets.iter().map(|target| in_full(target).unwrap_or_else(|| target.clone())).collect()
 }
 
-fn unknown_form(listing: &Listing) -> Gap {
-    Gap::new(format!("Listing {} has a target in a form that sharepulse cannot read.", listing.name))
+fn unchecked(evidence: TargetEvidence) -> CheckResult {
+    CheckResult::unchecked(CheckEvidence::Targets(evidence))
 }
 
 /// Snowflake takes targets only in the form of the listing's own manifest version.
@@ -137,11 +128,13 @@ fn alter(listing: &str, has_v2_manifest: bool, change: &str, target: &str) -> St
 }
 
 /// The failures, one result for all that could not be told, and a pass for the rest.
-fn results(check: Check, mut failures: Vec<Draft>, unsure: Option<Gap>, agreeing: usize, what: &str) -> Vec<Draft> {
-    failures.extend(unsure.map(|gap| Draft::new(check, "the roster", CheckResult::Unchecked(gap))));
-    let agreed = CheckResult::Pass(format!("{what}: {}.", counted(agreeing, "account")));
-    failures.extend((agreeing > 0).then(|| Draft::new(check, "the accounts that agree", agreed)));
-    failures
+fn results(check: Check, mut drafts: Vec<Draft>, unsure: Option<CheckResult>, agreeing: usize) -> Vec<Draft> {
+    drafts.extend(unsure.map(|gap| Draft::new(check, "the roster", gap)));
+    if agreeing > 0 {
+        let agreed = CheckResult::pass(CheckEvidence::Targets(TargetEvidence::Agree(check, agreeing)));
+        drafts.push(Draft::new(check, "the accounts that agree", agreed));
+    }
+    drafts
 }
 
 impl<'a> TargetComparison<'a> {
@@ -149,7 +142,7 @@ impl<'a> TargetComparison<'a> {
         contexts: &'a [CheckContext<'a>],
         entities: &'a EntityIndex<'a>,
         roster: &'a Roster,
-        unseen: Option<Gap>,
+        unseen: Option<CheckResult>,
     ) -> Self {
         let is_internal = |name: &str| {
             let mut listings = contexts.iter().flat_map(|context| context.inventory.listings.iter().flatten());
@@ -187,7 +180,7 @@ impl<'a> TargetComparison<'a> {
             .iter()
             .find_map(|context| Some((context.hidden_listings().find(|name| !is_internal(name))?, context.inventory)));
         let mut gap = hidden.map(|(name, inventory)| {
-            Gap::new(format!("The role cannot see listing {name}, so its targets are not known."))
+            unchecked(TargetEvidence::HiddenListing(name.clone()))
                 .needs(Inventory::listing_grant(&inventory.role, None))
         });
         let accounts = roster.accounts.keys().chain(seen).unique().map(account).collect_vec();
@@ -203,10 +196,10 @@ impl<'a> TargetComparison<'a> {
                         targets.entry(target).or_default().push((listing, terms));
                     }
                     if terms.has_unknown_targets {
-                        gap = Some(unknown_form(listing));
+                        gap = Some(unchecked(TargetEvidence::UnreadableTarget(listing.name.clone())));
                     }
                 }
-                Err(unseen) => gap = Some(unseen.clone()),
+                Err(unseen) => gap = Some(unseen.into()),
             }
         }
         Self { contexts, entities, accounts, targets, gap: gap.or(unseen) }
@@ -284,13 +277,13 @@ impl<'a> TargetComparison<'a> {
         let public = self
             .live_listings()
             .find(|listing| !listing.is_organizational && listing.terms.as_ref().is_ok_and(|terms| terms.is_public));
-        let gap = self.gap.clone().or(public.map(|listing| {
-            Gap::new(format!(
-                "Listing {} is offered to whole regions, so an account need not be targeted.",
-                listing.name
-            ))
-        }));
-        let (mut failures, mut unsure, mut agreeing) = (Vec::new(), Vec::new(), 0);
+        let gap = self
+            .gap
+            .clone()
+            .or(public.map(|listing| unchecked(TargetEvidence::OfferedToRegions(listing.name.clone()))));
+        let mut failures = Vec::new();
+        let mut unsure = Vec::new();
+        let mut agreeing = 0;
         for account in self.entitled().filter(|account| !misplaced.contains_key(account.id)) {
             // An account that was seen under a name may have been renamed since.
             let is_named_for_sure = account.entitlement.is_some_and(|entitlement| entitlement.identifier.is_some());
@@ -300,27 +293,23 @@ impl<'a> TargetComparison<'a> {
                 || unknown_targets.iter().any(|target| account.has_bare_name(target))
                 || (!is_named_for_sure && unknown_targets.iter().any(|target| account.could_be(target)))
             {
-                unsure.push(account.id.as_str());
+                unsure.push(account.id.to_string());
             } else {
                 let sql = self.add_target("YOUR_LISTING", account);
-                let evidence = format!("Account {} is entitled, and no listing targets it.", account.label());
+                let evidence = TargetEvidence::NotTargeted(account.named());
                 failures.push(account.failure(Check::NotTargeted, evidence, sql));
             }
         }
-        let unsure = (!unsure.is_empty()).then(|| {
-            gap.unwrap_or_else(|| {
-                Gap::new(format!(
-                    "{} may be targeted under a name that has not been seen. {NAME_THEM}",
-                    format::list(unsure, 5)
-                ))
-            })
-        });
-        results(Check::NotTargeted, failures, unsure, agreeing, "Entitled and targeted")
+        let unsure =
+            (!unsure.is_empty()).then(|| gap.unwrap_or_else(|| unchecked(TargetEvidence::MayBeTargeted(unsure))));
+        results(Check::NotTargeted, failures, unsure, agreeing)
     }
 
     fn wrong_region(&self) -> Vec<Draft> {
         let misplaced = self.misplaced();
-        let (mut failures, mut unseen, mut agreeing) = (Vec::new(), Vec::new(), 0);
+        let mut failures = Vec::new();
+        let mut unseen = Vec::new();
+        let mut agreeing = 0;
         for account in self.entitled() {
             let (region, listings) = (account.id.region(), self.listings_of(account));
             let key = self.entities.find_account(account.id.as_str());
@@ -342,34 +331,25 @@ impl<'a> TargetComparison<'a> {
                     literal(account.id.locator()),
                     literal(account.consumer)
                 );
-                let evidence = format!(
-                    "Account {} is entitled in {}, but {} was seen instead, and may be getting no rows. Make sure that it is theirs before changing the row.",
-                    account.id.locator(),
-                    region.name(),
-                    seen.label()
-                );
+                let evidence = TargetEvidence::SeenElsewhere { entitled: account.id.clone(), seen: seen.named() };
                 let mut failure = account.failure(Check::WrongRegion, evidence, sql);
                 failure.consumers.insert(seen.consumer.to_owned());
                 failures.push(failure);
             } else if let Some((listing, _)) =
                 listings.first().filter(|_| self.gap.is_none() && listings.iter().all(is_elsewhere))
             {
-                let evidence = format!(
-                    "Account {} is targeted by listing {}, which is not available in its region.",
-                    account.label(),
-                    listing.name
-                );
+                let evidence =
+                    TargetEvidence::NotInItsRegion { account: account.named(), listing: listing.name.clone() };
                 let sql = self.add_target("THE_LISTING_FOR_ITS_REGION", account);
                 failures.push(account.failure(Check::WrongRegion, evidence, sql).on([&listing.global_name]));
             } else if key.is_some() {
                 agreeing += 1;
             } else {
-                unseen.push(account.id.as_str());
+                unseen.push(account.id.to_string());
             }
         }
-        let unsure = (!unseen.is_empty())
-            .then(|| Gap::new(format!("No query or install shows the region of {}.", format::list(unseen, 5))));
-        results(Check::WrongRegion, failures, self.gap.clone().or(unsure), agreeing, "Seen where they are entitled")
+        let unsure = (!unseen.is_empty()).then(|| unchecked(TargetEvidence::RegionNotSeen(unseen)));
+        results(Check::WrongRegion, failures, self.gap.clone().or(unsure), agreeing)
     }
 
     fn not_entitled(&self) -> Vec<Draft> {
@@ -390,10 +370,12 @@ impl<'a> TargetComparison<'a> {
             unmatched.iter().any(|account| account.could_be(target))
                 || self.accounts.iter().any(|account| account.has_bare_name(target))
         };
-        let (mut failures, mut unsure, mut agreeing) = (Vec::new(), Vec::new(), 0);
+        let mut failures = Vec::new();
+        let mut unsure = Vec::new();
+        let mut agreeing = 0;
         for (target, listings) in self.targets.iter().filter(|(target, _)| !target.ends_with(".*")) {
             let known = accounts.get(target.as_str()).map_or(&[][..], Vec::as_slice);
-            let why = match known.iter().find_map(|account| account.entitlement) {
+            let is_in_roster = match known.iter().find_map(|account| account.entitlement) {
                 _ if known
                     .iter()
                     .any(|account| account.is_entitled() || account.is_exempt || moved.contains(account.id)) =>
@@ -402,32 +384,24 @@ impl<'a> TargetComparison<'a> {
                     continue;
                 }
                 None if known.is_empty() && may_be_known(target) => {
-                    unsure.push(target);
+                    unsure.push(target.clone());
                     continue;
                 }
-                Some(_) => "its entitlement is inactive",
-                None => "the roster has no row for it",
+                entitlement => entitlement.is_some(),
             };
-            let names = format::list(listings.iter().map(|(listing, _)| &listing.name), 3);
+            let names = listings.iter().map(|(listing, _)| listing.name.clone()).collect();
+            let evidence = TargetEvidence::NotEntitled { target: target.clone(), listings: names, is_in_roster };
             let sql = listings
                 .iter()
                 .map(|(listing, terms)| alter(&listing.name, terms.has_v2_manifest, "REMOVE", target))
                 .join("\n");
-            let draft = Draft::new(
-                Check::NotEntitled,
-                target,
-                CheckResult::fail(format!("{target} is targeted by {names}, and {why}."), sql),
-            );
+            let draft =
+                Draft::new(Check::NotEntitled, target, CheckResult::fail(CheckEvidence::Targets(evidence), sql));
             let consumers = || known.iter().map(|account| account.consumer.to_owned()).collect();
             failures.push(draft.on(listings.iter().map(|(listing, _)| &listing.global_name)).affecting(consumers));
         }
-        let unsure = (!unsure.is_empty()).then(|| {
-            Gap::new(format!(
-                "The locator of {} has not been seen, and may be entitled. {NAME_THEM}",
-                format::list(unsure, 5)
-            ))
-        });
-        results(Check::NotEntitled, failures, self.gap.clone().or(unsure), agreeing, "Targeted and entitled")
+        let unsure = (!unsure.is_empty()).then(|| unchecked(TargetEvidence::MayBeEntitled(unsure)));
+        results(Check::NotEntitled, failures, self.gap.clone().or(unsure), agreeing)
     }
 }
 

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::context::CheckContext;
-use super::finding::{CheckResult, Draft};
+use super::draft::{CheckResult, Draft};
+use super::evidence::{CheckEvidence, Doubt, ShareEvidence};
 use crate::analysis::context::data_window::RECENT_DAYS;
 use crate::domain::{Check, ObjectName, Window};
-use crate::facts::inventory::{Gap, Grant, Listing};
-use crate::support::format::date;
+use crate::facts::inventory::{Grant, Listing};
 
 /// One listing's copy of an object. Regional copies are one object, which is in use if any of them is.
 struct SharedCopy<'a> {
@@ -55,36 +55,32 @@ fn unused(context: &CheckContext<'_>, product: &str, object: &str, copies: &[Sha
     };
     let queried = context.readers.listings.keys().filter(is_concerned).collect_vec();
     let reads = queried.iter().flat_map(|listing| context.readers.of_object(listing, object));
-    if let Some(last) = reads.map(|(_, days)| days.last).max() {
-        return CheckResult::Pass(format!("{object} was last read on {}.", date(last)));
+    let last_read = reads.map(|(_, days)| days.last).max();
+    let object = object.to_owned();
+    if let Some(last_read) = last_read {
+        return CheckResult::pass(CheckEvidence::Share(ShareEvidence::Read { object, last_read }));
     }
-    if let Some(why) =
+    if let Some(doubt) =
         why_it_may_be_needed(context, &served).or_else(|| why_reads_may_be_missed(context, copies, &queried))
     {
-        return CheckResult::Unchecked(Gap::new(format!("No read of {object} was seen, but {why}.")));
+        return CheckResult::unchecked(CheckEvidence::Share(ShareEvidence::MayBeUsed { object, doubt }));
     }
     let revoke = |SharedCopy { name, grant, kind, .. }: &SharedCopy<'_>| {
         format!("REVOKE SELECT ON {kind} {name} FROM {};", grant.grantee)
     };
-    CheckResult::fail(
-        format!(
-            "Nobody was seen to read {object} in {product} in {RECENT_DAYS} days. The page Objects shows who did before."
-        ),
-        copies.iter().map(revoke).unique().join("\n"),
-    )
+    let evidence = CheckEvidence::Share(ShareEvidence::Unused { object, product: product.to_owned() });
+    CheckResult::fail(evidence, copies.iter().map(revoke).unique().join("\n"))
 }
 
 /// Who, or what else in these listings' shares, may read the object, without access history naming it.
-fn why_it_may_be_needed(context: &CheckContext<'_>, listings: &[&Listing]) -> Option<String> {
+fn why_it_may_be_needed(context: &CheckContext<'_>, listings: &[&Listing]) -> Option<Doubt> {
     if let Some(listing) = listings.iter().find(|listing| listing.may_have_unseen_readers()) {
-        return Some(format!("listing {} may have readers outside Snowflake, whose reads may not show", listing.name));
+        return Some(Doubt::ReadersOutsideSnowflake(listing.name.clone()));
     }
     let mut shares = listings.iter().filter_map(|listing| context.inventory.share_of(listing));
     shares.find_map(|(name, share)| match share.indirect_readers.first() {
-        Some(reader) => Some(format!("the {reader} in share {name} may need it")),
-        None => {
-            (!share.gaps.is_empty()).then(|| format!("a part of share {name} that the role cannot see may need it"))
-        }
+        Some(reader) => Some(Doubt::IndirectReader { reader: reader.clone(), share: name.clone() }),
+        None => (!share.gaps.is_empty()).then(|| Doubt::HiddenPartOfShare(name.clone())),
     })
 }
 
@@ -93,35 +89,36 @@ fn why_reads_may_be_missed(
     context: &CheckContext<'_>,
     copies: &[SharedCopy<'_>],
     queried: &[&String],
-) -> Option<String> {
-    let Some(usage) = &context.usage.data_window else { return Some("usage was never read".to_owned()) };
+) -> Option<Doubt> {
+    let Some(usage) = &context.usage.data_window else { return Some(Doubt::UsageNeverRead) };
     let window = Window::ending(usage.settled, RECENT_DAYS);
     if usage.unread(window) > 0 {
-        return Some(format!("{} of the last {RECENT_DAYS} days were never read", usage.unread(window)));
+        return Some(Doubt::UnreadDays(usage.unread(window)));
     }
     if copies.iter().all(|copy| copy.grant.since.is_some_and(|since| since.date_naive() > window.first)) {
-        return Some(format!("it was granted less than {RECENT_DAYS} days ago"));
+        return Some(Doubt::GrantedLately);
     }
     let mut days = queried.iter().filter_map(|listing| context.readers.days.get(*listing));
     if days.any(|days| 10 * days.naming_objects.len() < 9 * days.all.len()) {
-        return Some("on many days the queries on its listing name no objects".to_owned());
+        return Some(Doubt::QueriesNameNoObjects);
     }
     if context.hidden_listings().next().is_some() {
-        return Some("a listing that the role cannot see may hold it too".to_owned());
+        return Some(Doubt::HiddenListing);
     }
     let is_dynamic = |name: &ObjectName| kind_of(context, name) == Some("DYNAMIC TABLE");
     let is_ever_named =
         |name: &ObjectName| context.readers.objects.values().any(|objects| objects.contains_key(&name.short()));
     let names_dynamic_tables = || context.routes.keys().any(|name| is_dynamic(name) && is_ever_named(name));
     (copies.iter().any(|copy| is_dynamic(copy.name)) && !names_dynamic_tables())
-        .then(|| "access history has not been seen to name any dynamic table".to_owned())
+        .then_some(Doubt::DynamicTablesNeverNamed)
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{Check, Gap};
     use crate::analysis::delivery::finding::CheckOutcome::{NotChecked, Pass};
     use crate::analysis::test_provider::{TestShare, ago, name};
+    use crate::domain::Check;
+    use crate::facts::inventory::Gap;
 
     fn with_unread_view() -> TestShare {
         let mut share = TestShare::new();

@@ -200,3 +200,42 @@ impl<'a> Replay<'a> {
         alert_input
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::Analysis;
+    use crate::domain::View;
+    use crate::facts::test_history::{EAST, TestHistory, day, days};
+
+    /// The benchmark relies on this to score `--as-of` from a replay.
+    #[test]
+    fn a_replayed_day_equals_that_day_as_of_then() {
+        // Twelve jobs pause for some days of February, so that later silences have odds. Then they stop one by one.
+        let mut history = TestHistory::default().read(View::Access, "2026-01-01..2026-09-30");
+        for number in 1..=12 {
+            let locator = format!("A{number}");
+            let later = format!("2026-02-{:02}..2026-08-{:02}", number + 8, 2 * number);
+            history = history.queried(EAST, &locator, &["L1"], &format!("2026-01-01..2026-02-{number:02}"));
+            history = history.queried(EAST, &locator, &["L1"], &later);
+        }
+        let inputs = Inputs::default();
+        let replay = Replay::load(&history, &inputs, day("2026-09-30")).unwrap().unwrap();
+        let mut with_odds = 0;
+        for today in days("2026-02-08..2026-02-16").days().chain(days("2026-08-08..2026-08-30").days()) {
+            let analysis = Analysis::new(&history, &inputs, today);
+            for state in replay.on(today).unwrap().consumers {
+                let replayed = state.assessment.unwrap();
+                let known = analysis.alert_input().unwrap().consumer(&state.consumer).unwrap().assessment.unwrap();
+                if replayed.last_seen == known.last_seen {
+                    assert_eq!(replayed, known, "{} on {today}", state.consumer);
+                    with_odds += u32::from(known.odds.is_some());
+                } else {
+                    // Only the rows of the last two days had not arrived.
+                    assert!((today - known.last_seen).num_days() < 2 && !known.is_dormant);
+                }
+            }
+        }
+        assert!(with_odds > 50, "{with_odds}");
+    }
+}

@@ -11,6 +11,7 @@ use crate::app::context::App;
 use crate::app::publish;
 use crate::config::{SchemaName, SnowflakeSettings};
 use crate::domain::{Check, LAG_DAYS, Provider, View, identifier};
+use crate::present::delivery::evidence;
 use crate::publish::missing_tables;
 use crate::roster::Roster;
 use crate::snowflake::{self, Identity, Organization, Session, SignIn};
@@ -124,13 +125,13 @@ fn delivery(
             || ![Check::NotTargeted, Check::WrongRegion, Check::NotEntitled].contains(check)
     };
     let found = app.config.delivery.checks().filter(is_own).map(|check| {
-        let with = |outcome| delivery.with(outcome).filter(move |finding| finding.row.check == check);
+        let with = |outcome| delivery.with(outcome).filter(move |finding| finding.check == check);
         let [failed, unchecked, passed] = CheckOutcome::ALL.map(|outcome| with(outcome).count());
         let tally = format!("{passed} passed, {failed} failed, {unchecked} not checked; it needs {}", check.needs());
         let Some(first) = with(CheckOutcome::NotChecked).next() else { return (check.name(), Diagnosis::Fine(tally)) };
         // Most grants serve several checks, and are printed for the first.
         let grants = with(CheckOutcome::NotChecked)
-            .flat_map(|finding| finding.row.sql.iter().flat_map(|sql| sql.lines()))
+            .flat_map(|finding| finding.sql.iter().flat_map(|sql| sql.lines()))
             .unique()
             .collect_vec();
         let (old, new): (Vec<_>, Vec<_>) = grants.into_iter().partition(|grant| named.contains(grant));
@@ -142,7 +143,7 @@ fn delivery(
         (
             check.name(),
             Diagnosis::Odd(
-                format!("{tally}. {}", format::one_line(&first.row.evidence, 500)),
+                format!("{tally}. {}", format::one_line(&evidence(first), 500)),
                 fixes.collect_vec().join("\n"),
             ),
         )

@@ -8,7 +8,8 @@ use crate::alerts::delivery::DeliveryUpdates;
 use crate::analysis::{CheckOutcome, Consumers, DeliveryChecks, Finding};
 use crate::config::Topic;
 use crate::present::Tone;
-use crate::present::delivery::affected;
+use crate::present::delivery::{affected, evidence, message};
+use crate::present::tables::record::listed;
 use crate::support::format::{self, counted, one_line};
 
 const ENTRIES: usize = 500;
@@ -21,7 +22,7 @@ pub fn delivery(
     today: NaiveDate,
 ) -> Option<Notification> {
     let DeliveryUpdates { failed, mended } = updates;
-    let named = |finding: &Finding| format!("{}: {}", finding.row.check.title(), one_line(&finding.row.subject, 100));
+    let named = |finding: &Finding| format!("{}: {}", finding.check.title(), one_line(&finding.subject, 100));
     let subject = match (&failed[..], mended.len()) {
         ([], 0) => return None,
         ([], 1) => "Resolved: 1 delivery check passes again".to_owned(),
@@ -41,29 +42,28 @@ pub fn delivery(
 }
 
 fn entry(finding: &Finding, consumers: &Consumers) -> Entry {
-    let row = &finding.row;
-    let (change, label, tone) = match (row.result, row.stops_delivery) {
-        (CheckOutcome::Fail, true) => (Change::Alert, row.check.title(), Tone::Bad),
-        (CheckOutcome::Fail, false) => (Change::Alert, row.check.title(), Tone::Warn),
+    let (change, label, tone) = match (finding.outcome, finding.check.stops_delivery()) {
+        (CheckOutcome::Fail, true) => (Change::Alert, finding.check.title(), Tone::Bad),
+        (CheckOutcome::Fail, false) => (Change::Alert, finding.check.title(), Tone::Warn),
         _ => (Change::Recovery, "Passes again", Tone::Good),
     };
     let facts = [
-        (EntryField::Product, row.product.clone()),
+        (EntryField::Product, listed(&finding.products)),
         (EntryField::Affected, affected(finding, consumers, 10)),
-        (EntryField::Sql, row.sql.clone()),
-        (EntryField::TellThem, row.message.clone()),
+        (EntryField::Sql, finding.sql.clone()),
+        (EntryField::TellThem, message(finding)),
     ];
     Entry {
         consumer: String::new(),
-        name: one_line(&row.subject, 150),
+        name: one_line(&finding.subject, 150),
         change,
-        status: row.check.name().to_owned(),
+        status: finding.check.name().to_owned(),
         kind: None,
         url: None,
-        product: row.product.clone(),
+        product: listed(&finding.products),
         label: label.to_owned(),
         tone,
-        reason: one_line(&row.evidence, 800),
+        reason: one_line(&evidence(finding), 800),
         facts: facts.into_iter().filter_map(|(fact, text)| Some((fact, one_line(&text?, 2000)))).collect(),
     }
 }

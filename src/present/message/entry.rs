@@ -99,7 +99,7 @@ impl<'a> EntryWriter<'a> {
         [
             (
                 EntryField::Delivery,
-                fault.map(|fault| format!("Failing, so the fault may be yours. {}", format::one_line(fault, 500))),
+                fault.map(|fault| format!("Failing, so the fault may be yours. {}", format::one_line(&fault, 500))),
             ),
             (EntryField::Caution, doubtful.and_then(caution)),
             (EntryField::AlsoOpen, Some(other_signals(item))),

@@ -1,41 +1,43 @@
 //! The tables of the delivery checks.
 
-use super::record::{columns, value};
-use crate::analysis::{CheckOutcome, DeliveryCheckRow, Freshness};
-use crate::domain::Check;
+use super::record::{columns, listed, value};
+use crate::analysis::{CheckOutcome, Finding, Freshness};
+use crate::domain::{Check, Region};
+use crate::present::delivery;
+use chrono::SecondsFormat;
 
 value!(CheckOutcome, Text, |outcome| outcome.name());
 value!(Check, Text, |check| check.name());
 
-columns!(DeliveryCheckRow, |row| {
+columns!(Finding, |finding| {
     /// One of the [checks](delivery.md#the-checks).
-    check: row.check.clone(),
+    check: finding.check,
     /// `fail`, `not_checked` or `pass`.
-    result: row.result.clone(),
+    result: finding.outcome,
     /// The object, listing or account that was checked.
-    subject: row.subject.clone(),
+    subject: &finding.subject,
     /// The region, for a check of one region.
-    region: row.region.clone(),
+    region: finding.region.as_ref().map(Region::name),
     /// The products concerned.
-    product: row.product.clone(),
+    product: listed(&finding.products),
     /// The global names of the listings concerned.
-    listings: row.listings.clone(),
+    listings: listed(&finding.listings),
     /// What was seen, or why nothing was.
-    evidence: row.evidence.clone(),
+    evidence: delivery::evidence(finding),
     /// Whether a failure of this check keeps data from consumers.
-    stops_delivery: row.stops_delivery.clone(),
+    stops_delivery: finding.check.stops_delivery(),
     /// How many consumers a failure affects. Null for another result, or if usage was never read.
-    consumers_affected: row.consumers_affected.clone(),
+    consumers_affected: (finding.outcome == CheckOutcome::Fail && finding.knows_consumers).then_some(finding.affected.len() as u64),
     /// Their ids, as in `consumers`.
-    consumers: row.consumers.clone(),
+    consumers: listed(&finding.affected),
     /// For a person to run: the remedy of a failure, or the grant that a check lacks.
-    sql: row.sql.clone(),
+    sql: finding.sql.as_ref(),
     /// Text to send to the consumers.
-    message: row.message.clone(),
+    message: delivery::message(finding),
     /// When the checks ran, by Snowflake's clock.
-    checked_at: row.checked_at.clone(),
+    checked_at: finding.checked_at.map(|at| at.to_rfc3339_opts(SecondsFormat::Secs, true)),
     /// With several providers, the one whose account the subject is in. Null for the checks of the roster.
-    provider: row.provider.clone(),
+    provider: finding.provider.as_ref(),
 });
 
 columns!(Freshness, |row| {

@@ -120,8 +120,12 @@ pub(super) fn fill(db: &Transaction<'_>) -> HookResult {
                 add_incidents(db, &state.incidents)?;
                 add_told(db, &state)?;
             }
-            Err(_) => {
-                drop(db.execute("INSERT INTO unreadable_alert_state VALUES (?1)", [String::from_utf8_lossy(&json)])?)
+            Err(error) => {
+                db.execute("INSERT INTO unreadable_alert_state VALUES (?1)", [String::from_utf8_lossy(&json)])?;
+                tracing::warn!(
+                    "the alert state cannot be read ({error}), so alerts start again from a baseline; \
+                     the manifest keeps it in the table unreadable_alert_state"
+                );
             }
         }
     }

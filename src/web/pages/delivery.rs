@@ -4,8 +4,8 @@ use askama::Template;
 use axum::response::Response;
 use itertools::Itertools;
 
-use crate::analysis::{CheckOutcome, DeliveryCheckRow, Finding};
-use crate::present::Tone;
+use crate::analysis::{CheckOutcome, Finding};
+use crate::present::{Tone, delivery};
 use crate::support::format;
 use crate::web::page::{Layout, PageRequest, html};
 use crate::web::query::Pager;
@@ -27,7 +27,9 @@ struct DeliveryPage<'a> {
 
 /// A check that failed, or could not be made.
 struct Problem<'a> {
-    row: &'a DeliveryCheckRow,
+    finding: &'a Finding,
+    evidence: String,
+    message: Option<String>,
     tone: Tone,
     label: &'static str,
     /// Each with its address.
@@ -43,9 +45,9 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
             let (snapshot, checks) = (&published.snapshot, &published.snapshot.delivery);
             let (findings, pager) = request
                 .parameters
-                .page_of(checks.findings.iter().filter(|finding| finding.row.result != CheckOutcome::Pass).collect());
+                .page_of(checks.findings.iter().filter(|finding| finding.outcome != CheckOutcome::Pass).collect());
             let problems = findings.into_iter().map(|finding: &Finding| {
-                let (tone, label) = match (finding.row.result, finding.row.stops_delivery) {
+                let (tone, label) = match (finding.outcome, finding.check.stops_delivery()) {
                     (CheckOutcome::Fail, true) => (Tone::Bad, "Keeps data from consumers"),
                     (CheckOutcome::Fail, false) => (Tone::Warn, "Failed"),
                     _ => (Tone::Plain, "Not checked"),
@@ -56,7 +58,9 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
                     .filter_map(|id| snapshot.consumers.by_id(id))
                     .k_smallest_by_key(NAMED, |row| &row.name);
                 Problem {
-                    row: &finding.row,
+                    finding,
+                    evidence: delivery::evidence(finding),
+                    message: delivery::message(finding),
                     named: affected
                         .map(|row| (format::one_line(&row.name, 60), request.consumer_address(&row.id)))
                         .collect(),

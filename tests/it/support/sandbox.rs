@@ -5,9 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use clap::ValueEnum;
 use serde_json::Value;
-use sharepulse::export::ExportTable;
 
 use super::AS_OF;
 
@@ -96,7 +94,11 @@ impl Sandbox {
     }
 
     pub fn every_table(&self) -> BTreeMap<String, Vec<Value>> {
-        ExportTable::value_variants().iter().map(|table| (table.name(), self.table(&table.name()))).collect()
+        let page = fs::read_to_string(super::project("docs/tables.md")).unwrap();
+        let names = page.lines().filter_map(|line| line.strip_prefix("## `")?.strip_suffix('`'));
+        let tables: BTreeMap<_, _> = names.map(|name| (name.to_owned(), self.table(name))).collect();
+        assert!(tables.contains_key("consumers"));
+        tables
     }
 
     /// The names of the stored files, which hold their checksums.

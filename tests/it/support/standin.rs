@@ -106,7 +106,7 @@ impl Standin {
         let answer: Value = self.post("sql", json!({ "sql": sql })).json().unwrap();
         let cell = |((name, kind), cell): ((&String, &Value), &Value)| {
             let value = match (kind.as_str().unwrap(), cell.as_str()) {
-                ("date", Some(days)) => json!(sharepulse::domain::date_of(days.parse().unwrap())),
+                ("date", Some(days)) => json!(chrono::NaiveDate::from_epoch_days(days.parse().unwrap())),
                 ("fixed", Some(number)) => json!(number.parse::<i64>().unwrap()),
                 ("real" | "timestamp_ntz", Some(number)) => json!(number.parse::<f64>().unwrap()),
                 ("boolean", Some(flag)) => json!(flag == "1"),

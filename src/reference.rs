@@ -3,24 +3,23 @@
 use std::fmt::Write;
 
 use clap::ValueEnum;
-use sharepulse::analysis::daily::Daily;
-use sharepulse::analysis::record::{Cell, Heading};
-use sharepulse::analysis::{Inputs, Snapshot};
-use sharepulse::domain::Window;
-use sharepulse::error::Result;
-use sharepulse::export::{ExportTable, Sink, Source};
-use sharepulse::store::Store;
 
-use crate::support::project;
+use crate::analysis::{Analysis, Inputs};
+use crate::domain::Window;
+use crate::export::{ExportTable, Sink};
+use crate::present::tables::record::{Cell, Heading};
+use crate::store::Store;
+use crate::support::error::Result;
 
 const MARK: &str = "<!-- The rest is made from the code: UPDATE_DOCS=1 tests/run reference -->\n";
 
 #[track_caller]
 fn assert_current(page: &str, made: &str) {
-    let text = std::fs::read_to_string(project(page)).unwrap();
+    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(page);
+    let text = std::fs::read_to_string(&path).unwrap();
     let (written, current) = text.split_once(MARK).unwrap();
     if std::env::var_os("UPDATE_DOCS").is_some() {
-        std::fs::write(project(page), format!("{written}{MARK}{made}")).unwrap();
+        std::fs::write(path, format!("{written}{MARK}{made}")).unwrap();
     } else {
         assert_eq!(current, made, "{page} is out of date");
     }
@@ -46,20 +45,13 @@ impl Sink for Headings {
 
 #[test]
 fn the_tables_page_lists_every_column() {
-    let (history, inputs, snapshot) = (Store::at("").unread(), Inputs::default(), Snapshot::default());
-    let source = Source {
-        snapshot: &snapshot,
-        daily: Daily {
-            history: &history,
-            inputs: &inputs,
-            today: snapshot.today,
-            within: Window::through(snapshot.today),
-        },
-    };
+    let history = Store::at("").unread();
+    let inputs = Inputs::default();
+    let analysis = Analysis::new(&history, &inputs, Default::default());
     let mut page = String::new();
     for &table in ExportTable::value_variants() {
         let mut headings = Headings::default();
-        table.write(&source, &mut headings).unwrap();
+        table.write(&analysis, Window::through(analysis.today), &mut headings).unwrap();
         write!(page, "\n## `{}`\n\n{}.", table.name(), table.summary()).unwrap();
         if table == ExportTable::Adoption {
             page += " It has the columns of `consumers`, and one more.";
@@ -74,7 +66,7 @@ fn the_tables_page_lists_every_column() {
 #[test]
 fn the_metrics_page_lists_every_metric() {
     let mut page = "\n| Metric | Labels | Meaning |\n|---|---|---|\n".to_owned();
-    for metric in sharepulse::metrics::ALL {
+    for metric in crate::metrics::ALL {
         let labels: Vec<String> = metric.labels.iter().map(|label| format!("`{label}`")).collect();
         writeln!(page, "| `{}` | {} | {} |", metric.name, labels.join(", "), metric.help).unwrap();
     }
