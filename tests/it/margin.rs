@@ -163,6 +163,38 @@ fn charges_stand_in_for_a_missing_annual_value_in_the_order_of_calls() {
         sandbox.columns("signals", &["consumer", "annual_value", "annual_charges"]),
         ["a null 10800.0", "b 5000.0 null", "c null null"]
     );
+    // Two products that were each paid for once do not make a monthly charge.
+    let once = [
+        ["2026-01-05", EAST, "C", "L1", "FIXED", "12000", "USD"],
+        ["2026-02-05", EAST, "C", "L2", "FIXED", "8000", "USD"],
+    ];
+    sandbox.import(&[&charges_csv(&once)]).ok();
+    assert_eq!(sandbox.columns("signals", &["consumer", "annual_charges"])[0], "c 20000.0");
+}
+
+#[test]
+fn a_twelfth_is_not_split_between_regions_while_one_of_the_customers_providers_is_unread() {
+    let sandbox = Sandbox::new(&format!(
+        "{PRICING}\n[roster]\nfile = 'roster.csv'\n[[providers]]\nname = 'us'\n[[providers]]\nname = 'eu'"
+    ));
+    sandbox.write(
+        "roster.csv",
+        "CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,ARR\nacme,A,AWS_US_EAST_1,14400\nacme,B,AWS_EU_WEST_1,14400\n",
+    );
+    let east = [
+        access_csv(&daily("2026-01-01", AS_OF, "A")),
+        refresh_csv(&[[EAST, "2026-02-10", "G", "0", "300", r#"["L1"]"#]]),
+    ];
+    sandbox.import_with(&[&east[0], &east[1]], &["--provider", "us"]).ok();
+    let revenue_with_europe_up_to = |last| {
+        let europe = access_csv(&moved_to(daily("2026-01-01", last, "B"), "L2", "AWS_EU_WEST_1"));
+        sandbox.import_with(&[&europe], &["--provider", "eu"]).ok();
+        let mut rows = of_month(&sandbox, "region-margin", "2026-02", &["region", "revenue"]);
+        rows.sort();
+        rows
+    };
+    assert_eq!(revenue_with_europe_up_to("2026-01-31"), ["AWS_US_EAST_1 null", "unattributed 1200.0"]);
+    assert_eq!(revenue_with_europe_up_to(AS_OF), ["AWS_EU_WEST_1 600.0", "AWS_US_EAST_1 600.0"]);
 }
 
 const VISITS: &str = "EVENT_DATE,SNOWFLAKE_REGION,LISTING_GLOBAL_NAME,EVENT_TYPE,ACTION,EVENT_COUNT

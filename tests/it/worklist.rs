@@ -71,6 +71,22 @@ fn it_returns_sooner_before_a_renewal_after_a_snooze_and_for_a_new_owner() {
 }
 
 #[test]
+fn a_running_snooze_does_not_hide_a_signal_before_a_renewal_or_from_a_new_owner() {
+    let snoozed = |renewal| {
+        let sandbox = with_silent_customer(renewal);
+        sandbox.run(&["snooze", "acme", "--until", "2026-05-20", "--reason", "Away"]).ok();
+        sandbox
+    };
+    let mut renewing = snoozed("2026-04-01");
+    assert_eq!(["2026-03-24", "2026-03-25"].map(|day| worklist(&mut renewing, day).len()), [0, 1]);
+
+    let mut handed_over = snoozed("");
+    assert_eq!(worklist(&mut handed_over, AS_OF), [""; 0]);
+    handed_over.write("roster.csv", roster("north@example.com", ""));
+    assert_eq!(worklist(&mut handed_over, AS_OF), ["Gone quiet"]);
+}
+
+#[test]
 fn a_remark_leaves_a_follow_up_due() {
     let mut sandbox = with_silent_customer("");
     sandbox.run(&["note", "acme", "Call back", "--follow-up", "2026-03-18"]).ok();

@@ -10,6 +10,7 @@ use crate::domain::{Coverage, Window, day_number, shifted};
 const SAME_VISIT_DAYS: i32 = 7;
 /// Long enough to show a yearly reader's pause twice.
 const LEARNING_DAYS: i64 = 800;
+const BRIEF_DAYS: u64 = 7;
 /// A reader may be this late, or a sixth of their usual pause if that is more.
 const LATE_DAYS: u64 = 14;
 
@@ -35,17 +36,20 @@ impl Visits {
 /// Whether a reader with these visits, none of which is after `day`, often stays away as long as they now have.
 ///
 /// Their usual pause is the second longest, so that one long absence sets no habit. It is the longest if that one
-/// makes up most of their history, as it does after a quarterly reader's second visit.
+/// makes up most of their history, as it does after a quarterly reader's second visit. The pause before a brief last visit
+/// counts too, as it may be the first of a new rhythm.
 pub(crate) fn is_between_visits(visits: &Coverage, day: NaiveDate, read: &Coverage) -> bool {
     let Some(last) = visits.last() else { return false };
     let visits = visits.within(Window::ending(last, LEARNING_DAYS));
     let history = Window::new(visits.first().unwrap_or(last), last);
-    let pauses = visits.gaps_in(history).runs().iter().map(|pause| read.read_in(*pause)).k_largest(2).collect_vec();
-    let usual = match pauses[..] {
-        [longest, ..] if 2 * longest >= read.read_in(history) => longest,
-        [_, second_longest] => second_longest,
-        _ => return false,
+    let pauses = visits.gaps_in(history).runs().iter().map(|pause| read.read_in(*pause)).collect_vec();
+    let habitual = match pauses.iter().copied().k_largest(2).collect_vec()[..] {
+        [longest, ..] if 2 * longest >= read.read_in(history) => Some(longest),
+        [_, second_longest] => Some(second_longest),
+        _ => None,
     };
+    let was_brief = visits.runs().last().is_some_and(|visit| visit.len() <= BRIEF_DAYS);
+    let Some(usual) = habitual.max(pauses.last().copied().filter(|_| was_brief)) else { return false };
     read.read_in(Window::new(shifted(last, 1), day)) <= usual + LATE_DAYS.max(usual / 6)
 }
 
@@ -70,6 +74,11 @@ mod tests {
         assert_eq!(longest_silence(&[(0, 0), (31, 31), (62, 62), (93, 93)], ALWAYS), 30 + 14);
         assert_eq!(longest_silence(&[(0, 0), (91, 91)], ALWAYS), 90 + 15);
         assert_eq!(longest_silence(&[(0, 4), (365, 369)], ALWAYS), 360 + 60);
+    }
+
+    #[test]
+    fn a_daily_reader_who_now_comes_at_each_quarters_end_is_expected_at_the_next() {
+        assert_eq!(longest_silence(&[(0, 157), (188, 188), (278, 278)], ALWAYS), 89 + 14);
     }
 
     #[test]

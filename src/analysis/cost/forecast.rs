@@ -41,6 +41,7 @@ mod tests {
     use chrono::Datelike;
 
     use crate::analysis::test_provider::{ALWAYS, refreshes, snapshot};
+    use crate::domain::View;
     use crate::facts::test_history::{TestHistory, days};
 
     fn credits(history: &TestHistory) -> Option<f64> {
@@ -62,6 +63,16 @@ mod tests {
         let steady = || refreshes().refreshed("G", &["L1"], ALWAYS, 2.0);
         assert_eq!(credits(&steady().refreshed("G", &["L1"], "2026-03-04", 40.0)), Some(62.0 + 40.0));
         assert_eq!(credits(&steady().refreshed("OLD", &["L2"], "2026-01-01..2026-03-05", 1.0)), Some(62.0 + 5.0));
+    }
+
+    #[test]
+    fn a_refresh_that_takes_the_last_week_of_each_month_is_expected_again() {
+        let always = "2025-03-01..2026-03-16";
+        let history = days(always).days().fold(refreshes().read(View::Refresh, always), |history, day| {
+            let is_closing = day.day() + 7 > u32::from(day.num_days_in_month());
+            history.refreshed("G", &["L1"], &day.to_string(), if is_closing { 30.0 } else { 2.0 })
+        });
+        assert_eq!(credits(&history), Some(24.0 * 2.0 + 7.0 * 30.0));
     }
 
     #[test]

@@ -30,6 +30,8 @@ const SLACK_DAYS: i64 = 2;
 const CHANCES: (f64, f64) = (0.75, 0.05);
 /// A schedule must explain its runs so many times better than chance does. Many schedules are tried.
 const LEAST_ODDS: f64 = 5000.0;
+/// A run may be counted from the month's end if it comes in so many last days.
+const CLOSING_DAYS: i64 = 10;
 /// A schedule has at least so many runs, and the size of a run is expected from so many before it.
 const FEWEST_RUNS: usize = 3;
 
@@ -45,6 +47,8 @@ enum Schedule {
 enum DayOfMonth {
     /// In a shorter month it is the last day.
     Number(u32),
+    /// So many days before the month's last.
+    BeforeLast(i64),
     /// As in the second Tuesday. The fifth stands for the last.
     Weekday(u8, Weekday),
 }
@@ -54,6 +58,7 @@ impl DayOfMonth {
         let first = month.first_day();
         match self {
             Self::Number(day) => first.with_day(day.min(first.num_days_in_month().into())),
+            Self::BeforeLast(days) => Some(shifted(month.window().last, -days)),
             Self::Weekday(nth, weekday) => {
                 let find = |nth| NaiveDate::from_weekday_of_month_opt(first.year(), first.month(), weekday, nth);
                 find(nth).or_else(|| find(4))
@@ -70,7 +75,7 @@ impl Schedule {
             DayOfMonth::Weekday(nth, day.weekday()),
             DayOfMonth::Weekday(5, day.weekday()),
             DayOfMonth::Number(day.day()),
-            DayOfMonth::Number(31),
+            DayOfMonth::BeforeLast((Month::of(day).window().last - day).num_days().min(CLOSING_DAYS - 1)),
         ];
         let days_of_month =
             days_of_month.into_iter().dedup().filter(move |one| one.in_month(Month::of(day)) == Some(day));

@@ -127,17 +127,18 @@ pub(crate) fn yearly(
         .filter(|charge| charge.currency == currency)
         .filter_map(|charge| Some((charge.consumer.clone()?, charge)));
     let of_consumer = |(consumer, charges): (String, Vec<&Charge>)| {
-        let mut months = BTreeMap::new();
+        // Each product is billed at its own interval.
+        let mut products = BTreeMap::<_, BTreeMap<_, f64>>::new();
         for charge in charges {
-            *months.entry(charge.month.number()).or_default() += charge.amount;
+            *products.entry(&charge.product).or_default().entry(charge.month.number()).or_default() += charge.amount;
         }
-        (consumer, in_a_year(&months, Month::of(today).number()))
+        (consumer, products.values().map(|months| in_a_year(months, Month::of(today).number())).sum())
     };
     Ok(own.into_group_map().into_iter().map(of_consumer).collect())
 }
 
-/// The sum of the months, which are given by their numbers. If they recur and span less than a year, the least of
-/// the latest ones is added for each time that the year still lacks. Anything else may be a whole year's charge.
+/// The sum of the months, which are given by their numbers. If they still recur and span less than a year, the least
+/// of the latest ones is added for each time that the year still lacks. Anything else may be a whole year's charge.
 fn in_a_year(months: &BTreeMap<i32, f64>, this_month: i32) -> f64 {
     let sum: f64 = months.values().sum();
     let mut charged =
@@ -158,7 +159,9 @@ fn in_a_year(months: &BTreeMap<i32, f64>, this_month: i32) -> f64 {
         }
         _ => return sum,
     };
-    if ![1, 3, 6].contains(&step) {
+    // The next one may be due this month, and not have come yet.
+    let has_stopped = this_month > charged[charged.len() - 1].0 + step;
+    if has_stopped || ![1, 3, 6].contains(&step) {
         return sum;
     }
     let covered = charged[charged.len() - 1].0 - charged[0].0 + step;
@@ -186,11 +189,12 @@ mod tests {
     }
 
     #[test]
-    fn charges_that_recur_fill_the_year_at_their_own_interval() {
-        assert_eq!(yearly(&[(1, 900.0), (2, 900.0)]), 10_800.0);
+    fn charges_that_still_recur_fill_the_year_at_their_own_interval() {
+        assert_eq!(yearly(&[(10, 900.0), (11, 900.0)]), 10_800.0);
+        assert_eq!(yearly(&[(9, 900.0), (10, 900.0)]), 1_800.0);
         assert_eq!(yearly(&[(4, 3_000.0), (7, 3_000.0), (10, 3_000.0)]), 12_000.0);
         // The year's fee once, and 10 in each of the other eleven months.
-        assert_eq!(yearly(&[(1, 12_000.0), (2, 10.0), (3, 10.0), (4, 10.0)]), 12_110.0);
+        assert_eq!(yearly(&[(9, 12_000.0), (10, 10.0), (11, 10.0), (12, 10.0)]), 12_110.0);
         assert_eq!(yearly(&[(10, 1_000.0), (11, 1_000.0), (12, 40.0)]), 12_000.0);
         let whole_year: Vec<_> = (1..=12).map(|month| (month, 100.0)).collect();
         assert_eq!(yearly(&whole_year), 1_200.0);

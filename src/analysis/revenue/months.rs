@@ -110,7 +110,8 @@ impl<'a> MarginMonths<'a> {
         let with_amount = charges.clone().filter(|charge| charge.has_amount());
         let mut entries = with_amount.map(|charge| self.entry(charge, self.revenue(charge))).collect_vec();
         let charged: BTreeSet<String> = entries.iter().map(|entry| entry.consumer.clone()).collect();
-        entries.extend(self.twelfths(month, &cost, &charged));
+        let (twelfths, unsplit_in) = self.twelfths(month, &cost, &charged);
+        entries.extend(twelfths);
         entries
             .extend(charges.filter(|charge| charge.has_blank).map(|charge| self.entry(charge, EntryKind::BlankCharge)));
 
@@ -126,7 +127,7 @@ impl<'a> MarginMonths<'a> {
         let is_used = |usage: &DataWindow| usage.unread(month.window()) == 0 && month.window().last <= usage.settled;
         Ok(Entries {
             entries,
-            missing: self.missing(month, &cost),
+            missing: self.missing(month, &cost, unsplit_in),
             currency: inputs.config.pricing.currency().to_owned(),
             is_cost_read: cost.is_read,
             is_unsettled: self.showback.days.is_some_and(|days| days.last < month.window().last),
@@ -138,7 +139,7 @@ impl<'a> MarginMonths<'a> {
     }
 
     /// What the month's entries leave out, because it was not read or has not settled.
-    fn missing(&self, month: Month, lines: &MonthLines) -> Vec<Missing> {
+    fn missing(&self, month: Month, lines: &MonthLines, unsplit_in: BTreeSet<String>) -> Vec<Missing> {
         let cost = |scope, cost| Missing { scope, cost, revenue: Gaps::NONE };
         let revenue = |scope, revenue| Missing { scope, cost: Spend::default(), revenue };
         let mut missing = vec![
@@ -153,6 +154,7 @@ impl<'a> MarginMonths<'a> {
             missing.push(cost(Scope::ConsumersOf(region.clone()), Spend::default().lacking(Gap::UnreadUsage.into())));
             missing.push(revenue(Scope::OthersIn(region.clone()), Gap::UnreadUsage.into()));
         }
+        missing.extend(unsplit_in.into_iter().map(|region| revenue(Scope::OthersIn(region), Gap::UnreadUsage.into())));
         let settled = self.days.map_or(month.window(), |days| month.window().clip(Window::through(days.last)));
         for Seller { read, scopes } in &self.sellers {
             let gaps =
@@ -162,17 +164,25 @@ impl<'a> MarginMonths<'a> {
         missing
     }
 
-    /// The roster's revenue from the customers who were not `charged`, split by their active days.
-    fn twelfths(&self, month: Month, cost: &MonthLines, charged: &BTreeSet<String>) -> Vec<Entry> {
+    /// The roster's revenue from the customers who were not `charged`, split by their active days. It also gives the regions
+    /// that may be owed some of what could not be split.
+    fn twelfths(&self, month: Month, cost: &MonthLines, charged: &BTreeSet<String>) -> (Vec<Entry>, BTreeSet<String>) {
         let use_by = cost.readers.active_days().into_group_map();
         let entities = &self.showback.histories.entities;
         let customers = entities.inputs.roster.iter().flat_map(|roster| &roster.customers);
         let mut entries = Vec::new();
+        let mut unsplit_in = BTreeSet::new();
         for (id, customer) in customers.filter(|(id, _)| !charged.contains(*id)) {
             let Some(twelfth) = self.twelfth(id, customer, month) else { continue };
             let is_paid_ahead = self.is_paid_ahead(id, month);
             let (amount, basis) = if is_paid_ahead { (0.0, Basis::Charges) } else { (twelfth, Basis::AnnualValue) };
-            let used = entities.consumers.find(id.as_str()).and_then(|consumer| use_by.get(&consumer));
+            let hidden_in = self.regions_of_hidden_split(id, month);
+            let used = entities
+                .consumers
+                .find(id.as_str())
+                .and_then(|consumer| use_by.get(&consumer))
+                .filter(|_| hidden_in.is_empty());
+            unsplit_in.extend(hidden_in);
             let shares =
                 used.into_iter().flatten().map(|&(region, product, days)| (region.name().to_owned(), product, days));
             let shares = shares.pad_using(1, |_| (self.only_region(id), UNATTRIBUTED, 1)).collect_vec();
@@ -192,7 +202,27 @@ impl<'a> MarginMonths<'a> {
                 }),
             }));
         }
-        entries
+        (entries, unsplit_in)
+    }
+
+    /// A customer's regions, if they use several products or regions and some days of their use were never read.
+    fn regions_of_hidden_split(&self, id: &str, month: Month) -> Vec<String> {
+        let entities = &self.showback.histories.entities;
+        let Some((consumer, usage)) = entities.consumers.find(id).zip(self.showback.histories.data_window()) else {
+            return Vec::new();
+        };
+        let days = month.window().clip(Window::new(usage.span.first, usage.settled));
+        if usage.unread(days) == 0 || usage.of_providers(entities.providers_of(consumer)).unread(days) == 0 {
+            return Vec::new();
+        }
+        let uses = entities.accounts_of(consumer).flat_map(|(_, account)| {
+            account
+                .visits
+                .within(Window::through(days.last))
+                .map(|(product, _)| (account.id.region().name().to_owned(), product))
+        });
+        let uses: BTreeSet<_> = uses.collect();
+        if uses.len() > 1 { uses.into_iter().map(|(region, _)| region).collect() } else { Vec::new() }
     }
 
     fn name(&self, consumer: &str) -> Option<String> {
