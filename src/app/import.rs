@@ -55,7 +55,7 @@ pub fn import(store: &Store, paths: &[PathBuf], options: &ImportOptions) -> Resu
     for (&view, seen) in &read.seen() {
         warn_of_oddities(view, seen, options.today);
         let stored = if options.replace { stored_row_days(store, view)? } else { Coverage::default() };
-        let covered = import_coverage::covered(view, &seen.days, &stored, options, clock::today())?;
+        let covered = import_coverage::covered(view, seen, &stored, options, clock::today())?;
         warn_of_gaps(view, &covered);
         reads.extend(covered.days.first().map(|_| (view, covered, seen.clone())));
     }
@@ -123,6 +123,12 @@ fn warn_of_gaps(view: View, covered: &import_coverage::Covered) {
         tracing::warn!(
             "{view}: the files have no row for {}, so the stored rows of those days stay. If they were truly silent, add --assume-quiet",
             format::list(covered.spared.iter().map(Window::to_string), 4),
+        );
+    }
+    if !covered.skipped.is_empty() {
+        tracing::warn!(
+            "{view}: no file covers {}, so those days do not count as read. If they were truly silent, add --assume-quiet",
+            format::list(covered.skipped.iter().map(Window::to_string), 4),
         );
     }
     if covered.days.runs().iter().any(|run| run.len() as i64 > RETAINED_DAYS + 31) {

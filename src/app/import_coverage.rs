@@ -3,13 +3,11 @@
 //! A covered day without rows is a silent one, and under `--replace` it erases what is stored. So the
 //! days between the rows count only where the rows are plausibly one export.
 
-use std::collections::BTreeSet;
-
 use chrono::NaiveDate;
 use itertools::Itertools;
 
 use crate::domain::{Coverage, View, Window, shifted};
-use crate::source::files::ImportOptions;
+use crate::source::files::{ImportOptions, ViewTotals};
 use crate::support::error::{Error, Result};
 
 /// So many days without a row need `--assume-quiet`, at the end of the files or over stored rows.
@@ -26,12 +24,14 @@ pub(super) struct Covered {
     pub strays: Vec<NaiveDate>,
     /// Stretches without a row in the files and with rows in the store, which `--replace` leaves alone.
     pub spared: Vec<Window>,
+    /// Stretches between two files, where another file seems to be missing.
+    pub skipped: Vec<Window>,
 }
 
-/// `row_days` are the days with rows in the files, also those after today. `stored` are those in the store.
+/// `stored` are the days with rows in the store.
 pub(super) fn covered(
     view: View,
-    row_days: &BTreeSet<NaiveDate>,
+    ViewTotals { days: row_days, file_spans, .. }: &ViewTotals,
     stored: &Coverage,
     options: &ImportOptions,
     real_today: NaiveDate,
@@ -46,14 +46,28 @@ pub(super) fn covered(
     // A later row shows that the export goes on past today, unless its date cannot be right.
     let next = row_days.range(shifted(options.today, 1)..).next();
     let goes_on = next.is_some_and(|&next| next <= real_today && between(newest, next).len() <= STRAY_DISTANCE);
-    let span = Window::new(first, last_day(view, newest, goes_on, options)?);
+    let span = Window::new(first, last_day(view, newest, goes_on, options)?.min(real_today.max(newest)));
+    let skipped =
+        if options.assume_quiet || view.is_log() { Vec::new() } else { between_files(view, main, file_spans) };
     let spared =
         main.array_windows().map(|&[one, next]| between(one, next)).filter(|gap| would_erase(*gap)).collect_vec();
     Ok(Covered {
-        days: spared.iter().copied().collect::<Coverage>().gaps_in(span),
+        days: spared.iter().chain(&skipped).copied().collect::<Coverage>().gaps_in(span),
         strays: all.iter().copied().filter(|day| !span.contains(*day)).collect(),
         spared,
+        skipped,
     })
+}
+
+/// The gaps of a week or more that lie in no file, and are longer than any that does.
+fn between_files(view: View, days: &[NaiveDate], file_spans: &[Window]) -> Vec<Window> {
+    let gaps = days.array_windows().map(|&[one, next]| between(one, next));
+    let (within, outside): (Vec<_>, Vec<_>) =
+        gaps.partition(|gap| file_spans.iter().any(|span| span.clip(*gap) == *gap));
+    // A monthly charge may be the only row in its month.
+    let ordinary = if view == View::Revenue { 31 } else { QUIET_DAYS - 1 };
+    let longest = within.iter().map(|gap| gap.len()).fold(ordinary, u64::max);
+    outside.into_iter().filter(|gap| gap.len() > longest).collect()
 }
 
 /// Strays are fewer than the days that they stray from, so a file of two far-apart days has none.

@@ -22,7 +22,7 @@ pub fn encoding_of(path: &Path, start: &[u8], is_whole: bool, named: Option<&'st
         detector.feed(&sample, is_whole && sample.len() < SAMPLE_BYTES);
         let encoding = detector.guess(None, Utf8Detection::Allow);
         if encoding != UTF_8 {
-            tracing::warn!("{} is not Unicode, and is read as {}", path.display(), encoding.name());
+            tracing::warn!("{} is not Unicode, and is read as {}; if names look wrong, give its encoding as `--encoding` or `roster.encoding`", path.display(), encoding.name());
         }
         encoding
     })

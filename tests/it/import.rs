@@ -298,3 +298,37 @@ fn cost_rows_that_differ_between_two_files_are_a_conflict() {
     let [one, other] = ["1", "2"].map(|credits| refresh_csv(&[["R", "2026-03-12", "G", "1", credits, "[]"]]));
     Sandbox::new("").import(&[&one, &other]).exits(1).says("cannot import in/1.csv").says("two files conflict");
 }
+
+#[test]
+fn an_export_of_one_group_or_one_type_of_charge_erases_no_other() {
+    let refresh = |group| ["AWS_US_EAST_1", "2026-03-10", group, "0", "5", "[]"];
+    let charge = |kind| ["2026-03-10", "AWS_US_EAST_1", "A", "L1", kind, "100", "USD"];
+    let whole = [refresh_csv(&[refresh("G"), refresh("H")]), charges_csv(&[charge("FIXED"), charge("VARIABLE")])];
+    let sandbox = Sandbox::importing("", &[&whole[0], &whole[1]]);
+    sandbox.import(&[&refresh_csv(&[refresh("G")]), &charges_csv(&[charge("VARIABLE")])]).ok();
+    assert_eq!(sandbox.columns("daily-cost", &["credits"]), ["10.0"]);
+    assert!(sandbox.columns("margin", &["revenue"]).contains(&"200.0".to_owned()));
+}
+
+#[test]
+fn a_month_that_no_file_has_is_not_taken_for_silence() {
+    let files = [access_csv(&daily("2026-01-01", "2026-01-31", "A")), access_csv(&daily("2026-03-01", AS_OF, "A"))];
+    let sandbox = Sandbox::new("");
+    sandbox.import(&[&files[0], &files[1]]).ok().says("no file covers 2026-02-01 to 2026-02-28");
+    // 14 to 28 February.
+    assert_eq!(sandbox.columns("consumers", &["unread_days_28d"]), ["15"]);
+    sandbox.import_with(&[&files[0], &files[1]], &["--assume-quiet"]).ok();
+    assert_eq!(sandbox.columns("consumers", &["unread_days_28d"]), ["0"]);
+}
+
+#[test]
+fn a_charge_is_never_taken_for_dollars_beside_another_currency() {
+    let charge = |day, currency| [day, "AWS_US_EAST_1", "A", "L1", "FIXED", "100", currency];
+    let sandbox = Sandbox::new("");
+    sandbox
+        .import(&[&charges_csv(&[charge("2026-03-09", "JPY"), charge("2026-03-10", "")])])
+        .exits(1)
+        .says("CURRENCY is empty");
+    sandbox.import(&[&charges_csv(&[charge("2026-03-09", "JPY")]).replace("CURRENCY", "CURRENCY_CODE")]).ok();
+    assert_eq!(sandbox.columns("margin", &["other_revenue"]), ["100.00 JPY"]);
+}

@@ -136,6 +136,9 @@ impl<'a> FilesRead<'a> {
         let mut rollups = locked(&self.rollups);
         file.pending.finish(&mut rollups.regions, format.usual_mark, format.unit, options)?;
 
+        for (view, span) in file.spans {
+            rollups.seen.entry(view).or_default().file_spans.push(span);
+        }
         for layout in format.layouts {
             rollups.seen.entry(layout.spec.view).or_default();
             let lacks = |column| layout.spec.position(column).is_some() && !layout.has(column);

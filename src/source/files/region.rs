@@ -15,6 +15,8 @@ pub(super) struct PendingRows {
     rows: Vec<PendingRow>,
     /// Whether a date is written as 04.03.2026. The countries that do so mostly write decimal commas.
     has_dotted_dates: bool,
+    /// The number of the first charge without a currency, which is taken for dollars.
+    first_without_currency: Option<u64>,
 }
 
 struct PendingRow {
@@ -45,6 +47,9 @@ impl PendingRows {
         let spec = cells.row.spec;
         let figures = [figure(first)?, figure(second)?];
         self.has_dotted_dates |= cells.row.date_cell().iter().take(3).any(|&byte| byte == b'.');
+        if spec.view == View::Revenue && cells.text("CURRENCY")?.is_empty() {
+            self.first_without_currency.get_or_insert(cells.row.number);
+        }
         let detail = spec.detail_of(row.day, cells)?;
         self.rows.push(PendingRow { view: spec.view, row, detail, figures, number: cells.row.number });
         Ok(())
@@ -71,6 +76,19 @@ impl PendingRows {
             Some(mark) => mark,
             None => DecimalMark::of(texts.map(|cell| cell.text.as_str()), usual)?,
         };
+        let is_other = |pending: &&PendingRow| {
+            pending.view == View::Revenue && currency_code(&pending.row.text).is_ok_and(|code| code != "USD")
+        };
+        if let Some((number, other)) =
+            self.first_without_currency.and_then(|number| Some((number, self.rows.iter().find(is_other)?)))
+        {
+            let message = format!(
+                "CURRENCY is empty, and {unit} {} is in {}",
+                other.number,
+                format::clipped(&other.row.text, 40)
+            );
+            return Err(Error::new(message).within(format!("{unit} {number}")).hint("give each row its currency"));
+        }
         let mut of_file: BTreeMap<View, RegionFacts> = BTreeMap::new();
         for PendingRow { view, mut row, detail, figures, number } in self.rows {
             let add = || {

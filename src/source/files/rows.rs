@@ -15,7 +15,7 @@ use super::layout::{FileRow, NamedCells, OnRow};
 use super::options::ImportOptions;
 use super::region::PendingRows;
 use super::slice::{RepeatedCells, Slice};
-use crate::domain::{self, View};
+use crate::domain::{self, View, Window};
 use crate::facts::{ListingFacts, RegionFacts};
 use crate::source::views::{AccessColumn, Grain};
 use crate::support::error::{Context, Error, Result};
@@ -53,6 +53,8 @@ pub(crate) struct ViewTotals {
     pub lacks_region: bool,
     /// The days that have rows, also those after today.
     pub days: BTreeSet<NaiveDate>,
+    /// For each file, the days from its first row to its last.
+    pub file_spans: Vec<Window>,
 }
 
 /// What all files of an import add to.
@@ -76,6 +78,8 @@ pub(super) struct FileRows<'a> {
     rollups: &'a Mutex<Rollups>,
     pub days: DateReader<'a>,
     pub pending: PendingRows,
+    /// For each view, the days from the first row to the last.
+    pub spans: BTreeMap<View, Window>,
     /// What the [hashes](RowHashes) of earlier rows stand for.
     known_days: HashMap<u128, NaiveDate>,
     known_contexts: HashMap<u128, u32>,
@@ -89,6 +93,7 @@ impl<'a> FileRows<'a> {
             rollups,
             days,
             pending: PendingRows::default(),
+            spans: BTreeMap::new(),
             known_days: HashMap::default(),
             known_contexts: HashMap::default(),
             known_shapes: HashMap::default(),
@@ -108,6 +113,8 @@ impl<'a> FileRows<'a> {
         let options = self.options;
         let seen = seen.entry(row.spec.view).or_default();
         seen.days.insert(day);
+        let span = self.spans.entry(row.spec.view).or_insert(Window::new(day, day));
+        *span = Window::new(span.first.min(day), span.last.max(day));
         if day > options.today {
             seen.future_rows += 1;
             return Ok(None);

@@ -112,15 +112,15 @@ fn shrinking_days(table: FactTable, stored: &DataFrame, new: &DataFrame) -> Resu
             days.extend(falling_counts(stored, new)?);
         }
         FactTable::Objects => vanishing(&[DATE], lit(true))?,
-        // Snowflake may restate a cost downwards, but not to nothing.
+        // Snowflake may restate a group's cost downwards, but not to nothing.
         FactTable::Refresh => {
-            vanishing(&[DATE, REGION], something(CREDITS).or(something(BYTES)))?;
+            vanishing(&[DATE, REGION, GROUP], something(CREDITS).or(something(BYTES)))?;
             vanishing(&[DATE, REGION], col(CREDITS).is_not_null())?;
             vanishing(&[DATE, REGION], col(BYTES).is_not_null())?;
         }
-        FactTable::Storage => vanishing(&[DATE, REGION], something(BYTES).or(something(FAILSAFE_BYTES)))?,
-        FactTable::Billed => vanishing(&[DATE, REGION], col(AMOUNT).is_not_null())?,
-        FactTable::Charges => vanishing(&[DATE, ACCOUNT, LISTINGS], lit(true))?,
+        FactTable::Storage => vanishing(&[DATE, REGION, GROUP], something(BYTES).or(something(FAILSAFE_BYTES)))?,
+        FactTable::Billed => vanishing(table.key(), col(AMOUNT).is_not_null())?,
+        FactTable::Charges => vanishing(&[DATE, ACCOUNT, LISTINGS, EVENT], lit(true))?,
         FactTable::Rates => vanishing(&[DATE, REGION], lit(true))?,
         FactTable::Events | FactTable::Plans | FactTable::Users | FactTable::Telemetry => {
             vanishing(table.key(), lit(true))?
