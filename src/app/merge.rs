@@ -13,7 +13,7 @@ use super::context::App;
 use super::directory::Directory;
 use super::forget;
 use crate::domain::{AccountId, consumer_path};
-use crate::facts::{Forgotten, Identifier};
+use crate::facts::Identifier;
 use crate::notify::Envelope;
 use crate::roster::Roster;
 use crate::store::{MergeSteps, Merged};
@@ -42,7 +42,7 @@ pub fn merge(app: &App, path: &Path, provider: Option<&str>, stop: &Cancellation
     let steps = MergeSteps {
         rename: &|id| ids.here(id),
         message: &|json| readdressed(json, &ids, app),
-        forgotten: Forgotten { digests: &forgotten_there.digests - &ours.digests().digests },
+        forgotten: forgotten_there.for_another_store(&ours.digests()),
     };
     let merged = store.merge(&other, &steps, stop)?;
     let noted: BTreeSet<String> = other.store.journal()?.notes()?.into_iter().map(|note| note.consumer).collect();

@@ -49,7 +49,7 @@ pub fn restore(app: &App, file: &Path, replace: bool, older: bool) -> Result<()>
 }
 
 pub fn merge(app: &App, path: &Path, provider: Option<&str>) -> Result<()> {
-    let MergeOutcome { merged: Merged { taken, copy }, unmatched, to_forget } =
+    let MergeOutcome { merged: Merged { taken, clashing_reports, copy }, unmatched, to_forget } =
         merge::merge(app, path, provider, &Signals::listen()?.stop)
             .context(|| format!("cannot merge {}", path.display()))?;
     for (view, days) in &taken {
@@ -61,6 +61,12 @@ pub fn merge(app: &App, path: &Path, provider: Option<&str>) -> Result<()> {
     );
     if let Some(copy) = copy {
         tracing::info!("the store as it was is in {}", copy.display());
+    }
+    if !clashing_reports.is_empty() {
+        let reports = format::list(clashing_reports, 5);
+        tracing::warn!(
+            "both stores issued a report for {reports}, and the archive has room for one; keep the other store for its own"
+        );
     }
     for id in unmatched {
         let id = format::one_line(&id, 120);

@@ -1,7 +1,7 @@
 //! `report`, `export` and `publish`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::args;
 use crate::analysis::Analysis;
@@ -21,9 +21,10 @@ use crate::support::error::{Error, Result};
 use crate::support::files;
 use crate::support::signals::Signals;
 use crate::support::stdout::stdout;
-use crate::{export, snowflake};
+use crate::{export, snowflake, store};
 
 pub fn report(app: &App, args::ReportArgs { out, consumer, send, period, format }: args::ReportArgs) -> Result<()> {
+    out.iter().try_for_each(|out| check_is_no_input(out, app))?;
     let is_xlsx =
         out.as_ref().and_then(|out| out.extension()).is_some_and(|ending| ending.eq_ignore_ascii_case("xlsx"));
     match period {
@@ -86,6 +87,19 @@ fn period_report(app: &App, period: CalendarPeriod, is_xlsx: bool, send: bool, o
             format!("sharepulse-{period}.html"),
         ),
     }
+}
+
+/// A slip after `--out` must not replace what may have no other copy.
+fn check_is_no_input(out: &Path, app: &App) -> Result<()> {
+    let Ok(existing) = out.canonicalize() else { return Ok(()) };
+    let is_it = |path: &Option<PathBuf>| path.iter().flat_map(|path| path.canonicalize()).any(|path| path == existing);
+    let inputs = [
+        ("the roster", is_it(&app.config.roster.file)),
+        ("the config", is_it(&app.config_file)),
+        ("a backup", store::is_backup(out)),
+    ];
+    let Some((what, _)) = inputs.into_iter().find(|(_, is_it)| *is_it) else { return Ok(()) };
+    Err(Error::usage(format!("{} is {what}, and is not written over", out.display())).hint("name another file"))
 }
 
 /// `dated` is the file for a terminal, which has no use for the bytes.

@@ -14,6 +14,9 @@ use super::tables::FactTable;
 use crate::domain::{AccountId, UNKNOWN};
 use crate::support::error::Result;
 
+/// It starts a digest that came with a merge.
+const MERGED: &str = "merged:";
+
 /// What a digest was made from.
 #[derive(Clone, Copy, strum::IntoStaticStr)]
 pub(crate) enum Identifier {
@@ -54,7 +57,24 @@ impl Forgotten {
     }
 
     pub fn has(&self, kind: Identifier, text: &str) -> bool {
-        !self.is_empty() && self.digests.contains(&digest(kind, text))
+        if self.is_empty() {
+            return false;
+        }
+        let digest = digest(kind, text);
+        let is_of_a_roster = matches!(kind, Identifier::Consumer | Identifier::Name);
+        self.digests.contains(&digest) || (!is_of_a_roster && self.digests.contains(&format!("{MERGED}{digest}")))
+    }
+
+    /// These digests as another store takes them in, without those of whom it `knows`. There they stand only for
+    /// accounts, as its roster may give the same ids and names to other companies.
+    pub fn for_another_store(&self, knows: &Self) -> Self {
+        let plain = self.digests.iter().map(|digest| digest.trim_start_matches(MERGED));
+        Self {
+            digests: plain
+                .filter(|digest| !knows.digests.contains(*digest))
+                .map(|digest| format!("{MERGED}{digest}"))
+                .collect(),
+        }
     }
 
     /// Whether what is recorded under this id is theirs. An account is a consumer until the roster lists it.

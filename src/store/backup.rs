@@ -176,7 +176,7 @@ fn is_gzip(path: &Path) -> bool {
         || path.extension().is_some_and(|extension| extension == "gz" || extension == "tgz")
 }
 
-pub(super) fn is_backup(path: &Path) -> bool {
+pub(crate) fn is_backup(path: &Path) -> bool {
     let mut start = [0; CHECKSUM.len()];
     path.is_file()
         && open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()

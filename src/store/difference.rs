@@ -12,10 +12,11 @@ use super::facts::reader::Reader;
 use super::folder::Store;
 use super::state::tables::TABLES;
 use crate::domain::{Coverage, ListingSet, Month, View};
-use crate::facts::column::{DATE, LISTINGS, REGION};
+use crate::facts::column::{ACCOUNT, DATE, GROUP, LISTINGS, REGION};
 use crate::facts::{FactTable, Forgotten, History, frames};
 use crate::support::error::Result;
 use crate::support::format;
+use itertools::izip;
 
 impl Store {
     /// All that this store has and the other lacks, in words. What the other has forgotten is not missed.
@@ -39,7 +40,7 @@ impl Store {
         Ok(lacking)
     }
 
-    /// For each view, the days that only `ours` has read, or on which only it has rows of some listing or region.
+    /// For each view, the days that only `ours` has read, or on which only it has rows of some account or group.
     /// Providers' names play no part, as one may have been renamed.
     pub(super) fn days_beyond(&self, ours: &Reader, other: &Self, theirs: &Reader) -> Result<Vec<String>> {
         let mut lacking = Vec::new();
@@ -71,7 +72,7 @@ impl Store {
         Ok(lacking)
     }
 
-    /// Each listing or region that has rows of a view on each day of a month. `None` if a file is damaged.
+    /// Each account of a listing, or group of a region, that has rows of a view on each day of a month. `None` if a file is damaged.
     fn subjects_by_day(
         &self,
         reader: &Reader,
@@ -88,9 +89,15 @@ impl Store {
                 }
                 Evidence::Amounts | Evidence::None => (rows.lazy().filter(overlap::has_amount(table)), REGION),
             };
-            let rows = rows.select([col(DATE), col(column)]).unique(None, UniqueKeepStrategy::Any).collect()?;
-            for (day, set) in frames::dates(&rows, DATE)?.into_iter().zip(frames::texts(&rows, column)?) {
-                subjects.extend(ListingSet::members(set).map(|subject| (day, subject.to_owned())));
+            let whose = [ACCOUNT, GROUP].into_iter().find(|name| table.key().contains(name)).map_or(lit(""), col);
+            let rows = rows
+                .select([col(DATE), col(column), whose.alias(ACCOUNT)])
+                .unique(None, UniqueKeepStrategy::Any)
+                .collect()?;
+            for (day, set, whose) in
+                izip!(frames::dates(&rows, DATE)?, frames::texts(&rows, column)?, frames::texts(&rows, ACCOUNT)?)
+            {
+                subjects.extend(ListingSet::members(set).map(|subject| (day, format!("{subject} {whose}"))));
             }
         }
         Ok(Some(subjects))

@@ -16,6 +16,7 @@ use crate::domain::{Coverage, View};
 use crate::facts::{Forgotten, History};
 use crate::support::error::{Error, Result};
 use crate::support::format;
+use std::collections::BTreeMap;
 
 /// A copy of the store that is to be merged, which may be changed first. It is removed when this is dropped.
 pub(crate) struct Incoming {
@@ -35,6 +36,8 @@ pub(crate) struct MergeSteps<'a> {
 
 pub(crate) struct Merged {
     pub taken: Vec<(View, Coverage)>,
+    /// The days and periods of which both stores have a report. The other's stays only there.
+    pub clashing_reports: Vec<String>,
     /// Where the store is as it was, unless it was empty.
     pub copy: Option<PathBuf>,
 }
@@ -52,7 +55,7 @@ impl Store {
         Ok(Incoming { store, _folder: folder, _locks: (only_sender, no_daemon) })
     }
 
-    /// A day on which this store has rows stays as it is.
+    /// A settled day on which this store has rows stays as it is.
     pub(crate) fn merge(&self, other: &Incoming, steps: &MergeSteps<'_>, stop: &CancellationToken) -> Result<Merged> {
         let theirs = other.store.of_provider(Some(&self.provider_to_take(&other.store)?)).read()?;
         let mut commit = self.begin(false, stop)?;
@@ -64,8 +67,9 @@ impl Store {
 
         let copy = (!was_empty).then(|| self.set_aside(true)).transpose()?.map(|copy| copy.folder);
         let their_db = database::open_or_create(&other.store)?;
+        let clashing_reports = clashing_reports(&their_db, &database::open_or_create(self)?)?;
         commit.finish_with(&mut None, |db| take_records(&their_db, db, steps))?;
-        Ok(Merged { taken, copy })
+        Ok(Merged { taken, clashing_reports, copy })
     }
 
     fn provider_to_take(&self, other: &Self) -> Result<String> {
@@ -88,6 +92,20 @@ fn check_is_same_account(ours: &Reader, theirs: &Reader) -> Result<()> {
     }
     Err(Error::new("it has none of this provider's listings for the same days, so it is another account's history")
         .hint("list that account under [[providers]], and name it with --provider"))
+}
+
+fn clashing_reports(from: &Connection, to: &Connection) -> Result<Vec<String>> {
+    let reports = |db: &Connection| -> Result<BTreeMap<String, Vec<u8>>> {
+        let mut statement =
+            db.prepare("SELECT issued_on, html FROM reports UNION ALL SELECT period, html FROM period_reports")?;
+        Ok(statement.query_map([], |row| row.try_into())?.try_collect()?)
+    };
+    let ours = reports(to)?;
+    Ok(reports(from)?
+        .into_iter()
+        .filter(|(key, html)| ours.get(key).is_some_and(|own| own != html))
+        .map(|(key, _)| key)
+        .collect())
 }
 
 fn take_records(from: &Connection, to: &Connection, steps: &MergeSteps<'_>) -> Result<()> {

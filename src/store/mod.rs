@@ -17,6 +17,7 @@ mod restore;
 mod state;
 mod traces;
 
+pub(crate) use backup::is_backup;
 pub use facts::commit::{Commit, Origin, PutOutcome};
 pub use facts::reader::Reader;
 pub use folder::{Lock, Store};

@@ -10,6 +10,7 @@ use rusqlite::backup::Backup;
 use tokio_util::sync::CancellationToken;
 
 use super::database;
+use super::facts::manifest::ProviderManifest;
 use super::facts::parts::{self, FactFile};
 use super::facts::reader::Reader;
 use super::folder::{self, Store};
@@ -19,6 +20,7 @@ use crate::domain::View;
 use crate::facts::FactTable;
 use crate::support::error::{Context, Error, Result};
 use crate::support::{files, format};
+use std::collections::BTreeSet;
 
 /// What of the present store may give way to the backup.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -111,7 +113,7 @@ impl Store {
 
         let mut manifest = current.manifest.clone();
         for (name, ours) in &mut manifest.providers {
-            let theirs = unpacked.manifest.providers.get(name).cloned().unwrap_or_default();
+            let theirs = same_provider(name, current, unpacked).cloned().unwrap_or_default();
             theirs.identity.iter().try_for_each(|identity| identity.check_against(ours.identity.as_ref()))?;
             for (view, part) in View::ALL.into_iter().cartesian_product(&lacking) {
                 if FactTable::of(view).contains(&part.table) && ours.parts.values().contains(part) {
@@ -164,7 +166,9 @@ impl Store {
         for row in finished.query_map([], |row| <(String, String, String)>::try_from(row))? {
             carried.execute("REPLACE INTO outbox (id, queued_at, message, outcome) VALUES (?1, ?2, '', ?3)", row?)?;
         }
-        carry::records(&db, &carried, &str::to_owned)?;
+        if !self.is_of_other_listings(backup, unpacked) {
+            carry::records(&db, &carried, &str::to_owned)?;
+        }
         for table in tables::with_role(Role::Log) {
             carry::rows(table.name, "TRUE", &db, &carried, &str::to_owned)?;
         }
@@ -179,10 +183,31 @@ impl Store {
         copy.run_to_completion(i32::MAX, Duration::from_millis(50), None).context(|| self.cannot_write())
     }
 
+    /// Another account's store has another roster, whose ids would put this store's notes on strangers.
+    fn is_of_other_listings(&self, backup: &Self, unpacked: &Reader) -> bool {
+        let listings = |store: &Self, reader: &Reader| {
+            let providers = reader.manifest.providers.values();
+            providers.filter_map(|provider| provider.listings(store).ok()).flatten().collect::<BTreeSet<_>>()
+        };
+        let ours = self.read().map(|reader| listings(self, &reader)).unwrap_or_default();
+        let theirs = listings(backup, unpacked);
+        !ours.is_empty() && !theirs.is_empty() && ours.is_disjoint(&theirs)
+    }
+
     fn copy_from<'a>(&self, backup: &Self, mut parts: impl Iterator<Item = &'a FactFile>) -> Result<()> {
         parts.try_for_each(|part| {
             files::write_whole(&self.facts_folder().join(part.file_name()), &part.verified_bytes(backup)?)
         })?;
         parts::sync_folder(self)
     }
+}
+
+/// One of the store's providers as a backup has it. It may have been renamed since.
+fn same_provider<'a>(name: &str, current: &Reader, backup: &'a Reader) -> Option<&'a ProviderManifest> {
+    let ours = current.manifest.providers.get(name)?;
+    let theirs = &backup.manifest.providers;
+    let has_same_account = |other: &&ProviderManifest| ours.identity.is_some() && other.identity == ours.identity;
+    let shares_a_file = |other: &&ProviderManifest| other.parts.values().any(|part| ours.parts.values().contains(part));
+    let only = theirs.values().exactly_one().ok().filter(|_| current.manifest.providers.len() == 1);
+    theirs.values().find(has_same_account).or(theirs.values().find(shares_a_file)).or(theirs.get(name)).or(only)
 }

@@ -268,3 +268,29 @@ fn others_can_read_no_part_of_a_store_in_a_folder_that_was_there_before() {
     sandbox.run(&["note", "Acme", "Hello"]).ok();
     assert_eq!(open_to_others(), "");
 }
+
+#[test]
+fn a_store_that_lacks_one_account_and_a_report_do_not_overwrite_a_backup() {
+    let (one, other) = (daily("2026-03-01", AS_OF, "A"), daily("2026-03-01", AS_OF, "B"));
+    let sandbox = Sandbox::importing("", &[&access_csv(&[one.clone(), other].concat())]);
+    sandbox.run(&["backup", "a.tar"]).ok();
+    shell(&sandbox, "rm -r state");
+    sandbox.import(&[&access_csv(&one)]).ok();
+    sandbox.run(&["backup", "a.tar"]).exits(1).says("which the store lacks");
+    sandbox.run(&["report", "--out", "a.tar"]).exits(2).says("is a backup");
+    sandbox.run(&["restore", "--replace", "a.tar"]).ok();
+    assert_eq!(sandbox.table("consumers").len(), 2);
+}
+
+#[test]
+fn a_damaged_month_comes_back_from_before_its_provider_was_renamed() {
+    let mut sandbox = Sandbox::new("[[providers]]\nname = 'eu'");
+    sandbox.on("2026-03-10").import(&[&access_csv(&daily("2026-03-01", "2026-03-10", "A"))]).ok();
+    sandbox.run(&["backup", "a.tar"]).ok();
+    sandbox.run(&["provider", "rename", "eu", "europe"]).ok();
+    sandbox.write("sharepulse.toml", "[[providers]]\nname = 'europe'");
+    sandbox.on(AS_OF).import(&[&access_csv(&daily("2026-03-01", AS_OF, "A"))]).ok();
+    shell(&sandbox, "for file in state/facts/*usage*; do echo junk > $file; done");
+    sandbox.run(&["restore", "--older", "a.tar"]).ok();
+    assert_eq!(sandbox.table("daily-usage").len(), 10);
+}

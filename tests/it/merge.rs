@@ -134,3 +134,40 @@ fn a_kill_leaves_all_of_a_merge_or_none() {
         }
     }
 }
+
+#[test]
+fn the_id_of_one_whom_the_other_store_forgot_is_free_for_a_new_customer_here() {
+    let sandbox = two_stores();
+    sandbox.write("eu/roster.csv", roster(&[("1", "E1", "Eider"), ("4", "E3", "Egret")]));
+    there(&sandbox, &["forget", "4", "--yes"]);
+    sandbox.run(&MERGE).ok();
+    sandbox.write("roster.csv", sandbox.read("roster.csv") + "4,,,Newco\n");
+    sandbox.run(&["note", "4", "Hello"]).ok();
+    assert!(sandbox.columns("consumers", &["consumer", "name"]).contains(&"4 Newco".to_owned()));
+}
+
+#[test]
+fn days_that_had_not_settled_here_are_taken_whole_from_the_store_that_read_later() {
+    let mut sandbox = Sandbox::new("");
+    sandbox.write(
+        "later.csv",
+        access_csv(&[daily("2026-03-01", AS_OF, "A"), daily("2026-03-09", "2026-03-10", "B")].concat()),
+    );
+    sandbox.run(&["--state-dir", "old", "import", "later.csv"]).ok();
+    sandbox.on("2026-03-10").import(&[&access_csv(&daily("2026-03-01", "2026-03-10", "A"))]).ok();
+    sandbox.on(AS_OF).run(&["merge", "old"]).ok();
+    assert_eq!(sandbox.table("daily-usage").len(), 16 + 2);
+}
+
+#[test]
+fn restoring_another_accounts_backup_by_mistake_and_undoing_it_leaves_no_note_on_a_stranger() {
+    let sandbox = two_stores();
+    sandbox.write("sharepulse.toml", ROSTER);
+    there(&sandbox, &["note", "1", "About Eider"]);
+    there(&sandbox, &["backup", "eu.tar"]);
+    sandbox.run(&["note", "1", "About Umber"]).ok();
+    sandbox.run(&["restore", "--replace", "eu.tar"]).ok();
+    let aside = shell(&sandbox, "ls -d state/replaced-*");
+    sandbox.run(&["restore", "--replace", aside.trim()]).ok();
+    assert_eq!(sandbox.columns("notes", &["text"]), ["About Umber"]);
+}

@@ -14,6 +14,7 @@ use super::ownership::{Arrival, Ownership};
 use super::parts::{self, FactFile};
 use super::reader::Reader;
 use super::restate::{self, ReadComparison};
+use crate::domain::LAG_DAYS;
 use crate::domain::{Coverage, Month, Provider, View, Window};
 use crate::facts::column::DATE;
 use crate::facts::inventory::Inventory;
@@ -206,7 +207,8 @@ impl Commit {
     }
 
     /// Takes from another history of this provider the days that this one has not read, and those on which only the
-    /// other has rows: a day that was read without a row may have been one that Snowflake had forgotten.
+    /// other has rows: a day that was read without a row may have been one that Snowflake had forgotten. It also takes
+    /// the days that had not settled when this one last read, if the other read later and has no less.
     pub(in crate::store) fn take_lacking_days(&mut self, theirs: &Reader) -> Result<Vec<(View, Coverage)>> {
         let mut taken = Vec::new();
         for view in View::ALL {
@@ -221,10 +223,15 @@ impl Commit {
                 days.extend(window.days().filter(|day| !read.contains(*day)));
                 days.extend(with_rows.difference(&held));
             }
-            let days: Coverage = days.into_iter().collect();
-            for &run in days.runs() {
-                self.put(view, run, Origin::Store, |days| Facts::stored(theirs, view, days))?;
+            for run in read.runs().iter().filter(|run| offered.last() > Some(run.last)) {
+                days.extend(Window::ending(run.last, LAG_DAYS).clip(*run).days().filter(|day| offered.contains(*day)));
             }
+            for &run in days.iter().copied().collect::<Coverage>().runs() {
+                let PutOutcome { kept, set_aside } =
+                    self.put(view, run, Origin::Store, |days| Facts::stored(theirs, view, days))?;
+                days.retain(|day| !kept.contains(*day) && !(set_aside && run.contains(*day)));
+            }
+            let days: Coverage = days.into_iter().collect();
             if days.first().is_some() {
                 taken.push((view, days));
             }
