@@ -366,3 +366,18 @@ fn every_copy_is_cleaned_and_keeps_its_form_and_none_is_deleted() {
     sandbox.run(&["--state-dir", "state/replaced-a", "snooze"]).ok();
     shell(&sandbox, "ls state/replaced-a/facts/usage-2026-02*; grep -q 'and happy' state/replaced-a/manifest.sqlite");
 }
+
+#[test]
+fn another_customers_name_stays_though_an_account_was_once_listed_under_it() {
+    let header = "CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,NAME\nc1,A,AWS_US_EAST_1,Quillon\nc2,B,AWS_US_EAST_1,Dune Metals\n";
+    let queries: Vec<Query> =
+        ["A", "B", "C"].into_iter().flat_map(|locator| daily("2026-03-01", AS_OF, locator)).collect();
+    let sandbox = Sandbox::importing("roster.file = 'roster.csv'", &[&access_csv(&queries)]);
+    sandbox.write("roster.csv", format!("{header}c2,C,AWS_US_EAST_1,Dune Metals\n"));
+    sandbox.run(&["note", "c2", "Dune Metals is happy"]).ok();
+    sandbox.write("roster.csv", format!("{header}c1,C,AWS_US_EAST_1,Quillon\n"));
+    sandbox.run(&["forget", "Quillon", "--yes"]).ok();
+    assert_eq!(sandbox.columns("notes", &["text"]), ["Dune Metals is happy"]);
+    sandbox.run(&["forget", "Dune Metals", "--yes"]).ok();
+    assert!(sandbox.table("consumers").is_empty());
+}

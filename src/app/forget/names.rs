@@ -77,7 +77,7 @@ impl Names {
         while start < words.len() {
             let longest = self.starting(&words[start..], text, author);
             let span = start..start + longest.first().map_or(1, |spelling| spelling.words.len());
-            if let Some(is_sure) = (Place { text, words: &words, span: span.clone(), author }).verdict(&longest) {
+            if let Some(is_sure) = (Place { text, words: &words, span: span.clone(), author }).is_sure(&longest) {
                 found.push(Occurrence { range: words[start].range.start..words[span.end - 1].range.end, is_sure });
             }
             start = span.end;
@@ -128,7 +128,7 @@ struct Place<'a> {
 
 impl Place<'_> {
     /// Whether these words surely name them. `None` if they surely do not.
-    fn verdict(&self, spellings: &[&Spelling]) -> Option<bool> {
+    fn is_sure(&self, spellings: &[&Spelling]) -> Option<bool> {
         let words = &self.words[self.span.clone()];
         let exact = spellings.iter().filter(|spelling| spelling.is_written_as(words, self.author)).collect_vec();
         // Accents tell Peña from Pena, if both are consumers.
@@ -137,7 +137,28 @@ impl Place<'_> {
         if meant.iter().any(|spelling| !spelling.is_theirs) {
             return Some(false);
         }
-        Some(!words.iter().all(Word::is_ordinary) || self.is_written_as_a_name(own))
+        Some(match words {
+            [only] if only.is_day_or_month() => false,
+            _ if words.iter().all(Word::is_ordinary) => self.is_written_as_a_name(own),
+            [_] if self.author == Author::Person => !self.is_in_a_longer_name(),
+            _ => true,
+        })
+    }
+
+    /// For one word, as Morgan is in "JP Morgan" and in "Morgan Okafor".
+    fn is_in_a_longer_name(&self) -> bool {
+        let index = self.span.start;
+        let is_joined = |left: usize| &self.text[self.words[left].range.end..self.words[left + 1].range.start] == " ";
+        let is_surname = |word: &Word| {
+            word.is_capitalised()
+                && !(word.is_in_capitals() || word.is_ordinary() || word.is_day_or_month() || word.is_legal_form())
+        };
+        let follows_a_name = index > 0
+            && is_joined(index - 1)
+            && self.words[index - 1].is_capitalised()
+            && !self.starts_a_sentence(index - 1);
+        self.words[index].is_capitalised()
+            && (follows_a_name || self.words.get(index + 1).is_some_and(|next| is_joined(index) && is_surname(next)))
     }
 
     fn is_written_as_a_name(&self, name: &Spelling) -> bool {
@@ -239,6 +260,10 @@ mod tests {
             ("Next", "See you Next Tuesday at Cloud Next", "See you ? Tuesday at Cloud ?"),
             ("Next", "Gone quiet: Next and Dune", "Gone quiet: # and Dune"),
             ("Open Data", "They like open data. Open Data left", "They like ?. # left"),
+            ("Monday", "Call them on Monday", "Call them on ?"),
+            ("Churn Ltd", "High churn risk at Churn Ltd", "High ? risk at #"),
+            ("120000", "The quote is 120000", "The quote is 120000"),
+            ("Morgan", "Met JP Morgan and Morgan Okafor, not Morgan", "Met JP ? and ? Okafor, not #"),
             ("Q1", "Renews in Q1", "Renews in ?"),
             ("stays", "It stays so", "It ? so"),
         ] {

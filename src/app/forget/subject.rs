@@ -18,6 +18,8 @@ pub(super) struct Subject {
     /// Each is `ORGANIZATION.ACCOUNT`.
     pub account_names: BTreeSet<String>,
     pub names: BTreeSet<String>,
+    /// The names of other customers, under which one of their accounts was once listed.
+    names_of_others: BTreeSet<String>,
 }
 
 impl Subject {
@@ -39,6 +41,10 @@ impl Subject {
         let known =
             directory.entries().map(|entry| &entry.account).chain(directory.seen.keys().map(|seen| &seen.account));
         subject.accounts = known.filter(|account| forgotten.has(Identifier::Account, account)).cloned().collect();
+        let once_listed_as: BTreeSet<&str> =
+            directory.entries().filter(|entry| subject.has_entry(entry)).map(|entry| entry.name.as_str()).collect();
+        let others = names.iter().filter(|(id, name)| !subject.ids.contains(**id) && once_listed_as.contains(**name));
+        subject.names_of_others = others.map(|(_, name)| (*name).to_owned()).collect();
         subject.names =
             directory.entries().filter(|entry| subject.has_entry(entry)).map(|entry| entry.name.clone()).collect();
         for seen in directory.seen.keys().filter(|seen| subject.accounts.contains(&seen.account)) {
@@ -53,11 +59,15 @@ impl Subject {
     }
 
     /// An entry of their id with another's account is from a time when the id was another's. One of their account
-    /// under another id was a mistake, or that id has been given away since: its name is theirs if nobody else has had it.
+    /// under another id was a mistake, or that id has been given away since: its name is theirs unless another has it.
     fn has_entry(&self, entry: &RosterEntry) -> bool {
         match self.ids.contains(&entry.consumer) {
             true => entry.is_latest || entry.account.is_empty() || self.accounts.contains(&entry.account),
-            false => !entry.is_latest && self.accounts.contains(&entry.account),
+            false => {
+                !entry.is_latest
+                    && self.accounts.contains(&entry.account)
+                    && !self.names_of_others.contains(&entry.name)
+            }
         }
     }
 

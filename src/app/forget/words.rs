@@ -8,10 +8,13 @@ use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-/// Words of sharepulse's own pages that are not among the common ones.
+/// Words of sharepulse's own pages, and of notes on customers, that are not among the common ones.
 const OWN_WORDS: &str = "adoption baseline budget cancelled cohort compute consumer consumers contacted credits declining \
     dormant entitled estimate expanding forecast funnel idle incident installed listings margin offboarded onboarding \
-    overview provider queries recovered refresh regions renewal retention revenue roster savings settled spike uninstalled worklist";
+    overview provider queries recovered refresh regions renewal retention revenue roster savings settled spike uninstalled worklist \
+    churn demo invoice pilot ping pipeline quota slack stripe sync upsell zoom";
+const CALENDAR: &str = "monday tuesday wednesday thursday friday saturday sunday \
+    january february march april may june july august september october november december";
 
 #[derive(Clone, Debug)]
 pub(super) struct Word {
@@ -63,9 +66,14 @@ impl Word {
         self.is_figure() || (self.folded.len() <= 2) || COMMON.contains(self.folded.as_str())
     }
 
-    /// A longer number is an id.
+    pub fn is_day_or_month(&self) -> bool {
+        CALENDAR.split_whitespace().any(|name| name == self.folded)
+    }
+
+    /// A longer number is an id, unless it is a round one.
     pub fn is_figure(&self) -> bool {
-        self.folded.len() <= 5 && self.folded.bytes().all(|byte| byte.is_ascii_digit())
+        (self.folded.len() <= 5 || self.folded.ends_with("000"))
+            && self.folded.bytes().all(|byte| byte.is_ascii_digit())
     }
 
     pub fn is_legal_form(&self) -> bool {
