@@ -94,7 +94,7 @@ impl<'a> ValueReader<'a> {
 
     fn cents(&mut self, row: Row<'a>) -> Result<Option<u64>> {
         let cell = self.columns.cell(row, Column::AnnualValue);
-        if cell.filled(false).is_none() {
+        if cell.filled(false).is_none() || cell.is_placeholder() {
             return Ok(None);
         } else if cell.kind == CellKind::Uncomputed {
             return Err(uncomputed(Column::AnnualValue));

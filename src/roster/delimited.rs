@@ -60,6 +60,7 @@ pub(super) fn read(text: &str, configured: &RosterColumns) -> Result<Sheet> {
     let mut record = ByteRecord::new();
     rows.read(&mut record)?;
     let mut sheet = Sheet::new(texts(&record).into_iter().map(str::to_owned).collect(), Origin::Delimited(delimiter));
+    sheet.titles = text[..start].lines().flat_map(|line| first_row(line.as_bytes(), delimiter)).collect();
     let region = Columns::find(&sheet.headings, configured)?.index_of(RosterColumn::Region);
     let headed = sheet.headings.iter().rposition(|heading| !heading.is_empty()).map_or(0, |last| last + 1);
 

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::flags;
 use super::sheet::{Cell, Row, Sheet};
+use super::unit::ValueHeading;
 use crate::config::{RosterColumn as Column, RosterColumns};
 use crate::domain::WrittenCurrency;
 use crate::support::error::{Error, Result};
@@ -18,7 +19,7 @@ const NEEDED: &str = "a roster has the columns CUSTOMER_ID, CONSUMER_ACCOUNT and
 pub(super) const TITLE_ROWS: usize = 200;
 /// A longer cell is no heading of ours.
 const HEADING_BYTES: usize = 400;
-/// A column with one of these headings stands for IS_ACTIVE, if all its cells say who is active.
+/// A column with one of these headings stands for IS_ACTIVE, if its cells say who is active and who is not.
 const STATUS_HEADINGS: [&str; 4] = ["status", "accountstatus", "customerstatus", "subscriptionstatus"];
 
 pub(super) fn no_header() -> Error {
@@ -85,6 +86,8 @@ pub(super) struct Columns {
     pub is_currency_meant: bool,
     /// False if the config says that there is no IS_ACTIVE.
     may_use_status: bool,
+    /// Whether a status stands for IS_ACTIVE. Only a word such as `Cancelled` then makes a customer inactive.
+    pub uses_status: bool,
 }
 
 impl Columns {
@@ -125,13 +128,15 @@ impl Columns {
                 indexes[Column::Currency as usize] = own;
             } else if value_heading.is_converted || matches!(value_heading.currency, Some(WrittenCurrency::Known(_))) {
                 indexes[Column::Currency as usize].clear();
+            } else if indexes[Column::Currency as usize].is_empty() {
+                indexes[Column::Currency as usize].extend(other_currency_heading(headings));
             }
         }
         if written.is_empty() {
             indexes[Column::Currency as usize].clear();
         }
         let may_use_status = is_open(Column::Active);
-        Ok(Self { indexes, value_heading, is_value_meant, is_currency_meant, may_use_status })
+        Ok(Self { indexes, value_heading, is_value_meant, is_currency_meant, may_use_status, uses_status: false })
     }
 
     /// Settles what only the rows can: whether columns of one name agree, and whether a status says who is active.
@@ -147,15 +152,24 @@ impl Columns {
         }
         if self.may_use_status && self.index_of(Column::Active).is_none() {
             self.indexes[Column::Active as usize] = self.status_column(sheet).into_iter().collect();
+            self.uses_status = self.index_of(Column::Active).is_some();
+        }
+        if let Some(title) = sheet.titles.iter().find_map(|title| ValueHeading::of_title(title)) {
+            let own = &mut self.value_heading;
+            own.currency = own.currency.or(title.currency.filter(|_| !own.is_converted));
+            own.multiple = if own.unit.is_empty() { title.multiple } else { own.multiple };
         }
         Ok(self)
     }
 
     fn status_column(&self, sheet: &Sheet) -> Option<usize> {
         let unread = (0..sheet.headings.len()).filter(|&index| self.read_from(index).is_none());
+        let has_word =
+            |index: usize, is_active| sheet.rows().any(|row| flags::status(row.cell(index).text) == Some(is_active));
         let is_status = |&index: &usize| {
             STATUS_HEADINGS.contains(&loose_key(&sheet.headings[index]).as_str())
-                && sheet.rows().all(|row| flags::status(row.cell(index).text).is_some())
+                && (sheet.rows().all(|row| flags::status(row.cell(index).text).is_some())
+                    || (has_word(index, true) && has_word(index, false)))
         };
         if let Ok(index) = unread.clone().filter(is_status).exactly_one() {
             return Some(index);
@@ -194,7 +208,11 @@ impl Columns {
     /// The indexes that are read, under headings that give the same columns without any config.
     pub fn under_our_names(&self) -> impl Iterator<Item = (String, usize)> {
         Column::all().filter_map(|column| {
-            let name = if column == Column::AnnualValue && !self.is_value_meant { "ARR" } else { column.name() };
+            let name = match column {
+                Column::AnnualValue if !self.is_value_meant => "ARR",
+                Column::Active if self.uses_status => "STATUS",
+                _ => column.name(),
+            };
             let heading = match self.value_heading.unit.as_str() {
                 unit if column == Column::AnnualValue && !unit.is_empty() => format!("{name} ({unit})"),
                 _ => name.to_owned(),
@@ -224,6 +242,22 @@ fn best_indexes(column: Column, names: &[&str], headings: &[String], taken: &[us
     ranked.min_set_by_key(|(rank, _)| *rank).into_iter().map(|(_, index)| index).collect()
 }
 
+/// The only heading such as `Billing Currency` or `Currency (ISO)` that is not the currency of another column.
+fn other_currency_heading(headings: &[String]) -> Option<usize> {
+    let keys = headings
+        .iter()
+        .map(|heading| if heading.len() <= HEADING_BYTES { loose_key(heading) } else { String::new() })
+        .collect_vec();
+    let is_currency = |key: &String| {
+        let parts = key.split_once("currency");
+        parts.is_some_and(|(before, after)| {
+            ["", "iso", "code", "isocode", "name"].contains(&after)
+                && (before.is_empty() || keys.iter().all(|other| other != before))
+        })
+    };
+    keys.iter().positions(is_currency).exactly_one().ok()
+}
+
 /// A misspelt IS_ACTIVE would make everyone active without a word. So would one with a Cyrillic А in it.
 fn refuse_misspellings(missing: impl Iterator<Item = Column>, headings: &[String]) -> Result<()> {
     for name in missing.map(Column::name).filter(|name| name.len() > 5) {
@@ -237,88 +271,6 @@ fn refuse_misspellings(missing: impl Iterator<Item = Column>, headings: &[String
         }
     }
     Ok(())
-}
-
-/// Each word for a multiple, and whether it can stand without a currency.
-const MULTIPLES: [(&str, u32, bool); 15] = [
-    ("k", 1000, true),
-    ("000", 1000, true),
-    ("000s", 1000, true),
-    ("thousand", 1000, true),
-    ("thousands", 1000, true),
-    ("tsd", 1000, true),
-    ("千", 1000, false),
-    ("t", 1000, false),
-    ("million", 1_000_000, true),
-    ("millions", 1_000_000, true),
-    ("mio", 1_000_000, true),
-    ("百万", 1_000_000, false),
-    ("mm", 1_000_000, false),
-    ("mn", 1_000_000, false),
-    ("m", 1_000_000, false),
-];
-/// These spell a currency too, but in a heading they are words, as in `ARR won`.
-const WORDS: [&str; 8] = ["all", "top", "won", "try", "cup", "pen", "mad", "r"];
-const LINKS: [&str; 3] = ["in", "en", "em"];
-/// How CRMs say that an amount is no longer in its record's own currency.
-const CONVERTED: [&str; 10] = [
-    "convert",
-    "umgerechnet",
-    "unternehmenswährung",
-    "devise de l",
-    "company currency",
-    "corporate currency",
-    "home currency",
-    "base currency",
-    "reporting currency",
-    "(base)",
-];
-/// A currency and a multiple take at most this many words and signs.
-const MOST_WORDS: usize = 5;
-
-/// What the heading of the annual values says about them, as `ARR (€)` or `Amount in kUSD` does.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct ValueHeading {
-    /// The heading without its unit.
-    pub name: String,
-    /// The words that give the currency and the multiple.
-    pub unit: String,
-    pub currency: Option<WrittenCurrency>,
-    pub multiple: u32,
-    pub is_converted: bool,
-}
-
-impl ValueHeading {
-    pub fn parse(heading: &str) -> Self {
-        let heading = spelling::plain(heading).to_lowercase().replace('_', " ");
-        let is_converted = CONVERTED.iter().any(|words| heading.contains(words));
-        // A run of letters or of digits is a word, and so is each sign.
-        let classes = heading.chars().enumerate().chunk_by(|&(index, letter)| {
-            (letter.is_alphabetic(), if letter.is_alphanumeric() { None } else { Some(index) })
-        });
-        let words = classes.into_iter().map(|(_, letters)| letters.map(|(_, letter)| letter).collect::<String>());
-        let words = words.filter(|word| !word.trim().is_empty() && !"()[],.'-".contains(word.as_str())).collect_vec();
-
-        let lengths = (1..=MOST_WORDS.min(words.len().saturating_sub(1))).rev();
-        let mut ranges = lengths.flat_map(|length| (0..=words.len() - length).rev().map(move |at| at..at + length));
-        let found = ranges.find_map(|range| {
-            let unit = words[range.clone()].iter().filter(|word| !LINKS.contains(&word.as_str())).join("");
-            Some((range, unit_of(&unit)?, unit))
-        });
-        let (range, (currency, multiple), unit) = found.unwrap_or((0..0, (None, 1), String::new()));
-        let name = [&words[..range.start], &words[range.end..]].concat().join(" ");
-        Self { name, unit, currency, multiple, is_converted }
-    }
-}
-
-fn unit_of(text: &str) -> Option<(Option<WrittenCurrency>, u32)> {
-    let currency = |text: &str| WrittenCurrency::parse(text).filter(|_| !WORDS.contains(&text));
-    let with_multiple = |&(word, multiple, can_stand_alone): &(&str, u32, bool)| {
-        let rest = [text.strip_prefix(word), text.strip_suffix(word)].into_iter().flatten();
-        let currency = rest.filter_map(currency).next();
-        (currency.is_some() || (can_stand_alone && text == word)).then_some((currency, multiple))
-    };
-    currency(text).map(|currency| (Some(currency), 1)).or_else(|| MULTIPLES.iter().find_map(with_multiple))
 }
 
 #[cfg(test)]

@@ -8,10 +8,13 @@ mod flags;
 mod footer;
 mod forget;
 mod headings;
+mod number_format;
 mod parse;
 mod query;
 mod sheet;
+mod total_label;
 mod totals;
+mod unit;
 mod workbook;
 
 pub use customer::{Customer, Entitlement, Roster};

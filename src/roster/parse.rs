@@ -16,6 +16,7 @@ use crate::config::{RosterColumn as Column, RosterSettings};
 use crate::domain::{self, AccountId, DateOrder, DecimalMark, Owner, Region, is_plain, is_rounded};
 use crate::support::error::{Context, Error, Result};
 use crate::support::{format, spelling};
+use std::borrow::Cow;
 
 /// What a spreadsheet shows for a formula that failed. `#N/A` is an empty cell.
 const FORMULA_ERRORS: [&str; 10] =
@@ -118,8 +119,8 @@ pub(super) fn accounts_in(row: Row<'_>, columns: &Columns) -> Vec<AccountId> {
 fn respelled_ids(sheet: &Sheet, columns: &Columns) -> BTreeMap<String, String> {
     let ids = || sheet.rows().map(|row| columns.cell(row, Column::Customer).text.trim());
     let mut spellings = BTreeMap::<String, BTreeSet<&str>>::new();
-    for id in ids().filter(|id| spelling::plain(id) != *id) {
-        spellings.entry(spelling::plain(id).into_owned()).or_default().insert(id);
+    for id in ids().filter(|id| plain_id(id) != *id) {
+        spellings.entry(plain_id(id).into_owned()).or_default().insert(id);
     }
     for id in ids() {
         if let Some(written) = spellings.get_mut(id) {
@@ -135,6 +136,14 @@ fn respelled_ids(sheet: &Sheet, columns: &Columns) -> BTreeMap<String, String> {
         respelled.extend(others.filter(|id| id != used).map(|id| (id, used.to_owned())));
     }
     respelled
+}
+
+/// pandas writes 17 as `17.0` in a column that has an empty cell.
+fn plain_id(id: &str) -> Cow<'_, str> {
+    match id.strip_suffix(".0") {
+        Some(number) if number.parse::<u64>().is_ok() => number.into(),
+        _ => spelling::plain(id),
+    }
 }
 
 /// A CRM's export may have a column ARR that nobody meant for us, so a fault in that one stops no roster.
@@ -205,7 +214,14 @@ impl<'a> RosterRow<'a> {
     fn id(self) -> Result<&'a str> {
         self.value(Column::Customer, "an id, as a spreadsheet has rounded it", |id| (!is_rounded(id)).then_some(()))?
             .ok_or_else(|| empty(Column::Customer))?;
-        Ok(self.columns.cell(self.row, Column::Customer).text.trim())
+        let cell = self.columns.cell(self.row, Column::Customer);
+        if cell.is_placeholder() {
+            return Err(Error::new(format!(
+                "CUSTOMER_ID is {:?}, which would make one customer of all such rows",
+                cell.text.trim()
+            )));
+        }
+        Ok(cell.text.trim())
     }
 
     fn flag(self, column: Column) -> Result<Option<bool>> {
@@ -217,6 +233,7 @@ impl<'a> RosterRow<'a> {
 
     fn is_active(self) -> Result<bool> {
         match self.columns.index_of(Column::Active) {
+            Some(index) if self.columns.uses_status => Ok(flags::status(self.row.cell(index).text) != Some(false)),
             Some(_) => self.flag(Column::Active)?.ok_or_else(|| empty(Column::Active)),
             None => Ok(true),
         }
@@ -273,6 +290,9 @@ impl<'a> RosterRow<'a> {
 
     /// Each account of the row, with its `ORGANIZATION.ACCOUNT`. None for a customer who has no account yet.
     fn accounts(self) -> Result<Vec<(AccountId, Option<String>)>> {
+        if self.columns.cell(self.row, Column::Account).is_placeholder() {
+            return Ok(Vec::new());
+        }
         let locators = self.values(
             Column::Account,
             "an account locator such as XY12345, or several with ; between them",

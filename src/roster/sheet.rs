@@ -17,10 +17,15 @@ pub(super) const MOST_BYTES: usize = 128 << 20;
 /// What Salesforce and HubSpot write in an empty cell.
 const CRM_BLANKS: [&str; 5] = ["-", "–", "—", "--", "(No value)"];
 
+/// What people write for a value that they do not have.
+const PLACEHOLDERS: [&str; 8] = ["n/a", "n.a.", "k.a.", "tbd", "tbc", "tba", "unknown", "?"];
+
 /// The cells share one string, as a string for each would take several times the memory.
 #[derive(Clone, Debug, Default)]
 pub struct Sheet {
     pub(super) headings: Vec<String>,
+    /// The cells above the header.
+    pub(super) titles: Vec<String>,
     pub(super) origin: Origin,
     text: String,
     cells: Vec<CellSpan>,
@@ -75,6 +80,10 @@ impl<'a> Cell<'a> {
     pub(super) fn filled(self, is_id: bool) -> Option<&'a str> {
         let text = spelling::trimmed(self.text);
         (!text.is_empty() && !format::is_null(text.as_bytes(), is_id) && !CRM_BLANKS.contains(&text)).then_some(text)
+    }
+
+    pub(super) fn is_placeholder(self) -> bool {
+        PLACEHOLDERS.iter().any(|word| spelling::trimmed(self.text).eq_ignore_ascii_case(word))
     }
 
     pub(super) fn number(self) -> Option<WrittenNumber> {

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 use std::io::{self, Cursor, Read};
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Style, Xlsx};
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use chrono::NaiveTime;
 use itertools::Itertools;
 
 use super::headings::{Columns, Header, Likeness, TITLE_ROWS, no_header};
+use super::number_format::NumberFormat;
 use super::sheet::{Cell, CellKind, MOST_BYTES, MOST_COLUMNS, Origin, Sheet, too_large};
 use crate::config::{RosterColumn, RosterSettings};
-use crate::domain::WrittenCurrency;
 use crate::support::error::{Context, Error, Result};
 use crate::support::format;
 
@@ -102,9 +102,11 @@ fn read_sheet(workbook: &mut Workbook<'_>, name: &str, header_row: u32, settings
     let mut sheet = Sheet::new(Vec::new(), Origin::Workbook);
     let mut previous = header_row;
     each_row(workbook, name, &uncomputed, |number, cells| {
-        if number == header_row {
+        if number < header_row {
+            sheet.titles.extend(cells.iter().map(|(text, _)| text.clone()).filter(|text| !text.is_empty()));
+        } else if number == header_row {
             sheet.headings = cells.iter().map(|(text, _)| text.clone()).collect();
-        } else if number > header_row {
+        } else {
             if number > previous + 1 {
                 sheet.note_gap();
             }
@@ -191,8 +193,8 @@ fn each_row(
 
 fn content(value: &DataRef<'_>, format: NumberFormat) -> OwnedCell {
     let text = match value {
-        DataRef::Int(number) => return (format.text_of(*number as f64), CellKind::Number(format.currency)),
-        DataRef::Float(number) => return (format.text_of(*number), CellKind::Number(format.currency)),
+        DataRef::Int(number) => return format.cell(*number as f64),
+        DataRef::Float(number) => return format.cell(*number),
         DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.clone(),
         DataRef::SharedString(text) => (*text).to_owned(),
         DataRef::Bool(flag) => flag.to_string(),
@@ -205,66 +207,4 @@ fn content(value: &DataRef<'_>, format: NumberFormat) -> OwnedCell {
         DataRef::Empty => String::new(),
     };
     (text, CellKind::Text)
-}
-
-/// What a cell's format adds to the meaning of its number.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-struct NumberFormat {
-    currency: Option<WrittenCurrency>,
-    /// For a format such as `00000`, which shows an id with its leading zeros.
-    digits: usize,
-}
-
-impl NumberFormat {
-    fn of(style: &Style) -> Self {
-        style.number_format.as_ref().map(|format| Self::parse(&format.format_code)).unwrap_or_default()
-    }
-
-    /// From a code such as `#,##0.00\ [$€-407]` or `_("$"* #,##0_);_("$"* \(#,##0\)`.
-    fn parse(code: &str) -> Self {
-        let positive = code.split(';').next().unwrap_or_default();
-        let currency = match positive.split_once("[$").and_then(|(_, rest)| rest.split([']', '-']).next()) {
-            Some(sign) if !sign.is_empty() => WrittenCurrency::parse(sign),
-            _ => {
-                // `_` and `*` pad with the next character, and do not show it.
-                let shown =
-                    positive.split(['_', '*']).enumerate().flat_map(|(index, piece)| piece.chars().skip(index.min(1)));
-                let shown = shown.collect::<String>();
-                let after_brackets = shown.rsplit(']').next().unwrap_or_default();
-                WrittenCurrency::parse(&after_brackets.replace(['#', '0', '?', ',', '"', '\\'], ""))
-            }
-        };
-        Self { currency, digits: if code.bytes().all(|byte| byte == b'0') { code.len() } else { 0 } }
-    }
-
-    fn text_of(self, number: f64) -> String {
-        // Excel keeps 15 digits. In this form, an id that has lost some is known for rounded.
-        if number >= 2f64.powi(53) || (number >= 1e15 && number % 10.0 == 0.0) {
-            format!("{number:.14E}")
-        } else {
-            format!("{number:0digits$}", digits = self.digits.min(30))
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_number_format_shows_its_currency() {
-        for (code, currency) in [
-            (r"#,##0.00\ [$€-407]", "EUR"),
-            ("[$JPY] #,##0", "JPY"),
-            (r##""¥"#,##0;[Red]"¥"\-#,##0"##, "¥"),
-            (r#"_("$"* #,##0.00_);_("$"* \(#,##0.00\)"#, "$"),
-            (r#"_-* #,##0\ "€"_-;\-* #,##0\ "€"_-"#, "EUR"),
-            ("[$-809]£#,##0", "GBP"),
-            (r"_-* #,##0.00\ _€_-;\-* #,##0.00\ _€_-", ""),
-            ("General", ""),
-        ] {
-            let read = NumberFormat::parse(code).currency.map(|currency| currency.to_string());
-            assert_eq!(read.unwrap_or_default(), currency, "{code}");
-        }
-    }
 }

@@ -367,3 +367,40 @@ fn a_roster_past_a_limit_is_refused() {
     std::fs::File::create(rosters.0.path("roster")).unwrap().set_len(129 << 20).unwrap();
     rosters.0.run(&["report"]).exits(1).says("larger than 128 MB");
 }
+
+#[test]
+fn a_status_a_placeholder_and_a_float_id_give_the_clean_rosters_result() {
+    let roster = format!(
+        "{HEADER},STATUS,ARR\n17,AA1,AWS_US_EAST_1,Cancelled,900\n17.0,AA2,AWS_US_EAST_1,Cancelled,900\nc2,TBD,,Trial,TBD\nc3,,,Active,N/A\nc4,,,,50\n"
+    );
+    assert_eq!(
+        with_roster(&roster).columns("consumers", &["consumer", "status", "annual_value"]),
+        ["17 offboarded 900.0", "c2 never_activated null", "c3 never_activated null", "c4 never_activated 50.0"]
+    );
+}
+
+#[test]
+fn a_title_or_a_column_of_another_name_gives_the_unit() {
+    for (roster, revenue) in [
+        (format!("All amounts in EUR thousands\n\n{HEADER},ARR\nc1,AA1,AWS_US_EAST_1,120\n"), "10000.00 EUR"),
+        (format!("Top 50k accounts (in €)\n{HEADER},ARR\nc1,AA1,AWS_US_EAST_1,120\n"), "10.00 EUR"),
+        (format!("{HEADER},ARR,Billing Currency\nc1,AA1,AWS_US_EAST_1,120,JPY\n"), "10.00 JPY"),
+        (format!("{HEADER},ARR,Currency (ISO)\nc1,AA1,AWS_US_EAST_1,120,JPY\n"), "10.00 JPY"),
+        (format!("{HEADER},ARR,Credit,Credit Currency\nc1,AA1,AWS_US_EAST_1,120,5,JPY\n"), "null"),
+    ] {
+        let margins = with_roster(&roster).columns("margin", &["consumer", "other_revenue"]);
+        assert!(margins.contains(&format!("c1 {revenue}")), "{roster}{margins:?}");
+    }
+}
+
+#[test]
+fn the_total_of_one_customer_or_above_all_is_no_customer() {
+    let rows = |first: &str, second: &str| {
+        format!("{HEADER},ARR\nc1,AA1,AWS_US_EAST_1,100\n{first}c2,AA2,AWS_US_EAST_1,200\n{second}")
+    };
+    assert_eq!(consumers(&rows("EMEA Subtotal,,,100\n", "APAC Subtotal,,,200\n")), ["c1 1", "c2 1"]);
+    assert_eq!(consumers(&rows("", "Total ARR,,,350\n")), ["c1 1", "c2 1"]);
+    for roster in [rows("Total EMEA,,,100\n", ""), rows("", "").replacen("c1", "All customers,,,300\nc1", 1)] {
+        with_roster(&roster).run(&["report"]).exits(1).says("could be a total");
+    }
+}

@@ -19,7 +19,7 @@ pub(super) const SPEC: ViewSpec = ViewSpec {
         required("LISTING_GLOBAL_NAME"),
         optional("LISTING_DISPLAY_NAME"),
         optional("CHARGE_TYPE"),
-        optional("CURRENCY"),
+        optional("CURRENCY").or(&["CURRENCY_CODE"]),
         optional("UNITS"),
         required("GROSS_CHARGE"),
         detail("REPORT_DATE"),

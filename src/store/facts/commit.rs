@@ -229,7 +229,7 @@ impl Commit {
             for &run in days.iter().copied().collect::<Coverage>().runs() {
                 let PutOutcome { kept, set_aside } =
                     self.put(view, run, Origin::Store, |days| Facts::stored(theirs, view, days))?;
-                days.retain(|day| !kept.contains(*day) && !(set_aside && run.contains(*day)));
+                days.retain(|day| !(kept.contains(*day) || set_aside && run.contains(*day)));
             }
             let days: Coverage = days.into_iter().collect();
             if days.first().is_some() {
