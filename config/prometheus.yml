@@ -1,4 +1,4 @@
-# Prometheus, for a daemon on the same host. See docs/monitoring.md.
+# Prometheus, for a daemon on the same host. See docs/metrics.md.
 
 global:
   evaluation_interval: 1m
