@@ -47,8 +47,9 @@ pub(super) fn covered(
     let next = row_days.range(shifted(options.today, 1)..).next();
     let goes_on = next.is_some_and(|&next| next <= real_today && between(newest, next).len() <= STRAY_DISTANCE);
     let span = Window::new(first, last_day(view, newest, goes_on, options)?.min(real_today.max(newest)));
-    let skipped =
-        if options.assume_quiet || view.is_log() { Vec::new() } else { between_files(view, main, file_spans) };
+    // A month without an event is normal. One without a file of charges would pass for a month without revenue.
+    let may_be_quiet = options.assume_quiet || (view.is_log() && view != View::Revenue);
+    let skipped = if may_be_quiet { Vec::new() } else { between_files(view, main, file_spans) };
     let spared =
         main.array_windows().map(|&[one, next]| between(one, next)).filter(|gap| would_erase(*gap)).collect_vec();
     Ok(Covered {

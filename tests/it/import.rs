@@ -314,7 +314,7 @@ fn an_export_of_one_group_or_one_type_of_charge_erases_no_other() {
 fn a_month_that_no_file_has_is_not_taken_for_silence() {
     let files = [access_csv(&daily("2026-01-01", "2026-01-31", "A")), access_csv(&daily("2026-03-01", AS_OF, "A"))];
     let sandbox = Sandbox::new("");
-    sandbox.import(&[&files[0], &files[1]]).ok().says("no file covers 2026-02-01 to 2026-02-28");
+    sandbox.import_with(&[&files[0], &files[1]], &[]).ok().says("no file covers 2026-02-01 to 2026-02-28");
     // 14 to 28 February.
     assert_eq!(sandbox.columns("consumers", &["unread_days_28d"]), ["15"]);
     sandbox.import_with(&[&files[0], &files[1]], &["--assume-quiet"]).ok();
@@ -331,4 +331,13 @@ fn a_charge_is_never_taken_for_dollars_beside_another_currency() {
         .says("CURRENCY is empty");
     sandbox.import(&[&charges_csv(&[charge("2026-03-09", "JPY")]).replace("CURRENCY", "CURRENCY_CODE")]).ok();
     assert_eq!(sandbox.columns("margin", &["other_revenue"]), ["100.00 JPY"]);
+}
+
+#[test]
+fn months_between_two_files_of_charges_are_not_taken_for_months_without_revenue() {
+    let file = |day| charges_csv(&[[day, "AWS_US_EAST_1", "A", "L1", "FIXED", "100", "USD"]]);
+    let gap = "no file covers 2026-01-06 to 2026-03-04";
+    Sandbox::new("").import_with(&[&file("2026-01-05"), &file("2026-03-05")], &[]).ok().says(gap);
+    let monthly = Sandbox::new("").on("2026-02-05").import_with(&[&file("2026-01-05"), &file("2026-02-05")], &[]).ok();
+    assert!(!monthly.stderr.contains("no file covers"), "{}", monthly.stderr);
 }
