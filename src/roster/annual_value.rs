@@ -109,7 +109,7 @@ impl<'a> ValueReader<'a> {
                     .hint("set `roster.decimal_mark` to \"point\" or \"comma\"")
             })?,
         };
-        let value = value * f64::from(self.columns.value_heading.multiple);
+        let value = value * f64::from(cell.multiple(self.columns.value_heading.multiple));
         if value < 0.0 {
             return Err(self.wrong(row, "which is negative"));
         } else if value >= LARGEST {

@@ -19,4 +19,4 @@ mod workbook;
 
 pub use customer::{Customer, Entitlement, Roster};
 pub use sheet::Sheet;
-pub(crate) use sheet::{Cell, CellKind};
+pub(crate) use sheet::{Cell, CellKind, Scale};

@@ -2,7 +2,7 @@
 
 use calamine::Style;
 
-use super::sheet::CellKind;
+use super::sheet::{CellKind, Scale};
 use crate::domain::WrittenCurrency;
 
 /// The locales, by Windows' number or by their country, that say which currency a shared sign stands for.
@@ -29,7 +29,9 @@ pub(super) struct NumberFormat {
     /// For a format such as `00000`, which shows an id with its leading zeros.
     digits: usize,
     /// The power of 1,000 that the format shows after the number, as `0"k"` does.
-    scale: i32,
+    suffix: Option<u8>,
+    /// The power of 1,000 by which it divides what it shows, as `#,##0,` does.
+    commas: u8,
     is_percentage: bool,
 }
 
@@ -61,7 +63,8 @@ impl NumberFormat {
             currency: bracketed_currency(positive)
                 .or_else(|| WrittenCurrency::parse(&literal.replace(['#', '0', '?', ','], ""))),
             digits: if code.bytes().all(|byte| byte == b'0') { code.len() } else { 0 },
-            scale: multiple.map_or(0, |(_, scale)| (scale - (after_digits.len() - suffix.len()) as i32).max(0)),
+            suffix: multiple.map(|(_, power)| power),
+            commas: u8::try_from(after_digits.len() - suffix.len()).unwrap_or(u8::MAX),
             is_percentage: suffix.trim() == "%",
         }
     }
@@ -71,7 +74,12 @@ impl NumberFormat {
         if self.is_percentage {
             return (format!("{:.0}%", number * 100.0), CellKind::Text);
         }
-        (self.text_of(number * 1000f64.powi(self.scale)), CellKind::Number(self.currency))
+        let (power, scale) = match (self.suffix, self.commas) {
+            (Some(suffix), commas) => (suffix.saturating_sub(commas), Scale::Own),
+            (None, 0) => (0, Scale::AsShown),
+            (None, commas) => (0, Scale::Shortened(commas)),
+        };
+        (self.text_of(number * 1000f64.powi(power.into())), CellKind::Number(self.currency, scale))
     }
 
     fn text_of(self, number: f64) -> String {
@@ -98,6 +106,7 @@ fn bracketed_currency(code: &str) -> Option<WrittenCurrency> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::roster::sheet::Cell;
 
     #[test]
     fn a_suffix_that_the_number_lacks_multiplies_it() {
@@ -107,6 +116,23 @@ mod tests {
         assert_eq!(read(r#"0.0\ "Mio. €""#, 1.5), "1500000");
         assert_eq!(read(r##"#,##0 "kr""##, 120.0), "120");
         assert_eq!(read("0%", 0.4), "40%");
+    }
+
+    #[test]
+    fn a_unit_in_both_the_heading_and_the_format_counts_once() {
+        for (code, number, heading, value) in [
+            ("#,##0", 120.0, 1000, 120_000.0),
+            (r##"0"k""##, 120.0, 1000, 120_000.0),
+            (r##"#,##0,"k""##, 120_000.0, 1000, 120_000.0),
+            ("#,##0,", 120_000.0, 1000, 120_000.0),
+            ("#,##0,", 120_000.0, 1, 120_000.0),
+            ("0.0,,", 1_200_000.0, 1_000_000, 1_200_000.0),
+            ("0.0,", 1200.0, 1_000_000, 1_200_000.0),
+        ] {
+            let (text, kind) = NumberFormat::parse(code).cell(number);
+            let multiple = Cell { text: &text, kind }.multiple(heading);
+            assert_eq!(text.parse::<f64>().unwrap() * f64::from(multiple), value, "{code} under {heading}");
+        }
     }
 
     #[test]

@@ -165,7 +165,7 @@ fn annual_values<'a>(
 }
 
 fn date_order(sheet: &Sheet, columns: &Columns) -> Result<DateOrder> {
-    let mut evidence = domain::Evidence::default();
+    let mut evidence = domain::DateOrderEvidence::default();
     let cells = sheet.rows().flat_map(|row| [Column::Start, Column::Renewal].map(|column| columns.text(row, column)));
     cells.flatten().unique().for_each(|cell| evidence.note(cell));
     evidence.order().map_err(|error| {

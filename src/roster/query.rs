@@ -6,7 +6,7 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::customer::Roster;
 use super::headings::Columns;
-use super::sheet::{Cell, CellKind, Origin, Row, Sheet};
+use super::sheet::{Cell, CellKind, Origin, Row, Scale, Sheet};
 use crate::config::{RosterColumns, RosterSettings};
 use crate::support::error::Result;
 
@@ -71,7 +71,7 @@ impl<'de> Deserialize<'de> for Sheet {
             let cells = texts.iter().enumerate().map(|(index, text)| {
                 let may_be_number = numbers.as_ref().is_none_or(|indexes| indexes.contains(&index));
                 let is_number = may_be_number && text.parse::<f64>().is_ok_and(f64::is_finite);
-                Cell { text, kind: if is_number { CellKind::Number(None) } else { CellKind::Text } }
+                Cell { text, kind: if is_number { CellKind::Number(None, Scale::AsShown) } else { CellKind::Text } }
             });
             sheet.push(number, cells).map_err(de::Error::custom)?;
         }

@@ -59,10 +59,21 @@ struct RowSpan {
 pub(crate) enum CellKind {
     #[default]
     Text,
-    /// A number that a workbook or Snowflake holds as one, with the currency that its format shows.
-    Number(Option<WrittenCurrency>),
+    /// A number that a workbook or Snowflake holds as one, with the currency and the scale that its format shows.
+    Number(Option<WrittenCurrency>, Scale),
     /// A formula whose result the workbook does not hold.
     Uncomputed,
+}
+
+/// How a number's format bears on a unit such as `$k` in its heading.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Scale {
+    #[default]
+    AsShown,
+    /// It is shown divided by this power of 1,000, and the heading speaks of what is shown.
+    Shortened(u8),
+    /// The format has a unit of its own, which is applied already.
+    Own,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -74,6 +85,15 @@ pub(crate) struct Cell<'a> {
 impl<'a> Cell<'a> {
     pub fn of_text(text: &'a str) -> Self {
         Self { text, kind: CellKind::Text }
+    }
+
+    /// What its number is still to be multiplied by, under a heading with that multiple.
+    pub(super) fn multiple(self, of_heading: u32) -> u32 {
+        match self.kind {
+            CellKind::Number(_, Scale::Own) => 1,
+            CellKind::Number(_, Scale::Shortened(power)) => (of_heading / 1000u32.saturating_pow(power.into())).max(1),
+            CellKind::Number(_, Scale::AsShown) | CellKind::Text | CellKind::Uncomputed => of_heading,
+        }
     }
 
     /// Its trimmed text, unless it is empty or holds a word for NULL. `NA` is one, except as an id.
@@ -89,7 +109,7 @@ impl<'a> Cell<'a> {
     pub(super) fn number(self) -> Option<WrittenNumber> {
         match self.kind {
             CellKind::Text => WrittenNumber::parse(self.filled(false)?),
-            CellKind::Number(currency) => Some(WrittenNumber::typed(self.text)?.in_currency(currency)),
+            CellKind::Number(currency, _) => Some(WrittenNumber::typed(self.text)?.in_currency(currency)),
             CellKind::Uncomputed => None,
         }
     }

@@ -9,7 +9,7 @@ use super::statements;
 use crate::config::RosterSettings;
 use crate::domain::{AccountId, ListingSet, Provider, Region, View, Window, date_of};
 use crate::facts::{AccessFacts, Facts, Labels, ListingFacts, QuerySubject, RegionFactRow, RegionFacts, column_sets};
-use crate::roster::{Cell, CellKind, Roster, Sheet};
+use crate::roster::{Cell, CellKind, Roster, Scale, Sheet};
 use crate::snowflake::{Row, Session};
 use crate::source::views;
 use crate::source::views::{Cells, Grain};
@@ -66,7 +66,7 @@ pub(crate) fn queried_roster(session: &mut Session, query: &str, settings: &Rost
             let texts: Vec<_> = row.typed_texts().collect();
             let cells = texts.iter().map(|(text, is_number)| Cell {
                 text,
-                kind: if *is_number { CellKind::Number(None) } else { CellKind::Text },
+                kind: if *is_number { CellKind::Number(None, Scale::AsShown) } else { CellKind::Text },
             });
             sheet.push(*rows, cells)
         });
