@@ -72,3 +72,11 @@ fn the_metrics_page_lists_every_metric() {
     }
     assert_current("docs/metrics.md", &page);
 }
+
+#[test]
+fn every_kind_of_signal_is_in_the_manual_and_has_a_label_on_the_dashboard() {
+    for kind in crate::domain::SignalKind::ALL.iter().map(|kind| kind.name()) {
+        assert!(include_str!("../docs/signals.md").contains(&format!("| `{kind}`")), "{kind}");
+        assert!(include_str!("../dashboards/adoption.json").contains(&format!("\"{kind}\"")), "{kind}");
+    }
+}

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashMap};
 use chrono::NaiveDate;
 use serde::Serialize;
 
+use super::changes::{self, Changes};
 use super::decide::{Plan, decide_after};
 use super::decision::{Decided, Decision};
 use super::incidents::IncidentUpdate;
-use super::roster_changes::{self, Changes};
 use crate::analysis::{AlertInput, Inputs, Replay, TradeOffRow};
 use crate::domain::{NoteOutcome, SignalKind, Window, count_outcomes};
 use crate::store::AlertState;
@@ -102,7 +102,7 @@ pub fn run(replay: &Replay<'_>, inputs: &Inputs, days: Window) -> Backtest {
     let (mut state, progress) = (AlertState::default(), Progress::quiet_steps("replaying", days.len()));
     replay.each_day(days, |alert_input| {
         let find_changes = |state: &mut AlertState| match state.settings {
-            None => roster_changes::adopt(state, inputs, alert_input.today),
+            None => changes::adopt(state, inputs, alert_input.today),
             Some(_) => Changes::default(),
         };
         findings.add_day(&decide_after(find_changes, &mut state, alert_input, inputs, &|_| true), alert_input, replay);

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use chrono::NaiveDate;
 
-use super::roster_changes::Changes;
+use super::changes::Changes;
 use crate::analysis::{AlertInput, ConsumerState};
-use crate::domain::{LAG_DAYS, Status, shifted};
+use crate::domain::{LAG_DAYS, SignalKind, shifted};
 use crate::store::{AlertState, Episode};
 
-/// Every rule opens its signal within so many days of the day on which it began.
+/// Each kind that is judged by this opens within so many days of the day on which it began.
 const SLOWEST_SIGNAL_DAYS: i64 = 60;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -51,13 +51,15 @@ fn is_old_news(state: &AlertState, consumer: &ConsumerState, last_run: NaiveDate
     let episodes = || state.episodes_of(&consumer.consumer).iter().filter(|episode| episode.recovered_on.is_none());
     consumer.signals.iter().any(|signal| {
         let began_before = |days: i64| signal.since < Some(shifted(last_run, -days));
-        match signal.kind.is_status() {
-            true => {
-                consumer.status == Status::Dormant
-                    && began_before(2 * LAG_DAYS)
-                    && !episodes().any(Episode::is_of_status)
-            }
-            false => began_before(SLOWEST_SIGNAL_DAYS) && episodes().all(Episode::is_of_status),
+        match signal.kind {
+            SignalKind::Dormant => began_before(2 * LAG_DAYS) && !episodes().any(Episode::is_of_status),
+            SignalKind::Uninstalled | SignalKind::Declining | SignalKind::NeverActivated => false,
+            SignalKind::Cancelled
+            | SignalKind::VolumeDrop
+            | SignalKind::TrialEnding
+            | SignalKind::ProductDropped
+            | SignalKind::Moved
+            | SignalKind::Expanding => began_before(SLOWEST_SIGNAL_DAYS) && episodes().all(Episode::is_of_status),
         }
     })
 }

@@ -7,13 +7,15 @@ use itertools::Itertools;
 
 use crate::analysis::Inputs;
 use crate::config::Patience;
+use crate::domain::SignalKind;
 use crate::roster::Customer;
 use crate::store::{AlertState, JudgedCustomer, JudgedSettings};
 
 /// A customer who returns to the roster after longer than this is a new one.
 const ABSENCE_DAYS: i64 = 14;
 /// Raised whenever a release changes who is in trouble, so that owners get one summary in place of many alerts.
-const RULES: u32 = 1;
+const RULES_VERSION: u32 = 1;
+const _: () = assert!(SignalKind::ALL.len() == 10, "a new kind of signal needs a higher RULES_VERSION");
 
 #[derive(Default)]
 pub(super) struct Changes {
@@ -80,7 +82,7 @@ fn settings(inputs: &Inputs) -> JudgedSettings {
     let mut config =
         serde_json::json!((dormancy.fixed_days, adjustments, statuses, alerts.include_internal)).to_string();
     config.extend(inputs.config.signals.off.iter().map(|kind| format!(" -{}", kind.name())));
-    JudgedSettings { rules: RULES, config, has_roster: inputs.roster.is_some() }
+    JudgedSettings { rules: RULES_VERSION, config, has_roster: inputs.roster.is_some() }
 }
 
 fn customers(inputs: &Inputs) -> BTreeMap<String, JudgedCustomer> {

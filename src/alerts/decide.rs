@@ -6,11 +6,11 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::baseline::Baseline;
+use super::changes::{self, Changes};
 use super::decision::{Decided, SuppressionReason};
 use super::episode;
 use super::gates::Circumstances;
 use super::incidents::{self, IncidentUpdate};
-use super::roster_changes::{self, Changes};
 use crate::analysis::{AlertInput, ConsumerState, Inputs};
 use crate::domain::{Note, Status, due_follow_ups};
 use crate::store::{AlertState, ToldKind, ToldLog};
@@ -48,7 +48,7 @@ pub fn decide(
     inputs: &Inputs,
     has_recipient: &dyn Fn(&str) -> bool,
 ) -> Plan {
-    decide_after(|state| roster_changes::adopt(state, inputs, input.today), state, input, inputs, has_recipient)
+    decide_after(|state| changes::adopt(state, inputs, input.today), state, input, inputs, has_recipient)
 }
 
 /// `find_changes` is asked only if consumers are judged. A backtest finds none, as comparing a large roster takes long.

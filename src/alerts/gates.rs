@@ -100,7 +100,17 @@ impl Candidate<'_> {
             Evidence::NeverActivated if self.signal.since.is_none() && !is_baseline && today < grace_ends => {
                 Err(SuppressionReason::Grace(grace_ends))
             }
-            _ => Ok(Decision::Alert),
+            Evidence::Cancelled(_)
+            | Evidence::Uninstalled
+            | Evidence::Dormant(_)
+            | Evidence::VolumeDrop(_)
+            | Evidence::TrialEnding(_)
+            | Evidence::ProductDropped(_)
+            | Evidence::Declining(_)
+            | Evidence::NeverActivated
+            | Evidence::Moved(_)
+            | Evidence::VolumeRise(_)
+            | Evidence::ProductTakenUp(_) => Ok(Decision::Alert),
         }
     }
 

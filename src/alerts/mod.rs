@@ -6,6 +6,7 @@
 
 pub mod backtest;
 mod baseline;
+mod changes;
 pub mod cost;
 mod decide;
 mod decision;
@@ -13,7 +14,6 @@ pub mod delivery;
 mod episode;
 mod gates;
 mod incidents;
-mod roster_changes;
 
 pub use baseline::Baseline;
 pub use decide::{Plan, decide, follow_ups, holds, why_no_signal_counts};

@@ -60,13 +60,14 @@ pub use revenue::margin::{Basis, Breakdown, Margin};
 pub use revenue::summary::{MarginSum, MarginSummary};
 pub(crate) use review::summary::{CostSplit, PeriodCost, Review};
 pub(crate) use review::usage::{PeriodConsumer, PeriodObject, PeriodUsage, PeriodUse};
+pub use signals::alert_input::{AlertInput, ConsumerState};
 pub use signals::evidence::{
     Cancellation, DroppedProduct, Evidence, Move, MovedAccount, NewProduct, RecoveryEvidence, Trial, TrialLength,
     VolumeChange,
 };
-pub use signals::input::{AlertInput, ConsumerState, Replay};
 pub use signals::outages::Outage;
 pub use signals::ranking::{NearRenewal, RENEWAL_DAYS, ValueAtRisk};
+pub use signals::replay::Replay;
 pub use signals::seasons::Cycle;
 pub use signals::signal::Signal;
 #[cfg(test)]

@@ -11,7 +11,7 @@ use super::cost::summary::Costs;
 use super::delivery::summary::DeliveryChecks;
 use super::notices::Notice;
 use super::parts::Analysis;
-use super::signals::input::AlertInput;
+use super::signals::alert_input::AlertInput;
 use super::usage::cohorts::Retention;
 use super::usage::comparison::Activity;
 use super::usage::funnel::Funnel;

@@ -17,8 +17,8 @@ use crate::notify::Routes;
 use crate::present::notes;
 use crate::support::error::{Error, Result};
 use crate::support::format::{self, counted};
-use crate::support::signals::Signals;
 use crate::support::stdout::stdout;
+use crate::support::unix_signals::UnixSignals;
 
 pub fn notify(app: &App, args: &args::NotifyArgs) -> Result<()> {
     if args.dry_run {
@@ -28,7 +28,7 @@ pub fn notify(app: &App, args: &args::NotifyArgs) -> Result<()> {
         return Err(Error::usage("the config gives no way to send alerts")
             .hint("add [email] or [[alerts.webhooks]]; `notify --dry-run` works without"));
     }
-    let stop = Signals::listen()?.stop;
+    let stop = UnixSignals::listen()?.stop;
     if args.test {
         return test(app, &stop);
     }

@@ -9,7 +9,7 @@ use crate::store::{Merged, Restored, Undo};
 use crate::support::error::{Context, Error, Result};
 use crate::support::format;
 use crate::support::format::counted;
-use crate::support::signals::Signals;
+use crate::support::unix_signals::UnixSignals;
 
 pub fn backup(app: &App, file: &Path, replace: bool) -> Result<()> {
     if file.as_os_str() == "-" {
@@ -26,7 +26,7 @@ pub fn restore(app: &App, file: &Path, replace: bool, older: bool) -> Result<()>
         (_, true) => Undo::DamagedMonths,
         _ => Undo::Nothing,
     };
-    let restored = restore::restore(app, file, undo, &Signals::listen()?.stop);
+    let restored = restore::restore(app, file, undo, &UnixSignals::listen()?.stop);
     let Restored { mended, set_aside, dropped } = restored.context(|| format!("cannot restore {}", file.display()))?;
     match mended {
         Some(count) => tracing::info!("put back {}", counted(count, "damaged file")),
@@ -50,7 +50,7 @@ pub fn restore(app: &App, file: &Path, replace: bool, older: bool) -> Result<()>
 
 pub fn merge(app: &App, path: &Path, provider: Option<&str>) -> Result<()> {
     let MergeOutcome { merged: Merged { taken, clashing_reports, copy }, unmatched, to_forget } =
-        merge::merge(app, path, provider, &Signals::listen()?.stop)
+        merge::merge(app, path, provider, &UnixSignals::listen()?.stop)
             .context(|| format!("cannot merge {}", path.display()))?;
     for (view, days) in &taken {
         tracing::info!("{view}: took {}", format::list(days.runs().iter().map(ToString::to_string), 4));

@@ -8,14 +8,14 @@ use crate::app::forget::Erasure;
 use crate::store::Trace;
 use crate::support::error::{Context, Result};
 use crate::support::format::{self, counted, one_line};
-use crate::support::signals::Signals;
 use crate::support::stdout::stdout;
+use crate::support::unix_signals::UnixSignals;
 
 pub fn run(app: &App, wanted: &str, every_mention: bool, is_confirmed: bool) -> Result<()> {
     let erasure = Erasure::plan(app, wanted, every_mention)?;
     let (removed, mut unreached) = (removed(app, &erasure)?, unreached(app)?);
     if is_confirmed {
-        let uncleaned = erasure.carry_out(app, &Signals::listen()?.stop);
+        let uncleaned = erasure.carry_out(app, &UnixSignals::listen()?.stop);
         for (copy, error) in uncleaned.context(|| "cannot finish forgetting; run it again once the cause is mended")? {
             unreached.push(format!("{}, which stays as it is until you delete it: {error}", copy.display()));
         }

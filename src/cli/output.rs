@@ -19,8 +19,8 @@ use crate::report::{self, Data};
 use crate::source::snowflake::statements;
 use crate::support::error::{Error, Result};
 use crate::support::files;
-use crate::support::signals::Signals;
 use crate::support::stdout::stdout;
+use crate::support::unix_signals::UnixSignals;
 use crate::{export, snowflake, store};
 
 pub fn report(app: &App, args::ReportArgs { out, consumer, send, period, format }: args::ReportArgs) -> Result<()> {
@@ -72,7 +72,7 @@ fn period_report(app: &App, period: CalendarPeriod, is_xlsx: bool, send: bool, o
     review.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     if send {
         app::report::send_review(app, &analysis, &review, Data::Real)?;
-        if notify::drain(app, &Signals::listen()?.stop)? == 0 {
+        if notify::drain(app, &UnixSignals::listen()?.stop)? == 0 {
             tracing::info!("nothing was sent: the same figures go to each recipient once");
         }
         if out.is_none() {
@@ -119,7 +119,7 @@ fn send_report(app: &App, analysis: &Analysis<'_>) -> Result<()> {
         return Err(Error::usage("nobody is set to get the report").hint("set `email.report_to`, or add a webhook"));
     }
     app::report::issue_report(app, analysis, Data::Real, app.today())?;
-    if notify::drain(app, &Signals::listen()?.stop)? == 0 {
+    if notify::drain(app, &UnixSignals::listen()?.stop)? == 0 {
         tracing::info!("nothing was sent: a day's report goes to each recipient once");
     }
     Ok(())
@@ -127,7 +127,7 @@ fn send_report(app: &App, analysis: &Analysis<'_>) -> Result<()> {
 
 pub fn publish(app: &App, only_print: Option<SetupPart>) -> Result<()> {
     let Some(part) = only_print else {
-        app::publish::run(app, &mut app::publish::sign_in(app, &Signals::listen()?.stop)?)?;
+        app::publish::run(app, &mut app::publish::sign_in(app, &UnixSignals::listen()?.stop)?)?;
         return Job::Publish.record_manual_success(app);
     };
     writeln!(

@@ -7,8 +7,8 @@ use crate::app::context::App;
 use crate::config::ProviderName;
 use crate::support::error::{Context, Error, Result};
 use crate::support::format;
-use crate::support::signals::Signals;
 use crate::support::stdout::stdout;
+use crate::support::unix_signals::UnixSignals;
 
 pub fn run(app: &App, command: ProviderCommand) -> Result<()> {
     match command {
@@ -23,7 +23,7 @@ fn is_listed(app: &App, name: &str) -> bool {
 
 fn rename(app: &App, old: &str, new: &str) -> Result<()> {
     ProviderName::try_from(new.to_owned()).map_err(|why| Error::usage(why).within(format!("{new:?} is no name")))?;
-    match app.store.rename_provider(old, new, &Signals::listen()?.stop)? {
+    match app.store.rename_provider(old, new, &UnixSignals::listen()?.stop)? {
         Some(copy) => tracing::info!(
             "{new} now has the days that only {old} had; `sharepulse restore --replace {}` undoes this",
             copy.display()
@@ -47,7 +47,7 @@ fn drop(app: &App, name: &str, is_confirmed: bool) -> Result<()> {
     if !is_confirmed {
         return Ok(writeln!(out, "Nothing was changed. Add --yes to do it.")?);
     }
-    let copy = app.store.drop_provider(name, &Signals::listen()?.stop)?;
+    let copy = app.store.drop_provider(name, &UnixSignals::listen()?.stop)?;
     tracing::info!("{name} is dropped; `sharepulse restore --replace {}` undoes this", copy.display());
     if is_listed(app, name) {
         tracing::warn!("the config still lists {name}, so consumer alerts wait until it is read again or taken out");

@@ -7,7 +7,7 @@ use crate::app::{collect, import};
 use crate::source::files::ImportOptions;
 use crate::support::clock;
 use crate::support::error::Result;
-use crate::support::signals::Signals;
+use crate::support::unix_signals::UnixSignals;
 
 pub fn collect(app: &App, args: &args::CollectArgs) -> Result<()> {
     if app.config.accounts().next().is_none() {
@@ -16,7 +16,7 @@ pub fn collect(app: &App, args: &args::CollectArgs) -> Result<()> {
     collect::check_sign_in(&app.config)?;
     app.store.check_writable()?;
     warn_of_a_future_date(app);
-    let collection = collect::run(app, args.since, args.replace, &Signals::listen()?.stop);
+    let collection = collect::run(app, args.since, args.replace, &UnixSignals::listen()?.stop);
     collection.result?;
     if collection.loss.is_some() {
         return Ok(());

@@ -13,11 +13,11 @@ use crate::report::Data;
 use crate::snowflake::Usage;
 use crate::support::clock;
 use crate::support::error::{Error, Result};
-use crate::support::signals::Signals;
+use crate::support::unix_signals::UnixSignals;
 use crate::web::{Published, ServerState};
 use std::sync::Arc;
 
-pub(super) fn collect(app: &App, signals: &Signals, state: &ServerState) -> Result<(), JobFailure> {
+pub(super) fn collect(app: &App, signals: &UnixSignals, state: &ServerState) -> Result<(), JobFailure> {
     let CollectionResult { usage, result, loss } = collect::run(app, None, false, &signals.stop);
     usage.inspect(|usage| count(usage, state));
     let stage = if usage.is_some() { Stage::Collect } else { Stage::SignIn };
@@ -25,7 +25,7 @@ pub(super) fn collect(app: &App, signals: &Signals, state: &ServerState) -> Resu
     result.and(loss.map_or(Ok(()), Err)).map_err(failed_in(stage))
 }
 
-pub(super) fn publish(app: &App, signals: &Signals, state: &ServerState) -> Result<(), JobFailure> {
+pub(super) fn publish(app: &App, signals: &UnixSignals, state: &ServerState) -> Result<(), JobFailure> {
     let mut session = publish::sign_in(app, &signals.stop).map_err(failed_in(Stage::SignIn))?;
     let result = publish::run(app, &mut session);
     count(&session.usage(), state);
@@ -75,7 +75,7 @@ pub(super) fn report(job: Job, app: &App, data: Data) -> Result<(), JobFailure> 
     .map_err(failed_in(Stage::Report))
 }
 
-pub(super) fn notify(app: &App, signals: &Signals) -> Result<(), JobFailure> {
+pub(super) fn notify(app: &App, signals: &UnixSignals) -> Result<(), JobFailure> {
     notify::run(app, Refusals::Keep, &signals.stop).map(drop).map_err(failed_in(Stage::Notify))
 }
 

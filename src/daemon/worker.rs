@@ -18,7 +18,7 @@ use crate::notify::Routes;
 use crate::report::Data;
 use crate::store::Lock;
 use crate::support::error::{Error, Result};
-use crate::support::signals::Signals;
+use crate::support::unix_signals::UnixSignals;
 use crate::support::{clock, memory};
 use crate::web::{Server, ServerState};
 
@@ -47,7 +47,7 @@ struct MonthSources {
 pub(crate) struct Daemon {
     app: App,
     data: Data,
-    signals: Signals,
+    signals: UnixSignals,
     state: Arc<ServerState>,
     scheduler: Scheduler,
     /// What the last snapshot was made from, and when to try again if it failed.
@@ -65,7 +65,7 @@ impl Daemon {
         Ok(Self {
             app,
             data,
-            signals: Signals::listen()?,
+            signals: UnixSignals::listen()?,
             state,
             scheduler,
             analysed: None,

@@ -45,6 +45,6 @@ pub use status::Status;
 pub use view::{LAG_DAYS, RETAINED_DAYS, View};
 pub(crate) use written_currency::WrittenCurrency;
 pub use written_date::DateOrder;
-pub(crate) use written_date::{Evidence, WrittenDate, ambiguous};
+pub(crate) use written_date::{DateOrderEvidence, WrittenDate, ambiguous};
 pub use written_number::DecimalMark;
 pub(crate) use written_number::{WrittenNumber, ambiguous_mark, is_rounded, may_be_rounded, rounded};

@@ -160,13 +160,13 @@ fn time_of_day(rest: &str) -> Option<(Option<NaiveTime>, Option<FixedOffset>)> {
 
 /// What a whole file's dates say about their order.
 #[derive(Default)]
-pub struct Evidence {
+pub struct DateOrderEvidence {
     day_first: Option<String>,
     month_first: Option<String>,
     either: Option<String>,
 }
 
-impl Evidence {
+impl DateOrderEvidence {
     pub fn note(&mut self, cell: &str) {
         // 26-03-20 could also have its year first, which no other date can rule out.
         let is_bare = cell.get(..8).is_some_and(|start| start.split('-').map(str::len).eq([2, 2, 2]))
@@ -274,7 +274,7 @@ mod tests {
     #[test]
     fn one_telling_date_settles_the_order_of_a_file() {
         let order = |cells: &[&str]| {
-            let mut evidence = Evidence::default();
+            let mut evidence = DateOrderEvidence::default();
             cells.iter().for_each(|cell| evidence.note(cell));
             evidence.order().ok()
         };

@@ -7,7 +7,7 @@ use polars::prelude::*;
 use rusqlite::Connection;
 
 use super::database;
-use super::facts::overlap::{self, Evidence};
+use super::facts::overlap::{self, OverlapTest};
 use super::facts::reader::Reader;
 use super::folder::Store;
 use super::state::tables::TABLES;
@@ -83,11 +83,11 @@ impl Store {
         let (table, mut subjects) = (FactTable::of(view)[0], HashSet::new());
         for part in reader.parts().filter(|part| (part.table, part.month) == (table, month)) {
             let Ok(rows) = part.read(self) else { return Ok(None) };
-            let (rows, column) = match Evidence::of(view) {
-                Evidence::OwnListings | Evidence::AnyListings => {
+            let (rows, column) = match OverlapTest::of(view) {
+                OverlapTest::OwnListings | OverlapTest::AnyListings => {
                     (forgotten.without_rows(table, &rows)?.lazy(), LISTINGS)
                 }
-                Evidence::Amounts | Evidence::None => (rows.lazy().filter(overlap::has_amount(table)), REGION),
+                OverlapTest::Amounts | OverlapTest::None => (rows.lazy().filter(overlap::has_amount(table)), REGION),
             };
             let whose = [ACCOUNT, GROUP].into_iter().find(|name| table.key().contains(name)).map_or(lit(""), col);
             let rows = rows

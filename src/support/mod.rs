@@ -9,7 +9,7 @@ pub(crate) mod interner;
 pub(crate) mod logging;
 pub(crate) mod memory;
 pub(crate) mod progress;
-pub(crate) mod signals;
 pub(crate) mod spelling;
 pub(crate) mod stdout;
 pub(crate) mod text;
+pub(crate) mod unix_signals;

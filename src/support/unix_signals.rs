@@ -9,12 +9,12 @@ use tokio_util::sync::CancellationToken;
 use super::error::Result;
 
 #[derive(Clone, Debug, Default)]
-pub struct Signals {
+pub struct UnixSignals {
     pub stop: CancellationToken,
     reload: Arc<AtomicBool>,
 }
 
-impl Signals {
+impl UnixSignals {
     /// From now on these signals no longer end the process, until a second request to stop.
     pub fn listen() -> Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;

@@ -446,15 +446,16 @@ fn follow_ups_snoozes_and_links_follow_an_account_into_the_roster() {
     world.sandbox.on("2026-03-20");
     let console = Console { daemon: Running::start(&world.sandbox, &["run"]).ready(), world };
 
-    assert_eq!(console.texts("/worklist", ".who bdi"), ["Acme"]);
-    assert_eq!(console.texts("/worklist", ".who .pill"), ["Follow-up due"]);
+    // Bölt's snooze stays, but their first owner has not seen the signal.
+    assert_eq!(console.texts("/worklist", ".who bdi"), ["<i>Bölt</i>", "Acme"]);
+    assert_eq!(console.texts("/worklist", ".who .pill"), ["Gone quiet", "Follow-up due"]);
     assert_eq!(
         console.texts("/consumers/PUBLIC.AWS_US_EAST_1.A", "#follow-up b"),
         ["Pat set a follow-up for 20 Mar 2026."]
     );
     assert_eq!([BOLT, "/consumers/dune"].map(|page| console.texts(page, ".snoozed").len()), [1, 0]);
     assert_eq!(status(console.post(&format!("{BOLT}/unsnooze"), &[])), 303);
-    assert_eq!(console.texts("/worklist", ".who bdi"), ["<i>Bölt</i>", "Acme"]);
+    assert_eq!(console.texts(BOLT, ".snoozed").len(), 0);
 
     console.note(&[("text", "Later"), ("follow_up", "2026-04-01")]);
     assert_eq!(

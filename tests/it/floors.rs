@@ -64,7 +64,9 @@ fn sources() -> BTreeMap<ModulePath, String> {
         let names = path.iter().map(|name| name.to_str().unwrap().to_owned()).filter(|name| name != "mod");
         (names.collect(), fs::read_to_string(&file).unwrap())
     };
-    files.filter(|file| file.extension().is_some_and(|extension| extension == "rs")).map(source).collect()
+    // A `tests.rs` is a part of the module that it tests.
+    let files = files.filter(|file| file.extension().is_some_and(|extension| extension == "rs"));
+    files.filter(|file| !file.ends_with("tests.rs")).map(source).collect()
 }
 
 /// Each module with each module that it names.

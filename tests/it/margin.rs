@@ -165,6 +165,7 @@ fn charges_stand_in_for_a_missing_annual_value_in_the_order_of_calls() {
     );
     // Two products that were each paid for once do not make a monthly charge.
     let once = [
+        ["2026-02-01", EAST, "A", "L1", "FIXED", "900", "USD"],
         ["2026-01-05", EAST, "C", "L1", "FIXED", "12000", "USD"],
         ["2026-02-05", EAST, "C", "L2", "FIXED", "8000", "USD"],
     ];
@@ -174,7 +175,7 @@ fn charges_stand_in_for_a_missing_annual_value_in_the_order_of_calls() {
 
 #[test]
 fn a_twelfth_is_not_split_between_regions_while_one_of_the_customers_providers_is_unread() {
-    let sandbox = Sandbox::new(&format!(
+    let mut sandbox = Sandbox::new(&format!(
         "{PRICING}\n[roster]\nfile = 'roster.csv'\n[[providers]]\nname = 'us'\n[[providers]]\nname = 'eu'"
     ));
     sandbox.write(
@@ -185,10 +186,11 @@ fn a_twelfth_is_not_split_between_regions_while_one_of_the_customers_providers_i
         access_csv(&daily("2026-01-01", AS_OF, "A")),
         refresh_csv(&[[EAST, "2026-02-10", "G", "0", "300", r#"["L1"]"#]]),
     ];
-    sandbox.import_with(&[&east[0], &east[1]], &["--provider", "us"]).ok();
-    let revenue_with_europe_up_to = |last| {
+    sandbox.import_with(&[&east[0], &east[1]], &["--provider", "us", "--assume-quiet"]).ok();
+    let mut revenue_with_europe_up_to = |last| {
         let europe = access_csv(&moved_to(daily("2026-01-01", last, "B"), "L2", "AWS_EU_WEST_1"));
-        sandbox.import_with(&[&europe], &["--provider", "eu"]).ok();
+        sandbox.on(last).import_with(&[&europe], &["--provider", "eu"]).ok();
+        sandbox.on(AS_OF);
         let mut rows = of_month(&sandbox, "region-margin", "2026-02", &["region", "revenue"]);
         rows.sort();
         rows

@@ -133,7 +133,9 @@ fn every_panel_returns_data_and_the_headlines_equal_export() {
                     serde_json::from_str(&get(&format!("{}{}", filled(&target["url"]), filters.format("")))).unwrap();
                 assert!(!rows.is_empty() && !items(&target["columns"]).is_empty(), "{title}");
                 for column in items(&target["columns"]) {
-                    let cell = &rows[0][column["selector"].as_str().unwrap()];
+                    // The first week has none before it to be compared with.
+                    let mut cells = rows.iter().map(|row| &row[column["selector"].as_str().unwrap()]);
+                    let cell = cells.find(|cell| !cell.is_null()).unwrap_or(&Value::Null);
                     assert!(
                         if column["type"] == "number" { cell.is_number() } else { cell.is_string() },
                         "{title}: {column}"

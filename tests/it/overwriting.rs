@@ -82,7 +82,7 @@ fn nobody_lapses_or_leaves_a_cohort_in_a_month_that_was_never_read() {
     );
     let weeks = sandbox.columns("movement", &["week_ending", "active_consumers", "returned", "lapsed"]);
     let expected = [
-        "2026-01-21 1 0 0",
+        "2026-01-21 1 null null",
         "2026-01-28 1 0 0",
         "2026-02-04 1 0 null",
         "2026-02-11 null null null",

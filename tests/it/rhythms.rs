@@ -216,9 +216,9 @@ fn a_region_is_not_idle_until_its_quarterly_reader_has_missed_a_visit() {
     assert_eq!(sandbox.columns("savings", &["kind", "product"]), ["idle_product L2"]);
     let lines = ["L1 PUBLIC.AWS_US_EAST_1.AA1 168.0", "L2 idle 168.0"];
     assert_eq!(sandbox.columns("consumer-cost", &["product", "consumer", "cost"]), lines);
-    // They paused for 87 and 88 days. The 101st day after 2 October is 11 January, which settles on the 14th.
-    assert_eq!(sandbox.on("2027-01-14").columns("regions", &["idle"]), ["false"]);
-    assert_eq!(sandbox.on("2027-01-15").columns("savings", &["kind"]), ["idle_region"]);
+    // They paused for 87 and 88 days. With 14 days of grace, the last is 12 January, which settles on the 15th.
+    assert_eq!(sandbox.on("2027-01-15").columns("regions", &["idle"]), ["false"]);
+    assert_eq!(sandbox.on("2027-01-16").columns("savings", &["kind"]), ["idle_region"]);
 }
 
 #[test]
@@ -226,7 +226,7 @@ fn a_product_is_judged_by_its_own_rhythm_though_its_reader_uses_another_daily() 
     let daily_use = moved_to(daily("2026-01-01", "2027-02-01", "AA1"), "L2", "AWS_US_EAST_1");
     let mut sandbox = with_a_quarterly_reader("", daily_use);
     assert_eq!(sandbox.columns("savings", &["kind", "product"]), [""; 0]);
-    assert_eq!(sandbox.on("2027-01-15").columns("savings", &["kind", "product"]), ["idle_product L1"]);
+    assert_eq!(sandbox.on("2027-01-16").columns("savings", &["kind", "product"]), ["idle_product L1"]);
 }
 
 #[test]

@@ -328,12 +328,8 @@ fn a_new_owner_hears_who_had_the_account_and_of_its_snooze() {
 fn an_upgrade_sends_one_baseline_to_each_owner_with_news_and_none_to_the_others() {
     let mut world = World::new(&all_but(&[fallen(), job("B", "2026-02-01")]), "");
     assert_eq!(world.notify(&["03-01"]), ["03-01 west Baseline summary: 1 gone quiet"]);
-    // The first release stored no number for its rules.
     let db = rusqlite::Connection::open(world.sandbox.path("state/manifest.sqlite")).unwrap();
-    assert_eq!(
-        db.execute("UPDATE meta SET value = replace(value, '\"rules\":1,', '') WHERE value LIKE '%\"rules\":1,%'", []),
-        Ok(1)
-    );
+    assert_eq!(db.execute("UPDATE alert_runs SET rules = rules - 1", []), Ok(1));
     let mail = world.mail_on("03-25");
     assert_eq!(pick(&mail, &["to", "subject"]), ["east@example.com Baseline summary: 1 volume down"]);
     assert_says(&mail[0], &["sharepulse has been upgraded"]);

@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 
 use super::calendar::Calendar;
 use super::decline::{self, Decline};
-use super::evidence::{Evidence, Odds};
+use super::evidence::{Odds, SilenceEvidence};
 use super::limit::{Limit, LimitSource, LimitedSilence};
 use super::rhythm::{Rhythm, SHORTEST_LIMIT};
 use super::silence::Silence;
@@ -37,7 +37,7 @@ impl DormancyAssessment {
     pub(super) fn of(
         days: &[NaiveDate],
         silence: &LimitedSilence,
-        evidence: &Evidence,
+        evidence: &SilenceEvidence,
         calendar: &Calendar,
         settled: NaiveDate,
     ) -> Self {
@@ -102,7 +102,7 @@ mod tests {
 
     /// By the built-in prior alone, as no other consumer is known.
     fn judge(days: &[NaiveDate], calendar: &Calendar, settled: NaiveDate) -> DormancyAssessment {
-        let (policy, evidence) = (LimitPolicy::Learnt(Patience::default()), Evidence::default());
+        let (policy, evidence) = (LimitPolicy::Learnt(Patience::default()), SilenceEvidence::default());
         let silence = LimitedSilence::of(Silence::after(days, calendar), policy, &evidence);
         DormancyAssessment::of(days, &silence, &evidence, calendar, settled)
     }

@@ -68,9 +68,9 @@ impl Tally {
 
 /// For each kind, and each month that added to it, all that was known by then.
 #[derive(Debug, Default)]
-pub(super) struct Evidence(BTreeMap<(SilenceKind, Month), Tally>);
+pub(super) struct SilenceEvidence(BTreeMap<(SilenceKind, Month), Tally>);
 
-impl Evidence {
+impl SilenceEvidence {
     pub fn of(mut outcomes: Vec<Outcome>) -> Self {
         outcomes.sort_unstable_by_key(|outcome| (outcome.kind, outcome.known_from));
         let mut tallies = BTreeMap::new();
@@ -131,7 +131,7 @@ mod tests {
         // The 120th day after 1 March is 29 June.
         let returns = [Some("2025-03-09"), Some("2025-06-29"), Some("2025-06-30"), None];
         let outcomes = returns.map(|next| Outcome::of(&silence, next.map(day), &calendar).unwrap());
-        let evidence = Evidence::of(outcomes.into());
+        let evidence = SilenceEvidence::of(outcomes.into());
         let known = |kind, on| {
             let tally = evidence.known_on(kind, day(on));
             (tally.gone, [7, 8, 119, 120].map(|days| tally.ended_after(days)))

@@ -5,7 +5,7 @@ use std::num::NonZeroU16;
 use chrono::NaiveDate;
 
 use super::calendar::{Calendar, DaysOff};
-use super::evidence::{Evidence, Tally};
+use super::evidence::{SilenceEvidence, Tally};
 use super::silence::Silence;
 use crate::config::Patience;
 
@@ -46,7 +46,7 @@ pub(super) struct LimitedSilence {
 }
 
 impl LimitedSilence {
-    pub fn of(silence: Silence, threshold: LimitPolicy, evidence: &Evidence) -> Self {
+    pub fn of(silence: Silence, threshold: LimitPolicy, evidence: &SilenceEvidence) -> Self {
         let (days, source) = match threshold {
             LimitPolicy::Fixed(days) => (days.get().into(), LimitSource::Configured),
             LimitPolicy::Learnt(patience) => {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::assessment::DormancyAssessment;
 use super::calendar::Calendar;
-use super::evidence::{Evidence, Outcome};
+use super::evidence::{Outcome, SilenceEvidence};
 use super::limit::{LimitPolicy, LimitedSilence};
 use super::regions::{ConsumerDays, RegionCalendar, RegionCalendars};
 use super::rhythm::SHORTEST_LIMIT;
@@ -20,7 +20,7 @@ use crate::domain::{Window, shifted};
 
 pub(crate) struct DormancyRule {
     pub(super) calendars: RegionCalendars,
-    pub(super) evidence: Evidence,
+    pub(super) evidence: SilenceEvidence,
 }
 
 impl DormancyRule {
@@ -32,7 +32,7 @@ impl DormancyRule {
         let outcomes = silences
             .filter(|past| !past.region.had_outage(past.first_days()))
             .filter_map(|past| Outcome::of(&past.silence, past.next, &past.region.calendar));
-        let evidence = Evidence::of(outcomes.collect());
+        let evidence = SilenceEvidence::of(outcomes.collect());
         Self { calendars, evidence }
     }
 

@@ -139,7 +139,7 @@ impl Detector {
                         carries_on,
                     ));
                 }
-                _ => {}
+                (Status::Dormant | Status::Uninstalled, None) | (Status::Onboarding | Status::NeverActivated, _) => {}
             }
             signals.retain(|signal| settings.is_on(signal.kind()));
             signals.extend(status_signal(history, status_detail, entities).map(Detected::Open));

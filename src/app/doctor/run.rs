@@ -14,11 +14,11 @@ use crate::facts::History;
 use crate::roster::Roster;
 use crate::snowflake::Organization;
 use crate::support::error::Result;
-use crate::support::signals::Signals;
+use crate::support::unix_signals::UnixSignals;
 use crate::support::{clock, format};
 
 pub fn run(app: &App) -> Result<()> {
-    let (mut checks, stop) = (Checklist::default(), Signals::listen()?.stop);
+    let (mut checks, stop) = (Checklist::default(), UnixSignals::listen()?.stop);
     let config = match &app.config_file {
         Some(file) => Diagnosis::Fine(format!("{} is valid", file.display())),
         None => Diagnosis::odd("there is no config file".to_owned(), "`sharepulse init` writes one"),

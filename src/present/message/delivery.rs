@@ -7,9 +7,9 @@ use super::vocabulary::{Change, EntryField, NotificationKind};
 use crate::alerts::delivery::DeliveryUpdates;
 use crate::analysis::{CheckOutcome, Consumers, DeliveryChecks, Finding};
 use crate::config::Topic;
-use crate::present::Tone;
 use crate::present::delivery::{affected, evidence, message};
 use crate::present::tables::record::listed;
+use crate::present::tone::Tone;
 use crate::support::format::{self, counted, one_line};
 
 const ENTRIES: usize = 500;

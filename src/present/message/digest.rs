@@ -9,7 +9,7 @@ use super::vocabulary::NotificationKind;
 use crate::alerts::{Baseline, Decision, SuppressionReason};
 use crate::config::Topic;
 use crate::present::text::short_name;
-use crate::support::format::{count, counted};
+use crate::support::format::counted;
 
 /// No digest carries more entries than this. Each channel shows as many of them as suits it.
 pub const DIGEST_ENTRIES: usize = 500;
@@ -55,12 +55,7 @@ pub fn digest(items: &[DigestItem<'_>], writer: &EntryWriter<'_>) -> Notificatio
 /// `2 gone quiet, 1 reminder`.
 fn tally(items: &[DigestItem<'_>]) -> String {
     let counts = items.iter().map(DigestItem::label).counts();
-    let in_words = |label| match label {
-        "Reminder" => counted(counts[label], "reminder"),
-        "Follow-up due" => format!("{} due", counted(counts[label], "follow-up")),
-        _ => format!("{} {}", count(counts[label]), label.to_lowercase()),
-    };
-    items.iter().map(DigestItem::label).unique().map(in_words).join(", ")
+    items.iter().unique_by(|item| item.label()).map(|item| item.counted(counts[item.label()])).join(", ")
 }
 
 fn cause(baseline: &Baseline) -> &'static str {

@@ -8,8 +8,10 @@ use super::vocabulary::Change;
 use crate::alerts::{Decided, Decision, Plan, SuppressionReason};
 use crate::analysis::{Consumer, Consumers, OpenSignal, RecoveryEvidence};
 use crate::domain::{Note, SignalKind};
-use crate::present::{Tone, reasons, signals};
+use crate::present::tone::Tone;
+use crate::present::{reasons, signals};
 use crate::support::format;
+use crate::support::format::{count, counted};
 
 #[derive(Clone, Copy)]
 pub struct DigestItem<'a> {
@@ -84,6 +86,17 @@ impl DigestItem<'_> {
             About::Recovery(decided, _) => signals::recovery_label(decided.kind),
             About::FollowUp(_) => "Follow-up due",
             About::Snooze => "Snoozed",
+        }
+    }
+
+    /// So many of its like: `2 gone quiet`, or `1 reminder`.
+    pub(super) fn counted(&self, number: usize) -> String {
+        match self.about {
+            About::Signal(..) if self.change == Change::Reminder => counted(number, "reminder"),
+            About::FollowUp(_) => format!("{} due", counted(number, "follow-up")),
+            About::Signal(..) | About::Recovery(..) | About::Snooze => {
+                format!("{} {}", count(number), self.label().to_lowercase())
+            }
         }
     }
 

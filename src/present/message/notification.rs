@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::vocabulary::{Change, EntryField, NotificationKind};
 use crate::config::Topic;
 use crate::domain::SignalKind;
-use crate::present::{Tile, Tone};
+use crate::present::tile::Tile;
+use crate::present::tone::Tone;
 
 /// The outbox stores this, so a field may be added only with a default.
 #[derive(Clone, Debug, Serialize, Deserialize)]

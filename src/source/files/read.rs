@@ -15,7 +15,7 @@ use super::options::ImportOptions;
 use super::rows::{FileRows, Rollups, RowSink, ViewTotals, locked};
 use super::spill::NewScratchFile;
 use super::{json, parquet};
-use crate::domain::{DateOrder, DecimalMark, Evidence, View, Window};
+use crate::domain::{DateOrder, DateOrderEvidence, DecimalMark, View, Window};
 use crate::facts::Facts;
 use crate::source::views::{self, Grain};
 use crate::support::error::{Context, Result};
@@ -189,7 +189,7 @@ fn each_row(
 
 /// Reads the file once more, for a date that shows whether the day or the month comes first.
 fn order_in_file(path: &Path, options: &ImportOptions) -> Result<DateOrder> {
-    let mut evidence = Evidence::default();
+    let mut evidence = DateOrderEvidence::default();
     let mut previous = Vec::new();
     let progress = Progress::hidden();
     let opened = open::open(path, options.encoding, &Progress::hidden())?;

@@ -17,7 +17,7 @@ use crate::support::error::Result;
 
 /// How a view's rows show whose they are.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::store) enum Evidence {
+pub(in crate::store) enum OverlapTest {
     /// They name the provider's own listings, by their global names.
     OwnListings,
     /// They name listings, which may be those of the whole organization.
@@ -28,7 +28,7 @@ pub(in crate::store) enum Evidence {
     None,
 }
 
-impl Evidence {
+impl OverlapTest {
     pub fn of(view: View) -> Self {
         match view {
             View::Access | View::Events | View::Consumption | View::Plans | View::Telemetry => Self::OwnListings,
@@ -62,7 +62,7 @@ impl ProviderManifest {
     /// The global names of the listings that are this provider's.
     pub(in crate::store) fn listings(&self, store: &Store) -> Result<BTreeSet<String>> {
         let mut listings = BTreeSet::new();
-        for view in View::ALL.into_iter().filter(|view| Evidence::of(*view) == Evidence::OwnListings) {
+        for view in View::ALL.into_iter().filter(|view| OverlapTest::of(*view) == OverlapTest::OwnListings) {
             listings.extend(self.listings_of(store, view)?);
         }
         Ok(listings)
@@ -76,10 +76,12 @@ impl ProviderManifest {
 
 /// Whether some of `rows` are the same facts as `others`. `others` is of the view's first table.
 pub(super) fn repeats(view: View, rows: &DataFrame, others: &DataFrame) -> Result<bool> {
-    match Evidence::of(view) {
-        Evidence::OwnListings | Evidence::AnyListings => Ok(!listings_in(rows)?.is_disjoint(&listings_in(others)?)),
-        Evidence::Amounts => has_the_same_amounts(FactTable::of(view)[0], rows, others),
-        Evidence::None => Ok(false),
+    match OverlapTest::of(view) {
+        OverlapTest::OwnListings | OverlapTest::AnyListings => {
+            Ok(!listings_in(rows)?.is_disjoint(&listings_in(others)?))
+        }
+        OverlapTest::Amounts => has_the_same_amounts(FactTable::of(view)[0], rows, others),
+        OverlapTest::None => Ok(false),
     }
 }
 

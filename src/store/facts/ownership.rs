@@ -6,7 +6,7 @@ use polars::prelude::DataFrame;
 
 use super::manifest::Manifest;
 use super::naming::shown;
-use super::overlap::{self, Evidence, listings_in};
+use super::overlap::{self, OverlapTest, listings_in};
 use crate::domain::Month;
 use crate::facts::Facts;
 use crate::store::folder::Store;
@@ -53,7 +53,7 @@ impl Ownership {
     fn held_by(&mut self, other: &str, arrival: &Arrival<'_>) -> Result<Option<String>> {
         let (view, rows) = (arrival.facts.view(), arrival.facts.leading());
         // An export of these has the rows of the whole organization.
-        if view.is_of_organization() || Evidence::of(view) == Evidence::AnyListings {
+        if view.is_of_organization() || OverlapTest::of(view) == OverlapTest::AnyListings {
             return Ok(None);
         }
         let own_rows = arrival.stored_under(arrival.provider);
@@ -63,7 +63,8 @@ impl Ownership {
                 return Ok(Some(format!("listing {listing}")));
             }
         }
-        let Some(others_rows) = arrival.stored_under(other).filter(|_| Evidence::of(view) == Evidence::Amounts) else {
+        let Some(others_rows) = arrival.stored_under(other).filter(|_| OverlapTest::of(view) == OverlapTest::Amounts)
+        else {
             return Ok(None);
         };
         let was_repeated = own_rows.map(|own| overlap::repeats(view, &own, &others_rows)).transpose()?;

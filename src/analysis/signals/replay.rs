@@ -1,0 +1,142 @@
+//! What alerts would have been decided on, on any past day as it looked then.
+
+use std::sync::mpsc::sync_channel;
+use std::thread;
+
+use chrono::NaiveDate;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::alert_input::AlertInput;
+use super::detector::Detector;
+use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::context::inputs::Inputs;
+use crate::analysis::dormancy::trade_off::{self, ReplayedDays, TradeOffRow};
+use crate::analysis::usage::histories::{Histories, Usage};
+use crate::analysis::usage::population::{Population, Statuses, active_days};
+use crate::domain::{Window, shifted};
+use crate::facts::History;
+use crate::support::error::Result;
+
+/// How late a live collector sees a day's rows.
+const LATE_DAYS: i64 = 2;
+/// More days at once are faster, and take more memory.
+const DAYS_AT_ONCE: usize = 16;
+
+/// Stored history, ready to be judged day by day.
+pub struct Replay<'a> {
+    entities: EntityIndex<'a>,
+    population: Population,
+    detector: Detector,
+    data_window: DataWindow,
+}
+
+impl<'a> Replay<'a> {
+    /// `None` if usage was never read.
+    pub fn load(history: &'a dyn History, inputs: &'a Inputs, today: NaiveDate) -> Result<Option<Self>> {
+        let Histories { entities, usage, .. } =
+            Histories::load(history, inputs, today, |data_window| data_window.span)?;
+        let Some(Usage { data_window, population }) = usage else { return Ok(None) };
+        let detector = Detector::new(&population, &entities, &data_window);
+        Ok(Some(Self { entities, population, detector, data_window }))
+    }
+
+    pub fn days(&self) -> Window {
+        self.data_window.span
+    }
+
+    pub fn name(&self, consumer: &str) -> &str {
+        self.entities.consumers.find(consumer).map_or("", |consumer| self.entities.name(consumer))
+    }
+
+    /// What other dormancy settings would have found on those days.
+    pub(crate) fn trade_off(&self, days: Window) -> Vec<TradeOffRow> {
+        let (consumers, replayed) =
+            (active_days(&self.population.consumers), ReplayedDays { days, late_days: LATE_DAYS });
+        trade_off::compare(&self.population.dormancy, &consumers, &self.entities, replayed)
+    }
+
+    /// What a collector that ran on that day would have seen.
+    pub fn on(&self, day: NaiveDate) -> Option<AlertInput> {
+        self.on_each(&[day]).pop()
+    }
+
+    /// The same for each day that history has. Those of the next days are worked out while `on_day` takes one.
+    pub(crate) fn each_day(&self, days: Window, mut on_day: impl FnMut(&AlertInput)) {
+        let (days, (done, batches)) = (days.days().collect_vec(), sync_channel(0));
+        thread::scope(|scope| {
+            scope.spawn(move || days.chunks(DAYS_AT_ONCE).try_for_each(|days| done.send(self.on_each(days)).ok()));
+            batches.into_iter().flatten().for_each(|alert_input| on_day(&alert_input));
+        });
+    }
+
+    fn on_each(&self, days: &[NaiveDate]) -> Vec<AlertInput> {
+        let windows = days.iter().filter_map(|&day| Some((self.data_window.on(day)?, day))).collect_vec();
+        let judged = windows.iter().map(|(data_window, day)| (data_window, shifted(*day, -LATE_DAYS))).collect_vec();
+        let statuses = self.population.judge_days(&self.entities, &judged);
+        windows
+            .par_iter()
+            .zip(statuses)
+            .map(|((data_window, day), statuses)| self.alert_input(&statuses, data_window, *day))
+            .collect()
+    }
+
+    fn alert_input(&self, statuses: &Statuses, data_window: &DataWindow, day: NaiveDate) -> AlertInput {
+        let visible = shifted(day, -LATE_DAYS);
+        let mut alert_input =
+            AlertInput::of(&self.population, statuses, &self.entities, &self.detector, data_window, day, visible);
+        // Without a day on which they started, today's consumers would be blamed for the time before they came.
+        alert_input.consumers.retain(|state| {
+            state.assessment.is_some()
+                || state.has_start
+                || !state.recoveries.is_empty()
+                || state.signals.iter().any(|signal| !signal.kind.is_status())
+        });
+        // A provider whose history begins later was not yet waited for.
+        alert_input.stale_providers.retain(|_, last| last.is_some());
+        alert_input
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::Analysis;
+    use crate::domain::View;
+    use crate::facts::test_history::{EAST, TestHistory, day, days};
+
+    /// The benchmark relies on this to score `--as-of` from a replay.
+    #[test]
+    fn a_replayed_day_equals_that_day_as_of_then() {
+        // In March ten jobs pause and two stop, so that the silences of August have odds.
+        let mut jobs = vec![vec!["2026-01-01..2026-09-30"]; 14];
+        jobs.extend(vec![vec!["2026-01-01..2026-03-09", "2026-03-18..2026-09-30"]; 10]);
+        jobs.extend(vec![vec!["2026-01-01..2026-03-20"]; 2]);
+        jobs.extend([vec!["2026-01-01..2026-07-31"], vec!["2026-01-01..2026-08-01"]]);
+        let mut history = TestHistory::default().read(View::Access, "2026-01-01..2026-09-30");
+        for (number, runs) in jobs.into_iter().enumerate() {
+            for run in runs {
+                history = history.queried(EAST, &format!("A{number}"), &["L1"], run);
+            }
+        }
+        let inputs = Inputs::default();
+        let replay = Replay::load(&history, &inputs, day("2026-09-30")).unwrap().unwrap();
+        let mut with_odds = 0;
+        for today in days("2026-03-16..2026-03-22").days().chain(days("2026-08-03..2026-08-14").days()) {
+            let analysis = Analysis::new(&history, &inputs, today);
+            for state in replay.on(today).unwrap().consumers {
+                let replayed = state.assessment.unwrap();
+                let known = analysis.alert_input().unwrap().consumer(&state.consumer).unwrap().assessment.unwrap();
+                if replayed.last_seen == known.last_seen {
+                    assert_eq!(replayed, known, "{} on {today}", state.consumer);
+                    with_odds += u32::from(known.odds.is_some());
+                } else {
+                    // Only the rows of the last two days had not arrived.
+                    assert!((today - known.last_seen).num_days() < 2 && !known.is_dormant);
+                }
+            }
+        }
+        assert!(with_odds >= 5, "{with_odds}");
+    }
+}
