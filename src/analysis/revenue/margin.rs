@@ -232,9 +232,6 @@ impl Entries {
             }
         }
         sum.without_revenue = unknown.len() as u64;
-        if sum.bases.is_empty() && sum.revenue.gaps().is_empty() {
-            sum.revenue = Amount::ZERO;
-        }
         if !sum.has_cost && self.is_cost_read {
             sum.spend = Spend::nothing();
         }
@@ -243,6 +240,10 @@ impl Entries {
             if can_earn {
                 sum.revenue = sum.revenue.lacking(missing.revenue);
             }
+        }
+        // No entry means no revenue only if all that has settled was read.
+        if sum.bases.is_empty() && sum.revenue.gaps().without(Gap::Unsettled).is_empty() {
+            sum.revenue = sum.revenue + Amount::ZERO;
         }
         sum
     }
