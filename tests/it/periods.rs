@@ -183,3 +183,12 @@ fn export_and_the_daemon_filter_alike() {
     }
     assert_eq!(daemon.status("/export/consumers.json?colour=red"), 400);
 }
+
+#[test]
+fn nobody_is_called_new_against_a_month_of_which_history_has_only_the_end() {
+    let queries = [daily("2026-01-31", AS_OF, "A"), daily("2026-02-02", AS_OF, "B"), daily("2026-03-02", AS_OF, "C")];
+    let sandbox = Sandbox::importing("", &[&access_csv(&queries.concat())]);
+    let february = sandbox.run(&["report", "--period", "2026-02"]).ok();
+    february.says("2 consumers queried in February 2026.").never_says("1 new").never_says("a retention of");
+    sandbox.run(&["report", "--period", "2026-03"]).ok().says("1 new").says("a retention of 100%");
+}

@@ -73,7 +73,7 @@ impl PeriodUsage {
             return Ok(None);
         }
         let everyone = compare_periods(&population.consumers, &[period], data_window)?;
-        let overall = PeriodUse { product: None, totals: everyone.totals()?[0] };
+        let overall = PeriodUse { product: None, totals: everyone.totals()?[0].counting_days_before_history() };
         let has_previous = overall.totals.previous().is_some();
         let changes = population.consumers.iter().zip(everyone.changes(&ConsumerWindows::new(entities, data_window))?);
         let active = changes.filter(|(_, change)| change.now.days + change.before.days > 0);
@@ -87,9 +87,10 @@ impl PeriodUsage {
             history.days.first().filter(|first| **first <= days.last)?;
             Some(&entities.products[history.product?])
         })?;
-        let products = products
-            .into_iter()
-            .map(|(name, group)| PeriodUse { product: Some(name.clone()), totals: group.windows[0] });
+        let products = products.into_iter().map(|(name, group)| PeriodUse {
+            product: Some(name.clone()),
+            totals: group.windows[0].counting_days_before_history(),
+        });
         Ok(Some(Self {
             overall,
             products: products.sorted_by_key(|product| Reverse(product.totals.now.consumers)).collect(),
@@ -115,7 +116,10 @@ impl PeriodConsumer {
             id: id.clone(),
             name: entities.name(history.consumer).to_owned(),
             owner: customer.and_then(|customer| customer.owner.clone()),
-            movement: change.movement.filter(|_| has_previous),
+            // Whoever is first seen now may have queried on the unread days.
+            movement: change.movement.filter(|movement| {
+                has_previous && (*movement != Movement::FirstSeen || change.before.unread_days == 0)
+            }),
             queries: change.now.queries,
             previous_queries: has_previous.then_some(change.before.queries),
             first_seen: history.days.first().copied(),

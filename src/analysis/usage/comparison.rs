@@ -108,10 +108,16 @@ impl Totals {
         Some(self.moved(Movement::FirstSeen)? + self.moved(Movement::Returned)?)
     }
 
-    /// The share of the window before's consumers who are still active.
+    /// The same, if the days before history began hide arrivals as any unread day does. Weeks are marked for that instead.
+    pub fn counting_days_before_history(self) -> Self {
+        Self { hidden_days_before: self.before.unread_days, ..self }
+    }
+
+    /// The share of the window before's consumers who are still active. `None` unless all of those are known.
     pub fn retention(&self) -> Option<f64> {
         let stayed = self.before.consumers - self.moved(Movement::Lapsed)?;
-        (self.before.consumers > 0).then(|| stayed as f64 / self.before.consumers as f64)
+        (self.before.consumers > 0 && self.hidden_days_before == 0)
+            .then(|| stayed as f64 / self.before.consumers as f64)
     }
 
     /// `None` if no day of the window before was read.
