@@ -45,7 +45,10 @@ pub fn run(args: &args::DemoArgs, global: &args::Global) -> Result<()> {
     writeln!(stdout(), "{}", path.display())?;
     if let Some(folder) = &args.keep_files {
         demo::keep(scratch.path(), folder)?;
-        tracing::info!("to try the other commands, run `sharepulse import exports` in {}", folder.display());
+        tracing::info!(
+            "to try the other commands, run `sharepulse --as-of {today} import exports` in {}",
+            folder.display()
+        );
     }
     if !args.serve {
         tracing::info!("open that report in a browser, or add --serve for the console");

@@ -45,6 +45,9 @@ fn conclusion(impact: &Impact, data_window: &DataWindow) -> String {
             "Nobody was seen to read it".to_owned()
         }
         0 => "Nobody was seen to read it, but not every way to it is known".to_owned(),
+        all if all == recent => {
+            format!("Dropping it would hurt {} who read it in the last {RECENT_DAYS} days", counted(recent, "consumer"))
+        }
         all => format!(
             "Dropping it would hurt {} who read it in the last {RECENT_DAYS} days. {} more read it only before",
             counted(recent, "consumer"),

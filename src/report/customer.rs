@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::chart::{Chart, Series, Unit};
 use super::grid::{Grid, GridCell};
 use super::text::NO_TABLE;
-use crate::domain::Month;
+use crate::domain::CalendarPeriod;
 use crate::present::Tile;
 use crate::present::customer::{CustomerView, WeekOfUse};
 use crate::present::text::{name, span};
@@ -73,7 +73,7 @@ fn objects(view: &CustomerView<'_>) -> Grid {
         vec![
             GridCell::named(object.name, object.product),
             GridCell::bar(format::count(object.reads.queries), object.reads.queries as f64, most_read),
-            GridCell::Text(Month::of(object.reads.last).to_string()),
+            GridCell::Text(CalendarPeriod::month_of(object.reads.last).in_words()),
         ]
     })
 }

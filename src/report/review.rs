@@ -189,7 +189,7 @@ fn cohorts(usage: &PeriodUsage) -> Grid {
 fn costs(review: &Review, by: CostSplit) -> Grid {
     let rows = review.costs.iter().filter(|row| row.by == by).collect_vec();
     Grid::of(
-        &[("Name", ""), ("Credits", "num wide"), ("Before", "num"), ("Estimated cost", "num strong")],
+        &[("Name", ""), ("Credits", "num wide"), ("Estimated cost", "num strong"), ("Before", "num")],
         &rows,
         LISTED,
         WORKBOOK,
@@ -202,8 +202,8 @@ fn costs(review: &Review, by: CostSplit) -> Grid {
             vec![
                 GridCell::named(&row.name, ""),
                 GridCell::Text(row.spend.credits().written(format::amount)),
-                GridCell::money(row.previous.amount(), currency),
                 GridCell::Text(cost),
+                GridCell::money(row.previous.amount(), currency),
             ]
         },
     )

@@ -93,7 +93,11 @@ pub(super) fn targets(evidence: &TargetEvidence) -> String {
         }
         RegionNotSeen(accounts) => format!("No query or install shows the region of {}.", list(accounts, 5)),
         NotEntitled { target, listings, is_in_roster } => {
-            let why = if *is_in_roster { "its entitlement is inactive" } else { "the roster has no row for it" };
+            let why = if *is_in_roster {
+                "its entitlement is inactive"
+            } else {
+                "the roster has no row for it. If it is a customer’s new account, add the row, as the statement would cut them off"
+            };
             format!("{target} is targeted by {}, and {why}.", list(listings, 3))
         }
         MayBeEntitled(targets) => {

@@ -117,7 +117,7 @@ pub(super) fn share(evidence: &ShareEvidence) -> String {
         ShareEvidence::Read { object, last_read } => format!("{object} was last read on {}.", date(*last_read)),
         ShareEvidence::Unused { object, product } => {
             format!(
-                "Nobody was seen to read {object} in {product} in {RECENT_DAYS} days. The page Objects shows who did before."
+                "Nobody was seen to read {object} in {product} in {RECENT_DAYS} days. If anyone did before, the page Objects shows who."
             )
         }
         ShareEvidence::MayBeUsed { object, doubt: why } => format!("No read of {object} was seen, but {}.", doubt(why)),

@@ -122,7 +122,7 @@ fn facts(view: &TeamView<'_>, request: &PageRequest) -> Vec<(&'static str, Strin
         ("Tier", customer.tier.clone(), filter("tier", &customer.tier)),
         ("Usually queries", view.rhythm.as_deref().map(format::capitalised), None),
         ("Alert held until", held_until.map(date), None),
-        ("Id", Some(id.clone()), None),
+        ("Id", (*id != view.consumer.name).then(|| id.clone()), None),
     ];
     facts
         .into_iter()

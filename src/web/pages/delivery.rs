@@ -2,7 +2,6 @@
 
 use askama::Template;
 use axum::response::Response;
-use itertools::Itertools;
 
 use crate::analysis::{CheckOutcome, Finding};
 use crate::present::{Tone, delivery};
@@ -52,18 +51,13 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
                     (CheckOutcome::Fail, false) => (Tone::Warn, "Failed"),
                     _ => (Tone::Plain, "Not checked"),
                 };
-                let affected = finding
-                    .affected
-                    .iter()
-                    .filter_map(|id| snapshot.consumers.by_id(id))
-                    .k_smallest_by_key(NAMED, |row| &row.name);
+                let affected = delivery::affected_by_name(finding, &snapshot.consumers).into_iter();
+                let affected = affected.filter(|(_, id)| snapshot.consumers.by_id(id).is_some()).take(NAMED);
                 Problem {
                     finding,
                     evidence: delivery::evidence(finding),
                     message: delivery::message(finding),
-                    named: affected
-                        .map(|row| (format::one_line(&row.name, 60), request.consumer_address(&row.id)))
-                        .collect(),
+                    named: affected.map(|(name, id)| (name, request.consumer_address(id))).collect(),
                     everyone: (finding.affected.len() > NAMED)
                         .then(|| (finding.affected.len(), request.consumers_address("check", &finding.key()))),
                     tone,

@@ -1,12 +1,12 @@
 //! `/worklist`: what one owner, or everyone, still has to do.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use askama::Template;
 use axum::response::Response;
 use itertools::Itertools;
 
-use crate::analysis::{Progress, Snapshot, WorkItem};
+use crate::analysis::{OpenSignal, Progress, Snapshot, WorkItem};
 use crate::app::records;
 use crate::domain::Note;
 use crate::present::text::{name, short_name};
@@ -93,6 +93,14 @@ struct WorklistPage {
     pager: Pager,
 }
 
+/// How many of these signals have no line. That of a follow-up names all its consumer's signals.
+fn left_out<'a>(open: impl Iterator<Item = OpenSignal<'a>>, items: &[WorkItem<'_>]) -> usize {
+    let (signals, follow_ups): (Vec<_>, Vec<_>) = items.iter().partition(|item| matches!(item, WorkItem::Signal(_)));
+    let followed_up: HashSet<_> = follow_ups.into_iter().map(|item: &WorkItem<'_>| &item.consumer().id).collect();
+    let listed = signals.into_iter().filter(|item| !followed_up.contains(&item.consumer().id)).count();
+    open.filter(|signal| !followed_up.contains(&signal.consumer.id)).count() - listed
+}
+
 pub(in crate::web) async fn page(request: PageRequest) -> Response {
     request
         .answer(|request| {
@@ -108,7 +116,7 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
                 .consumers
                 .signals()
                 .filter(|signal| index.entry(snapshot, &signal.consumer.id).is_some_and(|entry| owner.passes(entry)));
-            let set_aside = open.count() - items.iter().filter(|item| matches!(item, WorkItem::Signal(_))).count();
+            let set_aside = left_out(open, &items);
             let (total, (items, pager)) = (items.len(), request.parameters.page_of(items));
             html(&WorklistPage {
                 layout: request.layout("Worklist"),
