@@ -190,9 +190,9 @@ class Refusals(unittest.TestCase):
 
     def test_the_log_names_each_listing_whose_refreshes_were_asked_for(self) -> None:
         sql = (SOURCES / "source/snowflake/sql/listing_refreshes.sql").read_text()
-        self.accepted(sql.replace("{name}", "'ORDERS'"))
+        self.accepted(sql.replace("{arguments}", "LISTING_NAME => 'ORDERS'"))
         self.call("/_test/fault", {"kind": "denied"})
-        self.refused("002003", sql.replace("{name}", "'\"it''s\"'"))
+        self.refused("002003", sql.replace("{arguments}", "LISTING_NAME => '\"it''s\"'"))
         self.assertEqual(self.call("/_test/log")["listing_refreshes"], ["ORDERS", '"it\'s"'])
 
     def test_a_view_is_loaded_in_its_own_schema(self) -> None:
@@ -210,4 +210,4 @@ class Refusals(unittest.TestCase):
         reads = [sql for sql in reads if "{day_after}" in sql]
         self.assertTrue(reads)
         for sql in reads:
-            self.accepted(sql.format(**names))
+            self.accepted(sql.format(**names), *["AB12345"] * sql.count("= ?"))
