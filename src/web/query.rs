@@ -1,8 +1,8 @@
 //! The parameters of a URL or a form, and the paging of a list by them.
 
-use axum::body::HttpBody;
 use axum::extract::rejection::FormRejection;
 use axum::extract::{Form, FromRequest, Request};
+use axum::http::{HeaderValue, header};
 use itertools::Itertools;
 use serde::Deserialize;
 
@@ -18,11 +18,10 @@ pub(super) struct Parameters(Vec<(String, String)>);
 impl<S: Send + Sync> FromRequest<S> for Parameters {
     type Rejection = FormRejection;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self, FormRejection> {
-        // `curl -X POST` names no content type when it has no fields to send, and `Form` would refuse that.
-        if request.body().is_end_stream() {
-            return Ok(Self::default());
-        }
+    async fn from_request(mut request: Request, state: &S) -> Result<Self, FormRejection> {
+        // Many clients name no content type unless they are told to, and `Form` would refuse that.
+        let form = HeaderValue::from_static("application/x-www-form-urlencoded");
+        request.headers_mut().entry(header::CONTENT_TYPE).or_insert(form);
         Form::from_request(request, state).await.map(|Form(fields)| fields)
     }
 }

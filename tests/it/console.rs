@@ -234,7 +234,8 @@ fn a_post_needs_no_form_unless_it_has_a_body_and_any_name_survives_its_cookie() 
     let console = Console::new("");
     let client = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap();
     let unsnooze = || client.post(format!("http://{}{BOLT}/unsnooze", console.daemon.address));
-    assert_eq!([unsnooze(), unsnooze().json(&["Kim"])].map(status), [303, 415]);
+    let unlabelled = unsnooze().body("author=Kim");
+    assert_eq!([unsnooze(), unlabelled, unsnooze().json(&["Kim"])].map(status), [303, 303, 415]);
 
     let name = "Zoë; 100% = Kim";
     let response = console.note(&[("text", "First"), ("author", name)]);
