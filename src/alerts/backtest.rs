@@ -10,6 +10,7 @@ use super::decide::{Plan, decide_after};
 use super::decision::{Decided, Decision};
 use super::incidents::IncidentUpdate;
 use crate::analysis::{AlertInput, Inputs, Replay, TradeOffRow};
+use crate::domain::Segment;
 use crate::domain::{NoteOutcome, SignalKind, Window, count_outcomes};
 use crate::store::AlertState;
 use crate::support::progress::Progress;
@@ -18,12 +19,14 @@ use crate::support::progress::Progress;
 pub struct Backtest {
     pub first_day: NaiveDate,
     pub last_day: NaiveDate,
-    /// Years of watching, summed over the consumers.
+    /// Years of watching, summed over all but the prospects.
     pub consumer_years: f64,
     /// Those in trouble on the first day, who would have been in the baseline summary.
     pub in_baseline: usize,
     pub incidents: usize,
     pub reminders: usize,
+    /// What would have been told of prospects, other than a trial's end.
+    pub leads: usize,
     /// How many signals came to each outcome, by the notes of these days.
     pub outcomes: BTreeMap<NoteOutcome, u64>,
     pub alerts: Vec<PastAlert>,
@@ -53,12 +56,17 @@ struct Findings {
 
 impl Findings {
     fn add_day(&mut self, plan: &Plan, alert_input: &AlertInput, replay: &Replay<'_>) {
-        self.result.consumer_years += alert_input.consumers.len() as f64 / 365.25;
+        self.result.consumer_years +=
+            alert_input.consumers.iter().filter(|consumer| consumer.segment != Segment::Prospect).count() as f64
+                / 365.25;
         self.result.incidents +=
             plan.updates.iter().filter(|update| matches!(update, IncidentUpdate::Stopped { .. })).count();
         for (id, Decided { kind, product, decision, .. }) in plan.all() {
             let Some(consumer) = alert_input.consumer(id) else { continue };
             match decision {
+                Decision::Alert if consumer.segment == Segment::Prospect && *kind != SignalKind::TrialEnding => {
+                    self.result.leads += 1
+                }
                 Decision::Alert if plan.is_baseline_for(id) => self.result.in_baseline += 1,
                 Decision::Alert => self.add_alert(PastAlert {
                     date: alert_input.today,

@@ -54,11 +54,15 @@ fn is_old_news(state: &AlertState, consumer: &ConsumerState, last_run: NaiveDate
         match signal.kind {
             SignalKind::Dormant => began_before(2 * LAG_DAYS) && !episodes().any(Episode::is_of_status),
             SignalKind::Uninstalled | SignalKind::Declining | SignalKind::NeverActivated => false,
+            // These may open long after the day on which they began.
+            SignalKind::RenewalDue | SignalKind::Lead | SignalKind::AccountStopped => false,
             SignalKind::Cancelled
             | SignalKind::VolumeDrop
             | SignalKind::TrialEnding
             | SignalKind::ProductDropped
             | SignalKind::Moved
+            | SignalKind::NotRenewing
+            | SignalKind::Requested
             | SignalKind::Expanding => began_before(SLOWEST_SIGNAL_DAYS) && episodes().all(Episode::is_of_status),
         }
     })

@@ -9,13 +9,16 @@ use crate::analysis::Inputs;
 use crate::config::Patience;
 use crate::domain::SignalKind;
 use crate::roster::Customer;
+use crate::roster::{EditKind, EditState};
 use crate::store::{AlertState, JudgedCustomer, JudgedSettings};
 
 /// A customer who returns to the roster after longer than this is a new one.
-const ABSENCE_DAYS: i64 = 14;
+const ABSENCE_DAYS: i64 = 400;
+/// After longer than this, what they did in the meantime is no news.
+const SHORT_ABSENCE_DAYS: i64 = 14;
 /// Raised whenever a release changes who is in trouble, so that owners get one summary in place of many alerts.
-const RULES_VERSION: u32 = 1;
-const _: () = assert!(SignalKind::ALL.len() == 10, "a new kind of signal needs a higher RULES_VERSION");
+const RULES_VERSION: u32 = 2;
+const _: () = assert!(SignalKind::ALL.len() == 15, "a new kind of signal needs a higher RULES_VERSION");
 
 #[derive(Default)]
 pub(super) struct Changes {
@@ -25,6 +28,8 @@ pub(super) struct Changes {
     pub changed: BTreeSet<String>,
     /// Those of them whom the last run's roster lacked.
     pub new: BTreeSet<String>,
+    /// Those who are back after more than a short spell off the roster.
+    pub returned: BTreeSet<String>,
     /// The customers whose owner has changed, each with the one before.
     pub previous_owners: BTreeMap<String, Option<String>>,
 }
@@ -40,7 +45,17 @@ pub(super) fn adopt(state: &mut AlertState, inputs: &Inputs, today: NaiveDate) -
     };
     let (former_accounts, present_accounts) = (accounts(&known), accounts(&state.customers));
     state.removed_accounts.extend(former_accounts);
-    state.removed_accounts.retain(|account| settings.has_roster && !present_accounts.contains(account));
+    // An account whose link a person took back was never the customer's, and has not left with them.
+    let edited: BTreeSet<&str> = inputs
+        .roster
+        .edits
+        .iter()
+        .filter(|edit| edit.state != EditState::Inactive)
+        .filter_map(|edit| Some(edit.decides()?.as_str()))
+        .collect();
+    state.removed_accounts.retain(|account| {
+        settings.has_roster && !present_accounts.contains(account) && !edited.contains(account.as_str())
+    });
 
     for (id, _) in
         known.extract_if(.., |_, old| old.absent_since.is_some_and(|since| (today - since).num_days() > ABSENCE_DAYS))
@@ -48,6 +63,22 @@ pub(super) fn adopt(state: &mut AlertState, inputs: &Inputs, today: NaiveDate) -
         state.episodes.remove(&id);
     }
     let mut changes = Changes::default();
+    let handed_over = inputs.roster.edits.iter().filter(|edit| {
+        edit.state == EditState::InForce && matches!(edit.change, EditKind::Assign(_) | EditKind::Customer(..))
+    });
+    let first_owned = handed_over.filter(|edit| {
+        !known.contains_key(&edit.consumer)
+            && state.customers.get(&edit.consumer).is_some_and(|own| own.owner.is_some())
+    });
+    changes.previous_owners.extend(first_owned.map(|edit| (edit.consumer.clone(), None)));
+    changes.returned = known
+        .iter()
+        .filter(|(id, old)| {
+            old.absent_since.is_some_and(|since| (today - since).num_days() > SHORT_ABSENCE_DAYS)
+                && state.customers.contains_key(*id)
+        })
+        .map(|(id, _)| id.clone())
+        .collect();
     for (id, customer) in &state.customers {
         match known.remove(id) {
             None if had_roster => drop(changes.new.insert(id.clone())),
@@ -82,11 +113,14 @@ fn settings(inputs: &Inputs) -> JudgedSettings {
     let mut config =
         serde_json::json!((dormancy.fixed_days, adjustments, statuses, alerts.include_internal)).to_string();
     config.extend(inputs.config.signals.off.iter().map(|kind| format!(" -{}", kind.name())));
-    JudgedSettings { rules: RULES_VERSION, config, has_roster: inputs.roster.is_some() }
+    config.extend(
+        inputs.config.products.access().iter().map(|(product, access)| format!(" {product}={}", access.name())),
+    );
+    JudgedSettings { rules: RULES_VERSION, config, has_roster: inputs.roster.is_given() }
 }
 
 fn customers(inputs: &Inputs) -> BTreeMap<String, JudgedCustomer> {
-    let Some(roster) = &inputs.roster else { return BTreeMap::new() };
+    let roster = &inputs.roster;
     let accounts = roster.accounts.iter().map(|(id, entitlement)| (&entitlement.customer, id.to_string()));
     let mut accounts = accounts.into_group_map();
     let judged = |(id, customer): (&String, &Customer)| {
@@ -99,5 +133,5 @@ fn customers(inputs: &Inputs) -> BTreeMap<String, JudgedCustomer> {
         };
         (id.clone(), judged)
     };
-    roster.customers.iter().map(judged).collect()
+    roster.entries().map(judged).collect()
 }

@@ -77,6 +77,9 @@ pub(super) fn decide_after(
     for consumer in &input.consumers {
         let id = consumer.consumer.as_str();
         let mut episodes = earlier.remove(id).unwrap_or_default();
+        if changes.returned.contains(id) {
+            episodes.retain(|episode| !episode.is_of_status() || episode.last_query == consumer.last_days[0]);
+        }
         // Most consumers, on most days.
         if episodes.is_empty() && consumer.signals.is_empty() {
             continue;

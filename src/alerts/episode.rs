@@ -7,7 +7,9 @@ use chrono::NaiveDate;
 use super::decision::{Decided, Decision, SuppressionReason};
 use super::gates::{Candidate, Circumstances};
 use super::incidents;
+use crate::analysis::Recovery;
 use crate::analysis::{ConsumerState, Decline, RecoveryEvidence, Signal};
+use crate::domain::Segment;
 use crate::domain::{SignalKind, Status, shifted};
 use crate::store::{Episode, Told, UsualUse};
 
@@ -24,8 +26,10 @@ const TROUBLE_FREE_DAYS: i64 = 60;
 const REMEMBERED_DAYS: i64 = 110;
 /// An absence stays in the 28-day figures for about this long.
 const AFTERMATH_DAYS: i64 = 35;
-/// A trial that begins to end this much later than the last is another trial.
-const NEXT_TRIAL_DAYS: i64 = 7;
+/// A trial that begins to end this much later than the last is another trial. So it is with requests and stopped accounts.
+const NEXT_SIGNAL_DAYS: i64 = 7;
+/// A renewal date that moves by less than this has been corrected, and is the same renewal.
+const NEXT_RENEWAL_DAYS: i64 = 75;
 
 /// How an episode ends.
 enum Ending {
@@ -44,12 +48,35 @@ pub(super) fn advance(
         episodes.clear();
         return consumer.signals.iter().map(|signal| decided(signal, Decision::Wait(why), circumstances)).collect();
     }
+    if consumer.segment == Segment::Prospect {
+        episodes.retain(|episode| episode.kind.is_for_prospects());
+    }
+    continue_as_stopped_account(episodes, consumer);
     let mut decisions = end(episodes, consumer, circumstances);
     for signal in &consumer.signals {
         let decision = tell(episodes, signal, consumer, circumstances);
         decisions.push(decided(signal, decision, circumstances));
     }
     decisions
+}
+
+/// A quiet customer who comes back on another account has not recovered, and that is no second piece of news.
+fn continue_as_stopped_account(episodes: &mut Vec<Episode>, consumer: &ConsumerState) {
+    let kind = SignalKind::AccountStopped;
+    let Some(signal) = consumer.signals.iter().find(|signal| signal.kind == kind) else { return };
+    let Some(index) = episodes.iter().position(|episode| episode.is_of_status() && episode.kind == SignalKind::Dormant)
+    else {
+        return;
+    };
+    let quiet = episodes.remove(index);
+    if episodes.iter().all(|episode| episode.kind != kind) {
+        episodes.push(Episode {
+            kind,
+            since: signal.since,
+            told: quiet.told.map(|told| Told { kind, ..told }),
+            ..quiet
+        });
+    }
 }
 
 fn decided(signal: &Signal, decision: Decision, circumstances: &Circumstances<'_>) -> Decided {
@@ -176,6 +203,7 @@ fn ending(episode: &Episode, consumer: &ConsumerState, circumstances: &Circumsta
     let today = circumstances.today;
     let signal = open_signal(episode, consumer);
     let has_closed_for = |days| today >= shifted(episode.last_open_on, days);
+    let is_another = |days| signal.is_some_and(|next| next.since > episode.since.map(|since| shifted(since, days)));
     match episode.kind {
         SignalKind::Declining if is_level_back(episode, consumer, today) => Some(Ending::Recovered(recovery(episode))),
         SignalKind::Declining => (signal.is_none() && has_closed_for(FADED_DAYS)).then_some(Ending::Lapsed),
@@ -188,21 +216,34 @@ fn ending(episode: &Episode, consumer: &ConsumerState, circumstances: &Circumsta
                 (circumstances.is_baseline || episode.told.is_none()) && episode.query_before == episode.last_query;
             (signal.is_none() && was_never_real).then_some(Ending::Lapsed)
         }
-        SignalKind::TrialEnding
-            if signal.is_some_and(|next| next.since > episode.since.map(|since| shifted(since, NEXT_TRIAL_DAYS))) =>
+        SignalKind::TrialEnding | SignalKind::Requested | SignalKind::AccountStopped
+            if is_another(NEXT_SIGNAL_DAYS) =>
         {
             Some(Ending::Lapsed)
         }
+        SignalKind::RenewalDue if is_another(NEXT_RENEWAL_DAYS) => Some(Ending::Lapsed),
         SignalKind::Cancelled
         | SignalKind::VolumeDrop
         | SignalKind::TrialEnding
         | SignalKind::ProductDropped
         | SignalKind::Moved
+        | SignalKind::NotRenewing
+        | SignalKind::AccountStopped
+        | SignalKind::Requested
+        | SignalKind::RenewalDue
+        | SignalKind::Lead
         | SignalKind::Expanding => {
             if has_closed_for(REMEMBERED_DAYS + 1) {
                 return Some(Ending::Lapsed);
             }
-            let mut found = consumer.recoveries.iter();
+            // Another account may have come back from a pause, while the one that stopped has not.
+            let is_same_stop = |end: &&Recovery| {
+                end.kind != SignalKind::AccountStopped
+                    || episode
+                        .since
+                        .is_none_or(|since| end.since < since && end.since >= shifted(since, -REMEMBERED_DAYS))
+            };
+            let mut found = consumer.recoveries.iter().filter(is_same_stop);
             let found = found.find(|end| is_about(episode, end.kind, &end.subject.product, Some(end.since), consumer));
             found.map(|recovery| Ending::Recovered(recovery.evidence))
         }

@@ -80,7 +80,7 @@ impl Candidate<'_> {
         let is_overdue = told.may_remind && !is_handled && config.alerts.remind_after_days.is_some_and(has_lasted);
         let has_snooze_ended = snooze.is_some_and(|snooze| (told.on..today).contains(&snooze.until));
         let is_as_told = self.signal.kind.is_grave() == told.kind.is_grave();
-        if self.signal.kind.is_risk() && is_as_told && (is_overdue || has_snooze_ended) {
+        if self.signal.kind.is_risk() && !self.signal.is_of_prospect && is_as_told && (is_overdue || has_snooze_ended) {
             Ok(Decision::Remind)
         } else {
             Err(SuppressionReason::AlreadyTold(told.on))
@@ -109,6 +109,11 @@ impl Candidate<'_> {
             | Evidence::Declining(_)
             | Evidence::NeverActivated
             | Evidence::Moved(_)
+            | Evidence::NotRenewing(_)
+            | Evidence::AccountStopped(_)
+            | Evidence::Requested(_)
+            | Evidence::RenewalDue(_)
+            | Evidence::Lead(_)
             | Evidence::VolumeRise(_)
             | Evidence::ProductTakenUp(_) => Ok(Decision::Alert),
         }

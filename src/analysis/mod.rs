@@ -7,6 +7,7 @@ mod amount;
 mod consumers;
 mod context;
 mod cost;
+mod customers;
 mod delivery;
 mod dormancy;
 mod month_cost;
@@ -27,6 +28,7 @@ pub use consumers::list::Consumers;
 pub use consumers::worklist::{Progress, WorkItem};
 pub use context::data_window::{DataWindow, ProviderGap, RECENT_DAYS};
 pub use context::inputs::Inputs;
+pub use context::segments::{AccessBasis, ProductAccess};
 pub use cost::attribution::{Attribution, CostLine, GroupCost, Line, ProductCost};
 pub use cost::budgets::{Budget, BudgetStanding};
 pub use cost::check::{Billed, CostCheck, Obstacle};
@@ -39,6 +41,8 @@ pub use cost::savings::{Saving, SavingEvidence};
 pub use cost::spend::{Part, RateSources, Spend};
 pub use cost::spikes::Measure;
 pub use cost::summary::Costs;
+pub use customers::linking::Linking;
+pub use customers::suggestions::{Suggestion, SuggestionReason, suggestions};
 pub use delivery::evidence::{
     CheckEvidence, Doubt, NamedAccount, NotSeen, ObjectEvidence, Property, RefreshEvidence, ShareEvidence,
     TargetEvidence, TrackingNeed,
@@ -62,20 +66,22 @@ pub(crate) use review::summary::{CostSplit, PeriodCost, Review};
 pub(crate) use review::usage::{PeriodConsumer, PeriodObject, PeriodUsage, PeriodUse};
 pub use signals::alert_input::{AlertInput, ConsumerState};
 pub use signals::evidence::{
-    Cancellation, DroppedProduct, Evidence, Move, MovedAccount, NewProduct, RecoveryEvidence, Trial, TrialLength,
-    VolumeChange,
+    Cancellation, DroppedProduct, Evidence, Lead, Move, MovedAccount, NewProduct, RecoveryEvidence, RenewalOff,
+    Request, StoppedAccounts, Trial, TrialLength, VolumeChange,
 };
 pub use signals::outages::Outage;
-pub use signals::ranking::{NearRenewal, RENEWAL_DAYS, ValueAtRisk};
+pub use signals::ranking::{NearRenewal, ValueAtRisk};
 pub use signals::replay::Replay;
 pub use signals::seasons::Cycle;
-pub use signals::signal::Signal;
+pub use signals::signal::RENEWAL_DAYS;
 #[cfg(test)]
-pub use signals::signal::{Recovery, Subject};
+pub use signals::signal::Subject;
+pub use signals::signal::{Recovery, Signal};
 pub use snapshot::Snapshot;
 pub use usage::accounts::{AccountReconciliation, AccountUse, Mapping};
+pub use usage::apps::{AppInstall, AppTrouble};
 pub use usage::cohorts::Retention;
-pub use usage::comparison::{Activity, Movement};
+pub use usage::comparison::{Activity, Change, Movement};
 pub use usage::daily;
 pub use usage::funnel::{Funnel, FunnelScope};
 pub use usage::histories::Histories;

@@ -96,7 +96,7 @@ pub(super) fn of_usage(histories: &Histories<'_>, outages: &[Outage]) -> Vec<Not
     let config = &entities.inputs.config;
     let mut warnings = freshness(data_window, histories.today);
     warnings.extend(outages.iter().take(3).cloned().map(Warning::Outage));
-    if config.roster.query.is_some() && entities.inputs.roster.is_none() {
+    if config.roster.query.is_some() && !entities.inputs.roster.is_given() {
         warnings.push(Warning::RosterQueryNotRun);
     }
     warnings.extend(shared_listing(data_window, entities));

@@ -10,14 +10,17 @@ use super::consumers::list::Consumers;
 use super::context::data_window::DataWindow;
 use super::context::inputs::Inputs;
 use super::cost::summary::{self as cost, Costs};
+use super::customers::suggestions::{Suggestion, suggestions};
 use super::delivery::summary::{self as delivery, DeliveryChecks};
 use super::dormancy::decline;
 use super::notices::{self, Notice, Warning};
 use super::revenue::charges;
 use super::signals::alert_input::AlertInput;
 use super::signals::detector::Detector;
+use super::usage::apps::{self, AppInstall};
 use super::usage::cohorts::{self, Retention};
 use super::usage::comparison::Activity;
+use super::usage::comparison::Totals;
 use super::usage::daily::Daily;
 use super::usage::funnel::{self, Funnel};
 use super::usage::histories::{Histories, Usage};
@@ -27,9 +30,11 @@ use super::usage::products::{self, Product};
 use super::usage::sales;
 use super::usage::weeks::{self, Week};
 use super::usage::year::Year;
+use crate::domain::Segment;
 use crate::domain::{Period, UNATTRIBUTED, Window};
 use crate::facts::{FactTable, History};
 use crate::support::error::Result;
+use std::collections::BTreeMap;
 
 pub struct Analysis<'a> {
     pub history: &'a dyn History,
@@ -46,6 +51,9 @@ pub struct Results {
     standings: Part<Standings>,
     costs: Part<Costs>,
     periods: Part<[Activity; 4]>,
+    segments: Part<BTreeMap<Segment, [Totals; 4]>>,
+    suggestions: Part<Vec<Suggestion>>,
+    apps: Part<Vec<AppInstall>>,
     products: Part<Vec<Product>>,
     funnels: Part<Vec<Funnel>>,
     weeks: Part<Vec<Week>>,
@@ -109,12 +117,30 @@ impl<'a> Analysis<'a> {
         self.results.costs.get_or_try_init(|| cost::costs(self.histories()?).map(Arc::new))
     }
 
-    /// All consumers' use in each of [`Period::ALL`].
+    /// Whose each unlinked account may be, the best first.
+    pub fn suggestions(&self) -> Result<&Arc<Vec<Suggestion>>> {
+        self.results.suggestions.get_or_try_init(|| Ok(Arc::new(suggestions(self.consumers()?, &self.inputs.roster))))
+    }
+
+    pub fn apps(&self) -> Result<&Arc<Vec<AppInstall>>> {
+        self.results
+            .apps
+            .get_or_try_init(|| apps::load(self.history, &self.histories()?.entities, self.today).map(Arc::new))
+    }
+
+    /// Each segment's use in each of [`Period::ALL`].
+    pub fn segments(&self) -> Result<&Arc<BTreeMap<Segment, [Totals; 4]>>> {
+        self.of_usage(&self.results.segments, |histories, usage| {
+            weeks::segments(&usage.population.consumers, &histories.entities, &usage.data_window)
+        })
+    }
+
+    /// The use of all but the free users, in each of [`Period::ALL`].
     pub fn periods(&self) -> Result<&Arc<[Activity; 4]>> {
         self.of_usage(&self.results.periods, |_, usage| weeks::periods(&usage.population.consumers, &usage.data_window))
     }
 
-    /// Most used first. Those that are refreshed, and that nobody ever queried, come last.
+    /// Most used first. Those that are refreshed or installed as apps, and that nobody ever queried, come last.
     pub fn products(&self) -> Result<&Arc<Vec<Product>>> {
         self.results.products.get_or_try_init(|| {
             let histories = self.histories()?;
@@ -127,9 +153,11 @@ impl<'a> Analysis<'a> {
                 )?,
                 None => Vec::new(),
             };
-            for share in self.costs()?.products.iter().filter(|share| share.product != UNATTRIBUTED) {
-                if all.iter().all(|product| product.name != share.product) {
-                    all.push(Product::called(&share.product));
+            let refreshed =
+                self.costs()?.products.iter().map(|share| &share.product).filter(|name| *name != UNATTRIBUTED);
+            for name in refreshed.chain(self.apps()?.iter().map(|app| &app.product)) {
+                if all.iter().all(|product| product.name != *name) {
+                    all.push(Product::called(name, &histories.entities));
                 }
             }
             Ok(Arc::new(all))
@@ -153,7 +181,7 @@ impl<'a> Analysis<'a> {
     pub fn weeks(&self) -> Result<&Arc<Vec<Week>>> {
         self.of_usage(&self.results.weeks, |_, usage| {
             let uninstalls: Vec<NaiveDate> =
-                self.consumers()?.iter().filter_map(|consumer| consumer.overall.uninstalled_on()).collect();
+                self.consumers()?.counted().filter_map(|consumer| consumer.overall.uninstalled_on()).collect();
             weeks::weeks(&usage.population.consumers, &uninstalls, &usage.data_window)
         })
     }
@@ -245,8 +273,16 @@ impl<'a> Analysis<'a> {
         let detector = Detector::new(population, entities, data_window);
         let alert_input = AlertInput::of(population, statuses, entities, &detector, data_window, today, today);
         let charges = &charges::yearly(history, entities, today)?;
-        let sources =
-            ConsumerSources { population, statuses, alert_input: &alert_input, entities, data_window, charges, today };
+        let sources = ConsumerSources {
+            population,
+            statuses,
+            alert_input: &alert_input,
+            entities,
+            data_window,
+            charges,
+            apps: self.apps()?,
+            today,
+        };
         Ok((sources.consumers()?, alert_input))
     }
 

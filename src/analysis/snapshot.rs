@@ -12,12 +12,15 @@ use super::delivery::summary::DeliveryChecks;
 use super::notices::Notice;
 use super::parts::Analysis;
 use super::signals::alert_input::AlertInput;
+use super::usage::apps::AppInstall;
 use super::usage::cohorts::Retention;
 use super::usage::comparison::Activity;
+use super::usage::comparison::Totals;
 use super::usage::funnel::Funnel;
 use super::usage::objects::{ObjectUse, QueryType};
 use super::usage::products::Product;
 use super::usage::weeks::Week;
+use crate::domain::Segment;
 use crate::domain::{NoteOutcome, count_outcomes, shifted};
 use crate::support::error::Result;
 
@@ -41,6 +44,8 @@ pub struct Snapshot {
     pub delivery: Arc<DeliveryChecks>,
     pub costs: Arc<Costs>,
     pub periods: Arc<[Activity; 4]>,
+    pub segments: Arc<BTreeMap<Segment, [Totals; 4]>>,
+    pub apps: Arc<Vec<AppInstall>>,
     pub products: Arc<Vec<Product>>,
     pub funnels: Arc<Vec<Funnel>>,
     pub weeks: Arc<Vec<Week>>,
@@ -67,6 +72,8 @@ impl Snapshot {
             delivery: analysis.delivery()?.clone(),
             costs: analysis.costs()?.clone(),
             periods: analysis.periods()?.clone(),
+            segments: analysis.segments()?.clone(),
+            apps: analysis.apps()?.clone(),
             products: analysis.products()?.clone(),
             funnels: analysis.funnels()?.clone(),
             weeks: analysis.weeks()?.clone(),

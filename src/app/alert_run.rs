@@ -28,7 +28,9 @@ impl AlertRun {
         let consumers = analysis.consumers()?;
         let checks = analysis.delivery()?;
         let alert_input = analysis.alert_input()?;
-        let has_recipient = |consumer: &str| !routes.of_consumer(consumer).is_empty();
+        let has_recipient = |id: &str| {
+            !routes.of_consumer(id, consumers.by_id(id).map(|consumer| consumer.segment).unwrap_or_default()).is_empty()
+        };
         let plan = match consumers.data_window {
             Some(_) => alerts::decide(&mut state, alert_input, inputs, &has_recipient),
             None => Plan::default(),
@@ -110,7 +112,7 @@ fn by_recipient<'a>(
 ) -> BTreeMap<Recipient, Vec<DigestItem<'a>>> {
     let mut digests: BTreeMap<Recipient, Vec<DigestItem<'_>>> = BTreeMap::new();
     for item in items {
-        for recipient in routes.of_consumer(&item.consumer.id) {
+        for recipient in routes.of_consumer(&item.consumer.id, item.consumer.segment) {
             digests.entry(recipient).or_default().push(*item);
         }
     }

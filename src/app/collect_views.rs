@@ -94,12 +94,16 @@ impl AccountCollection<'_> {
         let &Self { store, options, provider, backfill_days } = self;
         let stored = store.read()?;
         let probe = |of_organization| {
-            let views = options.config.views().filter(|view| view.is_of_organization() == of_organization);
+            let views = options
+                .config
+                .views()
+                .filter(|view| view.is_of_organization() == of_organization && !view.is_snapshot());
             Probe::new(views.filter(|view| stored.collected(*view).first().is_some()).collect(), options.today)
         };
         let (mut account_probe, mut organization_probe) = (probe(false), probe(true));
         let is_in_use = |view: &View| {
-            !view.is_for_sellers() || !stored.months(FactTable::of(*view)[0], Window::through(options.today)).is_empty()
+            !view.is_for_some_providers()
+                || !stored.months(FactTable::of(*view)[0], Window::through(options.today)).is_empty()
         };
         let in_use: Vec<View> = options.config.views().filter(is_in_use).collect();
         drop(stored);
@@ -131,7 +135,7 @@ impl AccountCollection<'_> {
             match result {
                 Err(error) if own_session.stop().is_cancelled() => return Err(error),
                 Err(error) if error.kind() == ErrorKind::Denied && !in_use.contains(&view) => {
-                    tracing::debug!("going on without {}, which only paid listings have: {error}", view.subject());
+                    tracing::debug!("going on without {}, which few providers have: {error}", view.subject());
                 }
                 Err(error) if view.is_optional() => {
                     let hint = error.advice().map(|hint| format!(" (hint: {hint})")).unwrap_or_default();
@@ -187,6 +191,10 @@ impl ViewCollection<'_> {
 
     fn plan(&mut self) -> Result<Vec<Window>> {
         let (view, CollectOptions { today, replace, since, .. }) = (self.summary.view, self.options);
+        if view.is_snapshot() {
+            self.trusted = Some(true);
+            return Ok(vec![Window::new(today, today)]);
+        }
         let (collected, newest_row) = (self.store.read()?.collected(view), self.newest_stored_row()?);
         // Rows near the end of the retained year may merely have aged out.
         let expects_rows = newest_row > Some(shifted(today, 31 - RETAINED_DAYS));

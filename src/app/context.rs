@@ -12,9 +12,11 @@ use crate::alerts;
 use crate::analysis::{Analysis, Inputs};
 use crate::config::{Config, DEFAULT_FILE};
 use crate::domain::View;
+use crate::facts;
 use crate::facts::History;
+use crate::roster::AccountNames;
 use crate::roster::Roster;
-use crate::store::{AlertState, Reader, Store};
+use crate::store::{Reader, Store};
 use crate::support::error::{Error, Result};
 use crate::support::{clock, format};
 
@@ -58,23 +60,41 @@ impl App {
         self.as_of.unwrap_or_else(clock::today)
     }
 
-    /// It is read afresh each time.
-    pub fn roster(&self, history: &Reader) -> Result<Option<Roster>> {
+    /// The roster as its file or its query has it, which is empty without either. It is read afresh each time.
+    pub fn given_roster(&self, history: &Reader) -> Result<Roster> {
         let settings = &self.config.roster;
         match (&settings.file, &settings.query) {
-            (Some(path), _) => Roster::read(path, settings).map(Some),
-            (None, Some(_)) => history.roster()?.map(|sheet| Roster::of_stored(&sheet, settings)).transpose(),
-            (None, None) => Ok(None),
+            (Some(path), _) => Roster::read(path, settings),
+            (None, Some(_)) => {
+                history.roster()?.map_or(Ok(Roster::default()), |sheet| Roster::of_stored(&sheet, settings))
+            }
+            (None, None) => Ok(Roster::default()),
         }
+    }
+
+    /// A given roster with its accounts linked, and with what people have changed. It may list those who were forgotten.
+    pub fn linked(&self, given: Roster, history: &Reader) -> Result<Roster> {
+        let seen = if given.needs_account_names() { facts::account_names(history)? } else { AccountNames::new() };
+        let (memory, edits) = match self.store.existing_journal()? {
+            Some(journal) => (journal.roster_memory()?, journal.edits()?),
+            None => Default::default(),
+        };
+        Ok(given.linked(&seen, &memory, edits))
+    }
+
+    /// As [`Self::linked`] gives it.
+    pub fn roster(&self, history: &Reader) -> Result<Roster> {
+        self.linked(self.given_roster(history)?, history)
     }
 
     pub fn inputs(&self, history: &Reader) -> Result<Inputs> {
         self.inputs_with(history, self.roster(history)?)
     }
 
-    pub fn inputs_with(&self, history: &Reader, roster: Option<Roster>) -> Result<Inputs> {
-        let (today, roster) = (self.today(), roster.map(|roster| roster.without(history.forgotten())));
-        let snoozes = records::snoozes(&self.store, roster.as_ref(), NaiveDate::default())?;
+    /// `roster` has been linked.
+    pub fn inputs_with(&self, history: &Reader, roster: Roster) -> Result<Inputs> {
+        let (today, roster) = (self.today(), roster.without(history.forgotten()));
+        let snoozes = records::snoozes(&self.store, &roster, NaiveDate::default())?;
         let looks_back = self.as_of.is_some() && history.coverage(View::Access).last() > Some(today);
         Ok(Inputs {
             config: self.config.clone(),
@@ -82,15 +102,11 @@ impl App {
             inventories: history.inventories()?.into_iter().filter(|(_, inventory)| inventory.day <= today).collect(),
             provider: history.provider().map(|provider| provider.account.clone()),
             snoozes: snoozes.into_iter().map(|snooze| (snooze.consumer.clone(), snooze)).collect(),
-            notes: records::notes(&self.store, roster.as_ref(), today, looks_back)?,
+            notes: records::notes(&self.store, &roster, today, looks_back)?,
             looks_back,
-            held: alerts::holds(&self.alert_state()?, today),
+            held: alerts::holds(&records::alert_state(&self.store, &roster)?, today),
             roster,
         })
-    }
-
-    pub fn alert_state(&self) -> Result<AlertState> {
-        records::alert_state(&self.store)
     }
 
     pub fn sources(&self) -> Result<Sources> {

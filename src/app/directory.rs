@@ -11,7 +11,8 @@ use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, NAME, TITLE};
 use crate::facts::frames::{mapped, texts};
 use crate::facts::{FactTable, Forgotten, History, Identifier};
 use crate::roster::Roster;
-use crate::store::{JudgedCustomer, RosterEntry, Store};
+use crate::roster::RosterEntry;
+use crate::store::Store;
 use crate::support::error::Result;
 
 #[derive(Default)]
@@ -20,6 +21,8 @@ pub(super) struct Directory {
     pub listed: Vec<RosterEntry>,
     /// What earlier rosters had besides.
     pub former: Vec<RosterEntry>,
+    /// Former ids that had no account, each with the id that took its place.
+    pub renamed: Vec<(String, String)>,
     /// With the number of rows of each.
     pub seen: BTreeMap<SeenAccount, u64>,
     /// Each account's `ORGANIZATION.ACCOUNT`, as the roster gives it.
@@ -40,20 +43,19 @@ pub(super) struct SeenAccount {
 }
 
 impl Directory {
-    /// `roster` is today's, if this store goes by it. A damaged file of facts is passed over.
-    pub fn of(store: &Store, roster: Option<&Roster>) -> Result<Self> {
+    /// `roster` is today's, or an empty one if this store does not go by it. A damaged file of facts is passed over.
+    pub fn of(store: &Store, roster: &Roster) -> Result<Self> {
         let mut directory = Self::default();
         directory.add_facts(&store.read()?)?;
-        if let Some(roster) = roster {
-            directory.listed = RosterEntry::all_of(roster);
-            let identifiers =
-                roster.accounts.iter().filter_map(|(id, own)| Some((id.to_string(), own.identifier.clone()?)));
-            directory.identifiers = identifiers.collect();
-            directory.other_names.extend(roster.customers.values().filter_map(|customer| customer.owner.clone()));
-        }
+        directory.listed = roster.as_entries();
+        let identifiers =
+            roster.accounts.iter().filter_map(|(id, own)| Some((id.to_string(), own.identifier.clone()?)));
+        directory.identifiers = identifiers.collect();
+        directory.other_names.extend(roster.entries().filter_map(|(_, customer)| customer.owner.clone()));
         if let Some(journal) = store.existing_journal()? {
             directory.recorded = journal.recorded_consumers()?;
-            directory.add_former(journal.roster_entries()?, journal.alert_state()?.customers);
+            directory.add_former(journal.roster_entries()?);
+            directory.add_renamed(roster);
         }
         Ok(directory)
     }
@@ -84,22 +86,20 @@ impl Directory {
         Ok(())
     }
 
-    /// Before format 5, only the alert state knew a customer's accounts.
-    fn add_former(&mut self, mut entries: Vec<RosterEntry>, alerted: BTreeMap<String, JudgedCustomer>) {
-        let remembered: HashSet<String> = entries.iter().map(|entry| entry.consumer.clone()).collect();
-        for (consumer, JudgedCustomer { accounts, .. }) in
-            alerted.into_iter().filter(|(id, _)| !remembered.contains(id))
-        {
-            let entry =
-                |account| RosterEntry { consumer: consumer.clone(), account, name: String::new(), is_latest: true };
-            entries.extend(accounts.into_iter().map(entry));
-        }
+    fn add_former(&mut self, mut entries: Vec<RosterEntry>) {
         let ids: HashSet<&str> = self.listed.iter().map(|entry| entry.consumer.as_str()).collect();
         let listed: HashSet<_> =
             self.listed.iter().map(|entry| (&entry.consumer, &entry.account, &entry.name)).collect();
         entries.retain(|entry| !listed.contains(&(&entry.consumer, &entry.account, &entry.name)));
         entries.iter_mut().for_each(|entry| entry.is_latest &= !ids.contains(entry.consumer.as_str()));
         self.former = entries;
+    }
+
+    fn add_renamed(&mut self, roster: &Roster) {
+        let accounts = self.latest_accounts();
+        let without_accounts =
+            roster.successors.iter().filter(|(former, _)| accounts.get(former.as_str()).is_some_and(Vec::is_empty));
+        self.renamed = without_accounts.map(|(former, new)| (former.clone(), new.clone())).collect();
     }
 
     pub fn entries(&self) -> impl Iterator<Item = &RosterEntry> {

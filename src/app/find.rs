@@ -2,7 +2,10 @@
 
 use itertools::Itertools;
 
+use crate::analysis::AccountUse;
 use crate::analysis::{Consumer, Consumers};
+use crate::domain::AccountId;
+use crate::roster::Roster;
 use crate::support::error::{Error, Result};
 use crate::support::format;
 
@@ -16,22 +19,67 @@ pub(super) struct Known<'a> {
     pub account_name: &'a str,
 }
 
-/// By id, else by name, account or locator, in any letter case. It never picks one of several.
-pub fn consumer<'a>(consumers: &'a Consumers, wanted: &str) -> Result<&'a Consumer> {
-    if let Some(consumer) = consumers.by_id(wanted) {
-        return Ok(consumer);
+/// By id or a former one, else by name, account or locator, in any letter case. It never picks one of several.
+pub fn consumer<'a>(consumers: &'a Consumers, roster: &Roster, wanted: &str) -> Result<&'a Consumer> {
+    among(consumers, roster, wanted, |_| true)?
+        .ok_or_else(|| nobody(consumers.iter().map(|consumer| known(consumer, None)), wanted))
+}
+
+/// The same, but the roster's customers come before the accounts that have their names.
+pub fn customer<'a>(consumers: &'a Consumers, roster: &Roster, wanted: &str) -> Result<&'a Consumer> {
+    among(consumers, roster, wanted, |consumer| consumer.is_on_roster)?
+        .map_or_else(|| consumer(consumers, roster, wanted), Ok)
+}
+
+/// By its id, its locator or its `ORGANIZATION.ACCOUNT`, in any letter case.
+pub fn account(consumers: &Consumers, wanted: &str) -> Result<AccountId> {
+    let upper = wanted.trim().to_uppercase();
+    let as_name =
+        if upper.contains('.') { upper.replace('-', "_") } else { upper.replacen('-', ".", 1).replace('-', "_") };
+    let is_wanted = |own: &&AccountUse| {
+        own.account.strip_suffix(&upper).is_some_and(|start| start.is_empty() || start.ends_with('.'))
+            || own.account_name.as_ref().is_some_and(|name| name.to_uppercase() == as_name)
+    };
+    let found = consumers
+        .iter()
+        .flat_map(|consumer| &consumer.accounts)
+        .filter(is_wanted)
+        .filter_map(AccountUse::id)
+        .collect_vec();
+    match &found[..] {
+        [only] => Ok(only.clone()),
+        [] => Err(Error::usage(format!("no account is called {:?}", format::clipped(wanted, 120)))
+            .hint("give its locator or its ORGANIZATION.ACCOUNT; `sharepulse export accounts` lists them")),
+        several => {
+            Err(Error::usage(format!("{wanted:?} could be {}", format::list(several.iter().map(AccountId::as_str), 5)))
+                .hint("name one in full"))
+        }
     }
-    let known = |consumer: &'a Consumer, account: &'a str| Known {
+}
+
+fn known<'a>(consumer: &'a Consumer, account: Option<&'a AccountUse>) -> Known<'a> {
+    Known {
         id: &consumer.id,
         name: &consumer.name,
-        account,
-        account_name: consumer.account_name.as_deref().unwrap_or_default(),
+        account: account.map_or("", |own| &own.account),
+        account_name: account.and_then(|own| own.account_name.as_deref()).unwrap_or_default(),
+    }
+}
+
+fn among<'a>(
+    consumers: &'a Consumers,
+    roster: &Roster,
+    wanted: &str,
+    counts: fn(&&Consumer) -> bool,
+) -> Result<Option<&'a Consumer>> {
+    if let Some(consumer) = consumers.by_id(wanted) {
+        return Ok(Some(consumer));
+    }
+    let ways = |consumer: &'a Consumer| {
+        consumer.accounts.iter().map(Some).chain([None]).map(move |account| known(consumer, account))
     };
-    let accounts =
-        consumers.iter().flat_map(|consumer| consumer.accounts.iter().map(move |own| known(consumer, &own.account)));
-    let all = || consumers.iter().map(|consumer| known(consumer, ""));
-    let found = only(matching(all().chain(accounts), wanted), wanted)?;
-    found.and_then(|known| consumers.by_id(known.id)).ok_or_else(|| nobody(all(), wanted))
+    let found = only(matching(consumers.iter().filter(counts).flat_map(ways), wanted), wanted)?;
+    Ok(consumers.by_id(found.map_or(roster.current_id(wanted), |known| known.id)))
 }
 
 /// Each consumer once.

@@ -34,10 +34,10 @@ pub fn merge(app: &App, path: &Path, provider: Option<&str>, stop: &Cancellation
     forget::erase_from(&other.store, app, stop)?;
 
     let history = app.store.read()?;
-    let roster = app.roster(&history)?.map(|roster| roster.without(history.forgotten()));
+    let roster = app.roster(&history)?.without(history.forgotten());
     drop(history);
-    let ours = Directory::of(&app.store, roster.as_ref())?;
-    let ids = Ids::matched(&Directory::of(&other.store, None)?, roster.as_ref(), provider.unwrap_or("merged"));
+    let ours = Directory::of(&app.store, &roster)?;
+    let ids = Ids::matched(&Directory::of(&other.store, &Roster::default())?, &roster, provider.unwrap_or("merged"));
 
     let steps = MergeSteps {
         rename: &|id| ids.here(id),
@@ -62,22 +62,41 @@ struct Ids<'a> {
 }
 
 impl<'a> Ids<'a> {
-    fn matched(theirs: &Directory, roster: Option<&Roster>, prefix: &'a str) -> Self {
-        let customer_of = |account: &str| Some(roster?.accounts.get(&AccountId::stored(account))?.customer.as_str());
+    fn matched(theirs: &Directory, roster: &Roster, prefix: &'a str) -> Self {
+        let customer_of = |account: &str| Some(roster.accounts.get(&AccountId::stored(account))?.customer.as_str());
         let seen: BTreeSet<&str> = theirs.seen.keys().map(|seen| seen.account.as_str()).collect();
         let listed = theirs.latest_accounts();
         let mut matched: BTreeMap<&str, &str> = seen.iter().map(|&account| (account, account)).collect();
+        let names: BTreeMap<&str, &str> = theirs
+            .entries()
+            .filter(|entry| entry.is_latest)
+            .map(|entry| (entry.consumer.as_str(), entry.name.as_str()))
+            .collect();
+        let named = roster
+            .customers
+            .iter()
+            .filter_map(|(id, customer)| Some((customer.name.as_deref()?, id.as_str())))
+            .into_group_map();
         for (&id, accounts) in &listed {
             let customers = accounts.iter().filter_map(|account| customer_of(account)).collect_vec();
+            // Links that people made there come with the merge, so a roster without locators has only names to go by.
+            let namesakes = named.get(names[id]).map_or(&[][..], Vec::as_slice);
+            let is_unlinked = |namesake: &&&str| !roster.customers[**namesake].has_account;
+            let namesake = namesakes.iter().find(|other| **other == id).or(namesakes
+                .iter()
+                .exactly_one()
+                .ok()
+                .filter(is_unlinked));
             // An account that this roster does not list keeps the records until it does.
-            let best = customers.iter().find(|customer| **customer == id).or(customers.first()).or(accounts.first());
+            let account = accounts.iter().find(|account| **account == id).or(accounts.first());
+            let best =
+                customers.iter().find(|customer| **customer == id).or(customers.first()).or(namesake).or(account);
             matched.extend(best.map(|best| (id, *best)));
         }
-
         // A store from before format 5 may not know its customers' accounts. Its ids are taken for this roster's only
         // if nothing speaks against it: each that both use must have an account that the other store has seen.
         let seen_here: BTreeSet<&str> = seen.iter().filter_map(|account| customer_of(account)).collect();
-        let is_customer = |id: &&str| roster.is_some_and(|roster| roster.customers.contains_key(*id));
+        let is_customer = |id: &&str| roster.customers.contains_key(*id);
         let shared = theirs.recorded.iter().map(String::as_str).filter(is_customer).collect_vec();
         let agrees = |id: &&str| matched.get(id).map_or(seen_here.contains(id), |here| here == id);
         if shared.iter().all(agrees) {

@@ -11,6 +11,7 @@ pub(crate) mod context;
 pub(crate) mod demo;
 mod directory;
 pub(crate) mod doctor;
+pub mod edit;
 pub(crate) mod find;
 pub(crate) mod forget;
 pub(crate) mod import;

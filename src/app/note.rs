@@ -35,7 +35,7 @@ pub enum Seen {
 /// It gives the signals that the note is about, or `None` if the same note was recorded a moment ago.
 pub fn add(
     store: &Store,
-    roster: Option<&Roster>,
+    roster: &Roster,
     today: NaiveDate,
     consumer: &Consumer,
     new: NewNote,
@@ -49,7 +49,7 @@ pub fn add(
     let note = Note {
         id: format!("{:032x}", xxh3_128(&serde_json::to_vec(&(&consumer.id, at, &author.name, &text))?)),
         consumer: consumer.id.clone(),
-        signals: seen_signals(store, consumer, &seen)?,
+        signals: seen_signals(store, roster, consumer, &seen)?,
         owner: Some(consumer.owner().unwrap_or_default().to_owned()),
         at,
         day: today,
@@ -59,11 +59,11 @@ pub fn add(
         follow_up,
     };
     let journal = store.journal()?;
-    journal.remember(roster)?;
+    journal.remember(roster, today)?;
     Ok(journal.add_note(&note)?.then_some(note.signals))
 }
 
-fn seen_signals(store: &Store, consumer: &Consumer, seen: &Seen) -> Result<Vec<SignalKey>> {
+fn seen_signals(store: &Store, roster: &Roster, consumer: &Consumer, seen: &Seen) -> Result<Vec<SignalKey>> {
     let mut open: Vec<SignalKey> = consumer.signals().map(|signal| signal.key()).collect();
     match seen {
         Seen::OnPage(tokens) => open.retain(|signal| tokens.contains(&signal.token())),
@@ -75,7 +75,7 @@ fn seen_signals(store: &Store, consumer: &Consumer, seen: &Seen) -> Result<Vec<S
             open.retain(|signal| kinds.contains(&signal.kind));
         }
         Seen::InAlerts => {
-            let state = records::alert_state(store)?;
+            let state = records::alert_state(store, roster)?;
             let was_told =
                 |signal: &SignalKey| state.episodes_of(&consumer.id).iter().any(|episode| episode.has_told(signal));
             if open.iter().any(was_told) {

@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::alert_run::AlertRun;
 use super::context::App;
 use super::outbox::{self, Refusals, enqueue};
+use super::records;
 use crate::analysis::Analysis;
 use crate::config::Topic;
 use crate::domain::{SendProblem, View};
@@ -35,15 +36,15 @@ pub fn run(app: &App, refusals: Refusals, stop: &CancellationToken) -> Result<us
 }
 
 fn queue(app: &App, journal: &Journal) -> Result<()> {
-    if !Routes::carry_alerts(&app.config) {
-        return pass_on_stuck_mail(journal, &Routes::new(&app.inputs(&app.store.read()?)?), &[]);
-    }
     app.config.roster.file.iter().for_each(|path| files::wait_until_unchanged(path, ROSTER_AT_REST));
     let sources = app.sources()?;
+    if !Routes::carry_alerts(&sources.inputs) {
+        return pass_on_stuck_mail(journal, &Routes::new(&sources.inputs), &[]);
+    }
     let analysis = sources.analysis();
     let routes = Routes::new(analysis.inputs);
     let run = decide(app, &analysis, &routes)?;
-    journal.remember(analysis.inputs.roster.as_ref())?;
+    journal.remember(&analysis.inputs.roster, analysis.today)?;
     // From here on, the messages will be sent whatever happens.
     let queued: Vec<_> = run.envelopes.iter().map(Envelope::stored).collect::<Result<_>>()?;
     journal.save_alert_run(&queued, &run.state, &run.events, clock::now())?;
@@ -52,7 +53,11 @@ fn queue(app: &App, journal: &Journal) -> Result<()> {
 
 /// Saves what a run decides, and queues none of its messages. The demo makes its timelines so.
 pub fn record_without_sending(app: &App, analysis: &Analysis<'_>) -> Result<()> {
-    let run = AlertRun::prepare(app.alert_state()?, analysis, &Routes::new(analysis.inputs))?;
+    let run = AlertRun::prepare(
+        records::alert_state(&app.store, &analysis.inputs.roster)?,
+        analysis,
+        &Routes::new(analysis.inputs),
+    )?;
     app.store.journal()?.save_alert_run(&[], &run.state, &run.events, clock::now())
 }
 
@@ -66,7 +71,7 @@ pub fn preview(app: &App) -> Result<Vec<Envelope>> {
 }
 
 fn decide(app: &App, analysis: &Analysis<'_>, routes: &Routes<'_>) -> Result<AlertRun> {
-    let (mut state, today) = (app.alert_state()?, analysis.today);
+    let (mut state, today) = (records::alert_state(&app.store, &analysis.inputs.roster)?, analysis.today);
     // A clock that was ahead leaves a date that no data has reached, and going on from today takes nothing
     // back. A clock that is behind has data after its today.
     let has_later_data = View::ALL.into_iter().any(|view| analysis.history.coverage(view).last() > Some(today));

@@ -1,7 +1,6 @@
-//! Notes and snoozes, each under the consumer whom it concerns today.
+//! Notes, snoozes and alert state, each under the consumer whom it concerns today.
 //!
-//! An account is a consumer by itself until the roster lists it. What was recorded about it then stays stored under
-//! its own id, and is read as its customer's.
+//! A record stays stored under the id of its time, which may be an account's or a former one.
 
 use chrono::{DateTime, NaiveDate, Utc};
 use itertools::Itertools;
@@ -12,32 +11,23 @@ use crate::roster::Roster;
 use crate::store::{AlertState, Store};
 use crate::support::error::Result;
 
-/// The customer who has taken the place of the consumer with this id, if any.
-pub(crate) fn successor<'a>(id: &str, roster: Option<&'a Roster>) -> Option<&'a str> {
-    let roster = roster.filter(|roster| !roster.customers.contains_key(id))?;
-    let respelled = roster.respelled.get(id).filter(|id| roster.customers.contains_key(*id));
-    respelled.or_else(|| Some(&roster.accounts.get(&AccountId::stored(id))?.customer)).map(String::as_str)
-}
-
-pub(crate) fn accounts_of<'a>(customer: &'a str, roster: Option<&'a Roster>) -> impl Iterator<Item = &'a str> {
-    let accounts = roster.into_iter().flat_map(|roster| &roster.accounts);
-    let own = accounts.filter(move |(id, entitlement)| entitlement.customer == customer && id.as_str() != customer);
-    own.map(|(id, _)| id.as_str())
-}
-
-/// Only a customer with one account takes over its snooze, which would otherwise silence their other accounts too.
-pub(crate) fn only_account<'a>(customer: &'a str, roster: Option<&'a Roster>) -> Option<&'a str> {
-    accounts_of(customer, roster).exactly_one().ok()
+/// The ids whose snooze is a consumer's own. Only a customer with one account takes over that account's, which would
+/// otherwise silence their other accounts too.
+pub(crate) fn snoozed_as<'a>(consumer: &'a str, roster: &'a Roster) -> Vec<&'a str> {
+    let (mut accounts, former): (Vec<_>, Vec<_>) =
+        roster.former_ids(consumer).partition(|id| roster.accounts.contains_key(&AccountId::stored(id)));
+    if accounts.len() > 1 || roster.accounts.contains_key(&AccountId::stored(consumer)) {
+        accounts.clear();
+    }
+    [accounts, former].concat()
 }
 
 /// Oldest first. A note for a later day is left out only by a look back, so that a wrong clock hides none.
-pub(crate) fn notes(store: &Store, roster: Option<&Roster>, today: NaiveDate, looks_back: bool) -> Result<Vec<Note>> {
+pub(crate) fn notes(store: &Store, roster: &Roster, today: NaiveDate, looks_back: bool) -> Result<Vec<Note>> {
     let mut notes = store.existing_journal()?.map(|journal| journal.notes()).transpose()?.unwrap_or_default();
     notes.retain(|note| note.day <= today || !looks_back);
     for note in &mut notes {
-        if let Some(customer) = successor(&note.consumer, roster) {
-            customer.clone_into(&mut note.consumer);
-        }
+        note.consumer = roster.current_id(&note.consumer).to_owned();
     }
     Ok(oldest_first(notes, today))
 }
@@ -56,7 +46,7 @@ fn oldest_first(as_recorded: Vec<Note>, today: NaiveDate) -> Vec<Note> {
 
 /// The notes and snoozes of this moment.
 pub(crate) fn progress(store: &Store, inputs: &Inputs, today: NaiveDate) -> Result<Progress> {
-    let roster = inputs.roster.as_ref();
+    let roster = &inputs.roster;
     let ended = store.existing_journal()?.map(|journal| journal.ended_snoozes(today)).transpose()?.unwrap_or_default();
     Ok(Progress {
         today,
@@ -66,14 +56,15 @@ pub(crate) fn progress(store: &Store, inputs: &Inputs, today: NaiveDate) -> Resu
     })
 }
 
-fn snoozed_consumer(id: String, roster: Option<&Roster>) -> String {
-    let is_respelled = roster.is_some_and(|roster| roster.respelled.contains_key(&id));
-    let customer = successor(&id, roster).filter(|customer| is_respelled || only_account(customer, roster).is_some());
-    customer.map_or(id, str::to_owned)
+fn snoozed_consumer(id: String, roster: &Roster) -> String {
+    let consumer = roster.current_id(&id);
+    let follows =
+        consumer != id && (roster.reused.contains_key(&id) || snoozed_as(consumer, roster).contains(&id.as_str()));
+    if follows { consumer.to_owned() } else { id }
 }
 
 /// Those that have not ended before `day`, the one that ends last at the end.
-pub(crate) fn snoozes(store: &Store, roster: Option<&Roster>, day: NaiveDate) -> Result<Vec<Snooze>> {
+pub(crate) fn snoozes(store: &Store, roster: &Roster, day: NaiveDate) -> Result<Vec<Snooze>> {
     let stored = store.existing_journal()?.map(|journal| journal.snoozes(day)).transpose()?.unwrap_or_default();
     Ok(stored
         .into_iter()
@@ -81,6 +72,12 @@ pub(crate) fn snoozes(store: &Store, roster: Option<&Roster>, day: NaiveDate) ->
         .collect())
 }
 
-pub(crate) fn alert_state(store: &Store) -> Result<AlertState> {
-    Ok(store.existing_journal()?.map(|journal| journal.alert_state()).transpose()?.unwrap_or_default())
+pub(crate) fn alert_state(store: &Store, roster: &Roster) -> Result<AlertState> {
+    let mut state: AlertState =
+        store.existing_journal()?.map(|journal| journal.alert_state()).transpose()?.unwrap_or_default();
+    let customer_for = |id: &str| {
+        Some(roster.current_id(id)).filter(|new| *new != id && roster.customers.contains_key(*new)).map(str::to_owned)
+    };
+    state.follow(customer_for);
+    Ok(state)
 }

@@ -45,7 +45,7 @@ pub fn issue_report(app: &App, analysis: &Analysis<'_>, data: Data, issued_on: N
         return Ok(());
     };
     let journal = app.store.journal()?;
-    journal.remember(analysis.inputs.roster.as_ref())?;
+    journal.remember(&analysis.inputs.roster, analysis.today)?;
     journal.issue(IssuedReport { issued_on, settled: data_window.settled }, &report::render(snapshot, data)?)?;
     let (summary, recipients) =
         (summary(snapshot, issued_on, data_window), Routes::new(analysis.inputs).of_topic(Topic::Reports));
@@ -62,7 +62,7 @@ pub fn send_review(app: &App, analysis: &Analysis<'_>, review: &Review, data: Da
             .hint("set `alerts.cost_to` and [email]"));
     }
     let (journal, period) = (app.store.journal()?, review.period.to_string());
-    journal.remember(analysis.inputs.roster.as_ref())?;
+    journal.remember(&analysis.inputs.roster, analysis.today)?;
     journal.keep_period_report(&period, &report::render_review(review, &app.config, data)?)?;
     let subject = format!("Listing report for {}", review.period.in_words());
     let summary = Notification {

@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 
 use super::context::App;
 use super::note::checked_text;
-use super::records::only_account;
+use super::records;
 use crate::analysis::Consumer;
 use crate::domain::{Author, Snooze};
 use crate::roster::Roster;
@@ -14,12 +14,12 @@ use crate::support::error::{Error, Result};
 
 /// Those that have not ended.
 pub fn list(app: &App) -> Result<Vec<Snooze>> {
-    Ok(app.store.existing_journal()?.map(|journal| journal.snoozes(app.today())).transpose()?.unwrap_or_default())
+    records::snoozes(&app.store, &app.roster(&app.store.read()?)?, app.today())
 }
 
 pub fn set(
     store: &Store,
-    roster: Option<&Roster>,
+    roster: &Roster,
     today: NaiveDate,
     consumer: &Consumer,
     until: NaiveDate,
@@ -42,20 +42,14 @@ pub fn set(
 }
 
 /// False if they were not snoozed.
-pub fn clear(
-    store: &Store,
-    roster: Option<&Roster>,
-    today: NaiveDate,
-    consumer: &Consumer,
-    author: &Author,
-) -> Result<bool> {
+pub fn clear(store: &Store, roster: &Roster, today: NaiveDate, consumer: &Consumer, author: &Author) -> Result<bool> {
     change(store, roster, None, &event(EventKind::SnoozeCleared, consumer, today, author))
 }
 
-fn change(store: &Store, roster: Option<&Roster>, snooze: Option<&Snooze>, event: &Event) -> Result<bool> {
+fn change(store: &Store, roster: &Roster, snooze: Option<&Snooze>, event: &Event) -> Result<bool> {
     let journal = store.journal()?;
-    journal.remember(roster)?;
-    journal.change_snooze(snooze, only_account(&event.consumer, roster), event)
+    journal.remember(roster, event.day)?;
+    journal.change_snooze(snooze, &records::snoozed_as(&event.consumer, roster), event)
 }
 
 fn event(kind: EventKind, consumer: &Consumer, today: NaiveDate, author: &Author) -> Event {

@@ -12,14 +12,14 @@ use crate::support::error::{Error, Result};
 use crate::support::format::one_line;
 use crate::support::stdout::stdout;
 
-fn author(given: Option<String>) -> Author {
+pub(super) fn author(given: Option<String>) -> Author {
     note::self_declared(given.or_else(|| std::env::var("USER").ok()).as_deref())
 }
 
 pub fn note(app: &App, args: NoteArgs) -> Result<()> {
     let sources = app.sources()?;
     let analysis = sources.analysis();
-    let consumer = find::consumer(analysis.consumers()?, &args.consumer)?;
+    let consumer = find::consumer(analysis.consumers()?, &sources.inputs.roster, &args.consumer)?;
     let seen = if args.signals.is_empty() { Seen::InAlerts } else { Seen::Kinds(args.signals) };
     let is_action = args.outcome.is_some() || args.follow_up.is_some();
     let new = NewNote {
@@ -29,7 +29,7 @@ pub fn note(app: &App, args: NoteArgs) -> Result<()> {
         follow_up: args.follow_up,
         seen,
     };
-    let Some(seen) = note::add(&app.store, sources.inputs.roster.as_ref(), sources.today, consumer, new)? else {
+    let Some(seen) = note::add(&app.store, &sources.inputs.roster, sources.today, consumer, new)? else {
         tracing::info!("the same note was recorded a moment ago");
         return Ok(());
     };
@@ -56,8 +56,8 @@ pub fn snooze(app: &App, args: SnoozeArgs) -> Result<()> {
     }
     let sources = app.sources()?;
     let analysis = sources.analysis();
-    let roster = sources.inputs.roster.as_ref();
-    let consumer = find::consumer(analysis.consumers()?, wanted)?;
+    let roster = &sources.inputs.roster;
+    let consumer = find::consumer(analysis.consumers()?, &sources.inputs.roster, wanted)?;
     let author = author(args.author);
     let name = one_line(&consumer.name, 80);
     match terms {

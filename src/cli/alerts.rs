@@ -81,6 +81,12 @@ fn written(result: &Backtest) -> String {
             result.consumer_years,
         ),
     ];
+    if result.leads > 0 {
+        lines.push(format!(
+            "Prospects would have had {}, which are not among the alerts.",
+            counted(result.leads, "lead")
+        ));
+    }
     lines.extend(notes::outcomes(&result.outcomes));
     if !result.alerts.is_empty() {
         lines.push(format!("\n{:<16} {:>7} {:>10}", "Signal", "Alerts", "Came back"));

@@ -9,6 +9,7 @@ use crate::analysis::Analysis;
 use crate::analysis::{Consumer, Use};
 use crate::app::context::App;
 use crate::app::find;
+use crate::app::records;
 use crate::domain::Month;
 use crate::notify::Routes;
 use crate::present::consumer::TeamView;
@@ -24,7 +25,7 @@ type Sections = Vec<(&'static str, Vec<String>)>;
 pub fn run(app: &App, wanted: &str) -> Result<()> {
     let sources = app.sources()?;
     let analysis = sources.analysis();
-    let consumer = find::consumer(analysis.consumers()?, wanted)?;
+    let consumer = find::consumer(analysis.consumers()?, &sources.inputs.roster, wanted)?;
     let view =
         TeamView::of(&consumer.id, analysis.consumers()?, analysis.year()?, analysis.delivery()?, analysis.today);
     let view = view.ok_or_else(|| Error::new("there is no usage to show yet"))?;
@@ -59,6 +60,7 @@ fn standing(view: &TeamView<'_>) -> Sections {
     });
     vec![
         ("Status", vec![status(view.consumer, &view.consumer.overall)]),
+        ("Segment", vec![view.consumer.segment.name().to_owned()]),
         ("Signals", signals.collect()),
         ("Delivery", view.faults.iter().map(|fault| format!("Failing. {}", delivery::evidence(fault))).collect()),
         ("Rule", view.rule.clone()),
@@ -126,12 +128,13 @@ fn alerting(consumer: &Consumer, analysis: &Analysis<'_>, app: &App) -> Result<S
     let inputs = analysis.inputs;
     let alert_input = analysis.alert_input()?;
     let routes = Routes::new(inputs);
-    let mut state = app.alert_state()?;
+    let mut state = records::alert_state(&app.store, &analysis.inputs.roster)?;
     let last_run = match state.last_run {
         Some(day) => format!("`notify` last ran for {}.", date(day)),
         None => "`notify` has never run.".to_owned(),
     };
-    let plan = alerts::decide(&mut state, alert_input, inputs, &|id| !routes.of_consumer(id).is_empty());
+    let plan =
+        alerts::decide(&mut state, alert_input, inputs, &|id| !routes.of_consumer(id, consumer.segment).is_empty());
     let mut lines = plan
         .of(&consumer.id)
         .iter()
@@ -151,7 +154,7 @@ fn alerting(consumer: &Consumer, analysis: &Analysis<'_>, app: &App) -> Result<S
         lines.push(format!("Not yet delivered: {} in the outbox.", counted(waiting, "message")));
     }
     let recipients = match Routes::exist(&inputs.config) {
-        true => routes.of_consumer(&consumer.id).iter().map(ToString::to_string).collect(),
+        true => routes.of_consumer(&consumer.id, consumer.segment).iter().map(ToString::to_string).collect(),
         false => vec!["Nobody: the config has no [email] and no webhook.".to_owned()],
     };
     Ok(vec![

@@ -52,7 +52,10 @@ pub fn report(app: &App, args::ReportArgs { out, consumer, send, period, format 
             return Ok(());
         }
     }
-    let html = match consumer.map(|wanted| find::consumer(&snapshot.consumers, &wanted)).transpose()? {
+    let html = match consumer
+        .map(|wanted| find::consumer(&snapshot.consumers, &analysis.inputs.roster, &wanted))
+        .transpose()?
+    {
         Some(consumer) => {
             let view = CustomerView::of(&consumer.id, &snapshot.consumers, analysis.year()?, snapshot.today);
             report::render_for_customer(

@@ -16,6 +16,8 @@ use crate::domain::SignalKind;
 pub struct AlertSettings {
     /// For consumers without an owner.
     pub default_to: Vec<Address>,
+    /// For prospects without an owner. `default_to` if empty.
+    pub leads_to: Vec<Address>,
     /// For incidents. `default_to` if empty.
     pub operator_to: Vec<Address>,
     /// For budgets, spikes and new regions. `operator_to` if empty.
@@ -35,6 +37,7 @@ impl Default for AlertSettings {
     fn default() -> Self {
         Self {
             default_to: Vec::new(),
+            leads_to: Vec::new(),
             operator_to: Vec::new(),
             cost_to: Vec::new(),
             owners: BTreeMap::new(),

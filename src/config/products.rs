@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
+use crate::domain::Access;
 use crate::domain::UNATTRIBUTED;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -12,6 +13,7 @@ pub struct Products {
     /// From a listing, in upper case, to its product's name.
     names: BTreeMap<String, String>,
     organizational: BTreeSet<String>,
+    access: BTreeMap<String, Access>,
 }
 
 #[derive(Deserialize)]
@@ -22,6 +24,8 @@ struct ProductEntry {
     /// Its consumers query it without installing it.
     #[serde(default)]
     organizational: bool,
+    /// Without it, it is worked out from the facts.
+    access: Option<Access>,
 }
 
 impl Products {
@@ -33,6 +37,11 @@ impl Products {
     /// The configured product that is called this, in any letter case.
     pub fn called(&self, title: &str) -> Option<&str> {
         self.names.values().map(String::as_str).find(|name| name.to_uppercase() == title.trim().to_uppercase())
+    }
+
+    /// By product, where it is configured.
+    pub fn access(&self) -> &BTreeMap<String, Access> {
+        &self.access
     }
 
     pub fn is_organizational(&self, product: &str) -> bool {
@@ -53,18 +62,22 @@ impl TryFrom<Vec<ProductEntry>> for Products {
 
     fn try_from(products: Vec<ProductEntry>) -> Result<Self, Self::Error> {
         let mut names = BTreeMap::new();
+        let mut accesses = BTreeMap::new();
         let organizational = products
             .iter()
             .filter(|product| product.organizational)
             .map(|product| product.name.trim().to_owned())
             .collect();
-        for ProductEntry { name, listings, .. } in products {
+        for ProductEntry { name, listings, access, .. } in products {
             let name = name.trim();
             if name.is_empty() || name == UNATTRIBUTED {
                 return Err(format!("a product cannot be called {name:?}"));
             }
             if listings.is_empty() {
                 return Err(format!("product {name:?} has no listings"));
+            }
+            if access.is_some_and(|access| *accesses.entry(name.to_owned()).or_insert(access) != access) {
+                return Err(format!("product {name:?} is listed twice, with two values of `access`"));
             }
             for listing in listings {
                 match names.insert(listing.trim().to_uppercase(), name.to_owned()) {
@@ -75,6 +88,6 @@ impl TryFrom<Vec<ProductEntry>> for Products {
                 }
             }
         }
-        Ok(Self { names, organizational })
+        Ok(Self { names, organizational, access: accesses })
     }
 }

@@ -82,6 +82,7 @@ pub(crate) enum RosterColumn {
     OwnerEmail,
     AnnualValue,
     Currency,
+    Organization,
 }
 
 /// A currency's column that went unread would let yen pass for dollars, so it is known by many names.
@@ -109,7 +110,7 @@ const CURRENCY_NAMES: [&str; 19] = [
 
 impl RosterColumn {
     /// Each column's name, then others that it may go by.
-    pub const NAMES: [(Self, &[&str]); 15] = [
+    pub const NAMES: [(Self, &[&str]); 16] = [
         (Self::Customer, &["CUSTOMER_ID"]),
         (Self::Account, &["CONSUMER_ACCOUNT", "CONSUMER_ACCOUNT_LOCATOR", "ACCOUNT_LOCATOR", "LOCATOR", "ACCOUNT"]),
         (Self::Region, &["CONSUMER_REGION", "SNOWFLAKE_REGION", "REGION"]),
@@ -125,8 +126,10 @@ impl RosterColumn {
         (Self::OwnerEmail, &["OWNER_EMAIL", "CSM_EMAIL"]),
         (Self::AnnualValue, &["ANNUAL_VALUE", "ARR"]),
         (Self::Currency, &CURRENCY_NAMES),
+        (Self::Organization, &["ORGANIZATION", "SNOWFLAKE_ORGANIZATION", "CONSUMER_ORGANIZATION"]),
     ];
-    pub const REQUIRED: [Self; 3] = [Self::Customer, Self::Account, Self::Region];
+    /// Those that say who a row is about. Only the first is required.
+    pub const IDENTIFYING: [Self; 3] = [Self::Customer, Self::Account, Self::Region];
 
     pub fn all() -> impl Iterator<Item = Self> + Clone {
         Self::NAMES.into_iter().map(|(column, _)| column)
@@ -174,7 +177,7 @@ impl TryFrom<BTreeMap<String, String>> for RosterColumns {
                 let known = RosterColumn::all().map(RosterColumn::key).join(", ");
                 format!("a roster has no column `{key}`; write our name = \"the file's heading\", with one of {known}")
             })?;
-            let is_left_out = heading.is_empty() && !RosterColumn::REQUIRED.contains(&column);
+            let is_left_out = heading.is_empty() && column != RosterColumn::Customer;
             if !is_left_out && !heading.contains(char::is_alphanumeric) {
                 return Err(format!("`{key}` needs the heading that the file has for it"));
             }

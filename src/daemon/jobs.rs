@@ -10,6 +10,7 @@ use crate::app::outbox::Refusals;
 use crate::app::{self, notify, publish};
 use crate::metrics::Stage;
 use crate::report::Data;
+use crate::roster::Roster;
 use crate::snowflake::Usage;
 use crate::support::clock;
 use crate::support::error::{Error, Result};
@@ -41,21 +42,33 @@ fn count(usage: &Usage, state: &ServerState) {
 
 /// Hands the server a new snapshot, with its report and its metrics ready to send. If the roster has gone
 /// bad, the last good one stands in for it, so that the figures stay fresh; that is still a failure.
-pub(super) fn snapshot(app: &App, data: Data, state: &ServerState) -> Result<(), JobFailure> {
-    let show = || {
+pub(super) fn snapshot(
+    app: &App,
+    data: Data,
+    state: &ServerState,
+    last_roster: &mut Option<Roster>,
+) -> Result<(), JobFailure> {
+    let mut show = || {
+        let revision = app.store.revision()?;
         let history = app.store.read()?;
-        let (roster, bad_roster) = match app.roster(&history) {
-            Ok(roster) => (roster, None),
-            Err(error) => (Some(state.last_roster().ok_or_else(|| error.clone())?), Some(error)),
+        let (given, bad_roster) = match app.given_roster(&history) {
+            Ok(given) => (last_roster.insert(given).clone(), None),
+            Err(error) => (last_roster.clone().ok_or_else(|| error.clone())?, Some(error)),
         };
+        let mut roster = app.linked(given, &history)?;
+        // Pages read notes long after this, so those must not move to other ids in the meantime.
+        match app.store.journal().and_then(|journal| journal.remember(&roster, app.today())) {
+            Ok(()) => roster.reused.clear(),
+            Err(error) => tracing::warn!("the roster is not on record: {error}"),
+        }
         let inputs = Arc::new(app.inputs_with(&history, roster)?);
         let analysis = Analysis::new(&history, &inputs, app.today());
         let mut snapshot = Snapshot::of(&analysis)?;
         if let Some(error) = &bad_roster {
             snapshot.notices.insert(0, Notice::Warning(Warning::BadRoster(error.to_string())));
         }
-        state.publish(Published::new(snapshot, &analysis, inputs.clone(), data)?);
-        state.prepare_costs(analysis.histories()?)?;
+        state.publish(Published::new(snapshot, &analysis, inputs.clone(), data, revision)?);
+        state.prepare(analysis.histories()?)?;
         bad_roster.map_or(Ok(()), Err)
     };
     show().map_err(failed_in(Stage::Snapshot))

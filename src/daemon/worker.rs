@@ -16,6 +16,7 @@ use crate::domain::CalendarPeriod;
 use crate::metrics::Stage;
 use crate::notify::Routes;
 use crate::report::Data;
+use crate::roster::Roster;
 use crate::store::Lock;
 use crate::support::error::{Error, Result};
 use crate::support::unix_signals::UnixSignals;
@@ -54,6 +55,8 @@ pub(crate) struct Daemon {
     analysed: Option<(SnapshotSources, Option<Instant>)>,
     /// Whether last month has settled, and what that was found from.
     month_settled: Option<(MonthSources, bool)>,
+    /// The last that could be read, as its source gave it.
+    last_roster: Option<Roster>,
     _only_one: Lock,
 }
 
@@ -70,6 +73,7 @@ impl Daemon {
             scheduler,
             analysed: None,
             month_settled: None,
+            last_roster: None,
             _only_one: only_one,
         })
     }
@@ -207,7 +211,9 @@ impl Daemon {
         {
             return Ok(());
         }
-        let result = catching_panics(Stage::Snapshot, || jobs::snapshot(&self.app, self.data, &self.state));
+        let result = catching_panics(Stage::Snapshot, || {
+            jobs::snapshot(&self.app, self.data, &self.state, &mut self.last_roster)
+        });
         memory::release();
         self.analysed = Some((sources, result.is_err().then(|| Instant::now() + SNAPSHOT_RETRY)));
         self.state.set_standing_error(Stage::Snapshot, result.as_ref().err().map(|failure| &failure.error));

@@ -112,6 +112,11 @@ impl fmt::Display for AccountId {
     }
 }
 
+/// The first part of `ORGANIZATION.ACCOUNT`.
+pub fn organization_of(account_name: &str) -> Option<&str> {
+    account_name.split_once('.').map(|(organization, _)| organization)
+}
+
 /// The cloud that names its regions in this way: `US_EAST_1` is AWS's, `US_EAST4` Google's and `EASTUS2` Azure's.
 fn cloud_of(name: &str) -> Option<&'static str> {
     static FORMS: LazyLock<Option<RegexSet>> = LazyLock::new(|| {

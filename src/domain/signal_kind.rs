@@ -25,6 +25,10 @@ pub enum SignalKind {
     Cancelled,
     Uninstalled,
     Dormant,
+    /// The renewal of a paid listing was turned off.
+    NotRenewing,
+    /// One account of a customer is dormant, while another goes on.
+    AccountStopped,
     /// Far fewer queries, on about as many days.
     VolumeDrop,
     TrialEnding,
@@ -32,8 +36,11 @@ pub enum SignalKind {
     /// Far fewer active days, or distinct users.
     Declining,
     NeverActivated,
+    Requested,
+    RenewalDue,
     Moved,
     Expanding,
+    Lead,
 }
 
 /// What the other rules need to know of a kind.
@@ -42,8 +49,8 @@ struct Traits {
     basis: Basis,
     /// Whether it is a consumer's status too. A consumer has one of these at a time.
     is_status: bool,
-    /// The kind that says the same and more, so that this one is not shown beside it.
-    covered_by: Option<SignalKind>,
+    /// The kinds that say the same and more, so that this one is not shown beside them.
+    covered_by: &'static [SignalKind],
 }
 
 #[derive(PartialEq, Eq)]
@@ -60,7 +67,7 @@ enum Gravity {
 enum Basis {
     /// A fault of the provider's could be to blame for these.
     MissingQueries,
-    /// Something that the consumer did.
+    /// Something that the consumer did, or a date of theirs.
     Action,
 }
 
@@ -69,17 +76,19 @@ impl SignalKind {
 
     fn traits(self) -> Traits {
         use {Basis::*, Gravity::*};
-        let (gravity, basis, is_status, covered_by) = match self {
-            Self::Cancelled => (Ended, Action, false, None),
-            Self::Uninstalled => (Ended, Action, true, Some(Self::Moved)),
-            Self::Dormant => (Ended, MissingQueries, true, Some(Self::Moved)),
-            Self::VolumeDrop => (Risk, MissingQueries, false, None),
-            Self::TrialEnding => (Risk, Action, false, None),
-            Self::ProductDropped => (Risk, MissingQueries, false, None),
-            Self::Declining => (Risk, MissingQueries, true, Some(Self::VolumeDrop)),
-            Self::NeverActivated => (Risk, MissingQueries, true, None),
-            Self::Moved => (NoRisk, Action, false, None),
-            Self::Expanding => (NoRisk, Action, false, None),
+        let (gravity, basis, is_status, covered_by): (_, _, _, &[_]) = match self {
+            Self::Cancelled => (Ended, Action, false, &[]),
+            Self::Uninstalled => (Ended, Action, true, &[Self::Moved]),
+            Self::Dormant => (Ended, MissingQueries, true, &[Self::Moved]),
+            Self::NotRenewing => (Risk, Action, false, &[]),
+            Self::AccountStopped => (Risk, MissingQueries, false, &[]),
+            Self::VolumeDrop => (Risk, MissingQueries, false, &[]),
+            Self::TrialEnding => (Risk, Action, false, &[]),
+            Self::ProductDropped => (Risk, MissingQueries, false, &[]),
+            Self::Declining => (Risk, MissingQueries, true, &[Self::VolumeDrop, Self::AccountStopped]),
+            Self::NeverActivated => (Risk, MissingQueries, true, &[]),
+            Self::Lead => (NoRisk, Action, false, &[Self::Requested]),
+            Self::Requested | Self::RenewalDue | Self::Moved | Self::Expanding => (NoRisk, Action, false, &[]),
         };
         Traits { gravity, basis, is_status, covered_by }
     }
@@ -92,13 +101,18 @@ impl SignalKind {
         self.traits().is_status
     }
 
-    pub fn covered_by(self) -> Option<Self> {
+    pub fn covered_by(self) -> &'static [Self] {
         self.traits().covered_by
     }
 
     /// Whether it may lose the customer.
     pub fn is_risk(self) -> bool {
         self.traits().gravity != Gravity::NoRisk
+    }
+
+    /// Whether a prospect can have it.
+    pub fn is_for_prospects(self) -> bool {
+        matches!(self, Self::Lead | Self::Requested | Self::TrialEnding | Self::NeverActivated)
     }
 
     /// Whether use or payment has ended.

@@ -26,9 +26,9 @@ pub enum SnoozeEnd {
 }
 
 impl Snooze {
-    /// Whether it applies to a signal. Whoever set it did not know of a cancellation or an uninstall that arrived later.
+    /// Whether it applies to a signal. Whoever set it did not know of a notice to leave that arrived later.
     pub fn covers(&self, kind: SignalKind, since: Option<NaiveDate>) -> bool {
         let is_later = since.zip(self.set_on).is_some_and(|(since, set_on)| since > shifted(set_on, -LAG_DAYS));
-        !(kind.is_notice_to_leave() && is_later)
+        !(is_later && (kind.is_notice_to_leave() || kind == SignalKind::NotRenewing))
     }
 }

@@ -45,11 +45,14 @@ views! {
     Telemetry = "LISTING_TELEMETRY_DAILY", "EVENT_DATE", "listing views";
     /// The contract's rates, which are in the same schema as `Billing`.
     RateSheet = "RATE_SHEET_DAILY", "DATE", "contract rates";
+    Reshares = "RESHARED_LISTING_CONSUMPTION_DAILY", "EVENT_DATE", "reshares";
+    /// It has no date of its own. A file may give the day of its export in this column.
+    Apps = "APPLICATION_STATE", "SNAPSHOT_DATE", "the state of apps";
 }
 
 impl View {
     /// In the order in which they are collected.
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 12] = [
         Self::Access,
         Self::Refresh,
         Self::Storage,
@@ -58,6 +61,8 @@ impl View {
         Self::Plans,
         Self::Revenue,
         Self::Telemetry,
+        Self::Reshares,
+        Self::Apps,
         Self::Billing,
         Self::RateSheet,
     ];
@@ -69,12 +74,17 @@ impl View {
 
     /// Whether it has a row only when something happens, so that months without one are normal.
     pub(crate) fn is_log(self) -> bool {
-        matches!(self, Self::Events | Self::Plans | Self::Revenue | Self::Telemetry)
+        matches!(self, Self::Events | Self::Plans | Self::Revenue | Self::Telemetry | Self::Reshares | Self::Apps)
     }
 
-    /// Whether only a provider who sells on the Marketplace misses it.
-    pub(crate) fn is_for_sellers(self) -> bool {
-        matches!(self, Self::Plans | Self::Revenue | Self::Telemetry)
+    /// Whether it shows only the present. Each read is stored under its own day.
+    pub(crate) fn is_snapshot(self) -> bool {
+        self == Self::Apps
+    }
+
+    /// Whether only a provider who has paid listings, reshares or apps misses it.
+    pub(crate) fn is_for_some_providers(self) -> bool {
+        matches!(self, Self::Plans | Self::Revenue | Self::Telemetry | Self::Reshares | Self::Apps)
     }
 
     /// Whether it is about the whole organization. Those are read only with `cost.check`.

@@ -11,6 +11,7 @@ use crate::present::tables::{
     ByConsumer, ByProduct, ByRegion, ColumnRow, ObjectRow, Priced, adoption_rows, consumer_row, priced, product_row,
     signal_rows,
 };
+use crate::present::tables::{LeadRow, edit_rows};
 use crate::support::error::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -83,6 +84,14 @@ pub enum ExportTable {
     RegionMargin,
     /// Your contract's rates, from RATE_SHEET_DAILY.
     Rates,
+    /// Whose each unlinked account may be, the best first.
+    LinkSuggestions,
+    /// The links, owners and customers that people entered, oldest first, to take back to the CRM.
+    RosterEdits,
+    /// The prospects who have a signal or were active in the last eight weeks, the most promising first.
+    Leads,
+    /// Each installed Native App, with its version and its state.
+    Apps,
 }
 
 impl ExportTable {
@@ -125,6 +134,12 @@ impl ExportTable {
             Self::Signals => listed(sink, signal_rows(analysis.consumers()?, analysis.delivery()?)),
             Self::Notes => listed(sink, &analysis.inputs.notes),
             Self::Accounts => listed(sink, analysis.consumers()?.accounts()),
+            Self::LinkSuggestions => listed(sink, analysis.suggestions()?.iter()),
+            Self::RosterEdits => listed(sink, edit_rows(&analysis.inputs.roster, analysis.consumers()?)),
+            Self::Leads => {
+                listed(sink, (1..).zip(analysis.consumers()?.leads()).map(|(rank, lead)| LeadRow(rank, lead)))
+            }
+            Self::Apps => listed(sink, analysis.apps()?.iter()),
             Self::Funnel => listed(sink, analysis.funnels()?.iter()),
             Self::Products => {
                 let costs = analysis.costs()?;

@@ -31,3 +31,14 @@ pub(crate) const VISITORS: &str = "visitors";
 pub(crate) const LOWEST: &str = "lowest";
 pub(crate) const HIGHEST: &str = "highest";
 pub const SQL_NAME: &str = "sql_name";
+pub(crate) const TERM_START: &str = "term_start";
+pub(crate) const TERM_END: &str = "term_end";
+/// 1 or 0.
+pub(crate) const AUTO_RENEWS: &str = "auto_renews";
+pub(crate) const RESHARES: &str = "reshares";
+pub(crate) const VERSION: &str = "version";
+pub(crate) const PATCH: &str = "patch";
+pub(crate) const UPGRADE_STATE: &str = "upgrade_state";
+pub(crate) const UPGRADE_FAILURE: &str = "upgrade_failure";
+pub(crate) const DISABLEMENT: &str = "disablement";
+pub(crate) const HEALTH: &str = "health";

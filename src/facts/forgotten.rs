@@ -104,14 +104,9 @@ impl Forgotten {
         if self.has(Identifier::Account, account) {
             return true;
         }
-        // These views may give no region, or that of a billing address. Only another name then shows another company.
+        // Only another name shows that a misplaced row with their locator is another company's.
         let account = AccountId::stored(account);
-        let may_be_misplaced = match table {
-            FactTable::Plans | FactTable::Charges => true,
-            FactTable::Events => account.region().is_unknown(),
-            _ => false,
-        };
-        may_be_misplaced
+        table.may_misplace(&account)
             && self.has(Identifier::Locator, account.locator())
             && match account_name {
                 "" => !self.has(Identifier::SharedLocator, account.locator()),
@@ -124,7 +119,7 @@ impl Forgotten {
         if self.is_empty() || !table.key().contains(&ACCOUNT) {
             return Ok(vec![false; rows.height()]);
         }
-        if !matches!(table, FactTable::Events | FactTable::Plans | FactTable::Charges) {
+        if !matches!(table, FactTable::Events | FactTable::Plans | FactTable::Charges | FactTable::Apps) {
             return mapped(rows, ACCOUNT, |account| self.has(Identifier::Account, account));
         }
         let runs = texts(rows, ACCOUNT)?.zip(texts(rows, ACCOUNT_NAME)?).dedup_with_count();

@@ -23,9 +23,13 @@ pub struct ListingRow<'a> {
     pub sql_name: &'a str,
     /// Empty for consumption.
     pub event: &'a str,
-    /// An event's time and the end of its trial, in seconds, or the distinct users of 1, 7 and 28 days.
+    /// An event's time and the end of its trial, in seconds; the distinct users of 1, 7 and 28 days; or the reshares.
     pub figures: [Option<i64>; 3],
+    /// Further columns, by their names. Of several rows with one key, those of the latest are kept.
+    pub details: Details,
 }
+
+pub type Details = Vec<(&'static str, AnyValue<'static>)>;
 
 /// A day, and the ids of an account, a listing and an event.
 type Key = (NaiveDate, u32, u32, u32);
@@ -35,6 +39,7 @@ type Key = (NaiveDate, u32, u32, u32);
 pub struct ListingFacts {
     texts: Interner<String>,
     rows: BTreeMap<Key, [Option<i64>; 3]>,
+    details: BTreeMap<Key, Details>,
     labels: BTreeMap<(NaiveDate, u32), Labels>,
     titles: BTreeMap<(NaiveDate, u32), [String; 2]>,
 }
@@ -45,9 +50,13 @@ impl ListingFacts {
         let account = id(row.account.as_str());
         let listing = id(ListingSet::of_query([row.listing]).as_str());
         let event = row.event.trim().to_uppercase();
-        let figures = self.rows.entry((row.day, account, listing, id(&event))).or_default();
+        let key = (row.day, account, listing, id(&event));
+        let figures = self.rows.entry(key).or_default();
+        if !row.details.is_empty() && row.figures[0] >= figures[0] {
+            self.details.insert(key, row.details.clone());
+        }
         figures.iter_mut().zip(row.figures).for_each(|(kept, figure)| *kept = figure.max(*kept));
-        if !event.is_empty() {
+        if row.labels != Labels::default() {
             self.labels.entry((row.day, account)).or_default().merge(&row.labels);
         }
         for (kept, text) in
@@ -56,6 +65,17 @@ impl ListingFacts {
             if text > kept.as_str() {
                 text.clone_into(kept);
             }
+        }
+    }
+
+    fn detail_column<'a>(&self, name: &str, table: FactTable, keys: impl Iterator<Item = &'a Key>) -> Column {
+        let values =
+            keys.map(|key| self.details.get(key)?.iter().find(|(own, _)| *own == name).map(|(_, value)| value));
+        match table.schema().get(name) {
+            Some(DataType::Int64) => {
+                Column::new(name.into(), values.map(|value| value?.extract::<i64>()).collect::<Vec<_>>())
+            }
+            _ => Column::new(name.into(), values.map(|value| value?.get_str()).collect::<Vec<_>>()),
         }
     }
 
@@ -82,7 +102,8 @@ impl ListingFacts {
                 ACCOUNT_NAME => label(|labels| labels.account_name.as_deref()),
                 USERS_7D | TRIAL_END => figure(1),
                 USERS_28D => figure(2),
-                _ => figure(0),
+                AT | USERS_1D | RESHARES => figure(0),
+                _ => self.detail_column(name, FactTable::of(view)[0], rows.iter().map(|(key, _)| *key)),
             }
         };
         let of_titles = |name: &str| match name {

@@ -1,6 +1,7 @@
 //! Daily facts: what both sources produce, what the store keeps and what analysis reads.
 
 mod access;
+mod account_names;
 pub mod column;
 pub(crate) mod column_sets;
 mod distinct;
@@ -17,6 +18,7 @@ mod tables;
 pub(crate) mod test_history;
 
 pub use access::{AccessFacts, Labels, QuerySubject};
+pub use account_names::account_names;
 pub use distinct::Distinct;
 pub(crate) use forgotten::{Forgotten, Identifier};
 pub use history::{Facts, History, ProviderHistory};

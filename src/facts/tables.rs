@@ -3,6 +3,7 @@
 use polars::prelude::{DataFrame, DataType, Field, Schema};
 
 use super::column::*;
+use crate::domain::AccountId;
 use crate::domain::View;
 
 macro_rules! tables {
@@ -49,14 +50,18 @@ tables! {
     Storage = "storage" of Storage, key [REGION, GROUP, DATE], values [LISTINGS, BYTES, FAILSAFE_BYTES];
     /// Snowflake's own estimate by day, region and service.
     Billed = "billed" of Billing, key [REGION, GROUP, DATE], values [CURRENCY, USAGE, AMOUNT];
-    /// The last time of each state of a paid listing, with the end of its trial, by day, account and listing.
-    Plans = "plans" of Plans, key [ACCOUNT, LISTINGS, EVENT, DATE], values [AT, TRIAL_END, NAME, ACCOUNT_NAME];
+    /// The last time of each state of a paid listing, with its trial and its term, by day, account and listing.
+    Plans = "plans" of Plans, key [ACCOUNT, LISTINGS, EVENT, DATE], values [AT, TRIAL_END, NAME, ACCOUNT_NAME, TERM_START, TERM_END, AUTO_RENEWS];
     /// Gross charges by day, account, listing and type of charge.
     Charges = "charges" of Revenue, key [ACCOUNT, LISTINGS, EVENT, DATE], values [ACCOUNT_NAME, TITLE, CURRENCY, UNITS, AMOUNT];
     /// Views, clicks and requests by day, region and listing, with the accounts that they came from.
     Telemetry = "telemetry" of Telemetry, key [REGION, LISTINGS, EVENT, EXCHANGE, DATE], values [TITLE, EVENTS, VISITORS];
     /// The contract's rates by day, region and service.
     Rates = "rates" of RateSheet, key [REGION, GROUP, DATE], values [CURRENCY, LOWEST, HIGHEST];
+    /// Live reshares by day, account and listing.
+    Reshares = "reshares" of Reshares, key [ACCOUNT, LISTINGS, DATE], values [RESHARES, NAME, ACCOUNT_NAME];
+    /// Each installed app on each day of a read. Its listing has its SQL name, and its event is the hash of its own name.
+    Apps = "apps" of Apps, key [ACCOUNT, LISTINGS, EVENT, DATE], values [ACCOUNT_NAME, TITLE, VERSION, PATCH, UPGRADE_STATE, UPGRADE_FAILURE, DISABLEMENT, HEALTH];
 }
 
 impl FactTable {
@@ -90,12 +95,18 @@ impl FactTable {
         self.description().key
     }
 
+    /// Whether a row's account may be that of another region. Some views give none, or that of a billing address.
+    pub(crate) fn may_misplace(self, account: &AccountId) -> bool {
+        matches!(self, Self::Plans | Self::Charges | Self::Apps)
+            || (self == Self::Events && account.region().is_unknown())
+    }
+
     pub fn schema(self) -> Schema {
         let field = |&name: &&str| {
             let kind = match name {
                 DATE => DataType::Date,
                 QUERIES | BYTES | FAILSAFE_BYTES | AT | TRIAL_END | USERS_1D | USERS_7D | USERS_28D | EVENTS
-                | VISITORS => DataType::Int64,
+                | VISITORS | TERM_START | TERM_END | AUTO_RENEWS | RESHARES | PATCH => DataType::Int64,
                 CREDITS | USAGE | AMOUNT | UNITS | LOWEST | HIGHEST => DataType::Float64,
                 _ => DataType::String,
             };

@@ -8,8 +8,10 @@ use itertools::Itertools;
 use super::names::*;
 use super::recorder::MetricSet;
 use super::{cost, delivery, signals};
+use crate::analysis::Linking;
 use crate::analysis::{Consumer, Movement, Snapshot};
 use crate::config::MetricsSettings;
+use crate::domain::Segment;
 use crate::domain::{Period, Status};
 use crate::support::format;
 
@@ -31,6 +33,7 @@ pub fn figures(snapshot: &Snapshot, settings: &MetricsSettings) -> String {
     // Usage that was never read is unknown, not zero.
     if snapshot.usage.is_some() {
         usage(&metrics, snapshot);
+        segments(&metrics, snapshot);
         signals::write(&metrics, snapshot, settings);
     }
     cost::write(&metrics, snapshot);
@@ -74,11 +77,34 @@ fn usage(metrics: &MetricSet, snapshot: &Snapshot) {
     }
 }
 
+fn segments(metrics: &MetricSet, snapshot: &Snapshot) {
+    for &segment in Segment::ALL {
+        metrics.set(&SEGMENT_CONSUMERS, &[segment.name()], snapshot.consumers.in_segment(segment).count() as f64);
+        for (period, totals) in
+            Period::ALL.into_iter().zip(snapshot.segments.get(&segment).copied().unwrap_or_default())
+        {
+            metrics.set(&SEGMENT_ACTIVE, &[segment.name(), period.name()], totals.now.consumers as f64);
+            metrics.set(&SEGMENT_QUERIES, &[segment.name(), period.name()], totals.now.queries as f64);
+        }
+    }
+    for product in snapshot.products.iter() {
+        metrics.set(&PRODUCT_ACCESS, &[&product.name, product.access.access.name()], 1.0);
+    }
+    for region in &snapshot.costs.regions {
+        metrics.set(&ONLY_PROSPECTS, &[&region.name], f64::from(region.only_prospects));
+    }
+    if let Some(linking) = Linking::of(&snapshot.consumers) {
+        metrics.set(&UNLINKED, &[], linking.unlinked_customers as f64);
+        metrics.set(&LINKED_SHARE, &["use"], linking.share_of_use());
+        metrics.set(&LINKED_SHARE, &["value"], linking.share_of_value());
+    }
+}
+
 /// The cap keeps those who were most active over eight weeks, so a big customer who just left stays in.
 fn per_consumer(metrics: &MetricSet, snapshot: &Snapshot, settings: &MetricsSettings) {
-    let wanted = if settings.per_consumer { &snapshot.consumers[..] } else { &[] };
+    let wanted = snapshot.consumers.counted().filter(|_| settings.per_consumer).collect_vec();
     metrics.set(&CONSUMERS_DROPPED, &[], wanted.len().saturating_sub(settings.max_consumers) as f64);
-    let ranked = wanted.iter().sorted_by_key(|Consumer { overall, .. }| {
+    let ranked = wanted.into_iter().sorted_by_key(|Consumer { overall, .. }| {
         Reverse((overall.four_weeks.now.days + overall.four_weeks.before.days, overall.last_seen))
     });
     for consumer in ranked.take(settings.max_consumers) {

@@ -13,8 +13,8 @@ macro_rules! metrics {
 }
 
 metrics! {
-    CONSUMERS = "consumers" [status] "Consumers in each status.";
-    PRODUCT_CONSUMERS = "product_consumers" [product, status] "Consumers in each status, judged on one product.";
+    CONSUMERS = "consumers" [status] "Consumers in each status. Like every series on all products together, it leaves out the prospects who have had only free products and trials.";
+    PRODUCT_CONSUMERS = "product_consumers" [product, status] "Consumers in each status, judged on one product, without those prospects.";
     ACTIVE = "active_consumers" [product, window] "Consumers with a query on the product. One may use several products, so do not sum them.";
     ACTIVE_OVERALL = "active_consumers_overall" [window] "Consumers with a query on any product.";
     ACTIVE_DATES = "active_dates" [product, window] "Days with a query on the product, summed over consumers.";
@@ -22,6 +22,12 @@ metrics! {
     QUERIES = "queries" [product, window] "Distinct queries on the product.";
     QUERIES_OVERALL = "queries_overall" [window] "Distinct queries.";
     MOVEMENT = "consumer_movement" [movement] "Consumers that were first_seen, returned, lapsed, went_quiet or uninstalled in the 7 days.";
+    SEGMENT_CONSUMERS = "segment_consumers" [segment] "Consumers in each segment: customer, prospect, former or internal.";
+    SEGMENT_ACTIVE = "segment_active_consumers" [segment, window] "The segment's consumers with a query on any product.";
+    SEGMENT_QUERIES = "segment_queries" [segment, window] "Their distinct queries.";
+    PRODUCT_ACCESS = "product_access_info" [product, access] "1, with whether the product is paid, trial or free.";
+    UNLINKED = "unlinked_customers" [] "The roster's current customers of whom no account is known.";
+    LINKED_SHARE = "linked_ratio" [of] "The share that is linked, from 0 to 1. of is use, for queries of paid products in 28 days, or value.";
     PAUSED = "paused_consumers" [reason] "Consumers whose alerts are snoozed, or held for an incident.";
     OUTAGES = "outages" [] "Regions and products where most normally active consumers stopped together.";
 
@@ -37,6 +43,7 @@ metrics! {
     COST_PER_CONSUMER = "cost_per_active_consumer" [snowflake_region, window, currency] "Estimated cost for each active consumer, over 28d.";
     REGION_ACTIVE = "region_active_consumers" [snowflake_region, window] "Consumers with a query from a refreshed region, over 28d.";
     IDLE = "region_idle" [snowflake_region] "1 if the region was refreshed for nobody, else 0. No series if that cannot be told.";
+    ONLY_PROSPECTS = "region_only_prospects" [snowflake_region] "1 if only prospects query from the region, else 0.";
     PRODUCT_CREDITS = "product_refresh_credits" [product, snowflake_region, window] "The product's share of credits, over 28d.";
     PRODUCT_COST = "product_cost" [product, snowflake_region, component, window, currency] "The product's share of the estimated cost, over 28d.";
     PROVIDER_CREDITS = "provider_refresh_credits" [provider, snowflake_region, window] "The provider's credits in the region, over 28d.";

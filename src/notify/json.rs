@@ -33,7 +33,9 @@ fn body(Envelope { id, notification, .. }: &Envelope) -> Result<Value> {
     }))
 }
 
-fn entry(Entry { consumer, name, change, status, kind, product, url, reason, facts, .. }: &Entry) -> Value {
+fn entry(
+    Entry { consumer, name, change, status, segment, is_risk, kind, product, url, reason, facts, .. }: &Entry,
+) -> Value {
     let key = |fact: &EntryField| json!(fact).as_str().unwrap_or_default().to_owned();
     let facts: Map<_, _> = facts.iter().map(|(fact, text)| (key(fact), json!(text))).collect();
     json!({
@@ -41,7 +43,9 @@ fn entry(Entry { consumer, name, change, status, kind, product, url, reason, fac
         "name": name,
         "change": change,
         "status": status,
+        "segment": segment,
         "kind": kind,
+        "is_risk": is_risk,
         "product": product,
         "url": url,
         "reason": reason,

@@ -21,7 +21,7 @@ pub fn readdress(stuck: &Envelope, routes: &Routes<'_>, told_anyway: &BTreeSet<&
     }
     let mut digests: BTreeMap<Recipient, Vec<Entry>> = BTreeMap::new();
     for entry in notification.entries.iter().filter(|entry| !told_anyway.contains(entry.consumer.as_str())) {
-        for recipient in by_mail(routes.of_consumer(&entry.consumer)) {
+        for recipient in by_mail(routes.of_consumer(routes.current_id(&entry.consumer), entry.segment)) {
             digests.entry(recipient).or_default().push(entry.clone());
         }
     }

@@ -8,6 +8,7 @@ use super::envelope::Recipient;
 use crate::analysis::Inputs;
 use crate::config::{Address, Config, Topic, Webhook};
 use crate::domain::Owner;
+use crate::domain::Segment;
 
 pub struct Routes<'a> {
     inputs: &'a Inputs,
@@ -31,11 +32,11 @@ impl<'a> Routes<'a> {
     }
 
     /// Whether it gives any reason to judge consumers for alerts.
-    pub fn carry_alerts(config: &Config) -> bool {
-        let has_owners = config.roster.file.is_some() || config.roster.query.is_some();
+    pub fn carry_alerts(Inputs { config, roster, .. }: &Inputs) -> bool {
+        let has_owners = config.roster.query.is_some() || roster.entries().next().is_some();
         let has_lists =
             [Topic::Digests, Topic::Incidents, Topic::Cost].iter().any(|&topic| !list_of(config, topic).is_empty());
-        (config.email.is_some() && (has_owners || has_lists))
+        (config.email.is_some() && (has_owners || has_lists || !config.alerts.leads_to.is_empty()))
             || config.alerts.webhooks.0.iter().any(|webhook| webhook.send.iter().any(|topic| *topic != Topic::Reports))
     }
 
@@ -49,12 +50,15 @@ impl<'a> Routes<'a> {
             .collect()
     }
 
-    /// Who gets the digest entries about one consumer. An owner without an address is heard through `default_to`.
-    pub fn of_consumer(&self, consumer: &str) -> Vec<Recipient> {
+    /// Who gets the digest entries about one consumer. An owner without an address is heard through `default_to`, or for
+    /// a prospect through `leads_to`.
+    pub fn of_consumer(&self, consumer: &str, segment: Segment) -> Vec<Recipient> {
         let owners = self.owners_of(consumer);
         let mut addresses = owners.iter().filter_map(|owner| owner.address.clone()).collect_vec();
         if addresses.len() < owners.len().max(1) {
-            addresses.extend(list_of(&self.inputs.config, Topic::Digests).iter().map(plain));
+            let leads_to = Some(&self.inputs.config.alerts.leads_to[..])
+                .filter(|list| segment == Segment::Prospect && !list.is_empty());
+            addresses.extend(leads_to.unwrap_or(list_of(&self.inputs.config, Topic::Digests)).iter().map(plain));
         }
         let follows = |webhook: &Webhook| {
             webhook.owners.is_empty() || webhook.owners.iter().any(|listed| self.is_among(listed, &owners))
@@ -68,9 +72,15 @@ impl<'a> Routes<'a> {
         self.gather(addresses, topic, |webhook| webhook.owners.is_empty())
     }
 
+    /// A message may have waited while its consumer got a new id.
+    pub(super) fn current_id<'s>(&'s self, stored: &'s str) -> &'s str {
+        self.inputs.roster.current_id(stored)
+    }
+
     /// Every address that the config or the roster names.
     pub fn addresses(&self) -> BTreeSet<String> {
-        let lists = Topic::all().into_iter().flat_map(|topic| list_of(&self.inputs.config, topic)).map(plain);
+        let lists = Topic::all().into_iter().flat_map(|topic| list_of(&self.inputs.config, topic));
+        let lists = lists.chain(&self.inputs.config.alerts.leads_to).map(plain);
         lists.chain(self.all_owners().into_iter().filter_map(|owner| owner.address)).collect()
     }
 
@@ -87,12 +97,12 @@ impl<'a> Routes<'a> {
 
     /// The one place where a roster's cell becomes people with addresses.
     pub fn owners_of(&self, consumer: &str) -> Vec<Owner> {
-        let owners = self.inputs.customer(consumer).map(|customer| customer.owners()).unwrap_or_default();
+        let owners = self.inputs.roster.entry(consumer).map(|customer| customer.owners()).unwrap_or_default();
         owners.into_iter().map(|owner| self.resolved(owner)).collect()
     }
 
     fn all_owners(&self) -> Vec<Owner> {
-        let customers = self.inputs.roster.iter().flat_map(|roster| roster.customers.keys());
+        let customers = self.inputs.roster.entries().map(|(id, _)| id);
         customers.flat_map(|consumer| self.owners_of(consumer)).unique().collect()
     }
 
@@ -149,7 +159,7 @@ mod tests {
             "bolt,BB2,AWS_US_EAST_1,Bo Berg",
             "cove,CC3,AWS_US_EAST_1,",
         ];
-        Inputs { roster: Some(roster(&lines)), ..inputs(&config.concat()) }
+        Inputs { roster: roster(&lines), ..inputs(&config.concat()) }
     }
 
     fn names(recipients: Vec<Recipient>) -> String {
@@ -160,12 +170,13 @@ mod tests {
     fn a_consumer_goes_to_its_owner_and_else_to_the_default() {
         let inputs = with_roster(&[EMAIL, DEFAULT]);
         let routes = Routes::new(&inputs);
-        let found = ["acme", "bolt", "cove", "unlisted"].map(|consumer| names(routes.of_consumer(consumer)));
+        let found =
+            ["acme", "bolt", "cove", "unlisted"].map(|consumer| names(routes.of_consumer(consumer, Segment::Customer)));
         assert_eq!(found, ["ann@example.com", "csm@example.com", "csm@example.com", "csm@example.com"]);
         assert_eq!(Vec::from_iter(routes.owners_without_address()), ["Bo Berg"]);
 
         let inputs = with_roster(&[EMAIL, DEFAULT, "alerts.owners.'bo berg' = 'bo@example.com'"]);
-        assert_eq!(names(Routes::new(&inputs).of_consumer("bolt")), "bo@example.com");
+        assert_eq!(names(Routes::new(&inputs).of_consumer("bolt", Segment::Customer)), "bo@example.com");
     }
 
     #[test]
@@ -188,13 +199,19 @@ mod tests {
     ]";
         let inputs = with_roster(&[DEFAULT, webhooks]);
         let routes = Routes::new(&inputs);
-        assert_eq!(["acme", "bolt"].map(|consumer| names(routes.of_consumer(consumer))), ["ann digests", "digests"]);
+        assert_eq!(
+            ["acme", "bolt"].map(|consumer| names(routes.of_consumer(consumer, Segment::Customer))),
+            ["ann digests", "digests"]
+        );
         assert_eq!(names(routes.of_topic(Topic::Cost)), "cost");
         assert_eq!(routes.unmatched_owners(&inputs.config.alerts.webhooks.0[0]), ["Nobody"]);
     }
 
     #[test]
     fn without_any_channel_a_dry_run_names_the_missing_key() {
-        assert_eq!(names(Routes::new(&with_roster(&[])).of_consumer("cove")), "(alerts.default_to is not set)");
+        assert_eq!(
+            names(Routes::new(&with_roster(&[])).of_consumer("cove", Segment::Customer)),
+            "(alerts.default_to is not set)"
+        );
     }
 }

@@ -7,12 +7,22 @@ use itertools::Itertools;
 use super::amounts::{self, AmountText};
 use super::risk;
 use super::text::name;
+use super::{links, signals};
+use crate::analysis::Linking;
 use crate::analysis::{Consumer, Movement, Snapshot, Week};
+use crate::domain::SignalKind;
 use crate::domain::{Period, Status};
 use crate::support::format::{self, count, counted, date};
 
 pub fn sentences(snapshot: &Snapshot) -> Vec<String> {
     let mut sentences = Vec::from_iter(risk::sentence(&snapshot.consumers, snapshot.today));
+    let unlinked =
+        Linking::of(&snapshot.consumers).filter(|linking| linking.unlinked_customers > 0 && !linking.is_enough());
+    sentences.extend(
+        unlinked.map(|linking| {
+            format!("Only {}: {}.", links::shares(&linking), links::rest(&linking, &snapshot.consumers))
+        }),
+    );
     if let Some(week) = snapshot.weeks.last() {
         let before = snapshot.comparable_week();
         sentences.push(activity(week, before));
@@ -21,6 +31,7 @@ pub fn sentences(snapshot: &Snapshot) -> Vec<String> {
     if !snapshot.consumers.is_empty() {
         sentences.push(quiet(snapshot));
     }
+    sentences.extend(prospects(snapshot));
     sentences.extend(delivery(snapshot));
     sentences.extend(reach(snapshot));
     sentences.extend(spend(snapshot));
@@ -107,7 +118,7 @@ fn quiet(snapshot: &Snapshot) -> String {
             named(snapshot.consumers.uninstalled())
         ),
     };
-    let all = count(snapshot.consumers.len());
+    let all = count(snapshot.consumers.counted().count());
     let moved = match snapshot
         .consumers
         .with_status(Status::Dormant)
@@ -124,6 +135,31 @@ fn quiet(snapshot: &Snapshot) -> String {
         count(declining),
         is(declining)
     )
+}
+
+/// `None` for a provider without free users, whose prospects are among the consumers above.
+fn prospects(snapshot: &Snapshot) -> Option<String> {
+    let consumers = &snapshot.consumers;
+    let free = consumers.iter().filter(|consumer| consumer.is_free_user).collect_vec();
+    let active = free.iter().filter(|consumer| consumer.overall.week.now.days > 0).count();
+    let with = |kind| {
+        consumers
+            .signals()
+            .filter(move |signal| signal.kind == kind)
+            .map(|signal| signal.consumer)
+            .unique_by(|consumer| &consumer.id)
+    };
+    let promising = [SignalKind::Requested, SignalKind::Lead].into_iter().filter(|kind| with(*kind).next().is_some());
+    let promising = promising
+        .map(|kind| format!("{} ({})", signals::tally(kind, with(kind).count()), named(with(kind))))
+        .join(" and ");
+    let promising = if promising.is_empty() { promising } else { format!(", and sales has {promising}") };
+    (!free.is_empty()).then(|| {
+        format!(
+            "Besides those, {} used only free products or trials this week{promising}.",
+            counted(active, "prospect")
+        )
+    })
 }
 
 fn delivery(snapshot: &Snapshot) -> Option<String> {

@@ -62,8 +62,10 @@ impl<'a> TeamView<'a> {
 }
 
 fn rule(consumer: &Consumer) -> Vec<String> {
-    let Some(assessment) = &consumer.overall.detail.assessment else { return Vec::new() };
-    let due = assessment.due_on.filter(|_| matches!(consumer.status(), Status::Active | Status::Declining));
+    let Some(assessment) = &consumer.judged().detail.assessment else { return Vec::new() };
+    let due = assessment
+        .due_on
+        .filter(|_| matches!(consumer.judged().status(), Status::Active | Status::Declining) && !assessment.is_dormant);
     let due = due.map(|due| format!("Without another query, they are dormant once {} has settled.", date(due)));
     [status::rule(assessment)].into_iter().chain(due).collect()
 }

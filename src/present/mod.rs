@@ -2,7 +2,9 @@
 //!
 //! The outputs above only lay them out.
 
+pub mod access;
 pub mod amounts;
+pub mod apps;
 pub mod brief;
 pub mod consumer;
 pub mod cost;
@@ -10,6 +12,7 @@ pub mod customer;
 pub mod decisions;
 pub mod delivery;
 pub mod headline;
+pub mod links;
 pub mod margin;
 pub mod measure;
 pub mod message;

@@ -130,6 +130,13 @@ pub fn sentences(review: &Review) -> Vec<String> {
             ));
         }
     }
+    if let Some(free) = review.usage.as_ref().map(|usage| usage.free_users.now).filter(|free| free.consumers > 0) {
+        let at_least = if free.unread_days > 0 { "at least " } else { "" };
+        sentences.push(format!(
+            "Besides those, {at_least}{} used only free products or trials.",
+            counted(free.consumers, "prospect")
+        ));
+    }
     if let Some(margin) = &review.margin {
         let losing = margin.regions.iter().filter(|sum| sum.margin.pays_for_itself() == Ok(false));
         let regions = format::list(losing.map(|sum| format::one_line(&sum.region, 80)), 5);

@@ -42,9 +42,9 @@ pub fn tiles(consumers: &Consumers, today: NaiveDate) -> Vec<Tile> {
         tile(&format!("Of that, renewing within {RENEWAL_DAYS} days{overdue}"), consumers.renewing_at_risk(today))
     });
     let counts = consumers.signals().counts_by(|signal| signal.kind);
-    let kinds = SignalKind::ALL.iter().filter_map(|kind| {
-        Some(format!("{}\u{a0}{}", count(*counts.get(kind)?), signals::label(*kind).to_lowercase()))
-    });
+    let kinds = SignalKind::ALL
+        .iter()
+        .filter_map(|kind| Some(signals::tally(*kind, *counts.get(kind)?).replacen(' ', "\u{a0}", 1)));
     let open = Tile::new("Open signals", count(consumers.signals().len()), kinds.format(", ").to_string());
     [Some(all), renewing, Some(open)].into_iter().flatten().collect()
 }

@@ -17,6 +17,11 @@ fn words(kind: SignalKind) -> (&'static str, Tone, &'static str) {
         SignalKind::ProductDropped => ("Product dropped", Tone::Warn, "Recovered"),
         SignalKind::Declining => ("Declining", Tone::Warn, "Recovered"),
         SignalKind::NeverActivated => ("Not started", Tone::Warn, "Started"),
+        SignalKind::NotRenewing => ("Not renewing", Tone::Bad, "Renewing"),
+        SignalKind::AccountStopped => ("Account stopped", Tone::Bad, "Recovered"),
+        SignalKind::Requested => ("Requested", Tone::Good, "Purchased"),
+        SignalKind::RenewalDue => ("Renewal due", Tone::Plain, "Renewed"),
+        SignalKind::Lead => ("Lead", Tone::Good, "Purchased"),
         SignalKind::Moved => ("Moved", Tone::Warn, "Recovered"),
         SignalKind::Expanding => ("Expanding", Tone::Good, "Recovered"),
     }
@@ -24,6 +29,17 @@ fn words(kind: SignalKind) -> (&'static str, Tone, &'static str) {
 
 pub fn label(kind: SignalKind) -> &'static str {
     words(kind).0
+}
+
+/// So many of a kind, as in `2 gone quiet` or `3 leads`.
+pub fn tally(kind: SignalKind, number: usize) -> String {
+    match kind {
+        SignalKind::Lead => counted(number, "lead"),
+        SignalKind::Requested => counted(number, "request"),
+        SignalKind::RenewalDue => format!("{} due", counted(number, "renewal")),
+        SignalKind::AccountStopped => format!("{} stopped", counted(number, "account")),
+        _ => format!("{} {}", count(number), label(kind).to_lowercase()),
+    }
 }
 
 pub fn tone(kind: SignalKind) -> Tone {

@@ -5,6 +5,7 @@ use super::tone::Tone;
 use crate::analysis::{
     Caveat, Consumer, DaysOff, Decline, DormancyAssessment, Habit, LimitSource, ONBOARDING_DAYS, Rhythm, Use,
 };
+use crate::domain::Segment;
 use crate::domain::{Status, Window};
 use crate::support::format::{capitalised, count, counted, date, short_date};
 
@@ -25,8 +26,15 @@ pub fn tone(status: Status) -> Tone {
 pub fn standing(consumer: &Consumer, usage: &Use) -> (String, Tone) {
     let status = label(usage.status());
     match consumer.hidden_risk(usage) {
+        _ if consumer.is_unlinked() => ("Not linked".to_owned(), Tone::Plain),
+        Some(risk) if risk.is_status() => {
+            (format!("{status}, paid use {}", signals::label(risk).to_lowercase()), Tone::Warn)
+        }
         Some(risk) => (format!("{status}, {}", signals::label(risk).to_lowercase()), Tone::Warn),
         None if consumer.moved(usage).is_some() => (format!("{status}, moved"), Tone::Plain),
+        None if usage.detail.reshares.is_some() => (format!("{status}, by resharing"), Tone::Good),
+        // A prospect who stops has cost nothing.
+        None if consumer.segment == Segment::Prospect && usage.status() != Status::Active => (status, Tone::Plain),
         None => (status, tone(usage.status())),
     }
 }
@@ -109,6 +117,10 @@ fn odds(assessment: &DormancyAssessment) -> String {
 
 /// Why a use has its status, with what may make that less than the whole truth.
 pub(super) fn reason(consumer: &Consumer, usage: &Use) -> String {
+    if consumer.is_unlinked() {
+        return "No Snowflake account is linked to them, so their use is not known. The page Links has suggestions."
+            .to_owned();
+    }
     let mut reason = finding(usage, consumer.history);
     reason += &match &usage.caveat {
         Some(Caveat::UnreadProvider(name)) => format!(" They may use {name}, which has never been read."),
@@ -133,6 +145,13 @@ fn finding(usage: &Use, history: Window) -> String {
         None => "No query is on record.".to_owned(),
     };
     let installed = if detail.has_installed { " and has installed" } else { "" };
+    if let Some(live) = detail.reshares.filter(|_| detail.status == Status::Active) {
+        return format!(
+            "Had {} on {}, and Snowflake does not say who queries those. {last}",
+            counted(live.count, "live reshare"),
+            date(live.day)
+        );
+    }
     match (detail.status, &detail.assessment) {
         (Status::Offboarded, _) => format!("Every entitlement is inactive. {last}"),
         (Status::Uninstalled, _) => format!("Uninstalled on {since}, with no install or query since. {last}"),

@@ -5,11 +5,16 @@ use std::cmp::Reverse;
 use chrono::{DateTime, NaiveDate, Utc};
 
 use super::consumer::TeamView;
+use super::links;
+use super::text::short_name;
 use super::{notes, signals};
+use crate::analysis::Consumers;
 use crate::analysis::ListingEventKind;
 use crate::domain::{Author, Note, SignalKind, pending_follow_ups};
+use crate::roster::{Edit, Stamp};
 use crate::store::{Event, EventKind};
 use crate::support::format::{capitalised, date};
+use itertools::Itertools;
 
 pub struct Moment {
     pub day: NaiveDate,
@@ -21,11 +26,14 @@ pub struct Moment {
     pub text: String,
     /// Who did it, and when.
     pub byline: Option<String>,
+    /// The id of the edit of the roster that it is, if that can be undone.
+    pub undo: Option<String>,
 }
 
-/// The newest first.
-pub fn of(view: &TeamView<'_>, notes: &[Note], events: &[Event], today: NaiveDate) -> Vec<Moment> {
+/// The newest first. `others` are those of [`edit`] and [`former_id`].
+pub fn of(view: &TeamView<'_>, notes: &[Note], events: &[Event], others: Vec<Moment>, today: NaiveDate) -> Vec<Moment> {
     let mut moments = usage(view);
+    moments.extend(others);
     moments.extend(events.iter().map(action));
     moments.retain(|moment| moment.day <= today);
     let pending = pending_follow_ups(notes).remove(view.consumer.id.as_str());
@@ -43,6 +51,7 @@ fn usage(view: &TeamView<'_>) -> Vec<Moment> {
         title: title.to_owned(),
         text: product.unwrap_or_default().to_owned(),
         byline: None,
+        undo: None,
     };
     let events = view
         .year
@@ -52,8 +61,11 @@ fn usage(view: &TeamView<'_>) -> Vec<Moment> {
     let products = view.consumer.products.iter();
     let first_queries =
         products.filter_map(|usage| Some(moment(usage.first_seen?, "First query on record", usage.product.as_deref())));
-    // A cancellation and an uninstall are among the listing's events already.
-    let open = view.consumer.signals().filter(|signal| !signal.kind.is_notice_to_leave());
+    // A cancellation, an uninstall and a request are among the listing's events already.
+    let open = view
+        .consumer
+        .signals()
+        .filter(|signal| !signal.kind.is_notice_to_leave() && signal.kind != SignalKind::Requested);
     let began = open.filter_map(|signal| {
         Some(moment(signal.since?, &format!("Signal began: {}", signals::label(signal.kind)), signal.product()))
     });
@@ -67,7 +79,11 @@ fn listing_event(kind: ListingEventKind) -> Option<&'static str> {
         ListingEventKind::Purchase => Some("Purchased"),
         ListingEventKind::Cancel => Some("Cancelled the purchase"),
         ListingEventKind::Uninstall => Some("Uninstalled"),
-        ListingEventKind::LoggedTrial(_) | ListingEventKind::LoggedPurchase => None,
+        ListingEventKind::Request => Some("Asked for the full product"),
+        ListingEventKind::LoggedTrial(_)
+        | ListingEventKind::LoggedPurchase
+        | ListingEventKind::Term(_)
+        | ListingEventKind::Contract(_) => None,
     }
 }
 
@@ -96,6 +112,34 @@ fn action(event: &Event) -> Moment {
         title,
         text: if event.kind == EventKind::NewOwner { format!("From {previous} to {new}.") } else { event.text.clone() },
         byline: event.author.as_ref().map(|author| byline(author, event.at, event.day)),
+        undo: None,
+    }
+}
+
+pub fn edit(edit: &Edit, consumers: &Consumers, account_name: Option<&str>) -> Moment {
+    let (title, text) = links::edit(edit, consumers, account_name);
+    let Stamp { author, at, day } = &edit.made;
+    Moment {
+        day: *day,
+        at: Some(*at),
+        class: "action",
+        title: title.to_owned(),
+        text: [text].into_iter().chain(links::ending(edit)).join(" "),
+        byline: Some(byline(author, *at, *day)),
+        undo: (!edit.has_ended()).then(|| edit.id.clone()),
+    }
+}
+
+pub fn former_id((id, day): (String, NaiveDate)) -> Moment {
+    let text = format!("What was recorded under the id {} is theirs now.", short_name(&id));
+    Moment {
+        day,
+        at: None,
+        class: "action",
+        title: "Took the place of another id".to_owned(),
+        text,
+        byline: None,
+        undo: None,
     }
 }
 
@@ -105,7 +149,7 @@ fn note(note: &Note, is_pending: bool) -> Moment {
         title += &format!(", with a follow-up on {}{}", date(day), if is_pending { "" } else { " (ended)" });
     }
     let byline = Some(byline(&note.author, note.at, note.day));
-    Moment { day: note.day, at: Some(note.at), class: "note", title, text: note.text.clone(), byline }
+    Moment { day: note.day, at: Some(note.at), class: "note", title, text: note.text.clone(), byline, undo: None }
 }
 
 /// The time is left out if `--as-of` set another day.

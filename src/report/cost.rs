@@ -176,6 +176,7 @@ fn regions(snapshot: &Snapshot) -> Grid {
         vec![
             GridCell::named(&row.name, &rates.map(|rates| format!("Rates: {rates}")).unwrap_or_default()),
             match (row.idle, row.active_consumers) {
+                _ if row.only_prospects => GridCell::Pill("Only prospects".to_owned(), Tone::Warn),
                 (Some(true), _) => GridCell::Pill("Idle".to_owned(), Tone::Bad),
                 (_, Some(active @ 1..)) => GridCell::Pill(format!("{} active", format::count(active)), Tone::Good),
                 (Some(false), _) => GridCell::Pill("Not idle".to_owned(), Tone::Plain),

@@ -34,6 +34,16 @@ pub(crate) enum GridCell {
     /// A label, and the CSS class of its tone.
     Pill(String, Tone),
     Spark(String),
+    Buttons(Vec<Button>),
+}
+
+/// It submits the form of a console's page that has the id `edit`.
+pub(crate) struct Button {
+    pub label: &'static str,
+    pub name: &'static str,
+    pub value: String,
+    /// What it acts on, for those who cannot see its row.
+    pub about: String,
 }
 
 impl Grid {

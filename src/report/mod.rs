@@ -25,7 +25,7 @@ mod trend;
 pub(crate) use chart::{Chart, Series, Unit, sparkline};
 pub(crate) use cost::contract_rates;
 pub(crate) use customer::render_for_customer;
-pub(crate) use grid::{Grid, GridCell};
+pub(crate) use grid::{Button, Grid, GridCell};
 pub(crate) use margin::MarginSection;
 pub use page::{Data, render};
 pub(crate) use review::{ReviewBody, render_review};

@@ -36,12 +36,12 @@ impl Activation {
             ),
             (
                 "Accounts that the roster lacks",
-                "Each counts as a consumer of its own, without an owner.",
+                "Each counts as a consumer of its own until it is linked. Prospects on free products and trials are left out.",
                 accounts(snapshot, |row| row.mapping == Mapping::Unmapped),
             ),
             (
                 "Roster rows that match no account",
-                "Not used yet, or the locator or region is wrong.",
+                "Not used yet, or the locator, the region or the name is wrong.",
                 accounts(snapshot, |row| row.mapping == Mapping::Unmatched),
             ),
         ];
@@ -92,8 +92,12 @@ fn waiting(snapshot: &Snapshot) -> Grid {
 
 /// The accounts on which the roster and Snowflake disagree in one way, the last seen first.
 fn accounts(snapshot: &Snapshot, disagrees: fn(&AccountUse) -> bool) -> Grid {
-    let rows =
-        snapshot.consumers.accounts().filter(|row| snapshot.consumers.reconciliation.is_some() && disagrees(row));
+    let rows = snapshot
+        .consumers
+        .counted()
+        .flat_map(|consumer| &consumer.accounts)
+        .filter(|row| snapshot.consumers.reconciliation.is_some() && disagrees(row))
+        .sorted_by_key(|row| &row.account);
     let rows = rows.sorted_by_key(|row| std::cmp::Reverse(row.last_seen)).collect_vec();
     Grid::of(&[("Account", ""), ("Roster line", "num"), ("Last query", "num")], &rows, ACCOUNTS, "accounts", |row| {
         let name = snapshot.consumers.by_id(&row.consumer).map_or("", |consumer| &consumer.name);

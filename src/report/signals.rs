@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::grid::{Grid, GridCell};
 use crate::analysis::{Consumer, OpenSignal, Snapshot};
+use crate::domain::SignalKind;
 use crate::present::{Tile, delivery, notes, reasons, risk, signals};
 use crate::support::format::{self, short_date};
 
@@ -62,10 +63,13 @@ fn why(signal: OpenSignal<'_>, snapshot: &Snapshot) -> String {
     let consumer = signal.consumer;
     let fault = delivery::fault(&snapshot.delivery, signal.fault())
         .map(|fault| format!("The fault: {}", format::one_line(&fault, 300)));
-    let renewal = consumer.near_renewal(snapshot.today).map(|renewal| match renewal.days_left {
-        0.. => format!("Renews on {}.", short_date(renewal.date)),
-        _ => format!("The renewal of {} is overdue.", short_date(renewal.date)),
-    });
+    let renewal =
+        consumer.near_renewal(snapshot.today).filter(|_| signal.kind != SignalKind::RenewalDue).map(|renewal| {
+            match renewal.days_left {
+                0.. => format!("Renews on {}.", short_date(renewal.date)),
+                _ => format!("The renewal of {} is overdue.", short_date(renewal.date)),
+            }
+        });
     let pause = match consumer.snoozed_until() {
         Some(day) => Some(format!("Alerts are snoozed through {}.", short_date(day))),
         None => consumer.held_until.map(|day| format!("The alert is held until {}.", short_date(day))),
@@ -75,7 +79,12 @@ fn why(signal: OpenSignal<'_>, snapshot: &Snapshot) -> String {
 
 /// One row for each consumer, the nearest renewal first.
 fn renewals(snapshot: &Snapshot) -> Grid {
-    let with_signals = snapshot.consumers.signals().map(|signal| signal.consumer).unique_by(|consumer| &consumer.id);
+    let with_signals = snapshot
+        .consumers
+        .signals()
+        .filter(|signal| signal.kind != SignalKind::RenewalDue)
+        .map(|signal| signal.consumer)
+        .unique_by(|consumer| &consumer.id);
     let near = with_signals.filter_map(|consumer| Some((consumer, consumer.near_renewal(snapshot.today)?)));
     let columns = [("Consumer", ""), ("Renews on", "num"), ("Open signals", ""), ("Annual value", "num")];
     Grid::of(
@@ -91,7 +100,14 @@ fn renewals(snapshot: &Snapshot) -> Grid {
                     format::date(renewal.date),
                     if renewal.days_left < 0 { ", overdue" } else { "" }
                 )),
-                GridCell::Text(consumer.signals().map(|signal| signals::label(signal.kind)).unique().join(", ")),
+                GridCell::Text(
+                    consumer
+                        .signals()
+                        .filter(|signal| signal.kind != SignalKind::RenewalDue)
+                        .map(|signal| signals::label(signal.kind))
+                        .unique()
+                        .join(", "),
+                ),
                 value(consumer, snapshot),
             ]
         },

@@ -1,10 +1,11 @@
-//! A checked roster.
+//! A checked roster: the customers, and which accounts are whose.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::num::NonZeroU16;
 
 use chrono::NaiveDate;
 
+use super::edit::{CustomerDetails, Edit, EditKind, EditState};
 use crate::domain::{AccountId, Owner};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -12,8 +13,18 @@ pub struct Roster {
     /// By `CUSTOMER_ID`.
     pub customers: BTreeMap<String, Customer>,
     pub accounts: BTreeMap<AccountId, Entitlement>,
-    /// Other spellings of ids, such as with an invisible character, each with the id that it stands for.
-    pub respelled: BTreeMap<String, String>,
+    /// The rows that give each `ORGANIZATION.ACCOUNT`. Once it is [linked](Self::linked), only those that match no account.
+    pub names: BTreeMap<String, Vec<Entitlement>>,
+    /// The rows that give each organization.
+    pub organizations: BTreeMap<String, Vec<Entitlement>>,
+    /// The owners whom people gave to consumers outside the roster. Nothing else is set.
+    pub others: BTreeMap<String, Customer>,
+    /// What people have changed, oldest first.
+    pub edits: Vec<Edit>,
+    /// Former ids and other spellings of ids, each with the consumer that it stands for today.
+    pub successors: BTreeMap<String, String>,
+    /// Ids that have just been given to another company, each with the new id of the company that had it.
+    pub reused: BTreeMap<String, String>,
     /// The currency that its annual values are marked with, if they name one: a code, or a sign such as `$`.
     pub currency: Option<String>,
     /// Each heading of its sheet, with the column that was read from it. `None` if it was ignored.
@@ -36,6 +47,45 @@ pub struct Customer {
     pub is_active: bool,
     /// What they pay in a year, in hundredths of the currency.
     pub annual_cents: Option<u64>,
+    /// Whether a row names an account of theirs, or one is linked to them.
+    pub has_account: bool,
+}
+
+impl Roster {
+    /// Whether it comes from a file or a query. Otherwise it has only what people entered.
+    pub fn is_given(&self) -> bool {
+        !self.headings.is_empty()
+    }
+
+    /// The id of the consumer that an account is counted under.
+    pub fn consumer_of<'a>(&'a self, account: &'a AccountId) -> &'a str {
+        self.accounts.get(account).map_or(account.as_str(), |entitlement| &entitlement.customer)
+    }
+
+    /// A customer, or else a consumer who has only an owner.
+    pub fn entry(&self, consumer: &str) -> Option<&Customer> {
+        self.customers.get(consumer).or_else(|| self.others.get(consumer))
+    }
+
+    /// What a person entered of a customer whom they made.
+    pub fn made_customer(&self, id: &str) -> Option<&CustomerDetails> {
+        self.edits.iter().filter(|edit| edit.state == EditState::InForce && edit.consumer == id).find_map(|edit| {
+            match &edit.change {
+                EditKind::Customer(_, details) => Some(details),
+                _ => None,
+            }
+        })
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (&String, &Customer)> {
+        self.customers.iter().chain(&self.others)
+    }
+
+    pub(super) fn note_accounts(&mut self) {
+        let named = self.names.values().filter_map(|claims| Entitlement::sole(claims));
+        let linked: HashSet<&String> = self.accounts.values().chain(named).map(|own| &own.customer).collect();
+        self.customers.iter_mut().for_each(|(id, customer)| customer.has_account = linked.contains(id));
+    }
 }
 
 impl Customer {
@@ -62,6 +112,28 @@ pub struct Entitlement {
     pub is_active: bool,
     /// `ORGANIZATION.ACCOUNT` in upper case, as listings name their targets.
     pub identifier: Option<String>,
-    /// The line of the file, or the row of the query's result.
-    pub line: u64,
+    /// The line of the file, or the row of the query's result. `None` if a person linked it.
+    pub line: Option<u64>,
+    pub linked_by: LinkedBy,
+}
+
+/// The first that applies links an account. The names are exported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum LinkedBy {
+    Person,
+    Locator,
+    AccountName,
+    Organization,
+}
+
+impl Entitlement {
+    /// Of the rows that give one name, the first of the only customer who can be meant. Active rows come first.
+    pub fn sole(claims: &[Self]) -> Option<&Self> {
+        let first = claims.first()?;
+        claims
+            .iter()
+            .all(|other| other.customer == first.customer || (first.is_active && !other.is_active))
+            .then_some(first)
+    }
 }

@@ -55,7 +55,7 @@ fn remove_repeated_headers(sheet: &mut Sheet, columns: &Columns, settings: &Rost
         let account = columns.cell(row, RosterColumn::Account).text;
         let has_locator = account.contains(|letter: char| letter.is_ascii_digit())
             && !sheet.headings.iter().any(|heading| heading == account);
-        if has_locator || header.required_columns_in(row.cells().map(|cell| cell.text)) < 2 {
+        if has_locator || !header.is_repeated_in(row.filled().map(|(_, text)| text).collect::<Vec<_>>().into_iter()) {
             continue;
         }
         let headings: Vec<String> = row.cells().map(|cell| cell.text.to_owned()).collect();

@@ -1,12 +1,9 @@
-//! Yes and no, as spreadsheets and CRMs write them in their languages.
+//! Active and internal, as CRMs write them in their languages.
 
 use crate::config::RosterColumn;
+use crate::domain::yes_or_no;
 use crate::support::spelling;
 
-const YES: &str = "true t yes y on checked ✓ ✔ ☑ ✅ wahr ja j vrai oui verdadero sí si vero sì waar verdadeiro sim \
-    sant sann sand tosi kyllä prawda tak pravda ano igaz igen doğru evet истина да はい 是 예";
-const NO: &str = "false f no n off unchecked ✗ ✘ ☐ ❌ falsch nein faux non falso onwaar nee não nao falskt usann falsk \
-    nej nei epätosi ei fałsz nie nepravda ne hamis nem yanlış hayır ложь нет いいえ 否 아니요";
 const ACTIVE: &str = "active enabled current live aktiv aktiviert actif activé activo activa attivo attiva actief ativo \
     ativa aktywny активен 有効";
 const INACTIVE: &str = "inactive not_active disabled deactivated churned cancelled canceled terminated expired former \
@@ -33,15 +30,8 @@ pub(super) fn status(cell: &str) -> Option<bool> {
 
 /// A cell of IS_ACTIVE or INTERNAL.
 pub(super) fn flag(cell: &str, column: RosterColumn) -> Option<bool> {
-    let word = word(cell);
-    // Access writes true as -1.
-    let number = || match word.replace(',', ".").parse::<f64>() {
-        Ok(1.0 | -1.0) => Some(true),
-        Ok(0.0) => Some(false),
-        _ => None,
-    };
     let (yes, no) = if column == RosterColumn::Active { (ACTIVE, INACTIVE) } else { (INTERNAL, EXTERNAL) };
-    number().or_else(|| either(&word, YES, NO)).or_else(|| either(&word, yes, no))
+    yes_or_no(cell).or_else(|| either(&word(cell), yes, no))
 }
 
 /// Whether the filled cells of a column are all ticks, so that an empty one is a no. Elsewhere `x` may be a cross.

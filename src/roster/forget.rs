@@ -18,10 +18,21 @@ impl Roster {
             return self;
         }
         let accounts = self.accounts.iter().map(|(id, own)| (own.customer.as_str(), id.as_str())).into_group_map();
+        let is_theirs = |name: &String| forgotten.has(Identifier::AccountName, name);
+        let named =
+            self.names.iter().flat_map(|(name, claims)| claims.iter().map(move |own| (own.customer.as_str(), name)));
+        let named = named.into_group_map();
         self.customers.retain(|id, customer| {
-            let accounts = accounts.get(id.as_str()).into_iter().flatten().copied();
-            !forgotten.has_customer(id, customer.name.as_deref().unwrap_or_default(), accounts)
+            let own = accounts.get(id.as_str());
+            let has_only_their_names =
+                own.is_none() && named.get(id.as_str()).is_some_and(|names| names.iter().copied().all(is_theirs));
+            let name = customer.name.as_deref().unwrap_or_default();
+            !has_only_their_names && !forgotten.has_customer(id, name, own.into_iter().flatten().copied())
         });
+        self.names.retain(|name, _| !is_theirs(name));
+        for claims in [&mut self.names, &mut self.organizations] {
+            claims.values_mut().for_each(|claims| claims.retain(|own| self.customers.contains_key(&own.customer)));
+        }
         self.accounts.retain(|account, entitlement| {
             self.customers.contains_key(&entitlement.customer) && !forgotten.has(Identifier::Account, account.as_str())
         });

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
+use super::accounts;
 use super::flags;
 use super::sheet::{Cell, Row, Sheet};
 use super::unit::ValueHeading;
@@ -13,8 +14,8 @@ use crate::support::error::{Error, Result};
 use crate::support::format;
 use crate::support::spelling::{self, heading_key};
 
-const NEEDED: &str = "a roster has the columns CUSTOMER_ID, CONSUMER_ACCOUNT and CONSUMER_REGION; \
-    [roster.columns] says what yours calls them, as in customer_id = \"Account ID\"";
+const NEEDED: &str = "a roster needs a column CUSTOMER_ID; [roster.columns] says what yours calls it, \
+    as in customer_id = \"Account ID\"";
 /// A title above the header is at most this many rows.
 pub(super) const TITLE_ROWS: usize = 200;
 /// A longer cell is no heading of ours.
@@ -42,8 +43,8 @@ fn names_of(column: Column, configured: &RosterColumns) -> Vec<&str> {
     }
 }
 
-/// How many of the required columns a row names, and how many columns in all.
-pub(super) type Likeness = (usize, usize);
+/// How many of the identifying columns a row names, how many columns in all, and how many cells it has.
+pub(super) type Likeness = (usize, usize, usize);
 
 /// Tells a header from a title or a row of data.
 pub(super) struct Header(HashMap<String, Column>);
@@ -57,20 +58,27 @@ impl Header {
         Self(names.map(|(column, name)| (loose_key(name), column)).collect())
     }
 
-    /// `None` for a row that names fewer than two columns.
+    /// `None` for a row that names fewer than two columns, unless it names `CUSTOMER_ID`.
     pub fn likeness<'a>(&self, cells: impl Iterator<Item = &'a str>) -> Option<Likeness> {
-        let cells = cells.filter(|cell| !cell.is_empty() && cell.len() <= HEADING_BYTES);
-        let columns = cells.filter_map(|cell| self.0.get(&loose_key(cell))).sorted().dedup().collect_vec();
-        let required = columns.iter().filter(|column| Column::REQUIRED.contains(column)).count();
-        (columns.len() >= 2).then_some((required, columns.len()))
+        let cells = cells.filter(|cell| !cell.is_empty() && cell.len() <= HEADING_BYTES).collect_vec();
+        let columns = cells.iter().filter_map(|cell| self.0.get(&loose_key(cell))).sorted().dedup().collect_vec();
+        let identifying = columns.iter().filter(|column| Column::IDENTIFYING.contains(column)).count();
+        (columns.len() >= 2 || columns.contains(&&Column::Customer)).then_some((
+            identifying,
+            columns.len(),
+            cells.len(),
+        ))
     }
 
-    pub fn required_columns_in<'a>(&self, cells: impl Iterator<Item = &'a str>) -> usize {
-        self.likeness(cells).map_or(0, |(required, _)| required)
-    }
-
+    /// Whether no later row could be more like a header.
     pub fn is_complete(likeness: Option<Likeness>) -> bool {
-        likeness.is_some_and(|(required, _)| required == Column::REQUIRED.len())
+        likeness.is_some_and(|(identifying, ..)| identifying == Column::IDENTIFYING.len())
+    }
+
+    /// Whether a row has the heading of `CUSTOMER_ID`, or those of two identifying columns.
+    pub fn is_repeated_in<'a>(&self, cells: impl Iterator<Item = &'a str> + Clone) -> bool {
+        let is_id = |cell: &str| cell.len() <= HEADING_BYTES && self.0.get(&loose_key(cell)) == Some(&Column::Customer);
+        cells.clone().any(is_id) || self.likeness(cells).is_some_and(|(identifying, ..)| identifying >= 2)
     }
 }
 
@@ -84,6 +92,8 @@ pub(super) struct Columns {
     pub is_value_meant: bool,
     /// False for a column such as `Currency`, which may belong to another amount than the annual value.
     pub is_currency_meant: bool,
+    /// False unless the config names the column ORGANIZATION, which in some CRMs has the company's name.
+    pub is_organization_meant: bool,
     /// False if the config says that there is no IS_ACTIVE.
     may_use_status: bool,
     /// Whether a status stands for IS_ACTIVE. Only a word such as `Cancelled` then makes a customer inactive.
@@ -108,8 +118,8 @@ impl Columns {
         for column in Column::all().filter(|&column| is_open(column)) {
             indexes[column as usize] = best_indexes(column, column.names(), headings, &taken);
         }
-        if let Some(missing) = Column::REQUIRED.into_iter().find(|&column| indexes[column as usize].is_empty()) {
-            return Err(Error::new(format!("it has no column {}", missing.name())).hint(NEEDED));
+        if indexes[Column::Customer as usize].is_empty() {
+            return Err(Error::new("it has no column CUSTOMER_ID").hint(NEEDED));
         }
         let missing = Column::all().filter(|&column| is_open(column) && indexes[column as usize].is_empty());
         refuse_misspellings(missing, headings)?;
@@ -136,7 +146,16 @@ impl Columns {
             indexes[Column::Currency as usize].clear();
         }
         let may_use_status = is_open(Column::Active);
-        Ok(Self { indexes, value_heading, is_value_meant, is_currency_meant, may_use_status, uses_status: false })
+        let is_organization_meant = !is_open(Column::Organization);
+        Ok(Self {
+            indexes,
+            value_heading,
+            is_value_meant,
+            is_currency_meant,
+            is_organization_meant,
+            may_use_status,
+            uses_status: false,
+        })
     }
 
     /// Settles what only the rows can: whether columns of one name agree, and whether a status says who is active.
@@ -154,12 +173,25 @@ impl Columns {
             self.indexes[Column::Active as usize] = self.status_column(sheet).into_iter().collect();
             self.uses_status = self.index_of(Column::Active).is_some();
         }
+        if !self.is_organization_meant && self.has_companies_for_organizations(sheet) {
+            tracing::warn!("the roster's column ORGANIZATION has companies' names, so it links no account");
+            self.indexes[Column::Organization as usize].clear();
+        }
         if let Some(title) = sheet.titles.iter().find_map(|title| ValueHeading::of_title(title)) {
             let own = &mut self.value_heading;
             own.currency = own.currency.or(title.currency.filter(|_| !own.is_converted));
             own.multiple = if own.unit.is_empty() { title.multiple } else { own.multiple };
         }
         Ok(self)
+    }
+
+    /// A few bad cells are only mistakes.
+    fn has_companies_for_organizations(&self, sheet: &Sheet) -> bool {
+        let cells = sheet.rows().map(|row| self.cell(row, Column::Organization));
+        let cells = cells.filter(|cell| !cell.is_placeholder()).filter_map(|cell| cell.filled(false));
+        let (good, bad): (Vec<_>, Vec<_>) =
+            cells.partition(|cell| accounts::items(cell).iter().all(|item| accounts::organization(item).is_some()));
+        4 * bad.len() > good.len()
     }
 
     fn status_column(&self, sheet: &Sheet) -> Option<usize> {
@@ -188,6 +220,13 @@ impl Columns {
 
     pub fn index_of(&self, column: Column) -> Option<usize> {
         self.indexes[column as usize].first().copied()
+    }
+
+    /// Whether a row ends before a column that it must have. It may end before its annual value, as it may before a
+    /// column that is not read.
+    pub fn is_cut_off(&self, row: Row<'_>, column: Column) -> bool {
+        ![Column::AnnualValue, Column::Currency, Column::Organization].contains(&column)
+            && self.index_of(column) >= Some(row.cells().len())
     }
 
     /// Empty if the sheet lacks the column.
@@ -260,7 +299,9 @@ fn other_currency_heading(headings: &[String]) -> Option<usize> {
 
 /// A misspelt IS_ACTIVE would make everyone active without a word. So would one with a Cyrillic А in it.
 fn refuse_misspellings(missing: impl Iterator<Item = Column>, headings: &[String]) -> Result<()> {
-    for name in missing.map(Column::name).filter(|name| name.len() > 5) {
+    // A column ORGANISATION is a company's name, and no slip.
+    for name in missing.filter(|column| *column != Column::Organization).map(Column::name).filter(|name| name.len() > 5)
+    {
         let is_near = |heading: &&String| {
             heading.len() <= HEADING_BYTES
                 && strsim::damerau_levenshtein(&spelling::plain(heading).to_uppercase().replace(' ', "_"), name) == 1

@@ -1,19 +1,19 @@
 //! Checks a roster's cells, and rolls its rows up to customers.
 
-use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
 use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
 
+use super::accounts::{self, RowAccounts, WrittenAccount};
 use super::annual_value::{AnnualValues, CustomerRow};
-use super::customer::{Customer, Entitlement, Roster};
+use super::customer::{Customer, Entitlement, LinkedBy, Roster};
 use super::flags;
 use super::headings::Columns;
 use super::sheet::{CellKind, Row, Sheet, uncomputed};
 use crate::config::{RosterColumn as Column, RosterSettings};
-use crate::domain::{self, AccountId, DateOrder, DecimalMark, Owner, Region, is_plain, is_rounded};
+use crate::domain::{self, AccountId, DateOrder, DecimalMark, Owner, Region, is_rounded};
 use crate::support::error::{Context, Error, Result};
 use crate::support::{format, spelling};
 use std::borrow::Cow;
@@ -64,33 +64,72 @@ impl Roster {
         }
         let headings = sheet.headings.iter().enumerate();
         let headings = headings.map(|(index, heading)| (heading.clone(), columns.read_from(index).map(Column::name)));
+        roster.warn_of_shared_organizations();
+        roster.note_accounts();
         Ok(Self {
             headings: headings.collect(),
             currency: values.currency.clone(),
-            respelled: respelled.clone(),
+            successors: respelled.clone(),
             ..roster
         })
     }
 
-    fn add(&mut self, id: &str, cells: RosterRow<'_>, row: Customer, unit: &str) -> Result<()> {
-        for (account, identifier) in cells.accounts()? {
-            match self.accounts.entry(account) {
-                Entry::Vacant(slot) => {
-                    let customer = id.to_owned();
-                    let line = cells.row.number;
-                    slot.insert(Entitlement { customer, is_active: row.is_active, identifier, line });
-                }
-                // An account may have moved from a former customer to a current one.
-                Entry::Occupied(held) if held.get().customer == id || (held.get().is_active && !row.is_active) => {}
-                Entry::Occupied(held) => {
-                    let Entitlement { customer, line, .. } = held.get();
-                    return Err(Error::new(format!(
-                        "account {} belongs to {id:?} here, and to {customer:?} on {unit} {line}",
-                        held.key()
-                    )));
-                }
+    fn add_accounts(&mut self, cells: RosterRow<'_>, own: &Entitlement, unit: &str) -> Result<()> {
+        let RowAccounts { located, named } = cells.accounts()?;
+        let by_name = |name: &String| Entitlement {
+            identifier: Some(name.clone()),
+            linked_by: LinkedBy::AccountName,
+            ..own.clone()
+        };
+        for (account, identifier) in located {
+            if let Some(name) = &identifier {
+                self.names.entry(name.clone()).or_default().push(by_name(name));
             }
+            own.check_beside(self.accounts.get(&account), account.as_str(), unit)?;
+            self.accounts.entry(account).or_insert(Entitlement { identifier, ..own.clone() });
         }
+        for name in named {
+            let claims = self.names.entry(name.clone()).or_default();
+            own.check_beside(claims.first(), &name, unit)?;
+            claims.push(by_name(&name));
+        }
+        let wanted = "the name of a Snowflake organization, such as ACME";
+        let organizations = match cells.values(Column::Organization, wanted, accounts::organization) {
+            Err(error) if !cells.columns.is_organization_meant => {
+                tracing::warn!(
+                    "{unit} {} of the roster links no account by its organization: {error}",
+                    cells.row.number
+                );
+                Vec::new()
+            }
+            organizations => organizations?,
+        };
+        for organization in organizations {
+            let claim = Entitlement { linked_by: LinkedBy::Organization, ..own.clone() };
+            self.organizations.entry(organization).or_default().push(claim);
+        }
+        Ok(())
+    }
+
+    fn warn_of_shared_organizations(&self) {
+        let shared = self.organizations.iter().filter(|(_, claims)| Entitlement::sole(claims).is_none());
+        let shared = format::list(shared.map(|(name, _)| name), 5);
+        if !shared.is_empty() {
+            tracing::warn!(
+                "the roster gives several customers the organization {shared}, so that links no account; the page Links suggests them"
+            );
+        }
+    }
+
+    fn add(&mut self, id: &str, cells: RosterRow<'_>, row: Customer, unit: &str) -> Result<()> {
+        let own = Entitlement {
+            customer: id.to_owned(),
+            is_active: row.is_active,
+            identifier: None,
+            line: Some(cells.row.number),
+            linked_by: LinkedBy::Locator,
+        };
+        self.add_accounts(cells, &own, unit)?;
         let customer = self.customers.entry(id.to_owned()).or_default();
         *customer = Customer {
             name: customer.name.take().or(row.name),
@@ -103,15 +142,30 @@ impl Roster {
             threshold: customer.threshold.or(row.threshold),
             is_active: customer.is_active || row.is_active,
             annual_cents: row.annual_cents,
+            has_account: false,
         };
         Ok(())
+    }
+}
+
+impl Entitlement {
+    /// An account may have moved from a former customer to a current one, but cannot be two current ones'.
+    fn check_beside(&self, held: Option<&Self>, account: &str, unit: &str) -> Result<()> {
+        match held.filter(|held| held.customer != self.customer && (!held.is_active || self.is_active)) {
+            Some(Self { customer, line, .. }) => Err(Error::new(format!(
+                "account {account} belongs to {:?} here, and to {customer:?} on {unit} {}",
+                self.customer,
+                line.unwrap_or_default()
+            ))),
+            None => Ok(()),
+        }
     }
 }
 
 /// The accounts of a row that was checked before.
 pub(super) fn accounts_in(row: Row<'_>, columns: &Columns) -> Vec<AccountId> {
     let accounts = RosterRow { row, columns, ticked: &[] }.accounts().unwrap_or_default();
-    accounts.into_iter().map(|(account, _)| account).collect()
+    accounts.located.into_iter().map(|(account, _)| account).collect()
 }
 
 /// Ids that look alike are one id. This maps each other spelling to the one that is used, which is always one that the
@@ -181,10 +235,9 @@ fn empty(column: Column) -> Error {
 impl<'a> RosterRow<'a> {
     /// Refuses a row that does not fit a header of `width` cells, or that holds a formula which gave nothing.
     fn check(self, width: usize) -> Result<()> {
-        // A row may end before its annual value, as it may before a column that is not read.
         let needed = Column::all().filter(|column| ![Column::AnnualValue, Column::Currency].contains(column));
         let cells = self.row.cells().len();
-        let is_short = needed.clone().any(|column| self.columns.index_of(column) >= Some(cells));
+        let is_short = Column::all().any(|column| self.columns.is_cut_off(self.row, column));
         if is_short || self.row.cells().skip(width).any(|cell| !spelling::trimmed(cell.text).is_empty()) {
             return Err(Error::new(format!(
                 "the row has {}, and the header has {width}",
@@ -276,47 +329,29 @@ impl<'a> RosterRow<'a> {
             })?,
             is_active,
             annual_cents,
+            has_account: false,
         })
     }
 
-    /// A cell of one value or several, each read by `parse`.
+    /// A cell of one value or several, each read by `parse`. One such as `TBD` has none.
     fn values<T>(self, column: Column, wanted: &str, parse: impl Fn(&str) -> Option<T>) -> Result<Vec<T>> {
-        let all = |cell: &str| {
-            let cell = spelling::plain(cell);
-            cell.split([';', ',', '|', '\n']).map(str::trim).filter(|item| !item.is_empty()).map(&parse).collect()
-        };
+        if self.columns.cell(self.row, column).is_placeholder() {
+            return Ok(Vec::new());
+        }
+        let all = |cell: &str| accounts::items(cell).iter().map(|item| parse(item)).collect();
         Ok(self.value(column, wanted, all)?.unwrap_or_default())
     }
 
-    /// Each account of the row, with its `ORGANIZATION.ACCOUNT`. None for a customer who has no account yet.
-    fn accounts(self) -> Result<Vec<(AccountId, Option<String>)>> {
-        if self.columns.cell(self.row, Column::Account).is_placeholder() {
-            return Ok(Vec::new());
-        }
-        let locators = self.values(
-            Column::Account,
-            "an account locator such as XY12345, or several with ; between them",
-            |item| item.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_').then(|| item.to_owned()),
-        )?;
-        if locators.is_empty() {
-            return Ok(Vec::new());
-        }
-        let regions = self.values(Column::Region, "a region such as AWS_US_EAST_1", Region::typed)?;
-        let identifiers = self.values(Column::Identifier, "ORGANIZATION.ACCOUNT", |item| {
-            let (organization, account) = item.split_once(['.', '-'])?;
-            let account = account.replace('-', "_");
-            (is_plain(organization) && is_plain(&account)).then(|| format!("{organization}.{account}").to_uppercase())
-        })?;
-        if regions.is_empty() {
-            return Err(Error::new("CONSUMER_REGION is empty, and a locator is unique only within its region"));
-        }
-        if ![1, locators.len()].contains(&regions.len()) || ![0, locators.len()].contains(&identifiers.len()) {
-            return Err(Error::new("the row's locators cannot be paired with its regions or its identifiers")
-                .hint("give each account a row of its own, with the same CUSTOMER_ID"));
-        }
-        let accounts =
-            locators.iter().zip(regions.iter().cycle()).map(|(locator, region)| AccountId::new(region, locator));
-        Ok(accounts.zip(identifiers.into_iter().map(Some).chain(std::iter::repeat(None))).collect())
+    fn accounts(self) -> Result<RowAccounts> {
+        let wanted = "an account locator such as XY12345 or an ORGANIZATION.ACCOUNT, or several with ; between them";
+        let identifier = |item: &str| {
+            WrittenAccount::parse(item).filter(|account| !matches!(account, WrittenAccount::Locator(_, None)))
+        };
+        RowAccounts::of(
+            self.values(Column::Account, wanted, WrittenAccount::parse)?,
+            self.values(Column::Identifier, "ORGANIZATION.ACCOUNT", identifier)?,
+            || self.values(Column::Region, "a region such as AWS_US_EAST_1", Region::typed),
+        )
     }
 }
 

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 
+use super::accounts;
 use super::annual_value;
 use super::headings::Columns;
 use super::sheet::{CellKind, Row, Sheet};
@@ -19,9 +20,11 @@ use crate::support::format;
 /// A total may have a count where the region is, or a label such as `AWS_US_EAST_1 Total`.
 pub(super) fn has_account(row: Row<'_>, columns: &Columns) -> bool {
     let cells = columns.text(row, Column::Account).zip(columns.text(row, Column::Region));
-    cells.is_some_and(|(account, region)| {
+    let has_locator = cells.is_some_and(|(account, region)| {
         region.contains(char::is_alphabetic) && Label::parse(account).is_none() && Label::parse(region).is_none()
-    })
+    });
+    let names = [Column::Account, Column::Identifier].into_iter().filter_map(|column| columns.text(row, column));
+    has_locator || names.filter(|name| Label::parse(name).is_none()).any(|name| accounts::account_name(name).is_some())
 }
 
 pub(super) fn remove(sheet: &mut Sheet, columns: &Columns) -> Result<()> {
@@ -56,7 +59,7 @@ struct Report<'a> {
     columns: &'a Columns,
     /// Of the groups that labels such as `acme Total` name, those that some cell holds.
     groups: HashSet<String>,
-    /// The ids of the rows that have an account.
+    /// The ids of the rows that have an account or, if none has, of those without a label.
     ids: HashSet<&'a str>,
     /// Whether some of those are numbers that could be counts.
     has_small_ids: bool,
@@ -93,7 +96,7 @@ impl<'a> Report<'a> {
                 }
             }
             report.sums.push((sum, count));
-            if has_account
+            if (has_account || (candidates.len() == sheet.rows().len() && labels(row).next().is_none()))
                 && has_labels
                 && let Some(id) = id
             {

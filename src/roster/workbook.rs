@@ -87,7 +87,9 @@ fn find_header(workbook: &mut Workbook<'_>, settings: &RosterSettings) -> Result
         })?;
         found.push((best.0, name, best.1));
     }
-    let complete = found.iter().filter(|(likeness, ..)| Header::is_complete(*likeness));
+    let rank = |(likeness, ..): &(Option<Likeness>, String, u32)| likeness.map(|(identifying, ..)| identifying);
+    let complete =
+        found.iter().filter(|sheet| rank(sheet) > Some(0) && Some(rank(sheet)) == found.iter().map(rank).max());
     if complete.clone().count() > 1 {
         let names = format::list(complete.map(|(_, name, _)| format!("{name:?}")), 10);
         return Err(Error::new(format!("the sheets {names} each have a roster's columns"))

@@ -29,5 +29,4 @@ pub use state::alert_state::{
 pub use state::events::{Event, EventKind};
 pub use state::journal::{CollectionRecord, IssuedReport, JobRecord, Journal};
 pub(crate) use state::outbox::WaitingMessage;
-pub(crate) use state::roster_entries::RosterEntry;
 pub(crate) use traces::{Mention, Redactor, Trace, Traces};

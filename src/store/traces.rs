@@ -64,6 +64,7 @@ impl Traces {
         traces.add_messages(db, redactor)?;
         traces.add_reports(db, redactor)?;
         traces.add_accounts_of_others(db, forgotten, redactor)?;
+        traces.add_ids_among_others(db, redactor)?;
         Ok(traces)
     }
 
@@ -136,23 +137,40 @@ impl Traces {
         Ok(())
     }
 
-    /// An earlier roster may have given one of their accounts to someone else.
+    /// An earlier roster or a person may have given one of their accounts to someone else.
     fn add_accounts_of_others(
         &mut self,
         db: &Connection,
         forgotten: &Forgotten,
         redactor: &dyn Redactor,
     ) -> Result<()> {
-        let mut statement = db.prepare("SELECT consumer, account FROM roster_entries")?;
-        for entry in statement.query_map([], |row| <(String, String)>::try_from(row))? {
-            let (consumer, account) = entry?;
-            if !redactor.is_theirs(&consumer) && forgotten.has(Identifier::Account, &account) {
-                let sql = "DELETE FROM roster_entries WHERE consumer = ?1 AND account = ?2".to_owned();
-                self.changes.push(Change {
-                    kind: Trace::Record("remembered roster row"),
-                    sql,
-                    values: vec![consumer.into(), account.into()],
-                });
+        for table in TABLES.iter().filter(|table| ["roster_entries", "roster_edits"].contains(&table.name)) {
+            let mut statement = db.prepare(&format!("SELECT consumer, account FROM {}", table.name))?;
+            for entry in statement.query_map([], |row| <(String, String)>::try_from(row))? {
+                let (consumer, account) = entry?;
+                if !redactor.is_theirs(&consumer) && forgotten.has(Identifier::Account, &account) {
+                    let sql = format!("DELETE FROM {} WHERE consumer = ?1 AND account = ?2", table.name);
+                    self.changes.push(Change {
+                        kind: Trace::Record(table.noun),
+                        sql,
+                        values: vec![consumer.into(), account.into()],
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Their id may also stand in a record about someone else.
+    fn add_ids_among_others(&mut self, db: &Connection, redactor: &dyn Redactor) -> Result<()> {
+        for (row, consumer, former) in cells(db, "former_ids", "consumer", "former")? {
+            if !redactor.is_theirs(&consumer) && redactor.is_theirs(&String::from_utf8_lossy(&former)) {
+                self.delete(Trace::Record("former id"), "former_ids", row);
+            }
+        }
+        for (row, _, replaced) in cells(db, "roster_edits", "''", "iif(kind = 'assign', '', replaced)")? {
+            if redactor.is_theirs(&String::from_utf8_lossy(&replaced)) {
+                self.update(Trace::Mention, "roster_edits", "replaced", row, String::new().into());
             }
         }
         Ok(())

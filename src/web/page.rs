@@ -27,10 +27,12 @@ use crate::support::format::{self, capitalised};
 pub(super) const NAME_COOKIE: &str = "sharepulse_name";
 
 /// The navigation: each page's name, and its path from the root.
-pub(super) const SECTIONS: [(&str, &str); 10] = [
+pub(super) const SECTIONS: [(&str, &str); 12] = [
     ("Overview", ""),
     ("Worklist", "worklist"),
     ("Consumers", "consumers"),
+    ("Leads", "leads"),
+    ("Links", "links"),
     ("Products", "products"),
     ("Objects", "objects"),
     ("Cost", "cost"),
@@ -145,6 +147,15 @@ impl PageRequest {
         }
     }
 
+    pub fn may_act(&self) -> bool {
+        self.visitor != Visitor::Reader
+    }
+
+    /// What to offer in a form's field for a name. `None` if a proxy has named the person.
+    pub fn name_to_offer(&self) -> Option<&str> {
+        (self.visitor == Visitor::Unnamed).then(|| self.person().unwrap_or_default())
+    }
+
     pub fn layout(&self, title: &str) -> Layout {
         let published = self.published().ok();
         let usage = published.as_ref().and_then(|published| published.snapshot.data_windows().next());
@@ -176,6 +187,17 @@ impl PageRequest {
                 "The figures are not up to date."
             };
             banners.push(banner(Tone::Bad, title, &error));
+        }
+        match self.parameters.get("saved") {
+            Some("now") => {
+                banners.push(banner(Tone::Good, "Saved.", "The change is in the timeline, where it can be undone."))
+            }
+            Some("late") => banners.push(banner(
+                Tone::Plain,
+                "Saved.",
+                "The daemon is busy, so this page may not show the change yet.",
+            )),
+            _ => {}
         }
         let is_overview = self.section.is_empty();
         if is_overview || self.section == "status" {

@@ -43,7 +43,7 @@ impl Parameters {
 
     /// These as a query, with some changed, and from the first page unless that is one of them.
     pub fn with(&self, changes: &[(&str, &str)]) -> String {
-        let is_kept = |key: &str| key != PAGE && changes.iter().all(|(changed, _)| *changed != key);
+        let is_kept = |key: &str| key != PAGE && key != "saved" && changes.iter().all(|(changed, _)| *changed != key);
         let kept = self.0.iter().map(|(key, value)| (key.as_str(), value.as_str())).filter(|(key, _)| is_kept(key));
         format!(
             "?{}",

@@ -16,6 +16,7 @@ use super::error::HttpError;
 use super::pages::{
     actions, consumer, consumers, cost, delivery, objects, overview, periods, products, reports, worklist,
 };
+use super::pages::{edits, leads, links};
 use super::state::ServerState;
 use super::{access, tables};
 use crate::support::clock;
@@ -63,6 +64,11 @@ fn routes(state: Arc<ServerState>) -> Router {
         .route("/consumers/{id}/notes", post(actions::add_note))
         .route("/consumers/{id}/snooze", post(actions::snooze))
         .route("/consumers/{id}/unsnooze", post(actions::unsnooze))
+        .route("/consumers/{id}/owner", post(edits::assign))
+        .route("/consumers/{id}/customer", post(edits::make_customer))
+        .route("/consumers/{id}/links", post(edits::of_consumer))
+        .route("/links", get(links::page).post(edits::of_links))
+        .route("/leads", get(leads::page))
         .route("/products", get(products::list))
         .route("/products/{product}", get(products::page))
         .route("/products/{product}/objects/{object}", get(objects::page))

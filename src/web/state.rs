@@ -10,15 +10,20 @@ use super::downloads::Downloads;
 use super::error::HttpError;
 use super::index::ConsumerIndex;
 use crate::analysis::{Analysis, Histories, Inputs, KnownObject, MonthCost, Results, Review, Snapshot, Year};
+use crate::analysis::{Suggestion, suggestions};
 use crate::config::ServerAccess;
 use crate::domain::{CalendarPeriod, Month, Window};
 use crate::metrics;
 use crate::metrics::{Health, Stage};
 use crate::report::{self, Data};
-use crate::roster::Roster;
 use crate::store::{Reader, Store};
 use crate::support::clock;
 use crate::support::error::{Error, Result};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+/// How long a form waits for the figures that show its change.
+const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 /// One snapshot, with all that is made from it.
 pub(crate) struct Published {
@@ -32,6 +37,9 @@ pub(crate) struct Published {
     /// Its metrics, as text.
     pub figures: String,
     pub at: DateTime<Utc>,
+    /// That of the store, just before it was read.
+    revision: i64,
+    suggestions: OnceLock<Vec<Suggestion>>,
     pub(super) data: Data,
     pub(super) index: ConsumerIndex,
     /// The months whose cost has been worked out.
@@ -40,7 +48,13 @@ pub(crate) struct Published {
 }
 
 impl Published {
-    pub fn new(snapshot: Snapshot, analysis: &Analysis<'_>, inputs: Arc<Inputs>, data: Data) -> Result<Self> {
+    pub fn new(
+        snapshot: Snapshot,
+        analysis: &Analysis<'_>,
+        inputs: Arc<Inputs>,
+        data: Data,
+        revision: i64,
+    ) -> Result<Self> {
         Ok(Self {
             report: report::render(&snapshot, data)?.into(),
             figures: metrics::figures(&snapshot, &inputs.config.metrics),
@@ -50,6 +64,8 @@ impl Published {
             columns: analysis.columns()?.clone(),
             results: analysis.results(),
             at: clock::now(),
+            revision,
+            suggestions: OnceLock::new(),
             months: Mutex::default(),
             review: Mutex::default(),
             snapshot,
@@ -61,6 +77,10 @@ impl Published {
     /// It has every part that was worked out for the server, and reads `history` for any other.
     pub(super) fn analysis<'a>(&'a self, history: &'a Reader) -> Analysis<'a> {
         Analysis::resume(self.results.clone(), history, &self.inputs, self.snapshot.today)
+    }
+
+    pub(super) fn suggestions(&self) -> &[Suggestion] {
+        self.suggestions.get_or_init(|| suggestions(&self.snapshot.consumers, &self.inputs.roster))
     }
 
     /// It reads the store, unless the month has been worked out before.
@@ -117,9 +137,10 @@ impl ServerState {
         locked(&self.health).snapshot_at = Some(at);
     }
 
-    /// Works out the last year's months of cost, so that their page need not wait for the store.
-    pub fn prepare_costs(&self, histories: &Histories<'_>) -> Result<()> {
+    /// Works out the suggested links and the last year's months of cost, so that their pages need not wait.
+    pub fn prepare(&self, histories: &Histories<'_>) -> Result<()> {
         let Ok(published) = self.published() else { return Ok(()) };
+        published.suggestions();
         let Some(data_window) = &published.snapshot.cost else { return Ok(()) };
         let months: Vec<Month> = Window::new(data_window.span.first, data_window.settled).months().collect();
         published.work_out(&months[months.len().saturating_sub(13)..], histories)
@@ -143,9 +164,16 @@ impl ServerState {
         locked(&self.standing_errors).clone()
     }
 
-    /// The roster of the figures that are being served.
-    pub fn last_roster(&self) -> Option<Roster> {
-        self.published().ok()?.inputs.roster.clone()
+    /// Waits for the figures that have all that the store has now. False if the worker is busy for too long.
+    pub(super) fn catch_up(&self) -> bool {
+        let (wanted, started) = (self.store.revision().unwrap_or(i64::MAX), Instant::now());
+        while self.published().is_ok_and(|published| published.revision < wanted) {
+            if started.elapsed() > LONGEST_WAIT {
+                return false;
+            }
+            std::thread::sleep(Duration::from_millis(25));
+        }
+        true
     }
 
     pub fn set_access(&self, access: ServerAccess) {

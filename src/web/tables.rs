@@ -52,7 +52,7 @@ pub(super) async fn table(
         }
         // A note is in its table at once, without waiting for the next snapshot.
         let today = published.snapshot.today;
-        let notes = records::notes(&state.store, published.inputs.roster.as_ref(), today, published.inputs.looks_back)?;
+        let notes = records::notes(&state.store, &published.inputs.roster, today, published.inputs.looks_back)?;
         table.write(&Analysis::new(&history, &Inputs { notes, ..Inputs::default() }, today), within, &mut sink)
     };
     // A table is finished before any of it is sent, so an error is never a short table with status 200.

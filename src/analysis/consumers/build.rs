@@ -13,12 +13,14 @@ use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::signals::alert_input::AlertInput;
 use crate::analysis::signals::evidence::Evidence;
 use crate::analysis::signals::ranking::{self, Stake};
+use crate::analysis::signals::renewals::logged_renewal;
 use crate::analysis::signals::signal::Signal;
 use crate::analysis::usage::accounts::{self, AccountReconciliation, AccountUse};
+use crate::analysis::usage::apps::AppInstall;
 use crate::analysis::usage::comparison::{Change, Comparison};
 use crate::analysis::usage::history::UsageHistory;
 use crate::analysis::usage::population::{Population, StatusDetail, Statuses};
-use crate::domain::{AccountId, Period, Window, shifted};
+use crate::domain::{Period, Window, shifted};
 use crate::support::error::Result;
 
 pub(in crate::analysis) struct ConsumerSources<'a> {
@@ -29,6 +31,7 @@ pub(in crate::analysis) struct ConsumerSources<'a> {
     pub data_window: &'a DataWindow,
     /// Each consumer's charges in a year.
     pub charges: &'a HashMap<String, f64>,
+    pub apps: &'a [AppInstall],
     pub today: NaiveDate,
 }
 
@@ -36,15 +39,26 @@ impl ConsumerSources<'_> {
     pub fn consumers(&self) -> Result<Consumers> {
         let Self { population, statuses, entities, data_window, .. } = *self;
         let windows = ConsumerWindows::new(entities, data_window);
-        let overall = self.uses(&population.consumers, &statuses.consumers, &windows)?;
-        let mut products = self.uses(&population.products, &statuses.products, &windows)?.into_iter();
+        let overall = self.uses(population.consumers.iter().zip(&statuses.consumers), &windows)?;
+        let paid = population
+            .consumers
+            .iter()
+            .zip(&statuses.paid)
+            .filter_map(|(history, detail)| Some((history.judged(), detail.as_deref()?)));
+        let mut paid = self.uses(paid, &windows)?.into_iter();
+        let mut apps = self.apps.iter().cloned().into_group_map_by(|app| app.consumer.clone());
+        let mut products = self.uses(population.products.iter().zip(&statuses.products), &windows)?.into_iter();
         let mut accounts =
             accounts::all(entities, data_window).into_iter().into_group_map_by(|account| account.consumer.clone());
         let mut list = Vec::with_capacity(population.consumers.len());
-        for (history, overall, own_products) in izip!(&population.consumers, overall, &population.products_of) {
+        for (history, overall, own_products, paid_status) in
+            izip!(&population.consumers, overall, &population.products_of, &statuses.paid)
+        {
             let products = products.by_ref().take(own_products.len()).collect();
             let accounts = accounts.remove(&entities.consumers[history.consumer]).unwrap_or_default();
-            list.push(self.consumer(history, overall, products, accounts, windows.of(history.consumer)));
+            let consumer = self.consumer(history, overall, products, accounts, windows.of(history.consumer));
+            let paid = paid_status.as_ref().and_then(|_| paid.next()).map(Box::new);
+            list.push(Consumer { paid, apps: apps.remove(&consumer.id).unwrap_or_default(), ..consumer });
         }
         let calls = self.add_signals(&mut list);
         Ok(Consumers {
@@ -69,10 +83,12 @@ impl ConsumerSources<'_> {
         let id = &entities.consumers[history.consumer];
         let mut regions = entities.accounts_of(history.consumer).map(|(_, account)| account.id.region()).collect_vec();
         if regions.is_empty() {
-            regions.extend(accounts.iter().map(|listed| AccountId::stored(&listed.account).region()));
+            regions.extend(accounts.iter().filter_map(|listed| Some(listed.id()?.region())));
         }
         let seen_at = entities.providers_of(history.consumer);
         let providers = data_window.providers.iter().enumerate().filter(|(index, _)| seen_at.has_seen(*index));
+        let mut customer = inputs.roster.entry(id).cloned().unwrap_or_default();
+        customer.renewal = customer.renewal.or_else(|| logged_renewal(&history.events, self.today));
         Consumer {
             id: id.clone(),
             name: entities.name(history.consumer).to_owned(),
@@ -80,7 +96,12 @@ impl ConsumerSources<'_> {
             accounts,
             regions: regions.iter().map(|region| region.name().to_owned()).sorted().dedup().collect(),
             providers: providers.map(|(_, provider)| provider.name.clone()).collect(),
-            customer: inputs.customer(id).cloned().unwrap_or_default(),
+            segment: entities.segments.of(history.consumer).segment,
+            is_free_user: history.is_free_user,
+            is_on_roster: inputs.customer(id).is_some(),
+            customer,
+            apps: Vec::new(),
+            paid: None,
             annual_charges: self.charges.get(id).copied(),
             snooze: inputs.snoozes.get(id).filter(|snooze| snooze.until >= self.today).cloned(),
             held_until: inputs.held.get(id).copied(),
@@ -92,18 +113,21 @@ impl ConsumerSources<'_> {
         }
     }
 
-    fn uses(
+    fn uses<'h>(
         &self,
-        histories: &[UsageHistory],
-        details: &[StatusDetail],
+        judged: impl Iterator<Item = (&'h UsageHistory, &'h StatusDetail)>,
         windows: &ConsumerWindows<'_>,
     ) -> Result<Vec<Use>> {
         let data_window = self.data_window;
-        let changes =
-            |period| Comparison::with_previous(histories, data_window.window(period), data_window)?.changes(windows);
-        let figures = izip!(histories, details, changes(Period::Week)?, changes(Period::FourWeeks)?);
+        let (histories, details): (Vec<&UsageHistory>, Vec<&StatusDetail>) = judged.unzip();
+        let changes = |period| {
+            Comparison::with_previous(histories.iter().copied(), data_window.window(period), data_window)?
+                .changes(windows)
+        };
+        let figures = izip!(&histories, details, changes(Period::Week)?, changes(Period::FourWeeks)?);
         let uses = figures.map(|(history, detail, week, four_weeks)| Use {
             product: history.product.map(|product| self.entities.products[product].clone()),
+            access: history.product.map(|product| self.entities.segments.access(&self.entities.products[product])),
             detail: *detail,
             first_seen: history.days.first().copied(),
             last_seen: history.days.last().copied(),
@@ -131,11 +155,11 @@ impl ConsumerSources<'_> {
                 |signal: &&Signal| config.signals.is_on(signal.kind) && signal.covered_in(&state.signals).is_none();
             for mut signal in state.signals.iter().filter(is_shown).cloned() {
                 if let Evidence::Declining(_) = signal.evidence {
-                    signal.since = Some(population.declining_since(history, entities, data_window.settled));
+                    signal.since = Some(population.declining_since(history.judged(), entities, data_window.settled));
                 }
                 let value =
                     consumer.annual_value().into_iter().chain(consumer.annual_charges).find(|value| *value > 0.0);
-                let past_use = history.queries_in(Window::ending(data_window.settled, 365));
+                let past_use = history.judged().queries_in(Window::ending(data_window.settled, 365));
                 let stake = Stake::of(&signal, value, consumer.customer.renewal, past_use);
                 open.push(((index, signal), stake));
             }

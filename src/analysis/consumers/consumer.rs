@@ -4,12 +4,15 @@ use std::ops::Deref;
 
 use chrono::NaiveDate;
 
+use crate::analysis::context::segments::ProductAccess;
 use crate::analysis::signals::ranking::NearRenewal;
 use crate::analysis::signals::signal::Signal;
 use crate::analysis::usage::accounts::AccountUse;
+use crate::analysis::usage::apps::AppInstall;
 use crate::analysis::usage::comparison::Change;
 use crate::analysis::usage::history::RECENT_WEEKS;
 use crate::analysis::usage::population::StatusDetail;
+use crate::domain::{Access, Segment};
 use crate::domain::{SignalKind, Snooze, Status, Window};
 use crate::roster::Customer;
 use itertools::Itertools;
@@ -27,8 +30,13 @@ pub struct Consumer {
     pub regions: Vec<String>,
     /// With several providers, those that they have queried or installed from.
     pub providers: Vec<String>,
-    /// What the roster says of them. It is empty if the roster lacks them.
+    pub segment: Segment,
+    /// Whether they are a prospect who has had only free products and trials. Figures of use count those apart.
+    pub is_free_user: bool,
+    pub is_on_roster: bool,
+    /// What the roster says of them. Without that, it has at most an owner, and a renewal date from the change log.
     pub customer: Customer,
+    pub apps: Vec<AppInstall>,
     /// Snowflake's charges in the last twelve months, at a yearly rate.
     pub annual_charges: Option<f64>,
     /// One that is running.
@@ -38,6 +46,8 @@ pub struct Consumer {
     /// The days from the first that was read to the last that all of their providers have.
     pub history: Window,
     pub overall: Use,
+    /// Their use of paid products, if they have others too.
+    pub paid: Option<Box<Use>>,
     /// In the order of their names.
     pub products: Vec<Use>,
     /// Their active days in each recent week, oldest first.
@@ -50,6 +60,8 @@ pub struct Consumer {
 #[derive(Clone, Debug)]
 pub struct Use {
     pub product: Option<String>,
+    /// That of the product.
+    pub access: Option<ProductAccess>,
     pub detail: StatusDetail,
     pub first_seen: Option<NaiveDate>,
     /// It may be a provisional day.
@@ -124,6 +136,10 @@ impl Use {
         self.detail.assessment?.dormant_since().filter(|_| self.status() == Status::Dormant)
     }
 
+    pub fn is_paid(&self) -> bool {
+        self.access.is_some_and(|own| own.access == Access::Paid)
+    }
+
     pub fn uninstalled_on(&self) -> Option<NaiveDate> {
         self.detail.since.filter(|_| self.status() == Status::Uninstalled)
     }
@@ -138,6 +154,16 @@ impl Consumer {
 
     pub fn status(&self) -> Status {
         self.overall.status()
+    }
+
+    /// The use on which their risks are judged.
+    pub fn judged(&self) -> &Use {
+        self.paid.as_deref().unwrap_or(&self.overall)
+    }
+
+    /// Whether they are a current customer of whom no account is known, so that nothing can be said of their use.
+    pub fn is_unlinked(&self) -> bool {
+        self.is_on_roster && self.customer.is_active && !self.customer.has_account
     }
 
     pub fn owner(&self) -> Option<&str> {
@@ -179,7 +205,7 @@ impl Consumer {
     pub fn risk(&self, usage: &Use) -> Option<OpenSignal<'_>> {
         let bears_on_it = |signal: &OpenSignal<'_>| match (&usage.product, &signal.subject.product) {
             (None, _) => true,
-            (Some(_), None) => !signal.kind.is_status(),
+            (Some(_), None) => !signal.kind.is_status() && (self.paid.is_none() || usage.is_paid()),
             (Some(own), Some(about)) => own == about,
         };
         self.signals().filter(|signal| signal.is_risk() && bears_on_it(signal)).min_by_key(|signal| signal.kind)

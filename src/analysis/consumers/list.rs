@@ -9,8 +9,11 @@ use super::consumer::{Consumer, OpenSignal};
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::signals::ranking::ValueAtRisk;
 use crate::analysis::usage::accounts::{AccountReconciliation, AccountUse};
+use crate::analysis::usage::comparison::Change;
 use crate::analysis::usage::comparison::Movement;
 use crate::domain::{Period, Status};
+use crate::domain::{Segment, SignalKind};
+use std::cmp::Reverse;
 
 /// It is a slice of the consumers, in the order of their ids.
 #[derive(Clone, Debug, Default)]
@@ -62,23 +65,52 @@ impl Consumers {
         self.iter().flat_map(|consumer| &consumer.accounts).sorted_by_key(|account| &account.account)
     }
 
+    /// Those whom the figures of use are about, which is everyone but the free users.
+    pub fn counted(&self) -> impl Iterator<Item = &Consumer> + Clone {
+        self.iter().filter(|consumer| !consumer.is_free_user)
+    }
+
+    pub fn in_segment(&self, segment: Segment) -> impl Iterator<Item = &Consumer> + Clone {
+        self.iter().filter(move |consumer| consumer.segment == segment)
+    }
+
+    /// The prospects who have a signal or were active in the last eight weeks, the most promising first.
+    pub fn leads(&self) -> Vec<&Consumer> {
+        let promise = |consumer: &Consumer| {
+            let has = |kind| consumer.signals().any(|signal| signal.kind == kind);
+            let Change { now, before, .. } = consumer.overall.four_weeks;
+            (
+                has(SignalKind::Requested),
+                has(SignalKind::Lead),
+                consumer.signals().next().is_some(),
+                now.queries,
+                before.queries,
+            )
+        };
+        let ranked = self.in_segment(Segment::Prospect).map(|consumer| (promise(consumer), consumer));
+        let ranked = ranked
+            .filter(|(promise, _)| *promise != Default::default())
+            .sorted_by_key(|(promise, _)| Reverse(*promise));
+        ranked.map(|(_, consumer)| consumer).collect()
+    }
+
     pub fn with_status(&self, status: Status) -> impl Iterator<Item = &Consumer> {
-        self.iter().filter(move |consumer| consumer.status() == status)
+        self.counted().filter(move |consumer| consumer.status() == status)
     }
 
     /// In this week, against the one before.
     pub fn with_movement(&self, movement: Movement) -> impl Iterator<Item = &Consumer> {
-        self.iter().filter(move |consumer| consumer.overall.week.movement == Some(movement))
+        self.counted().filter(move |consumer| consumer.overall.week.movement == Some(movement))
     }
 
     /// Those that became dormant in this week, and still are.
     pub fn went_quiet(&self) -> impl Iterator<Item = &Consumer> {
-        self.iter().filter(|consumer| self.is_in_this_week(consumer.overall.dormant_since()))
+        self.counted().filter(|consumer| self.is_in_this_week(consumer.overall.dormant_since()))
     }
 
     /// Those that uninstalled in this week, and have not come back.
     pub fn uninstalled(&self) -> impl Iterator<Item = &Consumer> {
-        self.iter().filter(|consumer| self.is_in_this_week(consumer.overall.uninstalled_on()))
+        self.counted().filter(|consumer| self.is_in_this_week(consumer.overall.uninstalled_on()))
     }
 
     fn is_in_this_week(&self, day: Option<NaiveDate>) -> bool {

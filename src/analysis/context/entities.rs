@@ -11,12 +11,16 @@ use polars::prelude::*;
 
 use super::inputs::Inputs;
 use super::keys::{AccountKey, ConsumerKey, ProductKey, ProviderSet};
+use super::keys::{ListingKey, SetKey};
+use super::segments::Segments;
 use super::titles::Titles;
 use super::visits::Visits;
+use crate::domain::{Access, organization_of};
 use crate::domain::{AccountId, ListingSet, Window};
 use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, DATE, LISTINGS, NAME, QUERIES};
 use crate::facts::frames::{counts, dates, mapped};
 use crate::facts::{Distinct, FactTable, History};
+use crate::roster::Customer;
 use crate::support::error::Result;
 use crate::support::interner::Interner;
 
@@ -49,6 +53,11 @@ impl Account {
 
     pub fn account_name(&self) -> Option<&str> {
         self.account_name.text()
+    }
+
+    /// In upper case.
+    pub fn organization(&self) -> Option<String> {
+        organization_of(self.account_name()?).map(str::to_uppercase)
     }
 }
 
@@ -93,10 +102,14 @@ pub(crate) struct EntityIndex<'a> {
     pub consumers: Interner<String, ConsumerKey>,
     /// Each consumer's accounts.
     members: Vec<Vec<AccountKey>>,
-    sets: Interner<String>,
+    sets: Interner<String, SetKey>,
+    listing_keys: Interner<String, ListingKey>,
     pub products: Interner<String, ProductKey>,
     /// The products of each set of listings.
     set_products: Vec<Vec<ProductKey>>,
+    set_listings: Vec<Vec<(ListingKey, ProductKey)>>,
+    /// Empty until the histories have been loaded.
+    pub segments: Segments,
     pub listings: BTreeSet<String>,
     /// The providers under which each listing was queried, if there are several.
     pub listing_providers: BTreeMap<String, ProviderSet>,
@@ -113,12 +126,15 @@ impl<'a> EntityIndex<'a> {
             members: Vec::new(),
             sets: Interner::default(),
             products: Interner::default(),
-            set_products: Default::default(),
+            listing_keys: Interner::default(),
+            set_products: Vec::new(),
+            set_listings: Vec::new(),
+            segments: Segments::default(),
             listings: BTreeSet::new(),
             listing_providers: BTreeMap::new(),
         };
         // A customer is a consumer before any query of theirs is.
-        for customer in inputs.roster.iter().flat_map(|roster| roster.customers.keys()) {
+        for customer in inputs.roster.customers.keys() {
             entities.consumer(customer);
         }
         Ok(entities)
@@ -154,11 +170,11 @@ impl<'a> EntityIndex<'a> {
     }
 
     /// Learns from usage rows what each consumer is called, and on which days each account queried.
-    /// It hands over the days and the queries of each consumer, overall and with each product, in pieces.
+    /// It hands over the days and the queries of each account with each set of listings, in pieces.
     pub fn index_usage(
         &mut self,
         usage: &DataFrame,
-        mut on_days: impl FnMut(ConsumerKey, Option<ProductKey>, &[NaiveDate], &[u64]),
+        mut on_days: impl FnMut(AccountKey, SetKey, &[NaiveDate], &[u64]),
     ) -> Result<()> {
         let (days, queries, mut start) = (dates(usage, DATE)?, counts(usage, QUERIES)?, 0);
         let columns = [ACCOUNT, LISTINGS, NAME, ACCOUNT_NAME]
@@ -171,14 +187,11 @@ impl<'a> EntityIndex<'a> {
             let [account, set, company, account_name] = [0, 1, 2, 3].map(|column| columns[column].get(start));
             let (account, set, days) =
                 (self.account(account.unwrap_or_default()), self.set(set.unwrap_or_default()), &days[start..end]);
+            on_days(account, set, days, &queries[start..end]);
             let account = &mut self.accounts[account];
             account.days.extend_from_slice(days);
-            account.visits.add(&self.set_products[set as usize], days);
+            account.visits.add(&self.set_products[set.0 as usize], days);
             account.note_names(days.iter().max().copied().unwrap_or_default(), company, account_name);
-            let products = self.set_products[set as usize].iter().copied().map(Some).chain([None]);
-            for (&consumer, product) in account.consumer.iter().cartesian_product(products) {
-                on_days(consumer, product, days, &queries[start..end]);
-            }
             start = end;
         }
 
@@ -260,6 +273,31 @@ impl<'a> EntityIndex<'a> {
         self.products.find(name).unwrap_or_else(|| self.products.id(name.to_owned()))
     }
 
+    pub fn listing(&mut self, global_name: &str) -> ListingKey {
+        self.listing_keys.find(global_name).unwrap_or_else(|| self.listing_keys.id(global_name.to_owned()))
+    }
+
+    pub fn products_in(&self, set: SetKey) -> &[ProductKey] {
+        &self.set_products[set.0 as usize]
+    }
+
+    pub fn listings_in(&self, set: SetKey) -> &[(ListingKey, ProductKey)] {
+        &self.set_listings[set.0 as usize]
+    }
+
+    pub fn access(&self, product: ProductKey) -> Access {
+        self.segments.access(&self.products[product]).access
+    }
+
+    pub fn is_paid(&self, product: ProductKey) -> bool {
+        self.access(product) == Access::Paid
+    }
+
+    /// What the roster says of a consumer, if they are on it.
+    pub fn customer(&self, consumer: ConsumerKey) -> Option<&'a Customer> {
+        self.inputs.customer(&self.consumers[consumer])
+    }
+
     pub fn newest_query(&self) -> Option<NaiveDate> {
         self.accounts.iter().filter_map(|account| account.days.last()).max().copied()
     }
@@ -271,9 +309,8 @@ impl<'a> EntityIndex<'a> {
     pub fn account(&mut self, text: &str) -> AccountKey {
         self.find_account(text).unwrap_or_else(|| {
             let (id, number) = (AccountId::stored(text), self.account_ids.id(text.to_owned()));
-            let entitlement = self.inputs.roster.as_ref().and_then(|roster| roster.accounts.get(&id));
-            let consumer = (!id.is_unknown())
-                .then(|| self.consumer(entitlement.map_or(text, |entitlement| &entitlement.customer)));
+            let inputs = self.inputs;
+            let consumer = (!id.is_unknown()).then(|| self.consumer(inputs.roster.consumer_of(&id)));
             consumer.inspect(|&consumer| self.members[consumer.0 as usize].push(number));
             self.accounts.push(Account {
                 id,
@@ -294,13 +331,15 @@ impl<'a> EntityIndex<'a> {
         consumer
     }
 
-    fn set(&mut self, text: &str) -> u32 {
+    fn set(&mut self, text: &str) -> SetKey {
         self.sets.find(text).unwrap_or_else(|| {
             let set = self.sets.id(text.to_owned());
             self.listings.extend(ListingSet::members(text).map(str::to_owned));
             // One query on two listings of one product is one query for that product.
-            let products = ListingSet::members(text).map(|listing| self.product(listing)).unique().collect();
-            self.set_products.push(products);
+            let listings =
+                ListingSet::members(text).map(|listing| (self.listing(listing), self.product(listing))).collect_vec();
+            self.set_products.push(listings.iter().map(|(_, product)| *product).unique().collect());
+            self.set_listings.push(listings);
             set
         })
     }

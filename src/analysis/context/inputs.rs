@@ -12,7 +12,8 @@ use crate::roster::{Customer, Roster};
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
     pub config: Config,
-    pub roster: Option<Roster>,
+    /// With its accounts linked. It is empty if there is none, and nobody has entered anything.
+    pub roster: Roster,
     /// The last survey of what stands behind the listings, unless that was after today.
     pub inventory: Option<Inventory>,
     /// The same by provider, in its place where there are several.
@@ -36,12 +37,12 @@ impl Inputs {
 
     /// The currency of the roster's annual values.
     pub(crate) fn value_currency(&self) -> &str {
-        let written = self.roster.as_ref().and_then(|roster| WrittenCurrency::parse(roster.currency.as_deref()?));
+        let written = self.roster.currency.as_deref().and_then(WrittenCurrency::parse);
         let configured = self.config.roster.currency.as_deref().unwrap_or(self.config.pricing.currency());
         written.and_then(|written| written.code(Some(configured))).unwrap_or(configured)
     }
 
     pub fn customer(&self, consumer: &str) -> Option<&Customer> {
-        self.roster.as_ref()?.customers.get(consumer)
+        self.roster.customers.get(consumer)
     }
 }

@@ -1,4 +1,4 @@
-//! Small numbers that stand for consumers, products and accounts within one analysis. Each has a type of
+//! Small numbers that stand for consumers, products, accounts, listings and sets of listings within one analysis. Each has a type of
 //! its own, so that one cannot be taken for another.
 
 use crate::facts::frames;
@@ -7,7 +7,7 @@ use crate::support::error::Result;
 macro_rules! keys {
     ($($name:ident),*) => {$(
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub(crate) struct $name(pub u32);
+        pub struct $name(pub u32);
 
         impl From<u32> for $name {
             fn from(number: u32) -> Self {
@@ -23,7 +23,7 @@ macro_rules! keys {
     )*};
 }
 
-keys!(ConsumerKey, ProductKey, AccountKey);
+keys!(ConsumerKey, ProductKey, AccountKey, ListingKey, SetKey);
 
 /// A column of keys, as `EntityIndex::by_consumer` or `by_product` wrote it.
 pub(crate) fn keys_in<Key: From<u32>>(frame: &polars::frame::DataFrame, name: &str) -> Result<Vec<Key>> {

@@ -5,5 +5,6 @@ pub(super) mod data_window;
 pub(super) mod entities;
 pub(super) mod inputs;
 pub(super) mod keys;
+pub(super) mod segments;
 pub(super) mod titles;
 pub(super) mod visits;

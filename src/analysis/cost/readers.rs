@@ -13,6 +13,7 @@ use crate::analysis::context::keys::{AccountKey, ConsumerKey, ProductKey, keys_i
 use crate::analysis::context::visits::is_between_visits;
 use crate::analysis::usage::histories::Histories;
 use crate::analysis::usage::installs::EventKind;
+use crate::analysis::usage::reshares;
 use crate::domain::{AccountId, Coverage, Region, Window};
 use crate::facts::FactTable;
 use crate::facts::column::{ACCOUNT, DATE, REGION};
@@ -70,8 +71,19 @@ impl RegionReaders {
         Ok(readers)
     }
 
-    /// Finds those whose silence in the window is no longer than their own rhythm explains, or than the roster allows.
-    fn add_awaited(&mut self, Histories { entities, events, .. }: &Histories<'_>, window: Window, usage: &DataWindow) {
+    /// Finds those whose silence in the window is explained: by their own rhythm, by the roster's limit or by their reshares.
+    fn add_awaited(
+        &mut self,
+        Histories { entities, events, reshares, .. }: &Histories<'_>,
+        window: Window,
+        usage: &DataWindow,
+    ) {
+        // Those to whom an account passes the data on may be reading it there.
+        for reshare in reshares::live_on(reshares, window.last) {
+            let account = &entities.accounts[reshare.account];
+            let products = self.regions.entry(account.id.region()).or_default();
+            products.entry(entities.products[reshare.product].clone()).or_default().awaited.extend(account.consumer);
+        }
         let events = events.iter().take_while(|event| event.day <= window.last);
         let events = events.filter(|event| event.is_install() || event.kind == EventKind::Uninstall);
         let last_events: HashMap<_, _> = events.map(|event| ((event.account, event.product), event)).collect();
@@ -93,7 +105,7 @@ impl RegionReaders {
         }
         for ((region, product, consumer), visits) in visits {
             let visits: Coverage = visits.into_iter().collect();
-            let customer = entities.inputs.customer(&entities.consumers[consumer]);
+            let customer = entities.customer(consumer);
             let is_awaited = match customer.map(|customer| (customer.is_active, customer.threshold)) {
                 Some((false, _)) => false,
                 Some((_, Some(limit))) => visits.read_in(Window::ending(window.last, limit.get().into())) > 0,

@@ -15,6 +15,7 @@ use super::{forecast, run_rate};
 use crate::analysis::amount::{Amount, Gaps};
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::{Account, EntityIndex};
+use crate::analysis::context::segments::Segments;
 use crate::analysis::usage::history::RECENT_WEEKS;
 use crate::domain::{Coverage, Period, Region, Window};
 
@@ -23,6 +24,8 @@ pub struct RegionCost {
     pub name: String,
     /// Consumers with a query from it in the 28 days of usage. `None` if usage was never read.
     pub active_consumers: Option<u64>,
+    /// Whether only prospects have queried from it lately, so that its cost is that of winning them.
+    pub only_prospects: bool,
     /// Whether it was refreshed or stored for nobody. `None` if that cannot be told.
     pub idle: Option<bool>,
     /// The cost of the 28 days for each consumer who was active in them.
@@ -129,6 +132,7 @@ impl RegionCost {
         Self {
             name: region.name().to_owned(),
             active_consumers: demand.usage.map(|usage| demand.active(region, usage.window(Period::FourWeeks))),
+            only_prospects: demand.has_only_prospects(region),
             idle: demand.is_idle(region_ledger, window),
             per_consumer: served.map(|served| cost.divided_by(served as f64)).unwrap_or_default(),
             last_query: demand.last_query(region),
@@ -152,6 +156,7 @@ impl RegionCost {
 /// Who queries from each region.
 struct Demand<'a> {
     usage: Option<&'a DataWindow>,
+    segments: &'a Segments,
     readers: &'a RegionReaders,
     accounts: HashMap<Region, Vec<&'a Account>>,
     /// The last query that names no region, and so may be from any.
@@ -163,6 +168,7 @@ impl<'a> Demand<'a> {
         let unplaced = entities.accounts.iter().filter(|account| account.id.region().is_unknown());
         Self {
             usage,
+            segments: &entities.segments,
             readers,
             accounts: entities.accounts.iter().into_group_map_by(|account| account.id.region()),
             last_unplaced_query: unplaced.filter_map(|account| account.days.last()).max().copied(),
@@ -182,6 +188,18 @@ impl<'a> Demand<'a> {
         let is_active = |account: &&&Account| account.days.iter().rev().any(|day| window.contains(*day));
         let consumers = self.accounts(region).iter().filter(is_active).filter_map(|account| account.consumer);
         consumers.collect::<HashSet<_>>().len() as u64
+    }
+
+    /// A customer who comes once a quarter needs the region too, and so may one whose queries name no account.
+    fn has_only_prospects(&self, region: &Region) -> bool {
+        let Some(usage) = self.usage.filter(|usage| self.active(region, usage.window(Period::FourWeeks)) > 0) else {
+            return false;
+        };
+        let mut recent = self
+            .accounts(region)
+            .iter()
+            .filter(|account| account.days.last().is_none_or(|last| *last >= usage.recent_days().first));
+        recent.all(|account| account.consumer.is_some_and(|consumer| self.segments.is_prospect(consumer)))
     }
 
     /// Nothing if no query was seen, but one may have been missed or the region is too new to tell.

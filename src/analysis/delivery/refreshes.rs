@@ -112,9 +112,8 @@ fn regions<'a>(context: &CheckContext<'_>, listing: &'a Listing) -> BTreeMap<Reg
 fn consumer_regions(context: &CheckContext<'_>, listing: &Listing) -> (BTreeSet<Region>, BTreeSet<Region>) {
     let (name, installs) = (&listing.global_name, &context.readers.installs);
     let since = context.usage.data_window.as_ref().map(|usage| usage.window(Period::FourWeeks).first);
-    let roster = context.entities.inputs.roster.as_ref();
-    let is_offboarded =
-        |id: &AccountId| roster.and_then(|roster| roster.accounts.get(id)).is_some_and(|row| !row.is_active);
+    let roster = &context.entities.inputs.roster;
+    let is_offboarded = |id: &AccountId| roster.accounts.get(id).is_some_and(|row| !row.is_active);
     let holders = installs.holders(name).filter(|id| listing.schedule().is_some() && !is_offboarded(id));
     let (mut present, mut earlier) = (holders.map(AccountId::region).collect::<BTreeSet<_>>(), BTreeSet::new());
     for (&account, days) in context.readers.listings.get(name).into_iter().flatten() {

@@ -12,8 +12,11 @@ use super::draft::{CheckResult, Draft};
 use super::evidence::{CheckEvidence, NamedAccount, TargetEvidence};
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::AccountKey;
+use crate::domain::Access;
+use crate::domain::organization_of;
 use crate::domain::{AccountId, Check, Region, literal, quoted};
 use crate::facts::inventory::{Inventory, Listing, Terms};
+use crate::roster::LinkedBy;
 use crate::roster::{Entitlement, Roster};
 
 /// An account of the roster, or one that was seen.
@@ -23,7 +26,7 @@ struct KnownAccount<'a> {
     /// `ORGANIZATION.ACCOUNT`.
     name: Option<String>,
     entitlement: Option<&'a Entitlement>,
-    /// Our own teams, and those seen on organizational listings alone.
+    /// Our own teams, and those who were seen only on organizational listings, free ones and trials.
     is_exempt: bool,
 }
 
@@ -31,6 +34,7 @@ struct TargetComparison<'a> {
     /// One for each provider whose listings were seen.
     contexts: &'a [CheckContext<'a>],
     entities: &'a EntityIndex<'a>,
+    roster: &'a Roster,
     accounts: Vec<KnownAccount<'a>>,
     /// Each target, with its listings.
     targets: BTreeMap<String, Vec<(&'a Listing, &'a Terms)>>,
@@ -47,14 +51,14 @@ pub(super) fn check(contexts: &[CheckContext<'_>], unseen: Option<CheckResult>) 
     });
     match &entities.inputs.roster {
         _ if is_all_internal => Vec::new(),
-        Some(roster) => {
+        roster if roster.is_given() => {
             let comparison = TargetComparison::new(contexts, entities, roster, unseen);
             [comparison.not_targeted(), comparison.wrong_region(), comparison.not_entitled()]
                 .into_iter()
                 .flatten()
                 .collect()
         }
-        None => ON_THE_ROSTER.map(|check| Draft::new(check, "the roster", unchecked(TargetEvidence::NoRoster))).into(),
+        _ => ON_THE_ROSTER.map(|check| Draft::new(check, "the roster", unchecked(TargetEvidence::NoRoster))).into(),
     }
 }
 
@@ -69,7 +73,7 @@ impl KnownAccount<'_> {
     }
 
     fn organization(&self) -> Option<&str> {
-        Some(self.name.as_ref()?.split_once('.')?.0)
+        organization_of(self.name.as_ref()?)
     }
 
     /// Whether the target is this account's name, without an organization.
@@ -104,6 +108,11 @@ fn full_names(terms: &Terms, accounts: &[KnownAccount<'_>]) -> BTreeSet<String> 
         targeted.or(known.unique().exactly_one().ok()).cloned()
     };
     terms.targets.iter().map(|target| in_full(target).unwrap_or_else(|| target.clone())).collect()
+}
+
+/// A free listing or a trial is offered to people whom the roster need not have, and delivers nothing that was paid for.
+fn is_paid(listing: &str, entities: &EntityIndex<'_>) -> bool {
+    entities.segments.access(entities.product_name(listing)).access == Access::Paid
 }
 
 fn unchecked(evidence: TargetEvidence) -> CheckResult {
@@ -144,17 +153,18 @@ impl<'a> TargetComparison<'a> {
         roster: &'a Roster,
         unseen: Option<CheckResult>,
     ) -> Self {
-        let is_internal = |name: &str| {
+        let needs_no_row = |name: &str| {
             let mut listings = contexts.iter().flat_map(|context| context.inventory.listings.iter().flatten());
             listings.any(|listing| listing.global_name == name && listing.is_organizational)
                 || entities.inputs.config.products.is_organizational(entities.product_name(name))
+                || !is_paid(name, entities)
         };
         let seen_on = |internal| -> BTreeSet<AccountKey> {
             let of_provider = |CheckContext { readers, .. }: &'a CheckContext<'a>| {
                 readers
                     .without_objects
                     .keys()
-                    .filter(move |name| is_internal(name) == internal)
+                    .filter(move |name| needs_no_row(name) == internal)
                     .flat_map(|name| readers.of_listing(name))
             };
             contexts.iter().flat_map(of_provider).collect()
@@ -178,7 +188,7 @@ impl<'a> TargetComparison<'a> {
 
         let hidden = contexts
             .iter()
-            .find_map(|context| Some((context.hidden_listings().find(|name| !is_internal(name))?, context.inventory)));
+            .find_map(|context| Some((context.hidden_listings().find(|name| !needs_no_row(name))?, context.inventory)));
         let mut gap = hidden.map(|(name, inventory)| {
             unchecked(TargetEvidence::HiddenListing(name.clone()))
                 .needs(Inventory::listing_grant(&inventory.role, None))
@@ -188,7 +198,7 @@ impl<'a> TargetComparison<'a> {
         for listing in contexts
             .iter()
             .flat_map(|context| context.inventory.live_listings())
-            .filter(|listing| !is_internal(&listing.global_name))
+            .filter(|listing| !needs_no_row(&listing.global_name))
         {
             match &listing.terms {
                 Ok(terms) => {
@@ -202,11 +212,14 @@ impl<'a> TargetComparison<'a> {
                 Err(unseen) => gap = Some(unseen.into()),
             }
         }
-        Self { contexts, entities, accounts, targets, gap: gap.or(unseen) }
+        Self { contexts, entities, roster, accounts, targets, gap: gap.or(unseen) }
     }
 
     fn live_listings(&self) -> impl Iterator<Item = &'a Listing> {
-        self.contexts.iter().flat_map(|context| context.inventory.live_listings())
+        self.contexts
+            .iter()
+            .flat_map(|context| context.inventory.live_listings())
+            .filter(|listing| is_paid(&listing.global_name, self.entities))
     }
 
     /// Whether a listing without auto-fulfillment can be had in a region: its provider's own, or one where it is read.
@@ -249,7 +262,11 @@ impl<'a> TargetComparison<'a> {
 
     /// For each entitled account that was never seen: one that was, with its locator or name, in another region.
     fn misplaced(&self) -> BTreeMap<&'a AccountId, &KnownAccount<'a>> {
-        let unlisted = self.accounts.iter().filter(|account| account.entitlement.is_none() && !account.is_exempt);
+        // A link by name does not mend the row, by whose locator a secure view may choose what the account sees.
+        let unlisted = self.accounts.iter().filter(|account| {
+            account.entitlement.is_none_or(|own| own.linked_by != LinkedBy::Locator) && !account.is_exempt
+        });
+        let unlisted = unlisted.filter(|account| self.entities.find_account(account.id.as_str()).is_some());
         let unlisted: BTreeMap<&str, &KnownAccount<'_>> =
             unlisted.flat_map(|account| account.own_targets().map(move |target| (target, account))).collect();
         let unseen = self.entitled().filter(|account| self.entities.find_account(account.id.as_str()).is_none());
@@ -352,6 +369,21 @@ impl<'a> TargetComparison<'a> {
         results(Check::WrongRegion, failures, self.gap.clone().or(unsure), agreeing)
     }
 
+    /// Whether an active row gives this target's name or its organization, though Snowflake has not shown the account.
+    fn is_named_by_the_roster(&self, target: &str) -> bool {
+        let organization = organization_of(target).and_then(|organization| self.roster.organizations.get(organization));
+        self.roster.names.get(target).into_iter().chain(organization).flatten().any(|own| own.is_active)
+    }
+
+    /// Whether a target that the roster lacks may only be waiting for its link. Removing it would cut a customer off.
+    fn may_be_a_customers(&self, known: &[&KnownAccount<'_>]) -> bool {
+        let is_beside_one = |account: &&KnownAccount<'_>| {
+            account.organization().is_some_and(|own| self.entitled().any(|other| other.organization() == Some(own)))
+        };
+        self.roster.customers.values().any(|customer| customer.is_active && !customer.has_account)
+            || known.iter().any(is_beside_one)
+    }
+
     fn not_entitled(&self) -> Vec<Draft> {
         let misplaced = self.misplaced();
         let moved: BTreeSet<&AccountId> = misplaced.values().map(|seen| seen.id).collect();
@@ -383,7 +415,11 @@ impl<'a> TargetComparison<'a> {
                     agreeing += 1;
                     continue;
                 }
-                None if known.is_empty() && may_be_known(target) => {
+                None if self.is_named_by_the_roster(target) => {
+                    agreeing += 1;
+                    continue;
+                }
+                None if (known.is_empty() && may_be_known(target)) || self.may_be_a_customers(known) => {
                     unsure.push(target.clone());
                     continue;
                 }

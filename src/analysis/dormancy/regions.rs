@@ -107,11 +107,15 @@ fn members_by_region<'a>(
     entities: &'a EntityIndex<'_>,
 ) -> BTreeMap<Region, RegionMembers<'a>> {
     let mut regions: BTreeMap<Region, RegionMembers<'a>> = BTreeMap::new();
+    // A prospect is no peer, but has their region's calendar.
+    for (key, account) in (0..).map(AccountKey).zip(&entities.accounts).filter(|(_, account)| !account.days.is_empty())
+    {
+        regions.entry(account.id.region()).or_default().accounts.push(key);
+    }
     for &(consumer, _) in consumers {
         let used = entities.accounts_of(consumer).filter(|(_, account)| !account.days.is_empty());
         for (region, accounts) in used.into_group_map_by(|(_, account)| account.id.region()) {
             let members = regions.entry(region).or_default();
-            members.accounts.extend(accounts.iter().map(|(key, _)| *key));
             members.consumers.push(consumer);
             members.days.push(match accounts[..] {
                 [(_, account)] => Cow::Borrowed(&account.days),

@@ -78,7 +78,7 @@ pub(super) fn threshold_of(settings: &DormancySettings) -> LimitPolicy {
 
 /// The roster's, which goes before any setting.
 pub(super) fn own_threshold(consumer: ConsumerKey, entities: &EntityIndex<'_>) -> Option<LimitPolicy> {
-    entities.inputs.customer(&entities.consumers[consumer])?.threshold.map(LimitPolicy::Fixed)
+    entities.customer(consumer)?.threshold.map(LimitPolicy::Fixed)
 }
 
 pub(super) struct PastSilence<'a> {
@@ -104,7 +104,9 @@ pub(super) fn silences_of<'a>(
     let is_long = move |index: &usize| {
         days.get(index + 1).is_none_or(|next| next.to_epoch_days() - days[*index].to_epoch_days() > shortest as i32)
     };
-    (0..days.len()).filter(is_long).map(move |index| {
+    // A prospect who never came back is not among the consumers, so the silences of those who did would mislead.
+    let first = days.partition_point(|day| Some(*day) < entities.segments.of(consumer).customer_from);
+    (first..days.len()).filter(is_long).map(move |index| {
         let region = calendars.of(consumer, days[index], entities);
         PastSilence {
             silence: Silence::after(&days[..=index], &region.calendar),

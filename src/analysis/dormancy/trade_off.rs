@@ -56,7 +56,7 @@ pub(crate) fn compare(
     let learnt = PATIENCES.into_iter().filter_map(|days| Patience::try_from(days).ok()).map(LimitPolicy::Learnt);
     let fixed = FIXED_DAYS.into_iter().filter_map(NonZeroU16::new).map(LimitPolicy::Fixed);
     let is_alerted_on = |(consumer, _): &&ConsumerDays<'_>| {
-        let customer = inputs.customer(&entities.consumers[*consumer]);
+        let customer = entities.customer(*consumer);
         customer.is_none_or(|customer| {
             customer.is_active && (inputs.config.alerts.include_internal || !customer.is_internal)
         })

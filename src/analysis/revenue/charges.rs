@@ -66,11 +66,9 @@ pub(crate) fn load(history: &dyn History, entities: &EntityIndex<'_>, days: Wind
     let known = if sums.is_empty() { HashMap::new() } else { accounts_by_locator(entities) };
     let charge = |((month, account, name, listing, currency), sum): ((Month, &str, &str, &str, &str), ChargeSum)| {
         let account = place(AccountId::stored(account), name, &known);
-        let entitlement = entities.inputs.roster.as_ref().and_then(|roster| roster.accounts.get(&account));
         Charge {
             month,
-            consumer: (!account.is_unknown())
-                .then(|| entitlement.map_or(account.as_str(), |own| &own.customer).to_owned()),
+            consumer: (!account.is_unknown()).then(|| entities.inputs.roster.consumer_of(&account).to_owned()),
             account_name: (!name.is_empty()).then(|| name.to_owned()),
             product: entities.product_name(listing).to_owned(),
             region: account.region().name().to_owned(),
@@ -88,7 +86,7 @@ type KnownAccounts<'a> = HashMap<&'a str, Vec<(&'a AccountId, Option<&'a str>)>>
 
 fn accounts_by_locator<'a>(entities: &'a EntityIndex<'_>) -> KnownAccounts<'a> {
     let seen = entities.accounts.iter().map(|account| (&account.id, account.account_name()));
-    let listed = entities.inputs.roster.iter().flat_map(|roster| &roster.accounts);
+    let listed = entities.inputs.roster.accounts.iter();
     let listed = listed.map(|(id, entitlement)| (id, entitlement.identifier.as_deref()));
     seen.chain(listed).unique_by(|(id, _)| *id).into_group_map_by(|(id, _)| id.locator())
 }
@@ -114,12 +112,7 @@ pub(crate) fn yearly(
 ) -> Result<HashMap<String, f64>> {
     let mut charges = load(history, entities, Window::ending(today, 365))?;
     charges.retain(Charge::has_amount);
-    let has_values = entities
-        .inputs
-        .roster
-        .iter()
-        .flat_map(|roster| roster.customers.values())
-        .any(|customer| customer.annual_cents.is_some());
+    let has_values = entities.inputs.roster.customers.values().any(|customer| customer.annual_cents.is_some());
     let currency = charges.iter().map(|charge| charge.currency.as_str()).all_equal_value().ok().filter(|_| !has_values);
     let currency = currency.unwrap_or(entities.inputs.value_currency());
     let own = charges

@@ -169,7 +169,7 @@ impl<'a> MarginMonths<'a> {
     fn twelfths(&self, month: Month, cost: &MonthLines, charged: &BTreeSet<String>) -> (Vec<Entry>, BTreeSet<String>) {
         let use_by = cost.readers.active_days().into_group_map();
         let entities = &self.showback.histories.entities;
-        let customers = entities.inputs.roster.iter().flat_map(|roster| &roster.customers);
+        let customers = entities.inputs.roster.customers.iter();
         let mut entries = Vec::new();
         let mut unsplit_in = BTreeSet::new();
         for (id, customer) in customers.filter(|(id, _)| !charged.contains(*id)) {

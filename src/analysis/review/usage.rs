@@ -20,7 +20,9 @@ use crate::support::error::Result;
 
 #[derive(Clone, Debug)]
 pub struct PeriodUsage {
+    /// Without the free users.
     pub overall: PeriodUse,
+    pub free_users: Totals,
     /// Most used first.
     pub products: Vec<PeriodUse>,
     /// Those who were active in either period: the leavers first, and the busiest first within each movement.
@@ -73,10 +75,14 @@ impl PeriodUsage {
             return Ok(None);
         }
         let everyone = compare_periods(&population.consumers, &[period], data_window)?;
-        let overall = PeriodUse { product: None, totals: everyone.totals()?[0].counting_days_before_history() };
+        let overall = PeriodUse {
+            product: None,
+            totals: everyone.totals(|history| !history.is_free_user)?[0].counting_days_before_history(),
+        };
         let has_previous = overall.totals.previous().is_some();
         let changes = population.consumers.iter().zip(everyone.changes(&ConsumerWindows::new(entities, data_window))?);
-        let active = changes.filter(|(_, change)| change.now.days + change.before.days > 0);
+        let active =
+            changes.filter(|(history, change)| !history.is_free_user && change.now.days + change.before.days > 0);
         let mut consumers = active
             .map(|(history, change)| PeriodConsumer::of(history, change, has_previous, days, entities))
             .collect_vec();
@@ -93,6 +99,7 @@ impl PeriodUsage {
         });
         Ok(Some(Self {
             overall,
+            free_users: everyone.totals(|history| history.is_free_user)?[0],
             products: products.sorted_by_key(|product| Reverse(product.totals.now.consumers)).collect(),
             consumers,
             cohorts: cohorts::cohorts(&by_product, &[period], entities, data_window)?,
@@ -111,7 +118,7 @@ impl PeriodConsumer {
         entities: &EntityIndex<'_>,
     ) -> Self {
         let id = &entities.consumers[history.consumer];
-        let customer = entities.inputs.customer(id);
+        let customer = entities.inputs.roster.entry(id);
         Self {
             id: id.clone(),
             name: entities.name(history.consumer).to_owned(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
-use itertools::{Either, Itertools, izip};
+use itertools::{Either, Itertools};
 
 use super::detector::Detector;
 use super::outages::{self, Outage};
@@ -14,6 +14,7 @@ use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::dormancy::assessment::DormancyAssessment;
 use crate::analysis::dormancy::decline::days_in;
 use crate::analysis::usage::population::{Population, Statuses};
+use crate::domain::Segment;
 use crate::domain::{Period, Status};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -30,9 +31,11 @@ pub struct AlertInput {
     pub last_days: outages::LastDays,
 }
 
+/// A consumer who has paid products is judged on those, so all of this is about their paid use.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ConsumerState {
     pub consumer: String,
+    pub segment: Segment,
     pub status: Status,
     /// What the dormancy rule makes of them. Nothing if they never queried.
     pub assessment: Option<DormancyAssessment>,
@@ -71,28 +74,30 @@ impl AlertInput {
             visible,
             settled: data_window.settled,
             opening_ends: data_window.opening().last,
+            customer: None,
         };
         let windows = ConsumerWindows::new(entities, data_window);
         let signals = detector.on(day, &windows, population, statuses, entities);
-        let consumers =
-            izip!(&population.consumers, &statuses.consumers, signals).map(|(history, status_detail, signals)| {
-                let arrived = history.days.partition_point(|day| *day <= visible);
-                let (signals, recoveries) = signals.into_iter().partition_map(|detected| match detected {
-                    Detected::Open(signal) => Either::Left(signal),
-                    Detected::Recovered(recovery) => Either::Right(recovery),
-                });
-                ConsumerState {
-                    consumer: entities.consumers[history.consumer].clone(),
-                    status: status_detail.status,
-                    assessment: status_detail.assessment,
-                    last_days: [1, 2, 3].map(|back| Some(history.days[arrived.checked_sub(back)?])),
-                    has_start: status_detail.since.is_some(),
-                    active_days_28d: days_in(&history.days, windows.of(history.consumer).window(Period::FourWeeks)),
-                    users_28d: status_detail.users,
-                    signals,
-                    recoveries,
-                }
+        let consumers = signals.into_iter().enumerate().map(|(index, signals)| {
+            let (history, status_detail) = population.judged(index, statuses);
+            let arrived = history.days.partition_point(|day| *day <= visible);
+            let (signals, recoveries) = signals.into_iter().partition_map(|detected| match detected {
+                Detected::Open(signal) => Either::Left(signal),
+                Detected::Recovered(recovery) => Either::Right(recovery),
             });
+            ConsumerState {
+                consumer: entities.consumers[history.consumer].clone(),
+                segment: entities.segments.on(history.consumer, visible),
+                status: status_detail.status,
+                assessment: status_detail.assessment,
+                last_days: [1, 2, 3].map(|back| Some(history.days[arrived.checked_sub(back)?])),
+                has_start: status_detail.since.is_some(),
+                active_days_28d: days_in(&history.days, windows.of(history.consumer).window(Period::FourWeeks)),
+                users_28d: status_detail.users,
+                signals,
+                recoveries,
+            }
+        });
         let (outages, last_days) =
             outages::detect(&detector.scopes, population, statuses, entities, &windows, data_window.settled, visible);
         Self {

@@ -5,9 +5,12 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::accounts::{self, JudgedAccount};
 use super::evidence::Evidence;
+use super::leads::{self, ProspectQueries};
 use super::moves::{self, Newcomers};
 use super::outages::Scopes;
+use super::renewals;
 use super::signal::{Detected, JudgedDay, ProductUse, Signal, Subject};
 use super::volume::{Series, Shift};
 use super::{products, purchases};
@@ -15,10 +18,16 @@ use crate::analysis::context::consumer_windows::ConsumerWindows;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::{ConsumerKey, ProviderSet};
+use crate::analysis::dormancy::assessment::DormancyAssessment;
 use crate::analysis::usage::history::UsageHistory;
+use crate::analysis::usage::installs::EventKind;
 use crate::analysis::usage::population::StatusDetail;
 use crate::analysis::usage::population::{Population, Statuses};
 use crate::domain::{Coverage, Status, Window};
+use crate::domain::{Segment, shifted};
+
+/// A prospect who installed longer ago than this, and never queried, has lost interest.
+const RECENT_INSTALL_DAYS: i64 = 90;
 
 /// What can be worked out once, however many days are judged.
 pub(crate) struct Detector {
@@ -29,6 +38,8 @@ pub(crate) struct Detector {
     /// The days that were read, for each set of providers that has fewer than the whole.
     lacking: BTreeMap<ProviderSet, Coverage>,
     days: Window,
+    /// The indexes of the providers that the config no longer lists.
+    retired: Vec<usize>,
     newcomers: Newcomers,
     pub(super) scopes: Scopes,
 }
@@ -44,13 +55,14 @@ impl Detector {
         let detector = Self {
             newcomers: Newcomers::of(entities),
             scopes: Scopes::of(population, entities),
+            retired: data_window.providers.iter().positions(|provider| provider.is_retired).collect(),
             lacking,
             shifts: Vec::new(),
             is_usable: days.days().map(is_usable).collect(),
             days,
         };
         let shifts = |history: &UsageHistory| {
-            let history = judged_part(history);
+            let history = judged_part(history.judged());
             let days = history
                 .days
                 .first()
@@ -97,67 +109,159 @@ impl Detector {
     ) -> Vec<Vec<Detected>> {
         let uses = population.products.iter().zip(&statuses.products);
         let uses = uses.map(|(history, status_detail)| ProductUse::new(history, status_detail, entities)).collect_vec();
-        let uses_of = |consumer: ConsumerKey| {
-            let place = population
-                .consumers
-                .binary_search_by_key(&&entities.consumers[consumer], |history| &entities.consumers[history.consumer]);
-            place.map_or(&[][..], |place| &uses[population.products_of[place].clone()])
-        };
-        let settings = &entities.inputs.config.signals;
-        let trial_days = settings.trial_days.map(u16::from);
+        let is_prospect =
+            |history: &&UsageHistory| entities.segments.on(history.consumer, day.visible) == Segment::Prospect;
+        let prospects = ProspectQueries::of(population.consumers.iter().filter(is_prospect), day);
+        let search = Search { detector: self, population, statuses, entities, windows, uses, prospects };
+        (0..population.consumers.len()).into_par_iter().map(|index| search.of_consumer(index, day)).collect()
+    }
+}
 
-        let of_consumer = |place: usize| {
-            let (history, status_detail) = (&population.consumers[place], &statuses.consumers[place]);
-            let (used, own) = (&uses[population.products_of[place].clone()], windows.of(history.consumer));
-            let day = JudgedDay { coverage: &own.coverage, settled: own.settled, ..day };
-            let mut signals = Vec::new();
-            for product in used {
-                signals.extend(purchases::cancellation(product, day));
-                signals.extend(purchases::trial(product, used, trial_days, day));
-            }
-            match (status_detail.status, status_detail.assessment) {
-                (Status::Offboarded, _) => signals.clear(),
-                (Status::Active | Status::Declining, _) => {
-                    for product in
-                        used.iter().filter(|product| used.len() > 1 && !purchases::was_only_tried(product, day))
-                    {
-                        signals.extend(products::dropped(product, used, day));
-                        signals.extend(products::taken_up(product, used, day));
-                    }
-                    signals.retain(|signal| settings.is_on(signal.kind()));
-                    if let Some(volume) = self.volume(history, &self.shifts[place], day, entities) {
-                        add_unless_explained(volume, &mut signals);
-                    }
-                }
-                (Status::Dormant | Status::Uninstalled, Some(assessment)) => {
-                    let carries_on = |other| moves::carries_on(used, uses_of(other), assessment.last_seen, day);
-                    signals.extend(self.newcomers.moved(
-                        entities,
-                        history.consumer,
-                        assessment.last_seen,
-                        day,
-                        carries_on,
-                    ));
-                }
-                (Status::Dormant | Status::Uninstalled, None) | (Status::Onboarding | Status::NeverActivated, _) => {}
-            }
-            signals.retain(|signal| settings.is_on(signal.kind()));
-            signals.extend(status_signal(history, status_detail, entities).map(Detected::Open));
-            signals
-        };
-        (0..population.consumers.len()).into_par_iter().map(of_consumer).collect()
+/// The search for signals on one day. Its methods take a consumer by their index in the population.
+struct Search<'a> {
+    detector: &'a Detector,
+    population: &'a Population,
+    statuses: &'a Statuses,
+    entities: &'a EntityIndex<'a>,
+    windows: &'a ConsumerWindows<'a>,
+    /// For each of the population's products.
+    uses: Vec<ProductUse<'a>>,
+    prospects: ProspectQueries,
+}
+
+impl Search<'_> {
+    fn used(&self, index: usize) -> &[ProductUse<'_>] {
+        &self.uses[self.population.products_of[index].clone()]
     }
 
-    fn volume(
-        &self,
-        history: &UsageHistory,
-        shifts: &[Shift],
-        day: JudgedDay<'_>,
-        entities: &EntityIndex<'_>,
-    ) -> Option<Detected> {
-        let shift = shifts.iter().rfind(|shift| shift.opened_on <= day.settled)?;
-        shift.signal(whole(history, entities), day.settled, |days| self.series(judged_part(history), days, entities))
+    fn of_consumer(&self, index: usize, day: JudgedDay<'_>) -> Vec<Detected> {
+        let (history, status_detail) = self.population.judged(index, self.statuses);
+        if status_detail.status == Status::Offboarded {
+            return Vec::new();
+        }
+        let own = self.windows.of(history.consumer);
+        let day = JudgedDay {
+            coverage: &own.coverage,
+            settled: own.settled,
+            customer: self.entities.customer(history.consumer),
+            ..day
+        };
+        let is_prospect = self.entities.segments.on(history.consumer, day.visible) == Segment::Prospect;
+        let settings = &self.entities.inputs.config.signals;
+        let (used, subject) = (self.used(index), || whole(history, self.entities));
+
+        let mut signals = Vec::new();
+        for product in used.iter().filter(|product| !product.history.events.is_empty()) {
+            signals.extend(purchases::cancellation(product, day));
+            signals.extend(renewals::not_renewing(product, day));
+            signals.extend(purchases::trial(product, used, settings.trial_days.map(u16::from), day));
+            signals.extend(leads::request(product, used, is_prospect, day));
+        }
+        if is_prospect {
+            signals.extend(self.prospects.lead(subject, &self.population.consumers[index], used, day));
+        } else {
+            self.add_changes_in_use(index, day, &mut signals);
+            signals.extend(renewals::due(subject, &history.events, day));
+        }
+        signals.retain(|signal| settings.is_on(signal.kind()));
+
+        let has_status_signal = match is_prospect {
+            true => is_recent_install(status_detail, used, day),
+            false => day.customer.is_none_or(|customer| customer.has_account),
+        };
+        signals.extend(
+            status_signal(history, status_detail, self.entities).filter(|_| has_status_signal).map(Detected::Open),
+        );
+        for signal in &mut signals {
+            if let Detected::Open(signal) = signal {
+                signal.is_of_prospect = is_prospect;
+            }
+        }
+        signals
     }
+
+    /// What a customer's queries show, besides their status. Only paid products count, if they have any.
+    fn add_changes_in_use(&self, index: usize, day: JudgedDay<'_>, signals: &mut Vec<Detected>) {
+        let (history, status_detail) = self.population.judged(index, self.statuses);
+        let is_paid_only = self.statuses.paid[index].is_some();
+        let judged =
+            self.used(index).iter().filter(|product| !is_paid_only || product.is_paid()).copied().collect_vec();
+        match (status_detail.status, status_detail.assessment) {
+            (Status::Active | Status::Declining, Some(_)) if status_detail.reshares.is_none() => {
+                for product in
+                    judged.iter().filter(|product| judged.len() > 1 && !purchases::was_only_tried(product, day))
+                {
+                    signals.extend(products::dropped(product, &judged, day));
+                    signals.extend(products::taken_up(product, &judged, day));
+                }
+                signals.extend(self.stopped_account(index, day));
+                signals.retain(|signal| self.entities.inputs.config.signals.is_on(signal.kind()));
+                // The shifts are those of paid use, which may not have begun on this day.
+                if let Some(volume) = self.volume(index, day).filter(|_| history.paid.is_none()) {
+                    add_unless_explained(volume, signals);
+                }
+            }
+            (Status::Dormant | Status::Uninstalled, Some(DormancyAssessment { last_seen, .. })) => {
+                let carries_on = |other| {
+                    self.index_of(other)
+                        .is_some_and(|other| moves::carries_on(&judged, self.used(other), last_seen, day))
+                };
+                signals.extend(self.detector.newcomers.moved(
+                    self.entities,
+                    history.consumer,
+                    last_seen,
+                    day,
+                    carries_on,
+                ));
+            }
+            _ => {}
+        }
+    }
+
+    fn index_of(&self, consumer: ConsumerKey) -> Option<usize> {
+        let id = |consumer| &self.entities.consumers[consumer];
+        self.population.consumers.binary_search_by_key(&id(consumer), |history| id(history.consumer)).ok()
+    }
+
+    fn volume(&self, index: usize, day: JudgedDay<'_>) -> Option<Detected> {
+        let history = self.population.consumers[index].judged();
+        let shift = self.detector.shifts[index].iter().rfind(|shift| shift.opened_on <= day.settled)?;
+        shift.signal(whole(history, self.entities), day, |days| {
+            self.detector.series(judged_part(history), days, self.entities)
+        })
+    }
+
+    fn stopped_account(&self, index: usize, day: JudgedDay<'_>) -> Option<Detected> {
+        let Self { population, entities, .. } = *self;
+        let overall = &population.consumers[index];
+        let accounts = overall.accounts.iter().filter_map(|(key, history)| {
+            let account = &entities.accounts[*key];
+            let is_entitled = entities.inputs.roster.accounts.get(&account.id).is_none_or(|own| own.is_active);
+            let mut retired = self.detector.retired.iter();
+            Some(JudgedAccount {
+                assessment: population.assessment(
+                    &history.days,
+                    overall.consumer,
+                    entities,
+                    day.settled,
+                    day.visible,
+                )?,
+                is_watched: is_entitled && !retired.any(|&provider| account.providers.has_seen(provider)),
+                account,
+                history,
+            })
+        });
+        accounts::stopped(|| whole(overall, entities), &accounts.collect_vec(), day)
+    }
+}
+
+/// Whether a prospect has lately installed a paid product, and has not queried it.
+fn is_recent_install(status_detail: &StatusDetail, used: &[ProductUse<'_>], day: JudgedDay<'_>) -> bool {
+    let has_got =
+        |product: &ProductUse<'_>| purchases::arrived(product, day).iter().any(|event| event.kind == EventKind::Get);
+    status_detail.status == Status::NeverActivated
+        && status_detail.since >= Some(shifted(day.today, -RECENT_INSTALL_DAYS))
+        && used.iter().any(|product| product.is_paid() && has_got(product))
 }
 
 /// Queries through a provider that is no longer listed end without a fall.
@@ -179,14 +283,20 @@ fn status_signal(history: &UsageHistory, detail: &StatusDetail, entities: &Entit
     Some(Signal::new(whole(history, entities), since, evidence))
 }
 
-/// A fall that began as a product was dropped is that same event, and becomes part of its evidence.
+/// A fall that began as a product was dropped, or as an account stopped, is that same event, and becomes part of its evidence.
 fn add_unless_explained(volume: Detected, found: &mut Vec<Detected>) {
     if let Detected::Open(Signal { evidence: Evidence::VolumeDrop(fall), .. }) = &volume {
         for other in found.iter_mut() {
-            let Detected::Open(Signal { evidence: Evidence::ProductDropped(dropped), .. }) = other else { continue };
-            let stopped = dropped.silence.map_or(dropped.on, |silence| silence.last_seen);
+            let Detected::Open(signal) = other else { continue };
+            let (stopped, volume) = match &mut signal.evidence {
+                Evidence::ProductDropped(dropped) => {
+                    (dropped.silence.map_or(dropped.on, |silence| silence.last_seen), &mut dropped.volume)
+                }
+                Evidence::AccountStopped(stopped) => (stopped.accounts[0].silence.last_seen, &mut stopped.volume),
+                _ => continue,
+            };
             if (stopped - fall.since).num_days().abs() <= 7 {
-                dropped.volume = Some(fall.clone());
+                *volume = Some(fall.clone());
                 return;
             }
         }

@@ -13,14 +13,20 @@ pub enum Evidence {
     /// The consumer's status says when.
     Uninstalled,
     Dormant(DormancyAssessment),
+    NotRenewing(RenewalOff),
+    AccountStopped(StoppedAccounts),
     VolumeDrop(VolumeChange),
     TrialEnding(Trial),
     ProductDropped(DroppedProduct),
     Declining(DormancyAssessment),
     NeverActivated,
+    Requested(Request),
+    /// With its date.
+    RenewalDue(NaiveDate),
     Moved(Move),
     VolumeRise(VolumeChange),
     ProductTakenUp(NewProduct),
+    Lead(Lead),
 }
 
 impl Evidence {
@@ -35,6 +41,11 @@ impl Evidence {
             Self::Declining(_) => SignalKind::Declining,
             Self::NeverActivated => SignalKind::NeverActivated,
             Self::Moved(_) => SignalKind::Moved,
+            Self::NotRenewing(_) => SignalKind::NotRenewing,
+            Self::AccountStopped(_) => SignalKind::AccountStopped,
+            Self::Requested(_) => SignalKind::Requested,
+            Self::RenewalDue(_) => SignalKind::RenewalDue,
+            Self::Lead(_) => SignalKind::Lead,
             Self::VolumeRise(_) | Self::ProductTakenUp(_) => SignalKind::Expanding,
         }
     }
@@ -59,6 +70,53 @@ pub struct Cancellation {
     pub last_query: Option<NaiveDate>,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub struct RenewalOff {
+    /// The day of the first row that shows it.
+    pub on: NaiveDate,
+    /// Whether an earlier row shows that it was on.
+    pub was_on: bool,
+    pub term_ends: Option<NaiveDate>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoppedAccounts {
+    /// The last to stop comes first.
+    pub accounts: Vec<StoppedAccount>,
+    /// The names of the accounts that go on.
+    pub going_on: Vec<String>,
+    /// A fall in all their queries that began with it.
+    pub volume: Option<VolumeChange>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoppedAccount {
+    pub id: AccountId,
+    pub name: Option<String>,
+    pub silence: DormancyAssessment,
+    /// Its share of the customer's queries in its last 13 weeks.
+    pub share: f64,
+}
+
+/// A request for the full product, with the use of the one that it was made on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    pub on: NaiveDate,
+    pub queries: u64,
+    pub active_days: usize,
+}
+
+/// A prospect's use in the 28 days.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lead {
+    pub products: Vec<String>,
+    pub queries: u64,
+    pub active_days: usize,
+    /// Their place among all prospects who have queried, by those queries. 1 is the first.
+    pub place: usize,
+    pub prospects: usize,
+}
+
 /// Queries in a week, before a change and lately.
 #[derive(Clone, Debug, PartialEq)]
 pub struct VolumeChange {
@@ -78,7 +136,7 @@ pub struct Trial {
     pub queries: u64,
     pub active_days: usize,
     pub unread_days: u64,
-    /// Whether they use a product that they are not merely trying.
+    /// Whether they use a paid product that they are not merely trying.
     pub uses_another_product: bool,
 }
 
@@ -115,8 +173,6 @@ pub struct Move {
     pub from: MovedAccount,
     /// With its first query.
     pub to: MovedAccount,
-    /// Whether the roster has the consumer.
-    pub is_customer: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -132,6 +188,10 @@ pub struct MovedAccount {
 pub enum RecoveryEvidence {
     Purchased(NaiveDate),
     PurchasedAgain(NaiveDate),
+    /// One outside the Marketplace.
+    Contract(NaiveDate),
+    RenewingAgain(NaiveDate),
+    AccountInUse,
     ProductInUse,
     /// Queries in a week.
     VolumeBack {

@@ -41,20 +41,14 @@ pub(super) struct Newcomers {
     by_organization: HashMap<String, Vec<usize>>,
 }
 
-fn organization(account: &Account) -> Option<String> {
-    account.account_name()?.split_once('.').map(|(organization, _)| organization.to_uppercase())
-}
-
 impl Newcomers {
     pub fn of(entities: &EntityIndex<'_>) -> Self {
-        let is_listed = |account: &Account| {
-            entities.inputs.roster.as_ref().is_some_and(|roster| roster.accounts.contains_key(&account.id))
-        };
+        let is_listed = |account: &Account| entities.inputs.roster.accounts.contains_key(&account.id);
         let accounts =
             entities.accounts.iter().zip(0..).filter(|(account, _)| !account.days.is_empty() && !is_listed(account));
         Self {
             by_organization: accounts
-                .filter_map(|(account, place)| Some((organization(account)?, place)))
+                .filter_map(|(account, place)| Some((account.organization()?, place)))
                 .into_group_map(),
         }
     }
@@ -80,7 +74,7 @@ impl Newcomers {
                 && old.iter().all(|old| days[0] > shifted(old.days[0], 7))
                 && new.consumer.is_some_and(|other| other != consumer && carries_on(other))
         };
-        let peers = old.iter().filter_map(|account| self.by_organization.get(&organization(account)?)).flatten();
+        let peers = old.iter().filter_map(|account| self.by_organization.get(&account.organization()?)).flatten();
         let new = peers
             .map(|&place| &entities.accounts.as_slice()[place])
             .filter(is_successor)
@@ -91,11 +85,7 @@ impl Newcomers {
             day,
         };
         let id = &entities.consumers[consumer];
-        let evidence = Evidence::Moved(Move {
-            from: moved(old.first()?, last_seen),
-            to: moved(new, new.days[0]),
-            is_customer: entities.inputs.customer(id).is_some(),
-        });
+        let evidence = Evidence::Moved(Move { from: moved(old.first()?, last_seen), to: moved(new, new.days[0]) });
         Some(Detected::open(Subject { consumer: id.clone(), product: None }, new.days[0], evidence))
     }
 }

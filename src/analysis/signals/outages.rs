@@ -9,6 +9,7 @@ use crate::analysis::context::consumer_windows::ConsumerWindows;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::ConsumerKey;
 use crate::analysis::dormancy::assessment::DormancyAssessment;
+use crate::analysis::usage::history::UsageHistory;
 use crate::analysis::usage::population::{Population, Statuses};
 use crate::domain::{OutageScope, Status, Window, shifted};
 
@@ -40,7 +41,7 @@ struct ScopeMember {
     is_regular: bool,
 }
 
-/// The groups that can stop together: everyone, each product's consumers and each region's.
+/// The groups that can stop together: everyone, each product's consumers and each region's. Prospects are in none.
 pub(super) struct Scopes(BTreeMap<OutageScope, Vec<Membership>>);
 
 /// Each has a place among the population's consumers or products.
@@ -54,7 +55,8 @@ enum Membership {
 impl Scopes {
     pub fn of(population: &Population, entities: &EntityIndex<'_>) -> Self {
         let mut scopes = BTreeMap::<OutageScope, Vec<Membership>>::new();
-        for (place, history) in population.consumers.iter().enumerate() {
+        let is_peer = |(_, history): &(usize, &UsageHistory)| !entities.segments.is_prospect(history.consumer);
+        for (place, history) in population.consumers.iter().enumerate().filter(is_peer) {
             scopes.entry(OutageScope::Everyone).or_default().push(Membership::Consumer(place));
             let accounts = entities.accounts_of(history.consumer);
             let regions = accounts.map(|(_, account)| (account.id.region(), &account.days)).into_group_map();
@@ -66,7 +68,7 @@ impl Scopes {
                 });
             }
         }
-        for (place, history) in population.products.iter().enumerate() {
+        for (place, history) in population.products.iter().enumerate().filter(is_peer) {
             let product = entities.products[history.product.unwrap_or_default()].clone();
             scopes.entry(OutageScope::Product(product)).or_default().push(Membership::Product(place));
         }
@@ -88,16 +90,14 @@ pub(super) fn detect(
 ) -> (Vec<Outage>, LastDays) {
     let member = |membership: &Membership| {
         let (history, status_detail) = match *membership {
-            Membership::Consumer(place) | Membership::Region(place, _) => {
-                (&population.consumers[place], &statuses.consumers[place])
-            }
+            Membership::Consumer(place) | Membership::Region(place, _) => population.judged(place, statuses),
             Membership::Product(place) => (&population.products[place], &statuses.products[place]),
         };
-        // Those who were offboarded, or who uninstalled, had their own reason to stop.
-        let overall = status_detail
-            .assessment
-            .as_ref()
-            .filter(|_| !matches!(status_detail.status, Status::Offboarded | Status::Uninstalled))?;
+        // Those who were offboarded, who uninstalled or who only reshare had their own reason to stop.
+        let overall = status_detail.assessment.as_ref().filter(|_| {
+            !matches!(status_detail.status, Status::Offboarded | Status::Uninstalled)
+                && status_detail.reshares.is_none()
+        })?;
         let consumer = history.consumer;
         let Membership::Region(_, days) = membership else {
             return Some(ScopeMember::new(consumer, &history.days, overall));

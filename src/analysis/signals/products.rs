@@ -4,7 +4,8 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::evidence::{DroppedProduct, Evidence, NewProduct, RecoveryEvidence};
-use super::signal::{Detected, GROWTH_DAYS, JudgedDay, OPEN_DAYS, ProductUse};
+use super::purchases;
+use super::signal::{Detected, GROWTH_DAYS, JudgedDay, ProductUse};
 use crate::analysis::dormancy::assessment::DormancyAssessment;
 use crate::domain::{SignalKind, Status, Window, shifted};
 
@@ -20,6 +21,9 @@ const ARRIVAL_DAYS: i64 = 28;
 pub(super) fn dropped(product: &ProductUse<'_>, all: &[ProductUse<'_>], day: JudgedDay<'_>) -> Option<Detected> {
     let days = product.history.within(Window::through(day.visible)).map(|(day, _)| day);
     let status_detail = product.status_detail;
+    if status_detail.reshares.is_some() || purchases::was_replaced(product, day) {
+        return None;
+    }
     let (since, silence) = match (status_detail.status, status_detail.assessment) {
         (Status::Uninstalled, _) if days.clone().nth(HABIT_DAYS - 1).is_some() => (status_detail.since?, None),
         (Status::Dormant | Status::Active | Status::Declining, Some(silence)) if has_stopped(&silence) => {
@@ -33,28 +37,30 @@ pub(super) fn dropped(product: &ProductUse<'_>, all: &[ProductUse<'_>], day: Jud
         other.is_in_use() && (status_detail.status == Status::Uninstalled || other.last_seen() >= Some(since))
     };
     let others = all.iter().filter(goes_on).map(|other| other.name.to_owned()).collect_vec();
-    (!others.is_empty() && day.today <= shifted(since, OPEN_DAYS)).then(|| {
+    (!others.is_empty() && day.keeps_open(since)).then(|| {
         let dropped = DroppedProduct { on: since, silence, still_used: others, volume: None };
         Detected::open(product.subject(), since, Evidence::ProductDropped(dropped))
     })
 }
 
 /// Daily use has stopped once its own rhythm is broken, however patient the provider's history has made the limit.
-fn has_stopped(silence: &DormancyAssessment) -> bool {
+pub(super) fn has_stopped(silence: &DormancyAssessment) -> bool {
     silence.silent_days >= FEWEST_SILENT_DAYS
         && (silence.is_dormant || (silence.is_daily() && silence.stopped_on.is_some()))
 }
 
-/// A stray visit is no return, so the last few active days must be about as close together as they used to be.
 fn back_in_use(product: &ProductUse<'_>, day: JudgedDay<'_>) -> Option<Detected> {
-    let days = &product.history.days[..product.history.days.partition_point(|active| *active <= day.visible)];
-    let last = days.last_chunk::<HABIT_DAYS>().filter(|_| product.is_in_use())?;
+    let since = regular_since(&product.history.days, day).filter(|_| product.is_in_use())?;
+    Some(product.recovered(SignalKind::ProductDropped, since, RecoveryEvidence::ProductInUse))
+}
+
+/// The first of the last few active days, if those are about as close together as they used to be. A stray visit is no return.
+pub(super) fn regular_since(days: &[NaiveDate], day: JudgedDay<'_>) -> Option<NaiveDate> {
+    let days = &days[..days.partition_point(|active| *active <= day.visible)];
+    let last = days.last_chunk::<HABIT_DAYS>()?;
     let steps = days.windows(2).rev().map(|pair| (pair[1] - pair[0]).num_days());
     let usual = steps.clone().take(40).sorted_unstable().collect_vec();
-    steps
-        .take(HABIT_DAYS - 1)
-        .all(|step| step <= 2 * usual[usual.len() / 2] + 3)
-        .then(|| product.recovered(SignalKind::ProductDropped, last[0], RecoveryEvidence::ProductInUse))
+    steps.take(HABIT_DAYS - 1).all(|step| step <= 2 * usual[usual.len() / 2] + 3).then_some(last[0])
 }
 
 pub(super) fn taken_up(product: &ProductUse<'_>, all: &[ProductUse<'_>], day: JudgedDay<'_>) -> Option<Detected> {

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::evidence::{Cancellation, Evidence, RecoveryEvidence, Trial, TrialLength};
-use super::signal::{Detected, JudgedDay, OPEN_DAYS, ProductUse};
+use super::signal::{Detected, JudgedDay, ProductUse};
 use crate::analysis::usage::installs::{Event, EventKind};
 use crate::domain::{SignalKind, Status, Window, shifted};
+use chrono::NaiveDate;
 
 /// The length of a trial, unless Snowflake or the config gives it.
 const USUAL_TRIAL_DAYS: u16 = 30;
@@ -14,9 +15,26 @@ const NOTICE_DAYS: i64 = 7;
 const FOLLOW_UP_DAYS: i64 = 30;
 
 /// An event counts as soon as it has arrived, as no later row can undo it.
-fn arrived<'a>(product: &ProductUse<'a>, day: JudgedDay<'_>) -> &'a [Event] {
+pub(super) fn arrived<'a>(product: &ProductUse<'a>, day: JudgedDay<'_>) -> &'a [Event] {
     let events = &product.history.events;
     &events[..events.partition_point(|event| event.day <= day.visible)]
+}
+
+/// The day of the first contract outside the Marketplace, from a day on.
+pub(super) fn contract_since(events: &[Event], first: NaiveDate) -> Option<NaiveDate> {
+    events
+        .iter()
+        .find(|event| event.day >= first && matches!(event.kind, EventKind::Contract(_)))
+        .map(|event| event.day)
+}
+
+/// Whether a contract for another product has taken its place, so that its silence is no loss.
+pub(super) fn was_replaced(product: &ProductUse<'_>, day: JudgedDay<'_>) -> bool {
+    let is_for_another = |event: &&Event| matches!(event.kind, EventKind::Contract(other) if other != event.product);
+    arrived(product, day)
+        .iter()
+        .filter(is_for_another)
+        .any(|event| product.last_seen() <= Some(shifted(event.day, FOLLOW_UP_DAYS)))
 }
 
 pub(super) fn cancellation(product: &ProductUse<'_>, day: JudgedDay<'_>) -> Option<Detected> {
@@ -26,11 +44,14 @@ pub(super) fn cancellation(product: &ProductUse<'_>, day: JudgedDay<'_>) -> Opti
     if let Some(purchase) = events[last..].iter().find(|event| event.kind == EventKind::Purchase) {
         return Some(product.recovered(SignalKind::Cancelled, on, RecoveryEvidence::PurchasedAgain(purchase.day)));
     }
+    if let Some(contract) = contract_since(events, on) {
+        return Some(product.recovered(SignalKind::Cancelled, on, RecoveryEvidence::Contract(contract)));
+    }
     let terms = events.iter().filter(|event| matches!(event.kind, EventKind::Purchase | EventKind::Cancel));
     let latest: BTreeMap<_, _> = terms.map(|event| (event.account, event.kind)).collect();
     let another_account_pays = latest.values().any(|kind| *kind == EventKind::Purchase);
     let evidence = Evidence::Cancelled(Cancellation { on, another_account_pays, last_query: product.last_seen() });
-    (day.today <= shifted(on, OPEN_DAYS)).then(|| Detected::open(product.subject(), on, evidence))
+    day.keeps_open(on).then(|| Detected::open(product.subject(), on, evidence))
 }
 
 /// A consumer's latest trial of one product.
@@ -64,7 +85,7 @@ impl TrialDays {
 pub(super) fn was_only_tried(product: &ProductUse<'_>, day: JudgedDay<'_>) -> bool {
     let kinds = || arrived(product, day).iter().map(|event| event.kind);
     kinds().any(|kind| matches!(kind, EventKind::Trial | EventKind::LoggedTrial(_)))
-        && !kinds().any(|kind| matches!(kind, EventKind::Purchase | EventKind::LoggedPurchase))
+        && !kinds().any(|kind| matches!(kind, EventKind::Purchase | EventKind::LoggedPurchase | EventKind::Contract(_)))
 }
 
 /// `length` is the configured one.
@@ -85,6 +106,9 @@ pub(super) fn trial(
     if let Some(purchase) = events.iter().filter(is_purchase).find(stands) {
         return Some(product.recovered(SignalKind::TrialEnding, since, RecoveryEvidence::Purchased(purchase.day)));
     }
+    if let Some(contract) = contract_since(events, days.first) {
+        return Some(product.recovered(SignalKind::TrialEnding, since, RecoveryEvidence::Contract(contract)));
+    }
     let is_due = Window::new(since, shifted(days.last, FOLLOW_UP_DAYS)).contains(day.today);
     if !is_due || product.status_detail.status == Status::Uninstalled {
         return None;
@@ -102,7 +126,9 @@ pub(super) fn trial(
         queries: product.history.queries_in(seen),
         active_days: product.history.within(seen).count(),
         unread_days: day.coverage.unread_in(seen.clip(Window::through(day.settled))),
-        uses_another_product: all.iter().any(|other| other.is_in_use() && !was_only_tried(other, day)),
+        uses_another_product: all
+            .iter()
+            .any(|other| other.is_paid() && other.is_in_use() && !was_only_tried(other, day)),
     };
     Some(Detected::open(product.subject(), since, Evidence::TrialEnding(trial)))
 }

@@ -6,12 +6,11 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::evidence::Evidence;
+use super::signal::RENEWAL_DAYS;
 use super::signal::Signal;
 use crate::analysis::amount::{Amount, Gap};
 use crate::domain::{SignalKind, shifted};
 
-/// A renewal is near for so many days before its date, and overdue for as many after. An older date is a stale one.
-pub const RENEWAL_DAYS: i64 = 90;
 /// A signal that is older than this has been seen to, or never will be.
 const FRESH_DAYS: i64 = 90;
 
@@ -82,12 +81,16 @@ impl Stake {
     /// The share of what a consumer is worth that this signal puts at stake today.
     fn weight(&self, today: NaiveDate) -> f64 {
         let gravity = match self.kind {
-            SignalKind::Cancelled | SignalKind::Uninstalled => 1.0,
+            SignalKind::Cancelled | SignalKind::Uninstalled | SignalKind::NotRenewing => 1.0,
             SignalKind::Dormant => 0.6 + 0.4 * self.chance_gone.unwrap_or(0.5),
-            SignalKind::VolumeDrop | SignalKind::TrialEnding => 0.6,
+            SignalKind::AccountStopped | SignalKind::VolumeDrop | SignalKind::TrialEnding => 0.6,
             SignalKind::ProductDropped => 0.5,
             SignalKind::Declining | SignalKind::NeverActivated => 0.3,
-            SignalKind::Moved | SignalKind::Expanding => 0.1,
+            SignalKind::Requested
+            | SignalKind::RenewalDue
+            | SignalKind::Moved
+            | SignalKind::Expanding
+            | SignalKind::Lead => 0.1,
         };
         let is_old = self.since.is_none_or(|since| since < shifted(today, -FRESH_DAYS));
         let urgency = match NearRenewal::of(self.renewal, today) {
@@ -100,13 +103,20 @@ impl Stake {
     }
 }
 
-/// Risks come first. Among them, and among the rest, those without a value come last, with their past use in its place.
+/// Risks come first, and then requests. Within each group, those without a value come last, with their past use in its place.
 pub(in crate::analysis) fn in_order<T>(mut open: Vec<(T, Stake)>, today: NaiveDate) -> Vec<T> {
     open.sort_by_cached_key(|(_, stake)| {
         let at_stake = stake.value.unwrap_or(stake.past_use as f64) * stake.weight(today);
         // The bits of a number that is not negative are in the order of the numbers.
         let largest_first = Reverse((at_stake.to_bits(), stake.past_use));
-        (!stake.is_risk, stake.value.is_none(), largest_first, stake.kind, Reverse(stake.since))
+        (
+            !stake.is_risk,
+            stake.kind != SignalKind::Requested,
+            stake.value.is_none(),
+            largest_first,
+            stake.kind,
+            Reverse(stake.since),
+        )
     });
     open.into_iter().map(|(signal, _)| signal).collect_vec()
 }

@@ -14,7 +14,8 @@ use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::inputs::Inputs;
 use crate::analysis::dormancy::trade_off::{self, ReplayedDays, TradeOffRow};
 use crate::analysis::usage::histories::{Histories, Usage};
-use crate::analysis::usage::population::{Population, Statuses, active_days};
+use crate::analysis::usage::population::{Population, Statuses, peers};
+use crate::domain::SignalKind;
 use crate::domain::{Window, shifted};
 use crate::facts::History;
 use crate::support::error::Result;
@@ -53,7 +54,7 @@ impl<'a> Replay<'a> {
     /// What other dormancy settings would have found on those days.
     pub(crate) fn trade_off(&self, days: Window) -> Vec<TradeOffRow> {
         let (consumers, replayed) =
-            (active_days(&self.population.consumers), ReplayedDays { days, late_days: LATE_DAYS });
+            (peers(&self.population.consumers, &self.entities), ReplayedDays { days, late_days: LATE_DAYS });
         trade_off::compare(&self.population.dormancy, &consumers, &self.entities, replayed)
     }
 
@@ -86,6 +87,11 @@ impl<'a> Replay<'a> {
         let visible = shifted(day, -LATE_DAYS);
         let mut alert_input =
             AlertInput::of(&self.population, statuses, &self.entities, &self.detector, data_window, day, visible);
+        // The roster has only the next renewal, which says nothing of those that were due then.
+        alert_input
+            .consumers
+            .iter_mut()
+            .for_each(|state| state.signals.retain(|signal| signal.kind != SignalKind::RenewalDue));
         // Without a day on which they started, today's consumers would be blamed for the time before they came.
         alert_input.consumers.retain(|state| {
             state.assessment.is_some()

@@ -11,6 +11,7 @@ use itertools::Itertools;
 
 use super::evidence::{Evidence, RecoveryEvidence, VolumeChange};
 use super::seasons::{self, MonthOfUse, Season};
+use super::signal::JudgedDay;
 use super::signal::{Detected, GROWTH_DAYS, OPEN_DAYS, Recovery, Subject};
 use super::usual_week::{DaySizes, UsualWeek, UsualWeeks};
 use crate::domain::{Month, SignalKind, Window, shifted};
@@ -117,21 +118,24 @@ pub(super) struct Shift {
 }
 
 impl Shift {
-    /// What it comes to on a settled day. `series` gives the consumer's queries on some days.
-    pub fn signal(&self, subject: Subject, settled: NaiveDate, series: impl Fn(Window) -> Series) -> Option<Detected> {
+    /// What it comes to on a day. `series` gives the consumer's queries on some days.
+    pub fn signal(&self, subject: Subject, day: JudgedDay<'_>, series: impl Fn(Window) -> Series) -> Option<Detected> {
         let kind = if self.direction == Direction::Down { SignalKind::VolumeDrop } else { SignalKind::Expanding };
-        let end = self.end.filter(|end| end.on <= settled);
+        let settled = day.settled;
+        let mut end = self.end.filter(|end| end.on <= settled);
+        // The search has come to take a low level for the usual one, but it is a risk while the contract lasts.
+        let is_kept = end.take_if(|end| kind.is_risk() && !end.has_returned && day.keeps_open(self.since)).is_some();
         if end.is_some_and(|end| !end.has_returned || !kind.is_risk()) {
             return None;
         }
         // Whole weeks, so that each day of the week weighs the same.
-        let most_weeks = if self.season.is_some() && end.is_none() { QUARTER_WEEKS } else { LEVEL_WEEKS };
+        let most_weeks = if (self.season.is_some() || is_kept) && end.is_none() { QUARTER_WEEKS } else { LEVEL_WEEKS };
         let weeks = (Window::new(self.since, settled).len() / 7).clamp(1, most_weeks);
         let days = Window::ending(end.map_or(settled, |end| end.on), 7 * weeks as i64);
         let usual_week = self.usual_week * self.season.as_ref().map_or(1.0, |season| season.mean_factor(days));
         let known = series(days).queries.into_iter().flatten().map(f64::from).collect_vec();
         let level = (!known.is_empty()).then(|| 7.0 * known.iter().sum::<f64>() / known.len() as f64);
-        if end.is_some() {
+        if end.is_some() || (is_kept && level.is_some_and(|level| level * RETURN_FACTOR > usual_week)) {
             let evidence = RecoveryEvidence::VolumeBack { lately: level?, usual: usual_week };
             return Some(Detected::Recovered(Recovery { kind, subject, since: self.since, evidence }));
         }

@@ -5,12 +5,15 @@ use itertools::Itertools;
 
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
+use crate::domain::AccountId;
 use crate::domain::Period;
 use crate::roster::Roster;
+use crate::roster::{Entitlement, LinkedBy};
 
 /// One account, as Snowflake and the roster have it.
 #[derive(Clone, Debug)]
 pub struct AccountUse {
+    /// Its id, or its `ORGANIZATION.ACCOUNT` if that is all that is known of it.
     pub account: String,
     pub consumer: String,
     pub name: Option<String>,
@@ -19,11 +22,24 @@ pub struct AccountUse {
     /// `None` if the roster lacks it.
     pub entitled: Option<bool>,
     pub roster_line: Option<u64>,
+    pub linked_by: Option<LinkedBy>,
     pub last_seen: Option<NaiveDate>,
     /// Whether its entitlement is inactive, and it queried in the 28 days or since.
     pub offboarded_but_querying: bool,
     /// For an unmatched row, an unmapped account with the same locator in another region.
     pub seen_as: Option<String>,
+}
+
+impl AccountUse {
+    /// What Snowflake calls its company.
+    pub fn company(&self) -> Option<&str> {
+        self.name.as_deref().filter(|_| self.name != self.account_name)
+    }
+
+    /// `None` if only its name is known.
+    pub fn id(&self) -> Option<AccountId> {
+        (self.account.matches('.').count() > 1).then(|| AccountId::stored(&self.account))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,17 +71,16 @@ impl AccountReconciliation {
         let consumers = entities.consumers.count() as u64;
         let reconciliation =
             Self { accounts, merged: accounts - with_accounts, never_seen: consumers - with_accounts, consumers };
-        entities.inputs.roster.as_ref().map(|_| reconciliation)
+        entities.inputs.roster.is_given().then_some(reconciliation)
     }
 }
 
 /// Every account that was seen or that the roster has, in the order of their ids.
 pub(in crate::analysis) fn all(entities: &EntityIndex<'_>, data_window: &DataWindow) -> Vec<AccountUse> {
-    let roster = entities.inputs.roster.as_ref();
+    let roster = &entities.inputs.roster;
     let recently = data_window.window(Period::FourWeeks).first;
     let seen = entities.accounts.iter().filter_map(|account| {
-        let (entitlement, last_seen) =
-            (roster.and_then(|roster| roster.accounts.get(&account.id)), account.days.last().copied());
+        let (entitlement, last_seen) = (roster.accounts.get(&account.id), account.days.last().copied());
         Some(AccountUse {
             account: account.id.to_string(),
             consumer: entities.consumers[account.consumer?].clone(),
@@ -75,31 +90,38 @@ pub(in crate::analysis) fn all(entities: &EntityIndex<'_>, data_window: &DataWin
             last_seen,
             offboarded_but_querying: entitlement.is_some_and(|entitlement| !entitlement.is_active)
                 && last_seen >= Some(recently),
-            roster_line: entitlement.map(|entitlement| entitlement.line),
+            roster_line: entitlement.and_then(|entitlement| entitlement.line),
+            linked_by: entitlement.map(|entitlement| entitlement.linked_by),
+
             seen_as: None,
             account_name: account.account_name().map(str::to_owned),
         })
     });
-    let unmatched = roster.into_iter().flat_map(|roster| unmatched_rows(roster, entities));
-    seen.chain(unmatched).sorted_by(|a, b| a.account.cmp(&b.account)).collect()
+    seen.chain(unmatched_rows(roster, entities)).sorted_by(|a, b| a.account.cmp(&b.account)).collect()
 }
 
 fn unmatched_rows(roster: &Roster, entities: &EntityIndex<'_>) -> Vec<AccountUse> {
     let seen = entities.accounts.iter().map(|account| &account.id).filter(|id| !id.is_unknown());
     let unmapped = seen.filter(|id| !roster.accounts.contains_key(id)).into_group_map_by(|id| id.locator());
-    let unmatched = roster.accounts.iter().filter(|(id, _)| entities.find_account(id.as_str()).is_none());
-    unmatched
-        .map(|(id, entitlement)| AccountUse {
-            account: id.to_string(),
-            consumer: entitlement.customer.clone(),
-            name: None,
-            mapping: Mapping::Unmatched,
-            entitled: Some(entitlement.is_active),
-            last_seen: None,
-            offboarded_but_querying: false,
-            roster_line: Some(entitlement.line),
-            seen_as: unmapped.get(id.locator()).map(|alike| alike[0].to_string()),
-            account_name: None,
-        })
-        .collect()
+    let unmatched = |account: String, entitlement: &Entitlement| AccountUse {
+        account,
+        consumer: entitlement.customer.clone(),
+        name: None,
+        mapping: Mapping::Unmatched,
+        entitled: Some(entitlement.is_active),
+        last_seen: None,
+        offboarded_but_querying: false,
+        roster_line: entitlement.line,
+        linked_by: Some(entitlement.linked_by),
+        seen_as: None,
+        account_name: None,
+    };
+    let located = roster.accounts.iter().filter(|(id, _)| entities.find_account(id.as_str()).is_none());
+    let located = located.map(|(id, entitlement)| AccountUse {
+        seen_as: unmapped.get(id.locator()).map(|alike| alike[0].to_string()),
+        ..unmatched(id.to_string(), entitlement)
+    });
+    let named =
+        roster.names.iter().filter_map(|(name, claims)| Some(unmatched(name.clone(), Entitlement::sole(claims)?)));
+    located.chain(named).collect()
 }

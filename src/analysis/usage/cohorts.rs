@@ -1,4 +1,4 @@
-//! Retention: of those first seen in one month or quarter, how many queried in a later one.
+//! Retention: of those first seen in one month or quarter, how many queried in a later one. Free users are left out.
 
 use super::comparison::{Comparison, Totals};
 use super::history::UsageHistory;
@@ -58,7 +58,10 @@ pub(crate) fn cohorts(
 ) -> Result<Vec<Retention>> {
     let Some(last) = periods.last() else { return Ok(Vec::new()) };
     let groups = comparison.groups(|history| {
-        let first_seen = *history.days.first().filter(|day| **day <= last.window().last.min(data_window.settled))?;
+        let first_seen = *history
+            .days
+            .first()
+            .filter(|day| !history.is_free_user && **day <= last.window().last.min(data_window.settled))?;
         let cohort = (!data_window.opening().contains(first_seen)).then(|| last.of(first_seen));
         Some((history.product.map(|product| &entities.products[product]), cohort))
     })?;

@@ -134,7 +134,7 @@ pub(crate) struct Group {
 }
 
 pub(crate) struct Comparison<'a> {
-    histories: &'a [UsageHistory],
+    histories: Vec<&'a UsageHistory>,
     windows: Vec<Window>,
     data_window: &'a DataWindow,
     /// One for each history and each window but the first, if it was active in that window or in the one before.
@@ -143,8 +143,13 @@ pub(crate) struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     /// `windows` ascend, and each is compared with the one before it.
-    pub fn of(histories: &'a [UsageHistory], windows: Vec<Window>, data_window: &'a DataWindow) -> Result<Self> {
-        let active = active_windows(histories, &windows)?.lazy();
+    pub fn of(
+        histories: impl IntoIterator<Item = &'a UsageHistory>,
+        windows: Vec<Window>,
+        data_window: &'a DataWindow,
+    ) -> Result<Self> {
+        let histories = histories.into_iter().collect_vec();
+        let active = active_windows(&histories, &windows)?.lazy();
         // Rows are in order, so a history's window before is in the row before, if it was active then.
         let is_adjacent = |rows: i32| {
             let neighbour = |name| col(name).shift(lit(rows));
@@ -177,7 +182,11 @@ impl<'a> Comparison<'a> {
     }
 
     /// One window against as many days before it.
-    pub fn with_previous(histories: &'a [UsageHistory], window: Window, data_window: &'a DataWindow) -> Result<Self> {
+    pub fn with_previous(
+        histories: impl IntoIterator<Item = &'a UsageHistory>,
+        window: Window,
+        data_window: &'a DataWindow,
+    ) -> Result<Self> {
         Self::of(histories, vec![window.previous(), window], data_window)
     }
 
@@ -189,7 +198,7 @@ impl<'a> Comparison<'a> {
                 |days| Tally { unread_days: consumer_windows.of(history.consumer).unread(days), ..Tally::default() };
             Change { now: tally(now), before: tally(before), movement: None }
         };
-        let mut changes = self.histories.iter().map(silent).collect_vec();
+        let mut changes = self.histories.iter().copied().map(silent).collect_vec();
         let rows = self.rows.clone().lazy().filter(col(WINDOW).eq(lit(self.windows.len() as i64 - 1))).collect()?;
         let keys = izip!(counts(&rows, HISTORY)?, counts(&rows, MOVEMENT)?);
         let figures = izip!(
@@ -210,16 +219,17 @@ impl<'a> Comparison<'a> {
         Ok(changes)
     }
 
-    /// Of all histories, for each window but the first.
-    pub fn totals(&self) -> Result<Vec<Totals>> {
-        Ok(self.groups(|_| Some(()))?.remove(&()).map_or_else(|| self.without_activity(), |group| group.windows))
+    /// Of the histories that pass a test, for each window but the first.
+    pub fn totals(&self, counts: impl Fn(&UsageHistory) -> bool) -> Result<Vec<Totals>> {
+        let mut groups = self.groups(|history| counts(history).then_some(()))?;
+        Ok(groups.remove(&()).map_or_else(|| self.without_activity(), |group| group.windows))
     }
 
     /// The histories by a key. Those without one are left out.
     pub fn groups<K: Ord>(&self, key: impl Fn(&'a UsageHistory) -> Option<K>) -> Result<BTreeMap<K, Group>> {
         let mut numbers = BTreeMap::new();
         let mut members: Vec<Option<u32>> = Vec::new();
-        for history in self.histories {
+        for &history in &self.histories {
             let next = numbers.len() as u32;
             members.push(key(history).map(|key| *numbers.entry(key).or_insert(next)));
         }
@@ -280,7 +290,7 @@ impl Activity {
 }
 
 /// A row for each history and each window in which it has a query, in the order of both.
-fn active_windows(histories: &[UsageHistory], windows: &[Window]) -> Result<DataFrame> {
+fn active_windows(histories: &[&UsageHistory], windows: &[Window]) -> Result<DataFrame> {
     let mut rows = Vec::new();
     for (index, history) in (0u32..).zip(histories) {
         for (number, window) in (0i64..).zip(windows) {
@@ -315,7 +325,7 @@ mod tests {
         let data_window = DataWindow::over(&coverage, View::Access, day("2026-03-31")).unwrap();
         Comparison::of(&consumers.iter().map(history).collect_vec(), WEEKS.map(days).into(), &data_window)
             .unwrap()
-            .totals()
+            .totals(|_| true)
             .unwrap()
     }
 

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::history::UsageHistory;
+use super::installs::EventKind;
 use super::population::{Population, StatusDetail, Statuses};
 use super::sales::Sales;
 use crate::analysis::context::data_window::DataWindow;
@@ -61,10 +62,10 @@ pub(crate) fn funnels(
         }
     };
 
-    let scope_of = |(history, _): &Member<'_>| match inputs.customer(&entities.consumers[history.consumer]) {
+    let scope_of = |(history, _): &Member<'_>| match entities.customer(history.consumer) {
         Some(customer) if customer.is_internal => Some(FunnelScope::InternalTeams),
-        Some(_) => Some(FunnelScope::Customers),
-        None => inputs.roster.is_none().then_some(FunnelScope::Everyone),
+        Some(_) if inputs.roster.is_given() => Some(FunnelScope::Customers),
+        _ => (!inputs.roster.is_given()).then_some(FunnelScope::Everyone),
     };
     let mut funnels = Vec::new();
     for scope in [FunnelScope::Customers, FunnelScope::InternalTeams, FunnelScope::Everyone] {
@@ -79,8 +80,9 @@ pub(crate) fn funnels(
     let uses = population.products.iter().zip(&statuses.products).filter(is_current);
     let products = uses.into_group_map_by(|(history, _)| &entities.products[history.product.unwrap_or_default()]);
     for (name, members) in products.into_iter().sorted_by_key(|(name, _)| *name) {
-        let has_install_step = members.iter().any(|(history, _)| !history.events.is_empty())
-            && !inputs.config.products.is_organizational(name);
+        let has_install_step =
+            members.iter().any(|(history, _)| history.events.iter().any(|event| event.kind != EventKind::Request))
+                && !inputs.config.products.is_organizational(name);
         funnels.push(funnel(FunnelScope::Product(name.clone()), &members, has_install_step));
     }
     for sales in sales {

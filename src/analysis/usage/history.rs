@@ -6,13 +6,15 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::installs::Event;
+use super::reads::Reads;
+use super::reshares::Reshare;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::context::keys::AccountKey;
 use crate::analysis::context::keys::{ConsumerKey, ProductKey};
 use crate::analysis::dormancy::decline::Users;
 use crate::domain::Window;
-use crate::facts::{FactTable, History};
-use crate::support::error::Result;
+use rayon::prelude::*;
 
 /// By consumer, and by product or for all of them.
 pub(crate) type UsageHistories = BTreeMap<(ConsumerKey, Option<ProductKey>), UsageHistory>;
@@ -31,6 +33,14 @@ pub(crate) struct UsageHistory {
     pub users: Users,
     /// Set if some of this use went through a provider that the config no longer lists.
     pub listed: Option<Box<ListedUse>>,
+    /// Whether the consumer is a prospect who has had only free products and trials.
+    pub is_free_user: bool,
+    /// In the order of their days.
+    pub reshares: Vec<Reshare>,
+    /// For a consumer who has both paid products and others, their use of the paid ones.
+    pub paid: Option<Box<UsageHistory>>,
+    /// For a consumer with several accounts, each one's use of the products that they are judged on.
+    pub accounts: Vec<(AccountKey, UsageHistory)>,
 }
 
 /// The part of a history that went through the listed providers.
@@ -43,6 +53,32 @@ pub(crate) struct ListedUse {
 impl UsageHistory {
     pub fn without_queries(consumer: ConsumerKey, product: Option<ProductKey>) -> Self {
         Self { consumer, product, ..Self::default() }
+    }
+
+    fn of_reads<'a>(
+        consumer: ConsumerKey,
+        product: Option<ProductKey>,
+        reads: impl Iterator<Item = &'a Reads>,
+    ) -> Self {
+        let mut history = Self::without_queries(consumer, product);
+        for own in reads {
+            history.days.extend_from_slice(&own.days);
+            history.queries.extend_from_slice(&own.queries);
+        }
+        history.sort_days();
+        history
+    }
+
+    /// Whether it has a query, an install or a reshare up to a day.
+    pub fn has_begun(&self, day: NaiveDate) -> bool {
+        let installed = self.events.iter().find(|event| event.is_install()).map(|event| event.day);
+        let firsts = [self.days.first().copied(), installed, self.reshares.first().map(|own| own.day)];
+        firsts.into_iter().flatten().any(|first| first <= day)
+    }
+
+    /// The use on which a consumer's risks are judged, once all of it is known.
+    pub fn judged(&self) -> &Self {
+        self.paid.as_deref().unwrap_or(self)
     }
 
     /// The active days of a window, each with its queries.
@@ -58,6 +94,9 @@ impl UsageHistory {
 
     /// Puts pieces that came in any order into the order of their days, and sums those of one day.
     pub(super) fn sort_days(&mut self) {
+        if self.days.is_sorted_by(|day, next| day < next) {
+            return;
+        }
         let pairs = self.days.iter().copied().zip(self.queries.iter().copied()).sorted();
         let summed = pairs.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1.saturating_add(b.1))) } else { Err((a, b)) });
         (self.days, self.queries) = summed.unzip();
@@ -77,33 +116,91 @@ impl UsageHistory {
     }
 }
 
-/// The histories of all who ever queried.
-pub(crate) fn load(
-    history: &dyn History,
-    entities: &mut EntityIndex<'_>,
-    data_window: &DataWindow,
-) -> Result<UsageHistories> {
-    let mut histories = UsageHistories::new();
-    let months = history.months(FactTable::Usage, data_window.span);
-    let read = |index: usize| {
-        months.get(index).map(|month| history.rows(FactTable::Usage, month.window().clip(data_window.span))).transpose()
-    };
-    let mut next = read(0)?;
-    for index in 0..months.len() {
-        let Some(usage) = next else { break };
-        let add = |consumer, product, days: &[NaiveDate], queries: &[u64]| {
-            let of_both = histories
-                .entry((consumer, product))
-                .or_insert_with(|| UsageHistory::without_queries(consumer, product));
-            of_both.days.extend_from_slice(days);
-            of_both.queries.extend(queries.iter().map(|&queries| u32::try_from(queries).unwrap_or(u32::MAX)));
+/// The history of every consumer, and of each product that they have had anything to do with.
+pub(crate) fn all(
+    reads: &[Reads],
+    events: &[Event],
+    reshares: &[Reshare],
+    entities: &EntityIndex<'_>,
+) -> UsageHistories {
+    let events =
+        events.iter().filter_map(|event| Some((entities.accounts[event.account].consumer?, *event))).into_group_map();
+    let reshares =
+        reshares.iter().filter_map(|own| Some((entities.accounts[own.account].consumer?, *own))).into_group_map();
+    let of_consumer = |consumer: ConsumerKey| {
+        let own = reads.partition_point(|reads| reads.consumer < consumer)
+            ..reads.partition_point(|reads| reads.consumer <= consumer);
+        let facts = ConsumerFacts {
+            consumer,
+            reads: &reads[own],
+            events: events.get(&consumer).map_or(&[], Vec::as_slice),
+            reshares: reshares.get(&consumer).map_or(&[], Vec::as_slice),
+            entities,
         };
-        let (noted, ahead) = rayon::join(|| entities.index_usage(&usage, add), || read(index + 1));
-        next = noted.and(ahead)?;
+        facts.histories().into_iter().map(move |history| ((consumer, history.product), history))
+    };
+    (0..entities.consumers.count() as u32).into_par_iter().map(ConsumerKey).flat_map_iter(of_consumer).collect()
+}
+
+struct ConsumerFacts<'a> {
+    consumer: ConsumerKey,
+    reads: &'a [Reads],
+    events: &'a [Event],
+    reshares: &'a [Reshare],
+    entities: &'a EntityIndex<'a>,
+}
+
+impl ConsumerFacts<'_> {
+    fn histories(&self) -> Vec<UsageHistory> {
+        let entities = self.entities;
+        let read = self.reads.iter().flat_map(|reads| entities.products_in(reads.set)).copied();
+        let others = self.events.iter().map(|event| event.product).chain(self.reshares.iter().map(|own| own.product));
+        let products = read.chain(others).sorted().dedup().collect_vec();
+        let mut all =
+            products.iter().map(|&product| self.history(Some(product), None, |other| other == product)).collect_vec();
+
+        let is_paid = |product| entities.is_paid(product);
+        let has_paid =
+            all.iter().any(|history| history.product.is_some_and(is_paid) && history.has_begun(NaiveDate::MAX));
+        let is_judged = |product| !has_paid || is_paid(product);
+        let mut overall = self.history(None, None, |_| true);
+        if !products.iter().copied().all(is_judged) {
+            overall.paid = Some(Box::new(self.history(None, None, is_judged)));
+        }
+        let accounts = self.reads.iter().map(|reads| reads.account).dedup().collect_vec();
+        if accounts.len() > 1 {
+            overall.accounts =
+                accounts.into_iter().map(|account| (account, self.history(None, Some(account), is_judged))).collect();
+            overall.accounts.retain(|(_, history)| !history.days.is_empty());
+        }
+        all.push(overall);
+        all
     }
-    entities.sort_days();
-    histories.values_mut().for_each(UsageHistory::sort_days);
-    Ok(histories)
+
+    /// Of one account or of all, with the products that pass a test. A query on two of those counts once.
+    fn history(
+        &self,
+        product: Option<ProductKey>,
+        account: Option<AccountKey>,
+        counts: impl Fn(ProductKey) -> bool,
+    ) -> UsageHistory {
+        let is_own = |other| account.is_none_or(|account| account == other);
+        let reads = self
+            .reads
+            .iter()
+            .filter(|reads| is_own(reads.account) && self.entities.products_in(reads.set).iter().copied().any(&counts));
+        UsageHistory {
+            is_free_user: self.entities.segments.of(self.consumer).is_free_user,
+            events: self
+                .events
+                .iter()
+                .filter(|event| is_own(event.account) && counts(event.product))
+                .copied()
+                .collect(),
+            reshares: self.reshares.iter().filter(|own| is_own(own.account) && counts(own.product)).copied().collect(),
+            ..UsageHistory::of_reads(self.consumer, product, reads)
+        }
+    }
 }
 
 /// How many weeks the per-consumer, per-product and per-region series hold.

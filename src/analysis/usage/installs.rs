@@ -6,13 +6,15 @@ use chrono::{DateTime, NaiveDate};
 use itertools::{Itertools, izip};
 
 use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::context::keys::ListingKey;
 use crate::analysis::context::keys::{AccountKey, ProductKey};
 use crate::domain::{AccountId, Window};
 use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, AT, DATE, EVENT, LISTINGS, NAME, TRIAL_END};
+use crate::facts::column::{AUTO_RENEWS, TERM_END, TERM_START};
 use crate::facts::frames::{dates, texts};
 use crate::facts::{FactTable, History};
+use crate::support::error::Error;
 use crate::support::error::Result;
-use crate::support::interner::Interner;
 
 /// In this order, a day's events that have no time leave the listing installed and paid for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,6 +28,20 @@ pub enum EventKind {
     LoggedTrial(NaiveDate),
     /// The change log shows a plan that is paid for. It has such a row for any change, a cancellation too.
     LoggedPurchase,
+    /// The same row's term.
+    Term(Term),
+    Request,
+    /// No view has this one. They have taken this product under a contract outside the Marketplace, after a trial or
+    /// in place of a purchase.
+    Contract(ProductKey),
+}
+
+/// The term of a paid listing's plan, as far as the change log gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Term {
+    pub start: Option<NaiveDate>,
+    pub end: Option<NaiveDate>,
+    pub auto_renews: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,20 +50,32 @@ pub(crate) struct Event {
     at: Option<i64>,
     pub kind: EventKind,
     pub account: AccountKey,
-    listing: u32,
+    pub listing: ListingKey,
     pub product: ProductKey,
 }
 
 impl Event {
+    /// A [contract](EventKind::Contract) that followed this event. It is the last of its day.
+    pub fn followed_by_contract(self, day: NaiveDate, product: ProductKey) -> Self {
+        Self { day: day.max(self.day), at: Some(i64::MAX), kind: EventKind::Contract(product), ..self }
+    }
+
+    pub fn is_trial(&self) -> bool {
+        matches!(self.kind, EventKind::Trial | EventKind::LoggedTrial(_))
+    }
+
+    /// Whether it shows that they pay, or have paid, through the Marketplace.
+    pub fn shows_purchase(&self) -> bool {
+        matches!(self.kind, EventKind::Purchase | EventKind::LoggedPurchase | EventKind::Cancel)
+    }
+
     pub fn is_install(&self) -> bool {
         matches!(self.kind, EventKind::Get | EventKind::Trial | EventKind::Purchase)
     }
 }
 
 impl EventKind {
-    /// A request is none of these.
-    fn named(name: &str, trial_end: Option<i64>) -> Option<Self> {
-        let trial_end = trial_end.and_then(DateTime::from_timestamp_secs).map(|end| end.date_naive());
+    fn named(name: &str, trial_end: Option<NaiveDate>) -> Option<Self> {
         Some(match (name, trial_end) {
             ("TRIAL" | "EXPIRED", Some(end)) => Self::LoggedTrial(end),
             ("PURCHASED", _) => Self::LoggedPurchase,
@@ -56,6 +84,7 @@ impl EventKind {
             ("GET", _) => Self::Get,
             ("TRIAL", None) => Self::Trial,
             ("PURCHASE", _) => Self::Purchase,
+            ("REQUEST", _) => Self::Request,
             _ => return None,
         })
     }
@@ -63,21 +92,29 @@ impl EventKind {
 
 /// Every event up to today, in order.
 pub(crate) fn load(history: &dyn History, entities: &mut EntityIndex<'_>, today: NaiveDate) -> Result<Vec<Event>> {
-    let (mut events, mut listings) = (Vec::new(), Interner::<_>::default());
+    let mut events = Vec::new();
     for table in [FactTable::Events, FactTable::Plans] {
         let frame = history.rows(table, Window::through(today))?;
         let names = frame.column(NAME)?.str()?.iter().zip(frame.column(ACCOUNT_NAME)?.str()?.iter());
-        let trial_ends = match table {
-            FactTable::Plans => frame.column(TRIAL_END)?.i64()?.iter().collect(),
-            _ => vec![None; frame.height()],
+        let numbers = |name| match table {
+            FactTable::Plans => Ok::<_, Error>(frame.column(name)?.i64()?.iter().collect()),
+            _ => Ok(vec![None; frame.height()]),
         };
-        let kinds = texts(&frame, EVENT)?.zip(trial_ends).map(|(name, end)| EventKind::named(name, end));
+        let day_of = |seconds: Option<i64>| Some(DateTime::from_timestamp_secs(seconds?)?.date_naive());
+        let kinds =
+            texts(&frame, EVENT)?.zip(numbers(TRIAL_END)?).map(|(name, end)| EventKind::named(name, day_of(end)));
+        let terms =
+            izip!(numbers(TERM_START)?, numbers(TERM_END)?, numbers(AUTO_RENEWS)?).map(|(start, end, renews)| Term {
+                start: day_of(start),
+                end: day_of(end),
+                auto_renews: renews.map(|flag| flag != 0),
+            });
         let accounts = texts(&frame, ACCOUNT)?.map(AccountId::stored);
         let times = dates(&frame, DATE)?.into_iter().zip(frame.column(AT)?.i64()?.iter());
 
         // Snowflake documents a region only for some events, so the others are placed last, by their locator.
-        let rows = izip!(accounts, texts(&frame, LISTINGS)?, kinds, times, names);
-        for (id, listing, kind, (day, at), (company, account_name)) in
+        let rows = izip!(accounts, texts(&frame, LISTINGS)?, kinds, times, names, terms);
+        for (id, listing, kind, (day, at), (company, account_name), term) in
             rows.sorted_by_cached_key(|row| row.0.region().is_unknown())
         {
             let Some(kind) = kind else { continue };
@@ -85,8 +122,12 @@ pub(crate) fn load(history: &dyn History, entities: &mut EntityIndex<'_>, today:
             let known = (table == FactTable::Plans).then(|| with_same_locator(&id, account_name, entities)).flatten();
             let Some(account) = known.or_else(|| place(&id, account_name, entities)) else { continue };
             entities.accounts[account].note_names(day, company, account_name);
-            let (product, listing) = (entities.product(listing), listings.id(listing.to_owned()));
-            events.push(Event { day, at, kind, account, listing, product });
+            let (product, listing) = (entities.product(listing), entities.listing(listing));
+            let event = Event { day, at, kind, account, listing, product };
+            events.push(event);
+            if kind == EventKind::LoggedPurchase {
+                events.push(Event { kind: EventKind::Term(term), ..event });
+            }
         }
     }
     events.sort_unstable();
@@ -105,7 +146,16 @@ fn place(id: &AccountId, account_name: Option<&str>, entities: &mut EntityIndex<
 }
 
 /// The one known account that has this locator, or this locator and this name.
-fn with_same_locator(id: &AccountId, account_name: Option<&str>, entities: &EntityIndex<'_>) -> Option<AccountKey> {
+pub(super) fn with_same_locator(
+    id: &AccountId,
+    account_name: Option<&str>,
+    entities: &EntityIndex<'_>,
+) -> Option<AccountKey> {
+    if let Some(account) = entities.find_account(id.as_str()).filter(|&own| {
+        account_name.is_some() && entities.accounts[own].account_name() == account_name && !id.region().is_unknown()
+    }) {
+        return Some(account);
+    }
     let alike = (0..)
         .map(AccountKey)
         .zip(&entities.accounts)

@@ -2,6 +2,7 @@
 
 pub(super) mod accounts;
 mod activity;
+pub(super) mod apps;
 pub(super) mod cohorts;
 pub(super) mod comparison;
 pub mod daily;
@@ -12,6 +13,8 @@ pub(super) mod installs;
 pub(super) mod objects;
 pub(super) mod population;
 pub(super) mod products;
+pub(super) mod reads;
+pub(super) mod reshares;
 mod retired;
 pub(super) mod sales;
 pub(super) mod weeks;

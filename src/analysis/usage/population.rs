@@ -8,6 +8,8 @@ use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
 use super::history::{ListedUse, UsageHistories, UsageHistory};
+use super::installs::EventKind;
+use super::reshares::LiveReshares;
 use super::{installs, retired};
 use crate::analysis::context::consumer_windows::ConsumerWindows;
 use crate::analysis::context::data_window::{DataWindow, ProviderDays};
@@ -16,6 +18,7 @@ use crate::analysis::context::keys::{AccountKey, ConsumerKey, ProductKey};
 use crate::analysis::dormancy::assessment::DormancyAssessment;
 use crate::analysis::dormancy::decline::{self, days_in};
 use crate::analysis::dormancy::rule::{Assessor, DormancyRule};
+use crate::domain::{Access, Segment};
 use crate::domain::{Coverage, LAG_DAYS, Status, View, Window, shifted};
 use crate::facts::column::{ACCOUNT, DATE, LISTINGS, USERS_28D};
 use crate::facts::frames::{dates, mapped};
@@ -48,6 +51,8 @@ pub(crate) struct Population {
 pub(crate) struct Statuses {
     pub consumers: Vec<StatusDetail>,
     pub products: Vec<StatusDetail>,
+    /// For each consumer who has begun on a paid product beside others, the status of their paid use.
+    pub paid: Vec<Option<Box<StatusDetail>>>,
 }
 
 /// One consumer's entry in the roster, and how far they are judged.
@@ -67,6 +72,8 @@ pub struct StatusDetail {
     /// The day of the uninstall, or of the start of one who never queried.
     pub since: Option<NaiveDate>,
     pub has_installed: bool,
+    /// Set if they are silent, and are active only because they pass the data on.
+    pub reshares: Option<LiveReshares>,
 }
 
 /// Assesses a history on all of its days or, once one of its providers is retired, as [`retired`] says.
@@ -89,38 +96,20 @@ impl Population {
     /// Distinct users are loaded for `user_days` only.
     pub(super) fn load(
         mut histories: UsageHistories,
-        events: &[installs::Event],
         history: &dyn History,
         entities: &mut EntityIndex<'_>,
         data_window: &DataWindow,
         user_days: Window,
     ) -> Result<Self> {
         retired::add_listed_use(&mut histories, history, entities, data_window.span)?;
-        let mut with_history = |consumer, product, change: &mut dyn FnMut(&mut UsageHistory)| {
-            change(
-                histories
-                    .entry((consumer, product))
-                    .or_insert_with(|| UsageHistory::without_queries(consumer, product)),
-            );
-        };
-
-        for &event in events {
-            for (consumer, product) in
-                entities.accounts[event.account].consumer.into_iter().cartesian_product([None, Some(event.product)])
-            {
-                with_history(consumer, product, &mut |usage_history| usage_history.events.push(event));
+        for ((account, scope), series) in users(history, entities, user_days)? {
+            let product = if let UsersOf::Product(product) = scope { Some(product) } else { None };
+            let own = entities.accounts[account].consumer.and_then(|consumer| histories.get_mut(&(consumer, product)));
+            let own = if scope == UsersOf::Paid { own.and_then(|own| own.paid.as_deref_mut()) } else { own };
+            if let Some(own) = own {
+                own.users.0.push(series);
             }
         }
-        (0..entities.consumers.count() as u32)
-            .map(ConsumerKey)
-            .for_each(|consumer| with_history(consumer, None, &mut |_| ()));
-        for ((account, product), series) in users(history, entities, user_days)? {
-            let consumer = entities.accounts[account].consumer;
-            if let Some(usage_history) = consumer.and_then(|consumer| histories.get_mut(&(consumer, product))) {
-                usage_history.users.0.push(series);
-            }
-        }
-
         entities.note_providers(history, data_window.span)?;
 
         let in_order = |usage_history: &UsageHistory| {
@@ -139,7 +128,7 @@ impl Population {
         });
         Ok(Self {
             products_of: products_of.collect(),
-            dormancy: DormancyRule::learn(&active_days(&consumers), entities, data_window),
+            dormancy: DormancyRule::learn(&peers(&consumers, entities), entities, data_window),
             consumers,
             products,
             knows_installs: history.coverage(View::Events).first().is_some_and(|first| first <= data_window.span.last),
@@ -169,11 +158,25 @@ impl Population {
             let is_all = |product: &UsageHistory| product.days == history.days && history.listed.is_none();
             let mut by_product =
                 products.iter().map(|product| (!is_all(product)).then(|| assessor(product))).collect_vec();
-            let customer = entities.inputs.customer(&entities.consumers[history.consumer]);
+            let mut paid = history.paid.as_deref().map(|paid| (paid, assessor(paid)));
+            let customer = entities.customer(history.consumer);
             for (statuses, (windows, visible)) in judged.iter_mut().zip(&windows) {
                 let day = ConsumerDay { customer, settled: windows.of(history.consumer).settled, visible: *visible };
                 let assessment = overall.on(day.settled, day.visible);
                 statuses.consumers.push(self.status_detail(history, assessment, products, entities, day));
+                statuses.paid.push(paid.as_mut().filter(|(paid, _)| paid.has_begun(day.visible)).map(
+                    |(paid, assessor)| {
+                        let products =
+                            products.iter().filter(|own| own.product.is_some_and(|product| entities.is_paid(product)));
+                        Box::new(self.status_detail(
+                            paid,
+                            assessor.on(day.settled, day.visible),
+                            products,
+                            entities,
+                            day,
+                        ))
+                    },
+                ));
                 for (product, own) in products.iter().zip(&mut by_product) {
                     let assessment = own.as_mut().map_or(assessment, |own| own.on(day.settled, day.visible));
                     statuses.products.push(self.status_detail(product, assessment, &[], entities, day));
@@ -181,8 +184,11 @@ impl Population {
             }
             judged
         };
-        let room =
-            |consumers| Statuses { consumers: Vec::with_capacity(consumers), products: Vec::with_capacity(consumers) };
+        let room = |consumers| Statuses {
+            consumers: Vec::with_capacity(consumers),
+            products: Vec::with_capacity(consumers),
+            paid: Vec::with_capacity(consumers),
+        };
         let groups = self.consumers.par_chunks(GROUP).zip(self.products_of.par_chunks(GROUP));
         let groups: Vec<Vec<Statuses>> = groups
             .map(|(consumers, products)| {
@@ -193,11 +199,20 @@ impl Population {
             let mut all = room(self.consumers.len());
             for group in &groups {
                 all.consumers.extend_from_slice(&group[day].consumers);
+                all.paid.extend_from_slice(&group[day].paid);
                 all.products.extend_from_slice(&group[day].products);
             }
             all
         };
         (0..days.len()).into_par_iter().map(of_day).collect()
+    }
+
+    /// The use on which the risks of the consumer at this index are judged, with its status.
+    pub fn judged<'a>(&'a self, index: usize, statuses: &'a Statuses) -> (&'a UsageHistory, &'a StatusDetail) {
+        match &statuses.paid[index] {
+            Some(detail) => (self.consumers[index].judged(), detail),
+            None => (&self.consumers[index], &statuses.consumers[index]),
+        }
     }
 
     fn assessor<'a>(&'a self, history: &'a UsageHistory, entities: &'a EntityIndex<'_>) -> HistoryAssessor<'a> {
@@ -227,7 +242,7 @@ impl Population {
         entities: &EntityIndex<'_>,
         settled: NaiveDate,
     ) -> NaiveDate {
-        let customer = entities.inputs.customer(&entities.consumers[usage_history.consumer]);
+        let customer = entities.customer(usage_history.consumer);
         let mut assessor = self.assessor(usage_history, entities);
         let was_declining = |&settled: &NaiveDate| {
             let day = ConsumerDay { customer, settled, visible: shifted(settled, LAG_DAYS) };
@@ -237,11 +252,11 @@ impl Population {
         (1..).map(|ago| shifted(settled, -ago)).take_while(was_declining).last().unwrap_or(settled)
     }
 
-    fn status_detail(
+    fn status_detail<'a>(
         &self,
         usage_history: &UsageHistory,
         mut assessment: Option<DormancyAssessment>,
-        products: &[UsageHistory],
+        products: impl IntoIterator<Item = &'a UsageHistory>,
         entities: &EntityIndex<'_>,
         ConsumerDay { customer, settled, visible }: ConsumerDay<'_>,
     ) -> StatusDetail {
@@ -265,8 +280,9 @@ impl Population {
             let mut accounts = entities
                 .accounts_of(usage_history.consumer)
                 .filter(|(number, _)| uninstalls.iter().all(|event| event.account != *number));
-            let mut products =
-                products.iter().filter(|other| uninstalls.iter().all(|event| Some(event.product) != other.product));
+            let mut products = products
+                .into_iter()
+                .filter(|other| uninstalls.iter().all(|event| Some(event.product) != other.product));
             let is_kept =
                 accounts.any(|(_, account)| in_use(&account.days)) || products.any(|other| in_use(&other.days));
             !is_kept && assessment.is_none_or(|assessment| assessment.last_seen <= day)
@@ -276,9 +292,18 @@ impl Population {
         let listed = customer.and_then(|customer| customer.start);
         let start = if usage_history.product.is_none() { listed.or(installed) } else { installed };
 
+        let is_silent = assessment.is_none_or(|assessment| assessment.is_overdue);
+        let reshares =
+            LiveReshares::on(&usage_history.reshares, settled, visible).filter(|_| is_silent && uninstalled.is_none());
+        if let Some(assessment) = assessment.as_mut().filter(|_| {
+            reshares.is_some() || entities.segments.on(usage_history.consumer, visible) == Segment::Prospect
+        }) {
+            assessment.odds = None;
+        }
         let (status, since) = match assessment {
             _ if customer.is_some_and(|customer| !customer.is_active) => (Status::Offboarded, None),
             _ if uninstalled.is_some() => (Status::Uninstalled, uninstalled),
+            _ if reshares.is_some() => (Status::Active, None),
             None if start.is_some_and(|start| settled < shifted(start, ONBOARDING_DAYS)) => (Status::Onboarding, start),
             None => (Status::NeverActivated, start),
             Some(assessment) => (assessment.status(), None),
@@ -288,24 +313,35 @@ impl Population {
             assessment,
             users,
             since,
-            has_installed: !usage_history.events.is_empty() || assessment.is_some(),
+            has_installed: usage_history.events.iter().any(|event| event.kind != EventKind::Request)
+                || assessment.is_some()
+                || reshares.is_some(),
+            reshares,
         }
     }
 }
 
-pub(crate) fn active_days(consumers: &[UsageHistory]) -> Vec<(ConsumerKey, &[NaiveDate])> {
-    consumers.iter().map(|usage_history| (usage_history.consumer, usage_history.days.as_slice())).collect()
+/// Those from whom holidays and odds are learnt, each with the days on which they are judged. Prospects are none of them.
+pub(crate) fn peers<'a>(
+    consumers: &'a [UsageHistory],
+    entities: &EntityIndex<'_>,
+) -> Vec<(ConsumerKey, &'a [NaiveDate])> {
+    let peers = consumers.iter().filter(|history| !entities.segments.is_prospect(history.consumer));
+    peers.map(|history| (history.consumer, history.judged().days.as_slice())).collect()
 }
 
-/// An account, and a product or all of them.
-type UsersOf = (AccountKey, Option<ProductKey>);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum UsersOf {
+    All,
+    Paid,
+    Product(ProductKey),
+}
+
+/// Each account's distinct users, day by day.
+type UserSeries = BTreeMap<(AccountKey, UsersOf), Vec<(NaiveDate, u64)>>;
 
 /// One person may use several listings, so an account's users are those of its most used one.
-fn users(
-    history: &dyn History,
-    entities: &mut EntityIndex<'_>,
-    days: Window,
-) -> Result<BTreeMap<UsersOf, Vec<(NaiveDate, u64)>>> {
+fn users(history: &dyn History, entities: &mut EntityIndex<'_>, days: Window) -> Result<UserSeries> {
     let rows = history.rows(FactTable::Users, days)?;
     let accounts = mapped(&rows, ACCOUNT, |account| entities.find_account(account))?;
     let products = mapped(&rows, LISTINGS, |listing| entities.product(listing))?;
@@ -313,12 +349,14 @@ fn users(
     let known = known
         .filter_map(|(account, product, day, users)| Some(((account?, product), (day, u64::try_from(users?).ok()?))));
 
-    let mut series: BTreeMap<UsersOf, Vec<_>> = BTreeMap::new();
+    let mut series = UserSeries::new();
     for ((account, product), run) in &known.chunk_by(|(key, _)| *key) {
         let run = run.map(|(_, figure)| figure).collect_vec();
-        [None, Some(product)]
-            .into_iter()
-            .for_each(|product| series.entry((account, product)).or_default().extend(&run));
+        let is_mixed =
+            entities.is_paid(product) && entities.segments.products.values().any(|own| own.access != Access::Paid);
+        for scope in [UsersOf::All, UsersOf::Product(product)].into_iter().chain(is_mixed.then_some(UsersOf::Paid)) {
+            series.entry((account, scope)).or_default().extend(&run);
+        }
     }
     for figures in series.values_mut() {
         figures.sort_by_key(|&(day, users)| (day, std::cmp::Reverse(users)));

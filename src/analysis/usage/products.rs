@@ -10,6 +10,7 @@ use super::history::{RECENT_WEEKS, UsageHistory};
 use super::population::{Population, Statuses};
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::context::segments::ProductAccess;
 use crate::domain::{Period, Status};
 use crate::support::error::Result;
 
@@ -22,14 +23,17 @@ pub struct Product {
     periods: [Totals; 4],
     /// Active consumers in each recent week, oldest first.
     pub weeks: [u64; RECENT_WEEKS],
-    /// How many consumers have each status with it.
+    pub access: ProductAccess,
+    /// The prospects among those who were active in the 28 days.
+    pub active_prospects: u64,
+    /// How many consumers have each status with it, without the free users.
     statuses: BTreeMap<Status, u64>,
 }
 
 impl Product {
     /// One that nobody has queried.
-    pub(crate) fn called(name: &str) -> Self {
-        Self { name: name.to_owned(), ..Self::default() }
+    pub(crate) fn called(name: &str, entities: &EntityIndex<'_>) -> Self {
+        Self { name: name.to_owned(), access: entities.segments.access(name), ..Self::default() }
     }
 
     pub fn during(&self, period: Period) -> Totals {
@@ -51,9 +55,11 @@ pub(crate) fn products(
     let name = |history: &UsageHistory| &entities.products[history.product.unwrap_or_default()];
     let mut products = BTreeMap::new();
     for (history, detail) in population.products.iter().zip(&statuses.products) {
-        let product = products.entry(name(history)).or_insert_with(|| Product::called(name(history)));
+        let product = products.entry(name(history)).or_insert_with(|| Product::called(name(history), entities));
         product.consumers += u64::from(!history.days.is_empty());
-        *product.statuses.entry(detail.status).or_default() += 1;
+        *product.statuses.entry(detail.status).or_default() += u64::from(!history.is_free_user);
+        let is_active = history.within(data_window.window(Period::FourWeeks)).next().is_some();
+        product.active_prospects += u64::from(is_active && entities.segments.is_prospect(history.consumer));
         for (active, days) in product.weeks.iter_mut().zip(history.recent_weeks(data_window)) {
             *active += u64::from(days > 0);
         }

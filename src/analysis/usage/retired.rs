@@ -16,6 +16,7 @@ use crate::facts::column::{DATE, QUERIES};
 use crate::facts::frames::{counts, dates};
 use crate::facts::{FactTable, History};
 use crate::support::error::Result;
+use itertools::Itertools;
 
 /// Use that had ended this long before the provider's last day was over, whatever became of the provider.
 const IN_USE_DAYS: i64 = 120;
@@ -53,7 +54,31 @@ pub(super) fn add_listed_use(
         })?;
     }
     histories.values_mut().flat_map(|own| &mut own.listed).for_each(|listed| listed.history.sort_days());
+    add_to_paid_use(histories, entities);
     Ok(())
+}
+
+/// A consumer's paid use is that of their paid products together.
+fn add_to_paid_use(histories: &mut UsageHistories, entities: &EntityIndex<'_>) {
+    let mixed = histories
+        .values()
+        .filter(|own| own.paid.is_some() && own.listed.is_some())
+        .map(|own| own.consumer)
+        .collect_vec();
+    for consumer in mixed {
+        let products = histories.range((consumer, None)..=(consumer, Some(ProductKey(u32::MAX)))).map(|(_, own)| own);
+        let paid = products.filter(|own| own.product.is_some_and(|product| entities.is_paid(product))).collect_vec();
+        let Some(after) = paid.iter().filter_map(|own| Some(own.listed.as_ref()?.after)).min() else { continue };
+        let mut history = UsageHistory::without_queries(consumer, None);
+        for part in paid.into_iter().map(|own| own.listed.as_ref().map_or(own, |listed| &listed.history)) {
+            history.days.extend(&part.days);
+            history.queries.extend(&part.queries);
+        }
+        history.sort_days();
+        if let Some(paid) = histories.get_mut(&(consumer, None)).and_then(|own| own.paid.as_mut()) {
+            paid.listed = Some(Box::new(ListedUse { after, history }));
+        }
+    }
 }
 
 impl ListedUse {

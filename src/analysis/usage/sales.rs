@@ -21,6 +21,7 @@ pub struct Sales {
     /// Consumers, as are the next two.
     pub trials: u64,
     pub purchases: u64,
+    /// By a purchase, or by a contract outside the Marketplace.
     pub converted_trials: u64,
 }
 
@@ -57,13 +58,16 @@ pub(crate) fn by_product(
         };
         let trials = days_of(EventKind::Trial, |kind| matches!(kind, EventKind::LoggedTrial(_)));
         let purchases = days_of(EventKind::Purchase, |kind| kind == EventKind::LoggedPurchase);
+        let contracted =
+            events.iter().filter(|event| matches!(event.kind, EventKind::Contract(_))).map(|event| event.day).max();
         let (trial, has_purchased) =
             (trials.into_iter().find(|day| window.contains(*day)), purchases.iter().any(|day| window.contains(*day)));
         if trial.is_some() || has_purchased {
             let row = rows.entry(&entities.products[product]).or_default();
             row.trials += u64::from(trial.is_some());
             row.purchases += u64::from(has_purchased);
-            row.converted_trials += u64::from(trial.is_some_and(|trial| purchases.last() >= Some(&trial)));
+            row.converted_trials +=
+                u64::from(trial.is_some_and(|trial| purchases.last() >= Some(&trial) || contracted >= Some(trial)));
         }
     }
     Ok(rows.into_iter().map(|(product, row)| Sales { product: product.to_owned(), ..row }).collect())

@@ -1,12 +1,15 @@
-//! Active consumers week by week, and in each of the named periods.
+//! Active consumers week by week, and in each of the named periods. Free users count only towards their segment.
 
 use chrono::NaiveDate;
 
 use super::comparison::{Activity, Comparison, Totals};
 use super::history::UsageHistory;
 use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::entities::EntityIndex;
+use crate::domain::Segment;
 use crate::domain::{Period, Window};
 use crate::support::error::Result;
+use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Week {
@@ -31,7 +34,7 @@ pub(crate) fn weeks(
     data_window: &DataWindow,
 ) -> Result<Vec<Week>> {
     let windows: Vec<Window> = (0..=data_window.week_count()).rev().map(|ago| data_window.week(ago)).collect();
-    let totals = Comparison::of(consumers, windows.clone(), data_window)?.totals()?;
+    let totals = Comparison::of(consumers, windows.clone(), data_window)?.totals(|history| !history.is_free_user)?;
     let week = |(&days, totals): (&Window, Totals)| Week {
         days,
         totals,
@@ -45,8 +48,25 @@ pub(crate) fn weeks(
 pub(crate) fn periods(consumers: &[UsageHistory], data_window: &DataWindow) -> Result<[Activity; 4]> {
     let mut periods = [Activity::default(); 4];
     for period in Period::ALL {
-        periods[period as usize] =
-            Comparison::with_previous(consumers, data_window.window(period), data_window)?.totals()?[0].now;
+        periods[period as usize] = Comparison::with_previous(consumers, data_window.window(period), data_window)?
+            .totals(|history| !history.is_free_user)?[0]
+            .now;
     }
     Ok(periods)
+}
+
+/// Each segment's use in each of [`Period::ALL`].
+pub(crate) fn segments(
+    consumers: &[UsageHistory],
+    entities: &EntityIndex<'_>,
+    data_window: &DataWindow,
+) -> Result<BTreeMap<Segment, [Totals; 4]>> {
+    let mut segments = BTreeMap::<_, [Totals; 4]>::new();
+    for period in Period::ALL {
+        let comparison = Comparison::with_previous(consumers, data_window.window(period), data_window)?;
+        for (segment, group) in comparison.groups(|history| Some(entities.segments.of(history.consumer).segment))? {
+            segments.entry(segment).or_default()[period as usize] = group.windows[0];
+        }
+    }
+    Ok(segments)
 }

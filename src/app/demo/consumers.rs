@@ -46,6 +46,8 @@ pub(super) const CANCELLED: usize = 12;
 pub(super) const ON_TRIAL: usize = 51;
 /// An account that stopped, and the new one that took its place.
 pub(super) const MOVED: (usize, usize) = (15, 70);
+/// A production account that stopped, and the development account that goes on beside it.
+pub(super) const STOPPED: (usize, usize) = (33, 71);
 
 const PLACES: [&str; 27] = [
     "Alderbay",
@@ -130,15 +132,27 @@ pub(super) fn cast() -> Vec<Consumer> {
         number: MOVED.1,
         joined: 16,
         left: None,
-        account: Some(old.account_name() + "_PROD"),
+        account: Some(old.account_name().replace(".MAIN", ".PROD")),
         ..old.clone()
     });
+    let production = &cast[STOPPED.0];
+    let development = Consumer {
+        number: STOPPED.1,
+        habit: WeekdayTeam,
+        account: Some(production.account_name().replace(".MAIN", ".DEV")),
+        ..production.clone()
+    };
+    cast.push(development);
+    cast[STOPPED.0].left = Some(15);
     cast
 }
 
 /// `ORGANIZATION.ACCOUNT`, from a company's name.
 pub(super) fn account_name(company: &str) -> String {
-    company.replacen(' ', ".", 1).replace(' ', "_").to_uppercase()
+    match company.strip_prefix("Helio ") {
+        Some(team) => format!("HELIO.{}", team.replace(' ', "_")).to_uppercase(),
+        None => format!("{}.MAIN", company.replace(' ', "")).to_uppercase(),
+    }
 }
 
 impl Consumer {

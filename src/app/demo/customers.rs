@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
+use super::consumers::STOPPED;
 use super::consumers::{CANCELLED, Consumer, MOVED, ON_TRIAL, VOLUME_FELL, account_name};
 use super::europe;
+use super::prospects::REQUEST;
 use super::sites::{EAST, HOME, Site};
 use crate::domain::{Window, shifted};
 use crate::support::error::Result;
+use itertools::Itertools;
 
 const ROSTER_COLUMNS: &str = "CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,IS_ACTIVE,NAME,OWNER,TIER,START_DATE,RENEWAL_DATE,ANNUAL_VALUE,INTERNAL";
 /// The customer who uses both provider accounts.
@@ -17,6 +20,8 @@ const OFFBOARDED: [usize; 2] = [19, 22];
 /// A second account, and the consumer that it belongs to.
 const SECOND_ACCOUNT: (usize, usize) = (27, 0);
 const NOT_IN_ROSTER: usize = 49;
+/// The roster has no locator for these, and writes their names in its own way.
+const UNLINKED: [(usize, &str); 3] = [(36, ", Inc."), (41, " Ltd"), (44, " Group")];
 /// Those who have not queried: name, locator, site, days since their start, and whether they installed.
 const WAITING: [(&str, &str, Site, i64, bool); 3] = [
     ("Thornquay Marine", "DM90001", HOME, 6, true),
@@ -74,11 +79,16 @@ pub(super) fn write_roster(path: &Path, cast: &[Consumer], buyers: &[Consumer], 
         )
     };
     for account in cast.iter().filter(|account| ![NOT_IN_ROSTER, MOVED.1].contains(&account.number)) {
-        let customer = if account.number == SECOND_ACCOUNT.0 { &cast[SECOND_ACCOUNT.1] } else { account };
+        let customer = match account.number {
+            number if number == SECOND_ACCOUNT.0 => &cast[SECOND_ACCOUNT.1],
+            number if number == STOPPED.1 => &cast[STOPPED.0],
+            _ => account,
+        };
+        let ending = UNLINKED.iter().find(|(number, _)| *number == account.number).map(|(_, ending)| *ending);
         write(
             customer.number,
-            &customer.name,
-            &account.locator(),
+            &(customer.name.clone() + ending.unwrap_or_default()),
+            &if ending.is_some() { String::new() } else { account.locator() },
             account.site,
             customer.joined + 3,
             account.is_internal,
@@ -120,10 +130,15 @@ pub(super) fn write_events(path: &Path, cast: &[Consumer], year: Window) -> Resu
         .filter(|waiting| waiting.4)
         .map(|(name, locator, site, age, _)| ("GET", age - 1, site, locator.to_owned(), account_name(name)));
     let leaver = &cast[UNINSTALLED];
+    let request =
+        cast.iter().filter(|consumer| consumer.number == REQUEST.0).map(|asker| of("REQUEST", REQUEST.1, asker));
     let endings =
         [of("UNINSTALL", leaver.left.unwrap_or_default() - 2, leaver), of("CANCEL PURCHASE", 4, &cast[CANCELLED])];
-    for (event, age, site, locator, account_name) in
-        customers.chain(waiting).chain(endings).filter(|event| year.contains(shifted(year.last, -event.1)))
+    for (event, age, site, locator, account_name) in customers
+        .chain(waiting)
+        .chain(endings)
+        .chain(request)
+        .filter(|event| year.contains(shifted(year.last, -event.1)))
     {
         let (organization, account_name) = account_name.split_once('.').unwrap_or_default();
         file.write_record([
@@ -131,7 +146,7 @@ pub(super) fn write_events(path: &Path, cast: &[Consumer], year: Window) -> Resu
             event,
             site.region,
             site.listing,
-            "Product Insights",
+            site.title(),
             &locator,
             organization,
             account_name,
@@ -140,4 +155,30 @@ pub(super) fn write_events(path: &Path, cast: &[Consumer], year: Window) -> Resu
     Ok(file.flush()?)
 }
 
+/// The same customers as a CRM would export them: once each, under its own headings, and without any locator.
+pub(super) fn write_crm_export(roster: &Path, path: &Path) -> Result<()> {
+    let mut file = csv::Writer::from_path(path)?;
+    file.write_record(["Account ID", "Account Name", "CSM", "Tier", "Renewal Date", "ARR", "Status"])?;
+    let rows: Vec<csv::StringRecord> = csv::Reader::from_path(roster)?.into_records().try_collect()?;
+    let customers = rows.iter().filter(|row| &row[10] == "false").unique_by(|row| &row[0]);
+    for (row, ending) in customers.zip(["", ", Inc.", " Ltd", "", " LLC"].into_iter().cycle()) {
+        let name = if UNLINKED.iter().any(|(_, own)| row[4].ends_with(own)) {
+            row[4].to_owned()
+        } else {
+            format!("{}{ending}", &row[4])
+        };
+        file.write_record([
+            &row[0],
+            &name,
+            &row[5],
+            &row[6],
+            &row[8],
+            &row[9],
+            if &row[3] == "true" { "Active" } else { "Churned" },
+        ])?;
+    }
+    Ok(file.flush()?)
+}
+
 pub(super) const ROSTER_FILE: &str = "roster.csv";
+pub(super) const CRM_FILE: &str = "crm.csv";

@@ -7,7 +7,9 @@ use chrono::NaiveDate;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
+use super::customers::CRM_FILE;
 use super::customers::{self, ROSTER_FILE};
+use super::prospects;
 use super::sites::{FRANKFURT, HOME};
 use super::{consumers, europe, refreshes, rows};
 use crate::config::{Config, DEFAULT_FILE};
@@ -31,13 +33,15 @@ pub fn write_files(folder: &Path, today: NaiveDate) -> Result<PathBuf> {
     let year = Window::new(shifted(today, -RETAINED_DAYS), shifted(today, -1));
     let [us, eu] = ["us", "eu"].map(|name| folder.join(EXPORTS).join(name));
     [&us, &eu].into_iter().try_for_each(fs::create_dir_all)?;
-    rows::write(&us.join("access_history.csv"), &us.join("consumption_daily.csv"), &cast, year, &mut random)?;
+    let everyone = [cast.clone(), prospects::cast()].concat();
+    rows::write(&us.join("access_history.csv"), &us.join("consumption_daily.csv"), &everyone, year, &mut random)?;
     refreshes::write(&us, HOME, year, &mut random)?;
-    customers::write_events(&us.join("events_daily.csv"), &cast, year)?;
+    customers::write_events(&us.join("events_daily.csv"), &everyone, year)?;
     let buyers = europe::cast(&cast[customers::OF_BOTH]);
     europe::write(&eu, &buyers, year, &mut random)?;
     refreshes::write(&eu, FRANKFURT, year, &mut random)?;
     customers::write_roster(&folder.join(ROSTER_FILE), &cast, &buyers, year)?;
+    customers::write_crm_export(&folder.join(ROSTER_FILE), &folder.join(CRM_FILE))?;
     Ok(folder.join(EXPORTS))
 }
 
@@ -52,6 +56,7 @@ pub fn keep(from: &Path, to: &Path) -> Result<()> {
             if entry.file_type().is_dir() { fs::create_dir(copy)? } else { fs::copy(entry.path(), copy).map(drop)? }
         }
         fs::copy(from.join(ROSTER_FILE), to.join(ROSTER_FILE))?;
+        fs::copy(from.join(CRM_FILE), to.join(CRM_FILE))?;
         fs::write(to.join(DEFAULT_FILE), format!("state_dir = \"state\"\n\n{CONFIG}"))
     };
     copy().context(|| format!("cannot make the new folder {}", to.display()))

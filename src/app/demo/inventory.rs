@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta, Utc};
 
 use super::consumers::{self, Consumer};
+use super::rows::SNAPSHOT;
 use super::rows::{BENCHMARKS, FLEET, INSIGHTS, MARKET};
+use super::sites::TOKYO;
 use super::sites::{ASIA, BENCHMARKS_LISTING, CENTRAL, EAST, EUROPE, FLEET_LISTING, FRANKFURT, HOME, LONDON, Site};
 use super::{customers, europe};
 use crate::domain::{ObjectName, Region};
@@ -55,6 +57,8 @@ fn of_us(today: NaiveDate) -> Inventory {
     let benchmarks = Site { listing: BENCHMARKS_LISTING, ..HOME };
     helio.add_share(benchmarks, "BENCHMARKS", BENCHMARKS.map(|(view, _)| view).into_iter());
     helio.add_listing(benchmarks, "BENCHMARKS", subscribers.collect());
+    helio.add_share(TOKYO, "SNAPSHOT", SNAPSHOT.map(|(view, _)| view).into_iter());
+    helio.add_listing(TOKYO, "SNAPSHOT", BTreeSet::new());
     helio.inventory(HOME)
 }
 
@@ -110,7 +114,7 @@ impl Helio {
         table.settings.iter_mut().for_each(|settings| settings.has_change_tracking = Some(!is_internal));
         self.objects.insert(raw.clone(), table);
 
-        let is_prepared = site != HOME && site != LONDON && !is_internal;
+        let is_prepared = ![HOME, LONDON, TOKYO].contains(&site) && !is_internal;
         if is_prepared {
             let table = DynamicTable {
                 state: Some("ACTIVE".to_owned()),
@@ -162,6 +166,7 @@ impl Helio {
             terms: Ok(Terms {
                 share: Some(format!("{name}_SHARE")),
                 targets,
+                is_public: site == TOKYO,
                 is_fulfilled: site != HOME,
                 schedule,
                 ..Terms::default()

@@ -6,6 +6,7 @@ mod europe;
 mod files;
 mod inventory;
 mod notes;
+mod prospects;
 mod refreshes;
 mod rows;
 mod sites;

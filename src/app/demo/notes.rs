@@ -29,12 +29,12 @@ pub fn act_out(app: &App, today: NaiveDate) -> Result<()> {
         let sources = then.sources()?;
         let analysis = sources.analysis();
         notify::record_without_sending(&then, &analysis)?;
-        let roster = analysis.inputs.roster.as_ref();
+        let roster = &analysis.inputs.roster;
         let consumers = analysis.consumers()?;
         for (_, consumer, text, outcome, follow_up) in NOTES.into_iter().filter(|note| note.0 == ago) {
             let (text, follow_up) = (format!("Invented: {text}"), follow_up.map(|days| shifted(today, days)));
             let new = NewNote { author: author.clone(), text, outcome, follow_up, seen: Seen::InAlerts };
-            note::add(&app.store, roster, then.today(), find::consumer(consumers, consumer)?, new)?;
+            note::add(&app.store, roster, then.today(), find::consumer(consumers, roster, consumer)?, new)?;
         }
         if ago == 0 {
             let reason = "Invented: the pipeline is being rebuilt.";
@@ -42,7 +42,7 @@ pub fn act_out(app: &App, today: NaiveDate) -> Result<()> {
                 &app.store,
                 roster,
                 today,
-                find::consumer(consumers, "C012")?,
+                find::consumer(consumers, roster, "C012")?,
                 shifted(today, 20),
                 reason,
                 &author,

@@ -8,6 +8,7 @@ use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
 use super::sites::{ASIA, CENTRAL, EAST, EUROPE, FLEET_LISTING, HOME, LONDON, PAID_LISTING, Site};
+use super::sites::{FREE_LISTING, TOKYO};
 use crate::domain::{Month, Window};
 use crate::support::error::Result;
 
@@ -32,12 +33,13 @@ struct Group {
     age: i64,
 }
 
-const US_GROUPS: [Group; 5] = [
+const US_GROUPS: [Group; 6] = [
     Group { site: EAST, listing: EAST.listing, credits: 6.0, sent_gb: 70.0, stored_gb: 2600.0, age: 999 },
     Group { site: EAST, listing: FLEET_LISTING, credits: 1.4, sent_gb: 12.0, stored_gb: 500.0, age: 999 },
     Group { site: CENTRAL, listing: CENTRAL.listing, credits: 3.1, sent_gb: 36.0, stored_gb: 1500.0, age: 999 },
     Group { site: EUROPE, listing: EUROPE.listing, credits: 2.6, sent_gb: 24.0, stored_gb: 1100.0, age: 999 },
     Group { site: ASIA, listing: ASIA.listing, credits: 1.7, sent_gb: 9.0, stored_gb: 420.0, age: 66 },
+    Group { site: TOKYO, listing: FREE_LISTING, credits: 0.4, sent_gb: 1.0, stored_gb: 30.0, age: 999 },
 ];
 
 const EU_GROUPS: [Group; 2] = [
@@ -51,6 +53,7 @@ fn prices(site: Site) -> [f64; 3] {
         EAST => [2.7, 20.0, 23.0],
         CENTRAL => [2.7, 90.0, 20.0],
         EUROPE => [3.9, 90.0, 23.0],
+        TOKYO => [4.3, 20.0, 25.0],
         LONDON => [4.0, 20.0, 24.0],
         _ => [3.7, 20.0, 25.0],
     }

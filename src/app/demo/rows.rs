@@ -9,6 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use serde_json::json;
 
 use super::consumers::{Consumer, UsagePattern};
+use super::sites::FREE_LISTING;
 use super::sites::{BENCHMARKS_LISTING, FLEET_LISTING, PAID_LISTING};
 use crate::domain::Window;
 use crate::support::error::Result;
@@ -26,6 +27,7 @@ pub(super) const FLEET: [AccessedElement; 2] =
 
 pub(super) const BENCHMARKS: [AccessedElement; 1] = [("V_PEER_BENCHMARKS", &["METRIC", "PERCENTILE", "INDUSTRY"])];
 
+pub(super) const SNAPSHOT: [AccessedElement; 1] = [("V_INDUSTRY_SNAPSHOT", &["MONTH", "INDUSTRY", "ADOPTION_PCT"])];
 pub(super) const MARKET: [AccessedElement; 2] =
     [("V_DEMAND_INDEX", &["WEEK", "SECTOR", "INDEX_VALUE"]), ("V_PRICE_MOVES", &["DAY", "SECTOR", "CHANGE_PCT"])];
 
@@ -55,6 +57,7 @@ pub(super) fn write(
         let objects = match consumer.listing().0 {
             FLEET_LISTING => &FLEET[..],
             PAID_LISTING => &MARKET[..],
+            FREE_LISTING => &SNAPSHOT[..],
             _ => &INSIGHTS[..],
         };
         // Each consumer has found only some of the objects and columns.

@@ -23,6 +23,10 @@ pub(super) const FLEET_LISTING: &str = "GZT1Z0F5";
 /// A second product for customers, which is offered only in the home region.
 pub(super) const BENCHMARKS_LISTING: &str = "GZT1Z0G7";
 
+/// A free sample, which anyone may get.
+pub(super) const FREE_LISTING: &str = "GZT1Z0S9";
+/// Only prospects are there.
+pub(super) const TOKYO: Site = Site { region: "AWS_AP_NORTHEAST_1", listing: FREE_LISTING };
 /// The second provider account's one listing, which is paid for.
 pub(super) const PAID_LISTING: &str = "GZE4K0H8";
 pub(super) const PAID_TITLE: &str = "Market Signals";
@@ -34,6 +38,7 @@ impl Site {
         match self.listing {
             FLEET_LISTING => "Fleet Intelligence",
             BENCHMARKS_LISTING => "Benchmarks",
+            FREE_LISTING => "Industry Snapshot",
             PAID_LISTING => PAID_TITLE,
             _ => "Product Insights",
         }

@@ -94,9 +94,9 @@ fn downloads(session: &mut Session) -> Result<Diagnosis> {
 fn tolerated(view: View, error: Error) -> Result<Diagnosis> {
     let fix = error.advice().unwrap_or_default();
     match view {
-        _ if view.is_for_sellers() && error.kind() == ErrorKind::Denied => {
-            Ok(Diagnosis::Fine("not readable, which matters only if you have paid listings".to_owned()))
-        }
+        _ if view.is_for_some_providers() && error.kind() == ErrorKind::Denied => Ok(Diagnosis::Fine(
+            "not readable, which matters only if you have paid listings, reshares or apps".to_owned(),
+        )),
         _ if view.is_of_organization() => Ok(Diagnosis::odd(format!("not checked: {error}"), fix)),
         _ if view.is_optional() => Ok(Diagnosis::Odd(error.to_string(), format!("sharepulse works without it; {fix}"))),
         _ => Err(error),
@@ -115,7 +115,11 @@ fn delivery(
     let stored = app.inputs(&history)?;
     let inventory =
         source::snowflake::take_inventory(session, identity, &groups, app.today())?.after(stored.inventory.clone());
-    let inputs = Inputs { inventory: Some(inventory), roster: queried.or(stored.roster.clone()), ..stored };
+    let inputs = Inputs {
+        inventory: Some(inventory),
+        roster: queried.map(|queried| app.linked(queried, &history)).transpose()?.unwrap_or(stored.roster.clone()),
+        ..stored
+    };
     let analysis = Analysis::new(&history, &inputs, app.today());
     let delivery = analysis.delivery()?;
     let mut named = Vec::new();
@@ -190,12 +194,16 @@ fn who_is_signed_in(session: &Session, identity: &Identity) -> Result<Diagnosis>
 fn check_view(session: &mut Session, provider: &Provider, view: View, today: NaiveDate) -> Result<Diagnosis> {
     let columns = source::snowflake::columns(session, view)
         .map_err(|error| if error.kind() == ErrorKind::Denied { error.within("denied") } else { error })?;
-    let needed = views::spec(view).columns.iter().map(|column| column.name);
+    let needed = views::spec(view).columns.iter().skip(view.is_snapshot().into()).map(|column| column.name);
     let missing: Vec<_> =
         needed.filter(|needed| !columns.iter().any(|column| column.eq_ignore_ascii_case(needed))).collect();
     if !missing.is_empty() {
         return Err(Error::new(format!("it has no column {}", format::list(missing, 12)))
             .hint("Snowflake has changed the view; upgrade sharepulse, and use `import` until then"));
+    }
+    if view.is_snapshot() {
+        let rows = source::snowflake::try_reading(session, provider, view, today)?;
+        return Ok(Diagnosis::Fine(format!("readable, with every column needed and {}", format::counted(rows, "row"))));
     }
     let newest = source::snowflake::row_days(session, view, today)?.map(|days| days.last);
     // On an empty view this still shows that Snowflake compiles the statement.

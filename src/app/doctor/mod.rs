@@ -3,6 +3,7 @@
 //! A failed check stops only those that depend on it. It changes nothing.
 
 mod account;
+mod customers;
 mod run;
 mod sending;
 

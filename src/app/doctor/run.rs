@@ -4,6 +4,7 @@ use chrono::NaiveTime;
 use itertools::Itertools;
 
 use super::account;
+use super::customers;
 use super::sending::{self, counted_roster};
 use crate::app::checklist::{Checklist, Diagnosis};
 use crate::app::context::App;
@@ -48,6 +49,11 @@ pub fn run(app: &App) -> Result<()> {
         let unchecked = "not checked, as the config has no [snowflake] section".to_owned();
         checks.show("sign-in", Ok(Diagnosis::odd(unchecked, "add one to collect; `import` works without it")));
     }
+    // A roster or a store that cannot be read has been reported already.
+    let history = app.store.read().unwrap_or_else(|_| app.store.unread());
+    let given = roster.or_else(|| app.given_roster(&history).ok()).unwrap_or_default();
+    let roster = app.linked(given.clone(), &history).unwrap_or(given);
+    customers::check(&mut checks, app, &history, roster.clone());
     sending::check_owners(&mut checks, app, roster);
     checks.finish()
 }

@@ -11,6 +11,7 @@ use crate::domain::consumer_path;
 use crate::facts::Forgotten;
 use crate::notify::Envelope;
 use crate::present::message::NotificationKind;
+use crate::roster::Roster;
 use crate::store::{Redactor, Store};
 use crate::support::error::Result;
 
@@ -119,7 +120,7 @@ fn archived_names(store: &Store, ids: &BTreeSet<String>) -> Result<BTreeSet<Stri
 
 impl Redactor for NameRedactor {
     fn for_copy(&self, copy: &Store, forgotten: &Forgotten) -> Result<Box<dyn Redactor>> {
-        Ok(Box::new(Self::new(copy, &Directory::of(copy, None)?, forgotten, Some(self))?))
+        Ok(Box::new(Self::new(copy, &Directory::of(copy, &Roster::default())?, forgotten, Some(self))?))
     }
 
     fn is_theirs(&self, id: &str) -> bool {

@@ -14,6 +14,7 @@ use crate::app::directory::Directory;
 use crate::app::find::{self, Known};
 use crate::domain::{AccountId, View};
 use crate::facts::{Forgotten, Identifier};
+use crate::roster::Roster;
 use crate::store::{Mention, Redactor, Store, Trace, Traces};
 use crate::support::error::{Error, Result};
 
@@ -95,7 +96,7 @@ impl Erasure {
 /// With the roster as its source has it, which may still list those who were forgotten.
 fn directory_of(app: &App) -> Result<(Directory, Forgotten)> {
     let history = app.store.read()?;
-    let mut directory = Directory::of(&app.store, app.roster(&history)?.as_ref())?;
+    let mut directory = Directory::of(&app.store, &app.roster(&history)?)?;
     directory.other_names.extend(app.config.report.company.clone());
     directory.other_names.extend(app.config.products.names().map(str::to_owned));
     Ok((directory, history.forgotten().clone()))
@@ -161,6 +162,11 @@ fn accounts_and_ids(directory: &Directory, id: &str) -> Forgotten {
     let former = former.collect_vec();
     let mut forgotten = Forgotten::default();
     forgotten.add(Identifier::Consumer, id);
+    directory
+        .renamed
+        .iter()
+        .filter(|(_, new)| new == id)
+        .for_each(|(former, _)| forgotten.add(Identifier::Consumer, former));
     for (former_id, own) in former {
         forgotten.add(Identifier::Consumer, former_id);
         // Today's roster says which accounts a customer on it has. For one who has left it, the last one does.
@@ -225,6 +231,7 @@ pub(crate) fn erase_from(other: &Store, app: &App, stop: &CancellationToken) -> 
     }
     let known =
         directory_of(app).and_then(|(directory, _)| NameRedactor::new(&app.store, &directory, &forgotten, None));
-    let redactor = NameRedactor::new(other, &Directory::of(other, None)?, &forgotten, known.ok().as_ref())?;
+    let redactor =
+        NameRedactor::new(other, &Directory::of(other, &Roster::default())?, &forgotten, known.ok().as_ref())?;
     other.erase(&forgotten, &redactor, stop).map(drop)
 }

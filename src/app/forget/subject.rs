@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use crate::app::directory::{Directory, SeenAccount};
 use crate::domain::{AccountId, View};
 use crate::facts::{FactTable, Forgotten, Identifier};
-use crate::store::RosterEntry;
+use crate::roster::RosterEntry;
 
 #[derive(Default)]
 pub(super) struct Subject {

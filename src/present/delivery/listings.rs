@@ -96,12 +96,15 @@ pub(super) fn targets(evidence: &TargetEvidence) -> String {
             let why = if *is_in_roster {
                 "its entitlement is inactive"
             } else {
-                "the roster has no row for it. If it is a customer’s new account, add the row, as the statement would cut them off"
+                "it is linked to no customer. If it is a customer’s new account, link it, as the statement would cut them off"
             };
             format!("{target} is targeted by {}, and {why}.", list(listings, 3))
         }
         MayBeEntitled(targets) => {
-            format!("The locator of {} has not been seen, and may be entitled. {NAME_THEM}", list(targets, 5))
+            format!(
+                "No customer is known for {}, which may be entitled all the same. Link it on the page Links if it has been seen. {NAME_THEM}",
+                list(targets, 5)
+            )
         }
     }
 }

@@ -7,6 +7,7 @@ use super::vocabulary::{Change, EntryField, NotificationKind};
 use crate::alerts::delivery::DeliveryUpdates;
 use crate::analysis::{CheckOutcome, Consumers, DeliveryChecks, Finding};
 use crate::config::Topic;
+use crate::domain::Segment;
 use crate::present::delivery::{affected, evidence, message};
 use crate::present::tables::record::listed;
 use crate::present::tone::Tone;
@@ -58,6 +59,8 @@ fn entry(finding: &Finding, consumers: &Consumers) -> Entry {
         name: one_line(&finding.subject, 150),
         change,
         status: finding.check.name().to_owned(),
+        segment: Segment::default(),
+        is_risk: false,
         kind: None,
         url: None,
         product: listed(&finding.products),

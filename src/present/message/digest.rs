@@ -9,6 +9,7 @@ use super::vocabulary::NotificationKind;
 use crate::alerts::{Baseline, Decision, SuppressionReason};
 use crate::config::Topic;
 use crate::present::text::short_name;
+use crate::support::format::count;
 use crate::support::format::counted;
 
 /// No digest carries more entries than this. Each channel shows as many of them as suits it.
@@ -19,7 +20,15 @@ pub fn digest(items: &[DigestItem<'_>], writer: &EntryWriter<'_>) -> Notificatio
     let baseline =
         writer.plan.baseline.as_ref().filter(|baseline| items.iter().all(|item| baseline.concerns(&item.consumer.id)));
     let consumers = items.iter().unique_by(|item| &item.consumer.id).count();
+    let is_handed_over = |item: &&DigestItem<'_>| {
+        writer.plan.previous_owners.contains_key(&item.consumer.id) && item.consumer.owner().is_some()
+    };
+    let handed_over = items.iter().filter(is_handed_over).unique_by(|item| &item.consumer.id).count();
+    let is_handover = handed_over > 0 && handed_over == consumers && matches!(baseline, Some(Baseline::Customers(_)));
     let (kind, subject) = match (baseline, items) {
+        _ if is_handover => {
+            (NotificationKind::Baseline, format!("Handover: {} with a new owner", counted(consumers, "consumer")))
+        }
         (Some(_), []) => (NotificationKind::Baseline, "Baseline summary: nobody needs attention".to_owned()),
         (Some(_), _) => (NotificationKind::Baseline, format!("Baseline summary: {}", tally(items))),
         (None, [first, ..]) if consumers == 1 => {
@@ -29,7 +38,17 @@ pub fn digest(items: &[DigestItem<'_>], writer: &EntryWriter<'_>) -> Notificatio
         (None, _) => (NotificationKind::Digest, format!("{}: {}", counted(consumers, "consumer"), tally(items))),
     };
     let mut paragraphs = Vec::new();
-    if let Some(baseline) = baseline {
+    if handed_over > 0 {
+        let who = if is_handover {
+            "each consumer below".to_owned()
+        } else {
+            format!("{} of the consumers below", count(handed_over))
+        };
+        paragraphs.push(format!(
+            "The owner has changed for {who}. This is where they stand, with what the last owner noted."
+        ));
+    }
+    if let Some(baseline) = baseline.filter(|_| !is_handover) {
         paragraphs
             .push(format!("{}, so this is where things stand. From now on you hear only of changes.", cause(baseline)));
         let held = writer

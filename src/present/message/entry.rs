@@ -11,6 +11,7 @@ use super::notification::Entry;
 use super::vocabulary::{Change, EntryField};
 use crate::alerts::{Decided, Plan};
 use crate::analysis::{Consumer, Consumers, DeliveryChecks, Inputs, NearRenewal};
+use crate::domain::Segment;
 use crate::domain::{Note, consumer_path};
 use crate::present::text::short_name;
 use crate::present::{delivery, notes, risk, signals, status};
@@ -28,7 +29,7 @@ pub struct EntryWriter<'a> {
     regions: BTreeMap<&'a str, RegionActivity>,
 }
 
-/// The consumers of a region who were active this week, and those who ever were.
+/// The consumers of a region who were active this week, and those who ever were. Prospects are nobody's peers.
 #[derive(Clone, Copy, Default)]
 struct RegionActivity {
     this_week: u64,
@@ -37,9 +38,10 @@ struct RegionActivity {
 
 impl RegionActivity {
     fn of(consumer: &Consumer) -> Self {
+        let is_peer = consumer.segment != Segment::Prospect;
         Self {
-            this_week: (consumer.overall.week.now.days > 0).into(),
-            ever: consumer.overall.last_seen.is_some().into(),
+            this_week: (is_peer && consumer.overall.week.now.days > 0).into(),
+            ever: (is_peer && consumer.overall.last_seen.is_some()).into(),
         }
     }
 }
@@ -77,6 +79,8 @@ impl<'a> EntryWriter<'a> {
             name: short_name(&consumer.name),
             change: item.change,
             status: consumer.status().name().to_owned(),
+            segment: consumer.segment,
+            is_risk: matches!(item.about, About::Signal(signal, _) if signal.is_risk()),
             kind: item.kind(),
             product: item.product().map(str::to_owned),
             url: self.inputs.config.server.public_url().map(|root| format!("{root}{}", consumer_path(&consumer.id))),

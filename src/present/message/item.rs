@@ -7,11 +7,13 @@ use itertools::Itertools;
 use super::vocabulary::Change;
 use crate::alerts::{Decided, Decision, Plan, SuppressionReason};
 use crate::analysis::{Consumer, Consumers, OpenSignal, RecoveryEvidence};
+use crate::domain::Segment;
 use crate::domain::{Note, SignalKind};
 use crate::present::tone::Tone;
 use crate::present::{reasons, signals};
 use crate::support::format;
 use crate::support::format::{count, counted};
+use std::cmp::Reverse;
 
 #[derive(Clone, Copy)]
 pub struct DigestItem<'a> {
@@ -25,8 +27,8 @@ pub(super) enum About<'a> {
     Signal(OpenSignal<'a>, &'a Decided),
     Recovery(&'a Decided, RecoveryEvidence),
     FollowUp(&'a Note),
-    /// A consumer without a signal, whose new owner is told of their snooze.
-    Snooze,
+    /// A consumer without a signal, who has a new owner.
+    Handover,
 }
 
 /// The open signals by priority, the follow-ups, and then the good news.
@@ -34,8 +36,15 @@ pub fn items<'a>(plan: &'a Plan, follow_ups: &[&'a Note], consumers: &'a Consume
     let mut items = consumers.signals().filter_map(|signal| open_item(signal, plan)).collect_vec();
     let has_item: HashSet<&str> = items.iter().map(|item| item.consumer.id.as_str()).collect();
     let handed_over = plan.previous_owners.keys().filter(|id| !has_item.contains(id.as_str()));
-    for consumer in handed_over.filter_map(|id| consumers.by_id(id)).filter(|consumer| consumer.snooze.is_some()) {
-        items.push(DigestItem { consumer, change: Change::Standing, about: About::Snooze });
+    let is_news = |consumer: &&Consumer| {
+        consumer.snooze.is_some() || (consumer.owner().is_some() && consumer.segment != Segment::Former)
+    };
+    for consumer in handed_over
+        .filter_map(|id| consumers.by_id(id))
+        .filter(is_news)
+        .sorted_by_key(|consumer| Reverse(consumer.customer.annual_cents))
+    {
+        items.push(DigestItem { consumer, change: Change::Standing, about: About::Handover });
     }
     for note in follow_ups {
         let item = |consumer| DigestItem { consumer, change: Change::FollowUp, about: About::FollowUp(note) };
@@ -67,7 +76,7 @@ impl DigestItem<'_> {
     fn decided(&self) -> Option<&Decided> {
         match self.about {
             About::Signal(_, decided) | About::Recovery(decided, _) => Some(decided),
-            About::FollowUp(_) | About::Snooze => None,
+            About::FollowUp(_) | About::Handover => None,
         }
     }
 
@@ -85,7 +94,8 @@ impl DigestItem<'_> {
             About::Signal(signal, _) => signals::label(signal.kind),
             About::Recovery(decided, _) => signals::recovery_label(decided.kind),
             About::FollowUp(_) => "Follow-up due",
-            About::Snooze => "Snoozed",
+            About::Handover if self.consumer.snooze.is_some() => "Snoozed",
+            About::Handover => "Handed over",
         }
     }
 
@@ -94,7 +104,8 @@ impl DigestItem<'_> {
         match self.about {
             About::Signal(..) if self.change == Change::Reminder => counted(number, "reminder"),
             About::FollowUp(_) => format!("{} due", counted(number, "follow-up")),
-            About::Signal(..) | About::Recovery(..) | About::Snooze => {
+            About::Signal(signal, _) => signals::tally(signal.kind, number),
+            About::Recovery(..) | About::Handover => {
                 format!("{} {}", count(number), self.label().to_lowercase())
             }
         }
@@ -104,7 +115,8 @@ impl DigestItem<'_> {
         match self.about {
             About::Signal(signal, _) => signals::tone(signal.kind),
             About::Recovery(..) => Tone::Good,
-            About::FollowUp(_) | About::Snooze => Tone::Warn,
+            About::Handover if self.consumer.snooze.is_none() => Tone::Plain,
+            About::FollowUp(_) | About::Handover => Tone::Warn,
         }
     }
 
@@ -113,7 +125,7 @@ impl DigestItem<'_> {
             About::Signal(signal, _) => reasons::of_signal(signal),
             About::Recovery(_, evidence) => reasons::of_recovery(evidence, self.product()),
             About::FollowUp(note) => format!("A note asked for a follow-up: {}", format::one_line(&note.text, 600)),
-            About::Snooze => reasons::of_use(self.consumer, &self.consumer.overall),
+            About::Handover => reasons::of_use(self.consumer, &self.consumer.overall),
         };
         format::one_line(&reason, 900)
     }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::vocabulary::{Change, EntryField, NotificationKind};
 use crate::config::Topic;
+use crate::domain::Segment;
 use crate::domain::SignalKind;
 use crate::present::tile::Tile;
 use crate::present::tone::Tone;
@@ -36,6 +37,11 @@ pub struct Entry {
     pub name: String,
     pub change: Change,
     pub status: String,
+    #[serde(default)]
+    pub segment: Segment,
+    /// Whether it is about a signal that is an open risk.
+    #[serde(default)]
+    pub is_risk: bool,
     /// Nothing for an entry that is about no signal.
     #[serde(default)]
     pub kind: Option<SignalKind>,

@@ -109,7 +109,7 @@ columns!(Standing<'_>, |row| {
     users_28d: row.usage.detail.users,
     /// From the roster.
     tier: row.consumer.customer.tier.as_ref(),
-    /// From the roster.
+    /// From the roster, else the end of a paid listing's term.
     renewal_date: row.consumer.customer.renewal,
     /// Whether the roster marks it as one of your own teams.
     internal: row.consumer.customer.is_internal,
@@ -131,10 +131,14 @@ columns!(Standing<'_>, |row| {
     moved: row.consumer.moved(row.usage).is_some(),
     /// With several providers, those that they have queried or installed from.
     providers: listed(&row.consumer.providers),
+    /// `customer`, `prospect`, `former` or `internal`, as [Customers and prospects](customers.md#segments) defines them.
+    segment: row.consumer.segment.name(),
+    /// False for a current customer of whom no account is known, and for an account that the roster lacks.
+    linked: row.consumer.is_on_roster && row.consumer.customer.has_account,
 });
 
 columns!(AccountUse, |row| {
-    /// `REGION_GROUP.REGION.LOCATOR`.
+    /// `REGION_GROUP.REGION.LOCATOR`, or the roster's `ORGANIZATION.ACCOUNT` if no account has that name.
     account: &row.account,
     /// The consumer that it is counted under.
     consumer: &row.consumer,
@@ -154,4 +158,6 @@ columns!(AccountUse, |row| {
     seen_as: row.seen_as.as_ref(),
     /// The newest `ORGANIZATION.ACCOUNT_NAME`.
     account_name: row.account_name.as_ref(),
+    /// `person`, `locator`, `account_name` or `organization`. Null if it is linked to no customer.
+    linked_by: row.linked_by.map(<&str>::from),
 });

@@ -93,6 +93,8 @@ columns!(Priced<'_, RegionCost>, |row| {
     forecast: row.forecast.map(|forecast| forecast.amount()),
     /// The forecast credits of that month.
     forecast_credits: row.forecast.map(|forecast| forecast.used.credits),
+    /// Whether it had queries in the 28 days, and none but prospects' in 120.
+    only_prospects: row.only_prospects,
     /// The rate behind compute: `configured`, `rate sheet` or `list`, or several, as in `configured and list`.
     compute_rates: rates(row.four_weeks().compute.rates),
     /// The same for transfer.

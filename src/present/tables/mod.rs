@@ -2,6 +2,7 @@
 
 mod consumers;
 mod cost;
+mod customers;
 mod daily;
 mod delivery;
 mod margin;
@@ -12,6 +13,7 @@ mod usage;
 
 pub use consumers::{adoption_rows, consumer_row};
 pub use cost::{Priced, priced};
+pub use customers::{LeadRow, edit_rows};
 pub use margin::{ByConsumer, ByProduct, ByRegion};
 pub use period::PeriodCohort;
 pub use signals::signal_rows;

@@ -35,12 +35,12 @@ columns!(SignalRow<'_>, |row| {
     reason: reasons::of_signal(row.signal),
     /// The consumer's whole annual value, from the roster. It repeats on each of their signals.
     annual_value: row.signal.consumer.annual_value(),
-    /// From the roster.
+    /// As in `consumers`.
     renewal_date: row.signal.consumer.customer.renewal,
-    /// Whether it may lose the customer, as all may but `moved`, `expanding` and the trial of a further product.
+    /// Whether it may lose the customer, which [no prospect's signal](signals.md) does.
     is_risk: row.signal.is_risk(),
     /// For `dormant`, the consumer's `chance_gone`.
-    chance_gone: row.signal.consumer.chance_gone(&row.signal.consumer.overall).filter(|_| row.signal.kind == SignalKind::Dormant),
+    chance_gone: row.signal.consumer.chance_gone(row.signal.consumer.judged()).filter(|_| row.signal.kind == SignalKind::Dormant),
     /// The newest `ORGANIZATION.ACCOUNT_NAME`.
     account_name: row.signal.consumer.account_name.as_ref(),
     /// The last day on which the consumer's alerts are snoozed.
@@ -49,6 +49,8 @@ columns!(SignalRow<'_>, |row| {
     delivery_fault: delivery::fault(row.checks, row.signal.fault()),
     /// Snowflake's charges in the last twelve months, at a yearly rate. They stand in for a missing annual value in the order of calls.
     annual_charges: row.signal.consumer.annual_charges,
+    /// As in `consumers`.
+    segment: row.signal.consumer.segment.name(),
 });
 
 columns!(Note, |note| {

@@ -5,6 +5,7 @@ use crate::analysis::{
     Activity, Costs, Funnel, FunnelScope, KnownObject, Movement, Product, QueryType, Retention, Sales, Spend, Week,
 };
 use crate::domain::{Period, Status};
+use crate::present::access;
 use crate::present::text::funnel_scope;
 
 /// With its cost, if that was ever read.
@@ -38,9 +39,9 @@ columns!(ProductRow<'_>, |row| {
     queries_7d: row.0.during(Period::Week).now.queries,
     /// The same, in 28 days.
     queries_28d: row.0.during(Period::FourWeeks).now.queries,
-    /// Consumers whose use of it is declining.
+    /// Consumers whose use of it is declining, without the [free users](customers.md#free-users).
     declining: row.0.with_status(Status::Declining),
-    /// Consumers that have gone quiet on it.
+    /// Consumers that have gone quiet on it, without the free users.
     dormant: row.0.with_status(Status::Dormant),
     /// Its share of refresh credits. Null if cost was never read.
     credits_28d: row.1.map(|spend| spend.used.credits),
@@ -48,6 +49,12 @@ columns!(ProductRow<'_>, |row| {
     cost_28d: row.1.and_then(|spend| spend.cost()),
     /// Whether that cost lacks nothing. If not, it is a lower bound.
     cost_complete: row.1.is_some_and(|spend| spend.is_complete()),
+    /// `paid`, `trial` or `free`, as it is configured or [worked out](customers.md#paid-trial-and-free).
+    access: row.0.access.access.name(),
+    /// Why, in plain words.
+    access_reason: access::reason(row.0.access),
+    /// The prospects among the consumers with a query in the 28 days.
+    active_prospects_28d: row.0.active_prospects,
 });
 
 columns!(Week, |week| {

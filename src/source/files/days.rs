@@ -31,7 +31,14 @@ impl<'a> DateReader<'a> {
         Self { options, order: options.date_order, find_order, known: HashMap::default(), times: BTreeSet::new() }
     }
 
+    pub fn order(&self) -> Option<DateOrder> {
+        self.order
+    }
+
     pub fn of(&mut self, row: &FileRow<'_>) -> Result<NaiveDate> {
+        if row.spec.view.is_snapshot() && row.day.is_none() && row.date_cell().is_empty() {
+            return Ok(self.options.today);
+        }
         let day = match row.day.or_else(|| self.known.get(row.date_cell()).copied()) {
             Some(day) => day,
             None => {

@@ -4,10 +4,12 @@ use std::borrow::Cow;
 
 use chrono::NaiveDate;
 
+use crate::domain::DateOrder;
 use crate::domain::{DecimalMark, WrittenCurrency, WrittenDate, WrittenNumber, ambiguous_mark};
 use crate::source::views::{AccessColumn, Cells, MOST_COLUMNS, ViewSpec, known_column, recognise};
 use crate::support::error::{Context, Error, Result};
 use crate::support::format::{clipped, list};
+use chrono::NaiveTime;
 
 /// One row, in the order of its view's columns. A NULL, and a column that the file lacks, is an empty cell.
 pub(super) struct FileRow<'a> {
@@ -40,6 +42,8 @@ pub(super) struct NamedCells<'a> {
     pub row: &'a FileRow<'a>,
     /// The decimal mark that the user gave, if any.
     pub mark: Option<DecimalMark>,
+    /// The order of day and month, if the user gave it or the file has shown it.
+    pub order: Option<DateOrder>,
 }
 
 impl NamedCells<'_> {
@@ -88,6 +92,15 @@ impl Cells for NamedCells<'_> {
         let cell = Some(self.text(column)?).filter(|cell| !cell.is_empty());
         let written = cell.as_deref().map(WrittenDate::parse).transpose().context(|| column)?;
         Ok(written.and_then(|written| written.seconds(day)))
+    }
+
+    fn term_seconds(&self, column: &str, _: NaiveDate) -> Result<Option<i64>> {
+        let cell = Some(self.text(column)?).filter(|cell| !cell.is_empty());
+        let written = cell.as_deref().map(WrittenDate::parse).transpose().context(|| column)?;
+        let day = |written: WrittenDate| {
+            written.day(self.order.or((!written.depends_on_order()).then_some(DateOrder::Mdy))?, chrono_tz::UTC)
+        };
+        Ok(written.and_then(day).map(|day| day.and_time(NaiveTime::MIN).and_utc().timestamp()))
     }
 
     fn later_seconds(&self, column: &str, day: NaiveDate) -> Result<Option<i64>> {

@@ -120,7 +120,7 @@ impl<'a> FileRows<'a> {
             return Ok(None);
         }
         seen.rows += 1;
-        let cells = NamedCells { row, mark: options.decimal_mark };
+        let cells = NamedCells { row, mark: options.decimal_mark, order: self.days.order() };
         match row.spec.grain {
             Grain::Query => {}
             Grain::Region { read, figures } => {

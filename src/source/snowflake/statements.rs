@@ -59,9 +59,13 @@ fn qualified(view: View) -> String {
 
 /// All of them, as a daily collection and `doctor` would send them today.
 pub fn all(today: NaiveDate, config: &Config) -> Vec<String> {
-    let of_view = |view| [read(view, Window::ending(today, 9)), newest(view, today), columns(view)];
+    let of_view = |view: View| match view.is_snapshot() {
+        true => vec![read(view, Window::new(today, today)), columns(view)],
+        false => vec![read(view, Window::ending(today, 9)), newest(view, today), columns(view)],
+    };
     // The organization's views are asked about apart from the others, as they may be in another account.
-    let (of_organization, of_account): (Vec<_>, Vec<_>) = config.views().partition(|view| view.is_of_organization());
+    let (of_organization, of_account): (Vec<_>, Vec<_>) =
+        config.views().filter(|view| !view.is_snapshot()).partition(|view| view.is_of_organization());
     let together = [of_account, of_organization].into_iter().filter(|views| !views.is_empty());
     [snowflake::IDENTITY, snowflake::CANCEL, snowflake::LARGE_RESULT]
         .map(str::to_owned)

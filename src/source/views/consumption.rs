@@ -36,6 +36,7 @@ fn add(day: NaiveDate, cells: &dyn Cells, facts: &mut ListingFacts) -> Result<()
         sql_name: &cells.text("LISTING_NAME")?,
         event: "",
         figures: [cells.count("UNIQUE_USERS_1D")?, cells.count("UNIQUE_USERS_7D")?, cells.count("UNIQUE_USERS_28D")?],
+        details: Vec::new(),
     });
     Ok(())
 }

@@ -42,6 +42,7 @@ fn add(day: NaiveDate, cells: &dyn Cells, facts: &mut ListingFacts) -> Result<()
         sql_name: &cells.text("LISTING_NAME")?,
         event: &cells.text("EVENT_TYPE")?,
         figures: [cells.seconds("EVENT_TIMESTAMP", day)?, None, None],
+        details: Vec::new(),
     });
     Ok(())
 }

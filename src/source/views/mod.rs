@@ -3,6 +3,7 @@
 //! `collect`, `import` and `doctor` all work from these, so they cannot come to read a view differently.
 
 mod access;
+mod apps;
 mod billing;
 mod consumption;
 mod events;
@@ -10,6 +11,7 @@ mod plans;
 mod rate_sheet;
 mod refresh;
 mod registry;
+mod reshares;
 mod revenue;
 mod spec;
 mod storage;

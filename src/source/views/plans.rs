@@ -4,6 +4,7 @@ use chrono::NaiveDate;
 
 use super::spec::{Cells, Grain, ViewSpec, optional, required};
 use crate::domain::{AccountId, Region, View};
+use crate::facts::column::{AUTO_RENEWS, TERM_END, TERM_START};
 use crate::facts::{Labels, ListingFacts, ListingRow};
 use crate::support::error::Result;
 
@@ -19,6 +20,10 @@ pub(super) const SPEC: ViewSpec = ViewSpec {
         required("LISTING_GLOBAL_NAME"),
         required("PURCHASE_STATE"),
         optional("TRIAL_END_ON"),
+        optional("CURRENT_PRICING_PLAN_START_ON"),
+        optional("CURRENT_PRICING_PLAN_END_ON"),
+        optional("ACCESS_END_ON"),
+        optional("IS_CONSUMER_AUTO_RENEWAL_ENABLED"),
     ],
     recognised_by: &[&["PURCHASE_STATE"]],
     grain: Grain::Listing { add },
@@ -26,6 +31,8 @@ pub(super) const SPEC: ViewSpec = ViewSpec {
 
 fn add(day: NaiveDate, cells: &dyn Cells, facts: &mut ListingFacts) -> Result<()> {
     let region = Region::parse(&cells.text("CONSUMER_SNOWFLAKE_REGION")?);
+    let term_end =
+        cells.term_seconds("CURRENT_PRICING_PLAN_END_ON", day)?.or(cells.term_seconds("ACCESS_END_ON", day)?);
     facts.add(&ListingRow {
         day,
         account: AccountId::new(&region, &cells.text("CONSUMER_ACCOUNT_LOCATOR")?),
@@ -35,6 +42,11 @@ fn add(day: NaiveDate, cells: &dyn Cells, facts: &mut ListingFacts) -> Result<()
         sql_name: "",
         event: &cells.text("PURCHASE_STATE")?,
         figures: [cells.seconds("EVENT_DATE", day)?, cells.later_seconds("TRIAL_END_ON", day)?, None],
+        details: vec![
+            (TERM_START, cells.term_seconds("CURRENT_PRICING_PLAN_START_ON", day)?.into()),
+            (TERM_END, term_end.into()),
+            (AUTO_RENEWS, cells.flag("IS_CONSUMER_AUTO_RENEWAL_ENABLED")?.map(i64::from).into()),
+        ],
     });
     Ok(())
 }

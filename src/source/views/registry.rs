@@ -1,7 +1,9 @@
 //! The list of descriptions, and the recognition of a file by its columns.
 
 use super::spec::{SourceColumn, ViewSpec};
-use super::{access, billing, consumption, events, plans, rate_sheet, refresh, revenue, storage, telemetry};
+use super::{
+    access, apps, billing, consumption, events, plans, rate_sheet, refresh, reshares, revenue, storage, telemetry,
+};
 use crate::domain::View;
 use crate::support::format::same_name;
 
@@ -13,6 +15,8 @@ const SPECS: [&ViewSpec; View::ALL.len()] = [
     &billing::SPEC,
     &revenue::SPEC,
     &rate_sheet::SPEC,
+    &reshares::SPEC,
+    &apps::SPEC,
     &telemetry::SPEC,
     &events::SPEC,
     &plans::SPEC,

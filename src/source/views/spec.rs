@@ -2,8 +2,10 @@
 
 use chrono::NaiveDate;
 
+use crate::domain::yes_or_no;
 use crate::domain::{AccountId, Region, View};
 use crate::facts::{ListingFacts, RegionFactRow, RowDetail, refreshed_listings};
+use crate::support::error::Error;
 use crate::support::error::{Context, Result};
 
 /// No view is read for more columns than this, so a row of a file needs no allocation.
@@ -42,6 +44,19 @@ pub(crate) trait Cells {
     /// The same of a date or a timestamp that may be after `day`.
     fn later_seconds(&self, column: &str, day: NaiveDate) -> Result<Option<i64>> {
         self.seconds(column, day)
+    }
+    /// The same of the start or the end of a term, which may be years from `day`. `None` if a file's date could be
+    /// in either of two months.
+    fn term_seconds(&self, column: &str, day: NaiveDate) -> Result<Option<i64>> {
+        self.seconds(column, day)
+    }
+    fn flag(&self, column: &str) -> Result<Option<bool>> {
+        match self.text(column)?.as_str() {
+            "" => Ok(None),
+            text => yes_or_no(text)
+                .map(Some)
+                .ok_or_else(|| Error::new(format!("{text:?} is not true or false")).within(column)),
+        }
     }
 }
 

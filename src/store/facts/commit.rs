@@ -126,7 +126,7 @@ impl Commit {
             self.manifest = before;
             return Err(another_provider(view, window));
         }
-        if comparison.had_rows && !comparison.has_rows && !self.replace {
+        if comparison.had_rows && !comparison.has_rows && !self.replace && !view.is_snapshot() {
             self.manifest = before;
             return Ok(PutOutcome { kept: Coverage::default(), set_aside: true });
         }
@@ -319,7 +319,9 @@ impl Commit {
 
 fn another_provider(view: View, window: Window) -> Error {
     let subject = match view {
-        View::Access | View::Events | View::Consumption | View::Plans | View::Revenue => "consumer",
+        View::Access | View::Events | View::Consumption | View::Plans | View::Revenue | View::Reshares | View::Apps => {
+            "consumer"
+        }
         View::Refresh | View::Storage | View::Billing | View::Telemetry | View::RateSheet => {
             "listing, group or database"
         }

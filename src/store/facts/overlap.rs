@@ -24,17 +24,19 @@ pub(in crate::store) enum OverlapTest {
     AnyListings,
     /// They are measured amounts, which two accounts do not have alike day after day.
     Amounts,
-    /// They are the same for every account of an organization, and are not added up.
+    /// They are the same for every account of an organization, or name listings by names that two accounts may share.
     None,
 }
 
 impl OverlapTest {
     pub fn of(view: View) -> Self {
         match view {
-            View::Access | View::Events | View::Consumption | View::Plans | View::Telemetry => Self::OwnListings,
+            View::Access | View::Events | View::Consumption | View::Plans | View::Telemetry | View::Reshares => {
+                Self::OwnListings
+            }
             View::Revenue => Self::AnyListings,
             View::Refresh | View::Storage | View::Billing => Self::Amounts,
-            View::RateSheet => Self::None,
+            View::RateSheet | View::Apps => Self::None,
         }
     }
 }

@@ -53,7 +53,7 @@ impl Ownership {
     fn held_by(&mut self, other: &str, arrival: &Arrival<'_>) -> Result<Option<String>> {
         let (view, rows) = (arrival.facts.view(), arrival.facts.leading());
         // An export of these has the rows of the whole organization.
-        if view.is_of_organization() || OverlapTest::of(view) == OverlapTest::AnyListings {
+        if view.is_of_organization() || matches!(OverlapTest::of(view), OverlapTest::AnyListings | OverlapTest::None) {
             return Ok(None);
         }
         let own_rows = arrival.stored_under(arrival.provider);

@@ -57,7 +57,12 @@ impl FactFile {
         let bytes = self.verified_bytes(store)?;
         let reader = || ParquetReader::new(Cursor::new(&bytes));
         if !self.has_single_columns {
-            return Ok(reader().finish()?);
+            // A file of an earlier release lacks the columns that were added since, which come last.
+            let mut rows = reader().finish()?;
+            for (name, kind) in self.table.schema().iter().skip(rows.width()) {
+                rows.with_column(Column::full_null(name.clone(), rows.height(), kind))?;
+            }
+            return Ok(rows);
         }
         let slice = |start| Ok(reader().with_slice(Some((start, SLICE_ROWS))).finish()?);
         single_columns::grouped((0..reader().num_rows()?).step_by(SLICE_ROWS).map(slice))

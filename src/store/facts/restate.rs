@@ -122,10 +122,12 @@ fn shrinking_days(table: FactTable, stored: &DataFrame, new: &DataFrame) -> Resu
         FactTable::Billed => vanishing(table.key(), col(AMOUNT).is_not_null())?,
         FactTable::Charges => vanishing(&[DATE, ACCOUNT, LISTINGS, EVENT], lit(true))?,
         FactTable::Rates => vanishing(&[DATE, REGION], lit(true))?,
-        FactTable::Events | FactTable::Plans | FactTable::Users | FactTable::Telemetry => {
+        FactTable::Events | FactTable::Plans | FactTable::Users | FactTable::Telemetry | FactTable::Reshares => {
             vanishing(table.key(), lit(true))?
         }
         FactTable::Columns | FactTable::Types | FactTable::EventTitles | FactTable::UserTitles => {}
+        // An app that was uninstalled has no row any more.
+        FactTable::Apps => {}
     }
     Ok(days)
 }

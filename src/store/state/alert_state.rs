@@ -157,6 +157,36 @@ impl Episode {
     }
 }
 
+impl JudgedCustomer {
+    /// The two as one customer. If their owners differ, that is a change of owner for one of them.
+    fn with(mut self, other: Self) -> Self {
+        self.accounts = self.accounts.into_iter().chain(other.accounts).sorted().dedup().collect();
+        if self.owner != other.owner {
+            self.terms.clear();
+        }
+        self
+    }
+}
+
+/// Several consumers' episodes as one's. If some of those consumers were fine, the silence of another is now that of
+/// one account. Of two episodes for one signal, the one that was told stands, and then the one with the later query.
+fn joined(episodes: impl Iterator<Item = Episode>, is_any_fine: bool) -> Vec<Episode> {
+    let kept = episodes.filter_map(|episode| match episode.kind {
+        _ if !is_any_fine || !episode.is_of_status() => Some(episode),
+        SignalKind::Dormant | SignalKind::Uninstalled => {
+            let kind = SignalKind::AccountStopped;
+            Some(Episode { kind, told: episode.told.map(|told| Told { kind, ..told }), ..episode })
+        }
+        _ => None,
+    });
+    let signal = |episode: &Episode| {
+        (!episode.is_of_status()).then(|| (episode.kind, episode.product.clone(), episode.recovered_on))
+    };
+    kept.sorted_by_key(|episode| (episode.told.is_none(), std::cmp::Reverse(episode.last_query)))
+        .unique_by(signal)
+        .collect()
+}
+
 impl AlertState {
     pub fn episodes_of(&self, consumer: &str) -> &[Episode] {
         self.episodes.get(consumer).map_or(&[], Vec::as_slice)
@@ -171,6 +201,35 @@ impl AlertState {
         self
     }
 
+    /// Moves what was told to the customers who have taken the place of its consumers, so that nothing is told again.
+    /// `customer_for` gives `None` for an id that is still in use, or whose place no customer has taken.
+    pub(crate) fn follow(&mut self, customer_for: impl Fn(&str) -> Option<String>) {
+        let ids = self.episodes.keys().chain(self.customers.keys()).unique();
+        let moves = ids.filter_map(|id| Some((customer_for(id)?, id.clone()))).into_group_map();
+        // Two customers may have swapped ids, so all are taken out before any is put back.
+        let mut take = |id: &String| (self.customers.remove(id), self.episodes.remove(id));
+        let taken = moves.iter().map(|(new, old)| (new, old.iter().map(&mut take).collect_vec())).collect_vec();
+        for (new, mut parts) in taken {
+            parts.insert(0, (self.customers.remove(new), self.episodes.remove(new)));
+            // One who had no account had no status that matters.
+            let had_use = |(customer, episodes): &&(Option<JudgedCustomer>, Option<Vec<Episode>>)| {
+                customer.as_ref().map_or(episodes.is_some(), |customer| !customer.accounts.is_empty())
+            };
+            let is_any_fine =
+                parts.iter().filter(had_use).any(|(_, episodes)| !episodes.iter().flatten().any(Episode::is_of_status));
+            let (customers, episodes): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
+            self.episodes.insert(new.clone(), joined(episodes.into_iter().flatten().flatten(), is_any_fine));
+            self.customers.extend(
+                customers.into_iter().flatten().reduce(JudgedCustomer::with).map(|customer| (new.clone(), customer)),
+            );
+        }
+        for incident in &mut self.incidents {
+            for ids in [&mut incident.stopped, &mut incident.affected] {
+                *ids = ids.iter().map(|id| customer_for(id).unwrap_or_else(|| id.clone())).collect();
+            }
+        }
+    }
+
     /// Takes in what another store has told of consumers, so that it is not told again.
     pub(in crate::store) fn absorb(&mut self, other: &Self) {
         // A customer of both who was in no trouble in one was in none, and that is no news.
@@ -183,14 +242,7 @@ impl AlertState {
             });
             let theirs =
                 other.episodes_of(id).iter().filter(|episode| !episode.is_of_status() || !is_fine_in(self, id));
-            // Of two episodes for one signal, the one that was told stands, and then the one with the later query.
-            let both = ours
-                .chain(theirs)
-                .sorted_by_key(|episode| (episode.told.is_none(), std::cmp::Reverse(episode.last_query)));
-            let signal = |episode: &&Episode| {
-                (!episode.is_of_status()).then(|| (episode.kind, episode.product.clone(), episode.recovered_on))
-            };
-            (id.clone(), both.unique_by(signal).cloned().collect())
+            (id.clone(), joined(ours.chain(theirs).cloned(), false))
         };
         self.episodes = self.episodes.keys().chain(other.episodes.keys()).map(merged).collect();
         let is_carried = |kind: &ToldKind| matches!(kind, ToldKind::FollowUp | ToldKind::FailedCheck);

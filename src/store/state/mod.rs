@@ -3,6 +3,7 @@
 pub(super) mod alert_state;
 pub(super) mod alert_tables;
 pub(super) mod carry;
+mod edits;
 pub(super) mod events;
 pub(super) mod journal;
 mod notes;

@@ -1,77 +1,47 @@
 //! The part of the journal that remembers which accounts and names each of the roster's ids has had.
 //!
-//! Notes, snoozes and alerts are stored under those ids, and reports hold those names. `merge` and `forget` could not
-//! otherwise tell whose they are once the roster has changed, or in a store that had another roster.
+//! Notes, snoozes and alerts are stored under those ids, and reports hold those names. Nothing could otherwise tell whose
+//! they are once the roster has changed, or in a store that had another roster.
 
 use itertools::Itertools;
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 use super::journal::Journal;
+use super::tables::TABLES;
 use crate::facts::Forgotten;
-use crate::roster::Roster;
+use crate::roster::{EditState, Roster, RosterEntry, RosterMemory};
 use crate::store::database;
 use crate::store::facts::parts;
 use crate::support::error::{Error, Result};
+use chrono::NaiveDate;
+use rusqlite::params;
+use std::collections::BTreeMap;
 
 /// The key in `meta` of the checksum of the roster that was last remembered.
 pub(super) const ROSTER_CHECKSUM: &str = "remembered_roster";
 
-/// One account of one customer.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct RosterEntry {
-    pub consumer: String,
-    /// Empty for a customer without an account.
-    pub account: String,
-    /// Empty if the roster gave none.
-    pub name: String,
-    /// Whether it is of the last roster that had this id.
-    pub is_latest: bool,
-}
-
-impl RosterEntry {
-    /// In the order of the ids.
-    pub fn all_of(roster: &Roster) -> Vec<Self> {
-        let accounts = roster
-            .accounts
-            .iter()
-            .map(|(id, entitlement)| (entitlement.customer.as_str(), id.as_str()))
-            .into_group_map();
-        let mut entries = Vec::new();
-        for (id, customer) in &roster.customers {
-            for account in accounts.get(id.as_str()).map_or(&[""][..], Vec::as_slice) {
-                let name = customer.name.clone().unwrap_or_default();
-                entries.push(Self { consumer: id.clone(), account: (*account).to_owned(), name, is_latest: true });
-            }
-        }
-        entries
-    }
-}
-
 impl Journal {
     /// Call it before anything is recorded under the roster's ids or with its names.
-    pub(crate) fn remember(&self, roster: Option<&Roster>) -> Result<()> {
-        let Some(entries) = roster.map(RosterEntry::all_of) else { return Ok(()) };
-        let text = entries.iter().flat_map(|entry| [&entry.consumer, &entry.account, &entry.name]).join("\0");
-        let checksum = parts::checksum(text.as_bytes());
-        if database::meta(&self.0, ROSTER_CHECKSUM)?.as_ref() == Some(&checksum) {
+    pub(crate) fn remember(&self, roster: &Roster, today: NaiveDate) -> Result<()> {
+        let entries = roster.as_entries();
+        let overruled = roster.edits.iter().filter(|edit| edit.state == EditState::Overruled).map(|edit| &edit.id);
+        let texts = entries.iter().flat_map(|entry| [&entry.consumer, &entry.account, &entry.name]);
+        let checksum = parts::checksum(texts.chain(overruled.clone()).join("\0").as_bytes());
+        let is_known =
+            |db: &Connection| Ok::<_, Error>(database::meta(db, ROSTER_CHECKSUM)?.as_ref() == Some(&checksum));
+        if (entries.is_empty() && roster.edits.is_empty()) || is_known(&self.0)? {
             return Ok(());
         }
         let db = Transaction::new_unchecked(&self.0, TransactionBehavior::Immediate)?;
-        // A daemon's roster may be from before a `forget`.
-        let forgotten = forgotten_in(&db)?;
-        for of_customer in entries.chunk_by(|one, next| one.consumer == next.consumer) {
-            let RosterEntry { consumer, name, .. } = &of_customer[0];
-            if forgotten.has_customer(consumer, name, of_customer.iter().map(|entry| entry.account.as_str())) {
-                continue;
-            }
-            db.prepare_cached("UPDATE roster_entries SET is_latest = 0 WHERE consumer = ?1")?.execute([consumer])?;
-            for entry in of_customer {
-                db.prepare_cached("REPLACE INTO roster_entries VALUES (?1, ?2, ?3, 1)")?.execute([
-                    consumer,
-                    &entry.account,
-                    name,
-                ])?;
-            }
+        // Another command may have been first, and records must move to a new id only once.
+        if is_known(&db)? {
+            return Ok(());
+        }
+        move_records(&db, &roster.reused)?;
+        save_entries(&db, &entries)?;
+        save_former_ids(&db, roster, today)?;
+        for id in overruled {
+            db.execute("INSERT OR IGNORE INTO ended_edits (edit) VALUES (?1)", [id])?;
         }
         db.execute("REPLACE INTO meta VALUES (?1, ?2)", [ROSTER_CHECKSUM, &checksum])?;
         Ok(db.commit()?)
@@ -83,12 +53,41 @@ impl Journal {
             let (consumer, account, name, is_latest) = row.try_into()?;
             Ok(RosterEntry { consumer, account, name, is_latest })
         })?;
-        Ok(entries.collect::<Result<_, _>>()?)
+        let mut entries: Vec<RosterEntry> = entries.try_collect()?;
+        // Before format 5, only the alert state knew a customer's accounts.
+        let sql = "SELECT consumer, accounts FROM judged_customers WHERE consumer NOT IN (SELECT consumer FROM roster_entries)";
+        for judged in self.0.prepare(sql)?.query_map([], |row| <(String, String)>::try_from(row))? {
+            let (consumer, accounts) = judged?;
+            let entry = |account: &str| RosterEntry {
+                consumer: consumer.clone(),
+                account: account.to_owned(),
+                name: String::new(),
+                is_latest: true,
+            };
+            entries.extend(accounts.split_whitespace().map(entry));
+        }
+        Ok(entries)
     }
 
-    /// Every id under which a note, a snooze or an event is stored.
+    pub(crate) fn roster_memory(&self) -> Result<RosterMemory> {
+        let new_ids = self
+            .0
+            .prepare("SELECT former, consumer FROM former_ids")?
+            .query_map([], |row| row.try_into())?
+            .try_collect()?;
+        Ok(RosterMemory::new(self.roster_entries()?, new_ids))
+    }
+
+    /// The ids whose place a customer has taken, each with the day on which that was first seen.
+    pub(crate) fn former_ids(&self, consumer: &str) -> Result<Vec<(String, NaiveDate)>> {
+        let mut statement = self.0.prepare("SELECT former, day FROM former_ids WHERE consumer = ?1")?;
+        Ok(statement.query_map([consumer], |row| row.try_into())?.try_collect()?)
+    }
+
+    /// Every id under which a note, a snooze, an event or an edit is stored.
     pub(crate) fn recorded_consumers(&self) -> Result<Vec<String>> {
-        let sql = "SELECT consumer FROM notes UNION SELECT consumer FROM snoozes UNION SELECT consumer FROM events";
+        let sql = "SELECT consumer FROM notes UNION SELECT consumer FROM snoozes UNION SELECT consumer FROM events
+                   UNION SELECT consumer FROM roster_edits";
         Ok(self.0.prepare(sql)?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
 
@@ -96,6 +95,49 @@ impl Journal {
     pub(crate) fn forgotten(&self) -> Result<Forgotten> {
         forgotten_in(&self.0)
     }
+}
+
+fn save_entries(db: &Connection, entries: &[RosterEntry]) -> Result<()> {
+    // A daemon's roster may be from before a `forget`.
+    let forgotten = forgotten_in(db)?;
+    for of_customer in entries.chunk_by(|one, next| one.consumer == next.consumer) {
+        let RosterEntry { consumer, name, .. } = &of_customer[0];
+        if forgotten.has_customer(consumer, name, of_customer.iter().map(|entry| entry.account.as_str())) {
+            continue;
+        }
+        db.prepare_cached("UPDATE roster_entries SET is_latest = 0 WHERE consumer = ?1")?.execute([consumer])?;
+        db.prepare_cached("DELETE FROM former_ids WHERE former = ?1")?.execute([consumer])?;
+        for entry in of_customer {
+            let values = [consumer, &entry.account, name];
+            db.prepare_cached("REPLACE INTO roster_entries VALUES (?1, ?2, ?3, 1)")?.execute(values)?;
+        }
+    }
+    Ok(())
+}
+
+/// Only ids that the store has known are kept, so none of a customer who was forgotten.
+fn save_former_ids(db: &Connection, roster: &Roster, today: NaiveDate) -> Result<()> {
+    let mut insert = db.prepare(
+        "INSERT INTO former_ids SELECT ?1, ?2, ?3
+         WHERE EXISTS (SELECT 1 FROM roster_entries WHERE consumer = ?1) AND EXISTS (SELECT 1 FROM roster_entries WHERE consumer = ?2)
+         ON CONFLICT DO UPDATE SET consumer = ?2",
+    )?;
+    for (former, new) in roster.successors.iter().filter(|(_, new)| roster.customers.contains_key(*new)) {
+        insert.execute(params![former, new, today])?;
+    }
+    Ok(())
+}
+
+/// Records stay under the id of their time, unless another company now has that id. Two may have swapped theirs, so
+/// the records move in two steps.
+fn move_records(db: &Connection, reused: &BTreeMap<String, String>) -> Result<()> {
+    let aside = reused.keys().map(|old| (old.clone(), format!("\0{old}")));
+    let moves = aside.chain(reused.iter().map(|(old, new)| (format!("\0{old}"), new.clone())));
+    for (table, (from, to)) in TABLES.iter().filter(|table| table.has_consumer).cartesian_product(moves) {
+        db.prepare_cached(&format!("UPDATE OR REPLACE {} SET consumer = ?2 WHERE consumer = ?1", table.name))?
+            .execute([from, to])?;
+    }
+    Ok(())
 }
 
 pub(in crate::store) fn forgotten_in(db: &Connection) -> Result<Forgotten> {

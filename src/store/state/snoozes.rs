@@ -37,19 +37,22 @@ impl Journal {
     }
 
     /// Starts a snooze or, without one, ends it, and records that. False if it was so already, and nothing changed.
-    /// A snooze under `former_id` counts as the consumer's own.
-    pub(crate) fn change_snooze(
-        &self,
-        snooze: Option<&Snooze>,
-        former_id: Option<&str>,
-        event: &Event,
-    ) -> Result<bool> {
+    /// A snooze under one of `former_ids` counts as the consumer's own.
+    pub(crate) fn change_snooze(&self, snooze: Option<&Snooze>, former_ids: &[&str], event: &Event) -> Result<bool> {
         let db = Transaction::new_unchecked(&self.0, TransactionBehavior::Immediate)?;
         refuse_if_forgotten(&db, &event.consumer)?;
-        db.execute(
-            "UPDATE OR REPLACE snoozes SET consumer = ?1 WHERE consumer = ?2 AND cleared_on IS NULL",
-            params![event.consumer, former_id],
-        )?;
+        // Of several, the one that ends last is the consumer's.
+        let is_own =
+            |snooze: &Snooze| snooze.consumer == event.consumer || former_ids.contains(&snooze.consumer.as_str());
+        for Snooze { consumer, .. } in self.snoozes(NaiveDate::default())?.into_iter().filter(is_own).rev().skip(1) {
+            db.execute("DELETE FROM snoozes WHERE consumer = ?1", [consumer])?;
+        }
+        for former in former_ids {
+            db.execute(
+                "UPDATE OR REPLACE snoozes SET consumer = ?1 WHERE consumer = ?2 AND cleared_on IS NULL",
+                params![event.consumer, former],
+            )?;
+        }
         if self.snoozes(event.day)?.iter().find(|running| running.consumer == event.consumer) == snooze {
             return Ok(false);
         }

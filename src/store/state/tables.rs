@@ -24,7 +24,7 @@ pub(in crate::store) enum Role {
     Changing,
     /// What was told. `restore` takes the backup's, and `merge` makes one state of both.
     AlertState,
-    /// What this store's own jobs did. `restore` keeps it, and `merge` leaves it out.
+    /// What holds only for this store, such as what its own jobs did. `restore` keeps it, and `merge` leaves it out.
     Log,
     /// Which facts are stored, and the store's own bookkeeping. `restore` takes the backup's.
     Manifest,
@@ -59,6 +59,9 @@ pub(in crate::store) const TABLES: &[Table] = &[
         .with_text("text", "the timeline of")
         .guarded_by(EVENT_KEY),
     Table::new("roster_entries", "remembered roster row", Role::Records).by_consumer(),
+    Table::new("roster_edits", "edit of the roster", Role::Records).by_consumer().guarded_by("id"),
+    Table::new("ended_edits", "end of an edit", Role::Records),
+    Table::new("former_ids", "former id", Role::Log).by_consumer(),
     Table::new("reports", "weekly report", Role::Records).guarded_by("issued_on"),
     Table::new("period_reports", "period report", Role::Records).guarded_by("period"),
     Table::new("outbox", "message", Role::Changing)

@@ -1,4 +1,4 @@
-//! The forms of a consumer's page. Each calls the use case that the shell calls too, and leads back to that page.
+//! The forms for notes and snoozes, and what all forms share. Each calls the use case that the shell calls too.
 
 use axum::extract::Path;
 use axum::extract::rejection::FormRejection;
@@ -18,24 +18,30 @@ use crate::web::access::Visitor;
 use crate::web::error::HttpError;
 use crate::web::page::{NAME_COOKIE, PageRequest};
 use crate::web::query::Parameters;
+use crate::web::state::Published;
 
 /// The longest text, at four bytes a character and three characters a byte, with room for the other fields.
 pub(crate) const LARGEST_FORM: usize = 12 * LONGEST_TEXT + 4_096;
 
-type Body = Result<Parameters, FormRejection>;
+pub(super) type Body = Result<Parameters, FormRejection>;
 
 /// One submitted form.
-struct Action<'a> {
-    store: &'a Store,
-    today: NaiveDate,
-    roster: Option<&'a Roster>,
-    consumer: &'a Consumer,
-    author: Author,
-    form: &'a Parameters,
+pub(super) struct Action<'a> {
+    pub request: &'a PageRequest,
+    pub published: &'a Published,
+    pub store: &'a Store,
+    pub today: NaiveDate,
+    pub roster: &'a Roster,
+    pub author: Author,
+    pub form: &'a Parameters,
 }
 
 impl Action<'_> {
-    fn date(&self, field: &str) -> Result<Option<NaiveDate>> {
+    pub fn consumer(&self, id: &str) -> Result<&Consumer, HttpError> {
+        self.published.snapshot.consumers.by_id(id).ok_or_else(|| HttpError::not_found("no consumer has this id"))
+    }
+
+    pub fn date(&self, field: &str) -> Result<Option<NaiveDate>> {
         let parse = |text: &str| text.parse().ok().filter(|_| text.len() == 10);
         let wrong = || Error::usage(format!("`{field}` is not a date such as {}", self.today));
         self.form.get(field).map(|text| parse(text).ok_or_else(wrong)).transpose()
@@ -43,7 +49,7 @@ impl Action<'_> {
 }
 
 pub(in crate::web) async fn add_note(request: PageRequest, Path(consumer): Path<String>, body: Body) -> Response {
-    act(request, consumer, body, |action| {
+    act(request, consumer, body, |action, consumer| {
         let new = NewNote {
             author: action.author.clone(),
             text: action.form.get("text").unwrap_or_default().to_owned(),
@@ -54,28 +60,46 @@ pub(in crate::web) async fn add_note(request: PageRequest, Path(consumer): Path<
                 None => Seen::InAlerts,
             },
         };
-        note::add(action.store, action.roster, action.today, action.consumer, new).map(drop)
+        note::add(action.store, action.roster, action.today, consumer, new).map(drop)
     })
     .await
 }
 
 pub(in crate::web) async fn snooze(request: PageRequest, Path(consumer): Path<String>, body: Body) -> Response {
-    act(request, consumer, body, |action| {
+    act(request, consumer, body, |action, consumer| {
         let until = action.date("until")?.ok_or_else(|| Error::usage("a snooze needs a last day"))?;
         let reason = action.form.get("reason").unwrap_or_default();
-        snooze::set(action.store, action.roster, action.today, action.consumer, until, reason, &action.author)
+        snooze::set(action.store, action.roster, action.today, consumer, until, reason, &action.author)
     })
     .await
 }
 
 pub(in crate::web) async fn unsnooze(request: PageRequest, Path(consumer): Path<String>, body: Body) -> Response {
-    act(request, consumer, body, |action| {
-        snooze::clear(action.store, action.roster, action.today, action.consumer, &action.author).map(drop)
+    act(request, consumer, body, |action, consumer| {
+        snooze::clear(action.store, action.roster, action.today, consumer, &action.author).map(drop)
     })
     .await
 }
 
-async fn act(request: PageRequest, consumer: String, body: Body, apply: fn(&Action<'_>) -> Result<()>) -> Response {
+async fn act(
+    request: PageRequest,
+    id: String,
+    body: Body,
+    apply: fn(&Action<'_>, &Consumer) -> Result<()>,
+) -> Response {
+    submit(request, body, move |action| {
+        apply(action, action.consumer(&id)?)?;
+        Ok(action.request.consumer_address(&id))
+    })
+    .await
+}
+
+/// `apply` gives the address to go on to. If it fails, the error's page has what was typed.
+pub(super) async fn submit(
+    request: PageRequest,
+    body: Body,
+    apply: impl FnOnce(&Action<'_>) -> Result<String, HttpError> + Send + 'static,
+) -> Response {
     request
         .answer(move |request| {
             let form = body.map_err(|rejection| match rejection.status() {
@@ -85,11 +109,6 @@ async fn act(request: PageRequest, consumer: String, body: Body, apply: fn(&Acti
                 status => HttpError(status, rejection.body_text()),
             })?;
             let published = request.published()?;
-            let consumer = published
-                .snapshot
-                .consumers
-                .by_id(&consumer)
-                .ok_or_else(|| HttpError::not_found("no consumer has this id"))?;
             let author = match &request.visitor {
                 Visitor::SignedIn(name) => Author { name: name.clone(), is_verified: true },
                 _ => note::self_declared(form.get("author").or(request.person())),
@@ -101,15 +120,19 @@ async fn act(request: PageRequest, consumer: String, body: Body, apply: fn(&Acti
             let action = Action {
                 store: &request.state.store,
                 today: published.snapshot.today,
-                roster: published.inputs.roster.as_ref(),
-                consumer,
+                roster: &published.inputs.roster,
+                request,
+                published: &published,
                 author,
                 form: &form,
             };
             Ok(match apply(&action) {
-                Ok(()) => (cookies, Redirect::to(&request.consumer_address(&consumer.id))).into_response(),
+                Ok(address) => (cookies, Redirect::to(&address)).into_response(),
                 Err(error) => {
-                    request.error_page(error.into(), Some(form.get("text").or(form.get("reason")).unwrap_or_default()))
+                    let typed = ["text", "reason", "name", "owner", "annual_value", "renewal"]
+                        .into_iter()
+                        .filter_map(|field| form.get(field));
+                    request.error_page(error, Some(&typed.collect::<Vec<_>>().join("\n")))
                 }
             })
         })

@@ -8,17 +8,21 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use chrono::NaiveDate;
 use itertools::Itertools;
 
+use super::consumer_edits::{self, EditsCard};
 use super::weekly::queries_chart;
 use crate::analysis::{Consumer, Snapshot};
 use crate::app::note::LONGEST_TEXT;
 use crate::app::records;
 use crate::domain::{Note, NoteOutcome, Snooze, pending_follow_ups, url_encoded};
+use crate::present::access;
 use crate::present::consumer::TeamView;
+use crate::present::tables::edit_rows;
 use crate::present::timeline::{self, Moment};
 use crate::present::{Tile, notes, signals};
 use crate::report::{Chart, Grid, GridCell};
+use crate::roster::Edit;
+use crate::store::Journal;
 use crate::support::format::{self, date};
-use crate::web::access::Visitor;
 use crate::web::error::HttpError;
 use crate::web::page::{Layout, PageRequest, html};
 use crate::web::query::Pager;
@@ -48,7 +52,7 @@ struct ConsumerPage<'a> {
     chart: Option<Chart>,
     products: Grid,
     objects: Grid,
-    accounts: Grid,
+    edits: EditsCard<'a>,
     cost: Grid,
     timeline: Vec<Moment>,
     pager: Pager,
@@ -66,11 +70,12 @@ pub(in crate::web) async fn page(request: PageRequest, Path(id): Path<String>) -
             if let Some(view) = TeamView::of(&id, consumers, &published.year, delivery, *today) {
                 return render(&view, &published, request).map(IntoResponse::into_response);
             }
-            // A link may have been sent before the roster listed the account.
-            let customer = records::successor(&id, published.inputs.roster.as_ref());
+            // The address may be from before the account was linked, or from before the customer's id changed.
+            let customer = consumers.by_id(published.inputs.roster.current_id(&id));
             let customer = customer
                 .ok_or_else(|| HttpError::not_found("no consumer has this id; the search finds them by name too"))?;
-            Ok(Redirect::to(&request.consumer_address(customer)).into_response())
+            let saved = request.parameters.get("saved").map(|saved| format!("?saved={}", url_encoded(saved)));
+            Ok(Redirect::to(&(request.consumer_address(&customer.id) + &saved.unwrap_or_default())).into_response())
         })
         .await
 }
@@ -82,9 +87,15 @@ fn render(view: &TeamView<'_>, published: &Published, request: &PageRequest) -> 
     let journal = request.state.store.journal()?;
     let mut progress = records::progress(&request.state.store, inputs, snapshot.today)?;
     progress.notes.retain(|note| note.consumer == id);
-    let ids = records::accounts_of(id, inputs.roster.as_ref()).chain([id]);
+    let ids = inputs.roster.former_ids(id).chain([id]);
     let events: Vec<_> = ids.map(|id| journal.events_of(id)).flatten_ok().try_collect()?;
-    let (timeline, pager) = request.parameters.page_of(timeline::of(view, &progress.notes, &events, snapshot.today));
+    let (timeline, pager) = request.parameters.page_of(timeline::of(
+        view,
+        &progress.notes,
+        &events,
+        roster_moments(id, published, &journal)?,
+        snapshot.today,
+    ));
     let weeks = view.usage.products.iter().map(|product| product.name).zip(&view.year.products);
     let data_window = snapshot.usage.as_ref().filter(|_| consumer.overall.last_seen.is_some());
     html(&ConsumerPage {
@@ -101,10 +112,10 @@ fn render(view: &TeamView<'_>, published: &Published, request: &PageRequest) -> 
         chart: data_window.map(|data_window| queries_chart(data_window, weeks)),
         products: products(consumer, request),
         objects: objects(view, request),
-        accounts: accounts(consumer),
+        edits: EditsCard::of(consumer, published, request),
         cost: cost(consumer, snapshot, request),
-        may_act: request.visitor != Visitor::Reader,
-        name: (request.visitor == Visitor::Unnamed).then(|| request.person().unwrap_or_default()),
+        may_act: request.may_act(),
+        name: request.name_to_offer(),
         today: snapshot.today,
         timeline,
         pager,
@@ -112,10 +123,15 @@ fn render(view: &TeamView<'_>, published: &Published, request: &PageRequest) -> 
 }
 
 fn facts(view: &TeamView<'_>, request: &PageRequest) -> Vec<(&'static str, String, Option<String>)> {
-    let Consumer { id, customer, held_until, .. } = view.consumer;
+    let Consumer { id, customer, segment, held_until, .. } = view.consumer;
     let filter =
         |name: &str, value: &Option<String>| value.as_ref().map(|value| request.consumers_address(name, value));
     let facts = [
+        (
+            "Segment",
+            Some(access::segment_label(*segment).to_owned()),
+            Some(request.consumers_address("segment", segment.name())),
+        ),
         ("Owner", customer.owner.clone(), filter("owner", &customer.owner)),
         ("Annual value", view.annual_value.clone(), None),
         ("Renewal", customer.renewal.map(date), None),
@@ -135,7 +151,14 @@ fn products(consumer: &Consumer, request: &PageRequest) -> Grid {
         [("Product", ""), ("Status", ""), ("Active days", "num wide"), ("Queries", "num"), ("Last query", "num wide")];
     Grid::all(&columns, &consumer.products, |usage| {
         vec![
-            request.product_cell(usage.product.as_deref().unwrap_or_default(), ""),
+            request.product_cell(
+                usage.product.as_deref().unwrap_or_default(),
+                &usage
+                    .access
+                    .filter(|_| !usage.is_paid())
+                    .map(|own| format::capitalised(own.access.name()))
+                    .unwrap_or_default(),
+            ),
             GridCell::standing(consumer, usage),
             GridCell::count(usage.four_weeks.now.days),
             GridCell::count(usage.four_weeks.now.queries),
@@ -157,17 +180,15 @@ fn objects(view: &TeamView<'_>, request: &PageRequest) -> Grid {
     })
 }
 
-fn accounts(consumer: &Consumer) -> Grid {
-    Grid::all(&[("Account", ""), ("Roster", ""), ("Last query", "num")], &consumer.accounts, |account| {
-        let entitled = account
-            .entitled
-            .map_or("Not listed", |is_active| if is_active { "Entitled" } else { "No longer entitled" });
-        vec![
-            GridCell::named(account.account_name.as_deref().unwrap_or(&account.account), &account.account),
-            GridCell::Text(entitled.to_owned()),
-            GridCell::date(account.last_seen),
-        ]
-    })
+/// The edits about them or about one of their accounts, and the ids whose place they have taken.
+fn roster_moments(id: &str, published: &Published, journal: &Journal) -> Result<Vec<Moment>, HttpError> {
+    let (roster, consumers) = (&published.inputs.roster, &published.snapshot.consumers);
+    let is_theirs =
+        |edit: &Edit| edit.consumer == id || edit.account().is_some_and(|account| roster.consumer_of(account) == id);
+    let edits = edit_rows(roster, consumers)
+        .filter(|row| is_theirs(row.edit))
+        .map(|row| timeline::edit(row.edit, consumers, row.account_name));
+    Ok(edits.chain(journal.former_ids(id)?.into_iter().map(timeline::former_id)).collect())
 }
 
 fn cost(consumer: &Consumer, snapshot: &Snapshot, request: &PageRequest) -> Grid {

@@ -8,8 +8,10 @@ use axum::response::Response;
 use itertools::Itertools;
 
 use crate::analysis::{Consumer, RENEWAL_DAYS};
+use crate::domain::Segment;
 use crate::domain::{SignalKind, Status};
 use crate::export::{self, Format};
+use crate::present::access;
 use crate::present::tables::consumer_row;
 use crate::present::{Tone, risk, signals, status};
 use crate::support::error::{Error, Result};
@@ -94,6 +96,8 @@ fn selected<'a>(published: &'a Published, parameters: &Parameters) -> Result<Vec
     let [status, signal, product, region, tier, provider] =
         ["status", "signal", "product", "region", "tier", "provider"]
             .map(|filter| parameters.get(filter).map(str::to_lowercase));
+    let segment = parameters.get("segment").map(str::to_lowercase);
+    one_of("segment", segment.as_deref(), &Segment::ALL.iter().map(|segment| segment.name()).collect_vec())?;
     one_of("status", status.as_deref(), &Status::ALL.map(Status::name))?;
     let kinds = SignalKind::ALL.iter().map(|kind| kind.name());
     one_of("signal", signal.as_deref(), &kinds.chain(["any", "risk"]).collect_vec())?;
@@ -101,6 +105,7 @@ fn selected<'a>(published: &'a Published, parameters: &Parameters) -> Result<Vec
     let passes = |&(consumer, entry): &(&Consumer, &IndexEntry)| {
         entry.has_words(&words)
             && owner.passes(entry)
+            && segment.as_ref().is_none_or(|segment| segment == consumer.segment.name())
             && status.as_ref().is_none_or(|status| status == consumer.status().name())
             && signal.as_deref().is_none_or(|signal| match signal {
                 "risk" => consumer.is_at_risk(),
@@ -176,11 +181,13 @@ fn filters(published: &Published, parameters: &Parameters) -> Vec<Select> {
     let pair = |value: &str, label: &str| (value.to_owned(), label.to_owned());
     let statuses = Status::ALL.map(|status| pair(status.name(), &status::label(status)));
     let kinds = SignalKind::ALL.iter().map(|kind| pair(kind.name(), signals::label(*kind)));
+    let segments = Segment::ALL.iter().map(|segment| pair(segment.name(), access::segment_label(*segment)));
     let has_renewals = snapshot.consumers.has_renewals();
     let renewals =
         ["30", "90", "180"].into_iter().filter(|_| has_renewals).map(|days| pair(days, &format!("Within {days} days")));
     let filters = [
         select("owner", "Owner", index.owner_choices().collect()),
+        select("segment", "Segment", segments.collect()),
         select("status", "Status", statuses.into()),
         select(
             "signal",

@@ -5,9 +5,13 @@
 
 pub(super) mod actions;
 pub(super) mod consumer;
+mod consumer_edits;
 pub(super) mod consumers;
 pub(super) mod cost;
 pub(super) mod delivery;
+pub(super) mod edits;
+pub(super) mod leads;
+pub(super) mod links;
 pub(super) mod objects;
 pub(super) mod overview;
 pub(super) mod periods;

@@ -5,9 +5,11 @@ use axum::response::Response;
 use clap::ValueEnum;
 
 use super::worklist::{self, WorkLine};
+use crate::analysis::Linking;
 use crate::domain::Period;
 use crate::export::ExportTable;
 use crate::present::{Tile, brief, headline, risk, text};
+use crate::present::{Tone, links};
 use crate::report::{Grid, GridCell};
 use crate::support::error::Result;
 use crate::support::{clock, format};
@@ -29,6 +31,8 @@ struct OverviewPage {
 struct Week {
     days: Option<String>,
     risk: Vec<Tile>,
+    /// How much is linked, what is not, and the tone of that. `None` without a roster, or if all is.
+    linking: Option<(String, String, Tone)>,
     tiles: Vec<Tile>,
     brief: Vec<String>,
     lines: Vec<WorkLine>,
@@ -42,6 +46,14 @@ impl Week {
         Ok(Self {
             days: snapshot.data_windows().next().map(|data_window| text::span(data_window.window(Period::Week))),
             risk: snapshot.usage.as_ref().map(|_| risk::tiles(&snapshot.consumers, snapshot.today)).unwrap_or_default(),
+            linking: Linking::of(&snapshot.consumers).filter(|linking| !linking.is_complete()).map(|linking| {
+                let tone = if linking.is_enough() { Tone::Plain } else { Tone::Warn };
+                (
+                    format::capitalised(&links::shares(&linking)),
+                    format::capitalised(&links::rest(&linking, &snapshot.consumers)),
+                    tone,
+                )
+            }),
             tiles: headline::tiles(snapshot),
             brief: brief::sentences(snapshot),
             lines: worklist::lines(&progress, &items[..items.len().min(TOP_SIGNALS)], request, snapshot),

@@ -11,6 +11,7 @@ use super::objects::objects_grid;
 use crate::analysis::{Product, RECENT_WEEKS, Snapshot};
 use crate::domain::{Period, Status};
 use crate::present::Tile;
+use crate::present::{access, apps};
 use crate::report::{Chart, Grid, GridCell, Unit};
 use crate::support::format;
 use crate::web::error::HttpError;
@@ -42,6 +43,7 @@ pub(in crate::web) async fn list(request: PageRequest) -> Response {
             let columns = [
                 ("Product", ""),
                 ("Active consumers", "bar"),
+                ("Prospects", "num wide"),
                 ("Active by week", "wide"),
                 ("Queries", "num"),
                 ("Dormant", "num wide"),
@@ -56,9 +58,14 @@ pub(in crate::web) async fn list(request: PageRequest) -> Response {
                 vec![
                     request.product_cell(
                         &product.name,
-                        &format!("{} ever", format::counted(product.consumers, "consumer")),
+                        &format!(
+                            "{} · {} ever",
+                            format::capitalised(product.access.access.name()),
+                            format::counted(product.consumers, "consumer")
+                        ),
                     ),
                     GridCell::bar(format::count(four_weeks.consumers), four_weeks.consumers as f64, active),
+                    GridCell::count(product.active_prospects),
                     GridCell::spark(&recent_weeks(product, snapshot)),
                     GridCell::count(four_weeks.queries),
                     GridCell::count(product.with_status(Status::Dormant)),
@@ -82,6 +89,9 @@ struct ProductPage {
     consumers: String,
     tiles: Vec<Tile>,
     chart: Option<Chart>,
+    access: (String, String),
+    versions: Grid,
+    troubled: Grid,
     slowed: Grid,
     objects: Grid,
     pager: Pager,
@@ -121,6 +131,9 @@ pub(in crate::web) async fn page(request: PageRequest, Path(name): Path<String>)
                 .into_iter()
                 .filter(|_| snapshot.usage.is_some())
                 .collect(),
+                access: (format::capitalised(product.access.access.name()), access::reason(product.access)),
+                versions: versions(&name, snapshot),
+                troubled: troubled(&name, snapshot, request),
                 slowed: slowed(&name, snapshot, request),
                 chart: (!weeks.is_empty()).then(|| {
                     Chart::line(
@@ -136,9 +149,39 @@ pub(in crate::web) async fn page(request: PageRequest, Path(name): Path<String>)
         .await
 }
 
+/// The versions of an app that are installed, the most used first.
+fn versions(product: &str, snapshot: &Snapshot) -> Grid {
+    let installs = snapshot.apps.iter().filter(|app| app.product == product).collect_vec();
+    let versions = installs.iter().into_group_map_by(|app| apps::version(app)).into_iter();
+    let versions = versions.sorted_by_key(|(version, own)| (Reverse(own.len()), version.clone()));
+    let columns =
+        [("Version", ""), ("Installs", "bar"), ("Consumers", "num"), ("In trouble", "num"), ("As of", "num wide")];
+    Grid::all(&columns, versions, |(version, own)| {
+        vec![
+            GridCell::Text(version),
+            GridCell::bar(format::count(own.len()), own.len() as f64, installs.len() as f64),
+            GridCell::count(own.iter().unique_by(|app| &app.consumer).count() as u64),
+            GridCell::count(own.iter().filter(|app| app.trouble.is_some()).count() as u64),
+            GridCell::date(own.iter().map(|app| app.day).min()),
+        ]
+    })
+}
+
+fn troubled(product: &str, snapshot: &Snapshot, request: &PageRequest) -> Grid {
+    let troubled = snapshot.apps.iter().filter(|app| app.product == product && app.trouble.is_some()).collect_vec();
+    Grid::of(&[("Consumer", ""), ("Version", ""), ("State", "prose")], &troubled, 100, "apps", |app| {
+        let consumer = snapshot.consumers.by_id(&app.consumer).map(|consumer| request.consumer_cell(consumer));
+        vec![
+            consumer.unwrap_or_else(|| GridCell::named(&app.account_name, app.account.as_str())),
+            GridCell::Text(apps::version(app)),
+            GridCell::Text(apps::state(app)),
+        ]
+    })
+}
+
 /// Those who are dormant or declining on this product, whatever they do with the others. The latest to query come first.
 fn slowed(product: &str, snapshot: &Snapshot, request: &PageRequest) -> Grid {
-    let slowed = snapshot.consumers.iter().filter_map(|consumer| {
+    let slowed = snapshot.consumers.counted().filter_map(|consumer| {
         let usage = consumer.products.iter().find(|usage| usage.product.as_deref() == Some(product))?;
         matches!(usage.status(), Status::Dormant | Status::Declining).then_some((consumer, usage))
     });
