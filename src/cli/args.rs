@@ -69,6 +69,18 @@ pub enum Command {
     Note(NoteArgs),
     /// Pause one consumer's alerts. Without a consumer, list the snoozes
     Snooze(SnoozeArgs),
+    /// Say which customer an account belongs to
+    Link(LinkArgs),
+    /// Change a consumer's owner
+    Assign(AssignArgs),
+    /// Take back one link, assignment or other edit of the roster
+    Undo {
+        /// Its id, from `export roster-edits`
+        id: String,
+        /// Who does this [default: $USER]
+        #[arg(long, value_name = "NAME")]
+        author: Option<String>,
+    },
     /// Show the evidence on one consumer and their alerts, or who would miss an object
     Explain(ExplainArgs),
     /// Write the results to a Snowflake schema
@@ -290,6 +302,43 @@ pub struct NotifyArgs {
     /// Only send one test message through every channel
     #[arg(long, conflicts_with_all = ["dry_run", "drop_refused"])]
     pub test: bool,
+}
+
+#[derive(Debug, Args)]
+#[command(group = clap::ArgGroup::new("what").required(true).args(["customer", "clear", "none", "sure"]))]
+pub struct LinkArgs {
+    /// A locator, or ORGANIZATION.ACCOUNT
+    #[arg(required_unless_present = "sure", conflicts_with = "sure")]
+    pub account: Option<String>,
+    /// An id or a name
+    pub customer: Option<String>,
+    /// Take back what people decided of the account, so that the roster alone says whose it is
+    #[arg(long)]
+    pub clear: bool,
+    /// Link the account to nobody, whatever the roster says
+    #[arg(long)]
+    pub none: bool,
+    /// Confirm every suggestion that `export link-suggestions` marks as sure
+    #[arg(long)]
+    pub sure: bool,
+    /// Who does this [default: $USER]
+    #[arg(long, value_name = "NAME")]
+    pub author: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct AssignArgs {
+    /// An id, a name, an account or a locator
+    pub consumer: String,
+    /// A mail address or a name, as the roster would have it
+    #[arg(required_unless_present = "clear", conflicts_with = "clear")]
+    pub owner: Option<String>,
+    /// Take back all assignments, so that the roster alone says who owns them
+    #[arg(long)]
+    pub clear: bool,
+    /// Who does this [default: $USER]
+    #[arg(long, value_name = "NAME")]
+    pub author: Option<String>,
 }
 
 #[derive(Debug, Args)]

@@ -7,6 +7,7 @@ mod alerts;
 mod args;
 mod backup;
 mod demo;
+mod edit;
 mod explain;
 mod explain_object;
 mod forget;

@@ -7,6 +7,7 @@ use clap::{CommandFactory, Parser};
 use tracing::Level;
 
 use super::args::{self, Cli, Command, Global};
+use super::edit;
 use super::{act, alerts, backup, demo, explain, explain_object, forget, init, output, provider, read};
 use crate::app::context::App;
 use crate::app::{collect, doctor};
@@ -57,6 +58,9 @@ fn run(command: Command, global: &Global) -> Result<()> {
         Command::Notify(args) => alerts::notify(&app()?, &args),
         Command::Note(args) => act::note(&app()?, args),
         Command::Snooze(args) => act::snooze(&app()?, args),
+        Command::Link(args) => edit::link(&app()?, args),
+        Command::Assign(args) => edit::assign(&app()?, args),
+        Command::Undo { id, author } => edit::undo(&app()?, &id, author),
         Command::Explain(args::ExplainArgs { object: Some(object), column, .. }) => {
             explain_object::run(&app()?, &object, column.as_deref())
         }
