@@ -1,3 +1,4 @@
+mod accounts;
 mod daemon;
 pub mod helio;
 mod inbox;
@@ -9,6 +10,7 @@ mod standin;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub use accounts::*;
 pub use daemon::Running;
 pub use inbox::{Hook, Inbox};
 pub use rows::*;
