@@ -44,6 +44,11 @@ fn follow(name: &str) {
 }
 
 #[test]
+fn first_hour() {
+    follow("first-hour");
+}
+
+#[test]
 fn customer_success() {
     follow("customer-success");
 }
