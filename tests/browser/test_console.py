@@ -29,6 +29,10 @@ PAGES = {
     "worklist": "/worklist",
     "consumers": "/consumers",
     "consumer": "/consumers/C015",
+    "unlinked customer": "/consumers/C045",
+    "leads": "/leads",
+    "links": "/links",
+    "search for two to link": "/links?account=oakhaven&customer=oakhaven",
     "products": "/products",
     "product": "/products/Product%20Insights",
     "objects": "/objects",
@@ -130,6 +134,15 @@ class Jobs(unittest.TestCase):
     def follow(self, control: Locator) -> None:
         with self.page.expect_navigation():
             control.click()
+
+    def save(self, control: Locator, result: Locator) -> None:
+        """On a busy machine, the console says that the page does not show an edit yet. Then a person reloads it."""
+        self.follow(control)
+        deadline = time.monotonic() + 3 * PATIENCE_MS / 1000
+        while "saved=late" in self.page.url and not result.count() and time.monotonic() < deadline:
+            self.page.wait_for_timeout(500)
+            self.page.reload()
+        expect(result).to_have_count(1)
 
     def go_to(self, section: str) -> None:
         self.follow(self.page.get_by_role("navigation", name="Pages", exact=True).get_by_text(section, exact=True))
@@ -308,6 +321,68 @@ class Jobs(unittest.TestCase):
             parts = self.card(split).locator("td.bar").all_inner_texts()
             self.assertAlmostEqual(sum(map(dollars, parts)), total, delta=1, msg=split)
 
+    def test_an_operator_links_accounts_to_customers_and_undoes_a_mistake(self) -> None:
+        suggested = self.page.locator("#suggestions tbody tr")
+        unlinked = self.page.locator("#customers tbody tr")
+        changes = self.page.locator("#changes tbody tr")
+        self.go_to("Links")
+        expect(unlinked).to_have_count(3)
+        self.field("Your name").fill("Sam")
+        linked = changes.first.filter(has_text="JUNIPERROWMEDIA.MAIN (DM54539) was linked to Juniper Row Media, Inc.")
+        self.save(self.button("Link: JUNIPERROWMEDIA.MAIN and Juniper Row Media, Inc."), linked)
+        expect(changes.first).to_contain_text("Sam (self-declared)")
+
+        # The console now knows who this is.
+        self.save(self.button("Link the 2 sure ones"), changes.filter(has_text="linked to Cindervale Energy"))
+        expect(suggested.get_by_text("Sure", exact=True)).to_have_count(0)
+        expect(changes.filter(has_text="was linked to")).to_have_count(3)
+        expect(unlinked).to_contain_text("Oakhaven Retail Group")
+
+        def search_and_link(customer: str) -> None:
+            self.page.get_by_role("searchbox", name="Account", exact=True).fill("dm64435")
+            self.page.get_by_role("searchbox", name="Customer", exact=True).fill("oakhaven")
+            self.follow(self.button("Find"))
+            expect(self.page.get_by_role("radio", name="OAKHAVENRETAIL.MAIN")).to_be_checked()
+            self.page.get_by_role("group", name="Customer").get_by_role("radio", name=customer).check()
+            said = f"OAKHAVENRETAIL.MAIN (DM64435) was linked to {customer}"
+            self.save(self.button("Link these two"), changes.first.filter(has_text=said))
+
+        search_and_link("Oakhaven Health")
+        expect(suggested.filter(has_text="OAKHAVENRETAIL.MAIN")).to_have_count(0)
+        self.save(changes.first.get_by_role("button", name="Undo"), changes.first.filter(has_text="Sam undid it"))
+        expect(suggested.filter(has_text="Oakhaven Retail Group")).to_have_count(1)
+        search_and_link("Oakhaven Retail Group")
+        expect(self.page.locator("#customers")).to_contain_text("Every current customer has an account.")
+
+        with self.page.expect_download() as download:
+            self.link("Download for the CRM").click()
+        with download.value.path().open(newline="", encoding="utf-8-sig") as file:
+            links = {row["customer_id"]: row["consumer_account"] for row in csv.DictReader(file)}
+        self.assertEqual(links, {"C016": "DM96597", "C037": "DM54539", "C042": "DM60724", "C045": "DM64435"})
+
+    def test_a_new_owner_finds_the_customer_on_their_worklist(self) -> None:
+        name, owner = "Zephyrcombe Labs", "robin@example.com"
+        self.go_to("Worklist")
+        self.follow(self.link(name).first)
+        self.page.get_by_text("Change the owner").click()
+        form = self.page.locator("form").filter(has=self.button("Assign"))
+        form.get_by_label("Owner").fill(owner)
+        form.get_by_label("Your name").fill("Sam")
+        assigned = self.timeline(f"{name} was assigned to {owner}")
+        self.save(self.button("Assign"), assigned)
+        expect(assigned).to_contain_text("Sam (self-declared)")
+
+        self.go_to("Worklist")
+        self.field("Owner").select_option(owner)
+        self.follow(self.button("Show"))
+        expect(self.page.locator(".work li")).to_have_count(1)
+        expect(self.page.locator(".work li")).to_contain_text(name)
+
+        self.follow(self.link(name))
+        self.save(assigned.get_by_role("button", name="Undo"), self.timeline("Sam undid it"))
+        self.go_to("Worklist")
+        expect(self.page.locator(".work li").filter(has_text=name)).to_contain_text(EAST)
+
     def test_a_form_on_another_origin_is_refused(self) -> None:
         form = f"""<form method="post" action="{console}/consumers/C031/notes">
             <input name="text" value="Sent from elsewhere."><input name="author" value="Sam"><button>Send</button>"""
@@ -347,7 +422,7 @@ class EveryPage(unittest.TestCase):
         for kind, path in PAGES.items():
             answer = page.goto(console + path)
             self.assertEqual(answer and answer.status, 404 if kind == "not found" else 200, kind)
-            page.evaluate("document.querySelectorAll('#act details').forEach(form => form.open = true)")
+            page.locator("#act details, #accounts details").evaluate_all("all => all.forEach(one => one.open = true)")
             page.evaluate(AXE_SCRIPT)
             for width in WIDTHS:
                 page.set_viewport_size({"width": width, "height": 800})
