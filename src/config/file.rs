@@ -12,12 +12,14 @@ use super::email::EmailSettings;
 use super::pricing::Pricing;
 use super::products::Products;
 use super::publish::PublishSettings;
+use super::roster::ContractSettings;
 use super::roster::RosterSettings;
 use super::schedule::ScheduleSettings;
 use super::server::{MetricsSettings, ServerSettings};
 use super::signals::SignalSettings;
 use super::snowflake::{Providers, SnowflakeSettings};
 use super::{locate, values};
+use crate::domain::FiscalYear;
 use crate::domain::View;
 use crate::support::error::{Error, Result};
 use crate::support::{files, format};
@@ -43,6 +45,7 @@ pub struct Config {
     pub server: ServerSettings,
     pub metrics: MetricsSettings,
     pub roster: RosterSettings,
+    pub contracts: ContractSettings,
     pub email: Option<EmailSettings>,
     pub alerts: AlertSettings,
     pub delivery: DeliverySettings,
@@ -54,6 +57,7 @@ pub struct Config {
 pub struct ReportSettings {
     /// The provider's name, for the report's heading.
     pub company: Option<String>,
+    pub fiscal_year_start: FiscalYear,
 }
 
 impl Config {
@@ -84,6 +88,7 @@ impl Config {
             &mut config.server.secret_file,
             &mut config.server.read_token_file,
             &mut config.roster.file,
+            &mut config.contracts.0.file,
         ]
         .into_iter();
         let webhooks = config.alerts.webhooks.0.iter_mut();
@@ -141,6 +146,11 @@ impl Config {
             (None, _) => Err(Error::usage("there are several providers, and `publish.provider` is not set")
                 .hint("set it to the name of the one whose account is to hold the results")),
         }
+    }
+
+    /// Those of the roster and of the contracts.
+    pub fn lists(&self) -> [&RosterSettings; 2] {
+        [&self.roster, &self.contracts.0]
     }
 
     /// Those that a collection reads.

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::values::Span;
 use crate::domain::Crontab;
+use crate::domain::PeriodLength;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -15,6 +16,7 @@ pub struct ScheduleSettings {
     report: Option<Crontab>,
     /// When last month's report is mailed. It never is without this.
     pub(crate) month_report: Option<Crontab>,
+    report_periods: Option<Vec<PeriodLength>>,
     timezone: Option<Zone>,
     retry_after: Option<Span>,
 }
@@ -26,6 +28,11 @@ impl ScheduleSettings {
 
     pub fn report(&self) -> Crontab {
         self.report.clone().unwrap_or_else(|| built_in("0 10 * * MON"))
+    }
+
+    /// The periods whose report goes out at `month_report`, once they have ended.
+    pub fn report_periods(&self) -> &[PeriodLength] {
+        self.report_periods.as_deref().unwrap_or(&[PeriodLength::Month])
     }
 
     pub fn timezone(&self) -> Tz {

@@ -76,6 +76,11 @@ impl Window {
         self.first.iter_days().take_while(move |day| *day <= self.last)
     }
 
+    /// Its length in months, where each day is its share of its own month.
+    pub fn len_in_months(self) -> f64 {
+        self.months().map(|month| month.window().clip(self).len() as f64 / month.window().len() as f64).sum()
+    }
+
     /// The months that it touches, in order.
     pub fn months(self) -> impl Iterator<Item = Month> {
         std::iter::successors(Some(Month::of(self.first)), |month| Some(month.plus(1)))
@@ -101,6 +106,11 @@ impl Month {
     /// Months since the year 0, so that a difference is a number of months.
     pub fn number(self) -> i32 {
         self.0.year() * 12 + self.0.month0() as i32
+    }
+
+    /// The month that has this [`Self::number`].
+    pub fn numbered(number: i32) -> Self {
+        Self(NaiveDate::from_ymd_opt(number.div_euclid(12), number.rem_euclid(12) as u32 + 1, 1).unwrap_or_default())
     }
 
     #[must_use]

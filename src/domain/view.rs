@@ -40,7 +40,7 @@ views! {
     Storage = "LISTING_AUTO_FULFILLMENT_DATABASE_STORAGE_DAILY", "USAGE_DATE", "storage";
     /// Snowflake's own estimate, which is in another schema and needs another grant.
     Billing = "LISTING_AUTO_FULFILLMENT_USAGE_HISTORY", "USAGE_DATE", "Snowflake's own figure";
-    Plans = "PAID_LISTING_ACCESS_AND_CHANGE_LOG", "EVENT_DATE", "trial dates";
+    Plans = "PAID_LISTING_ACCESS_AND_CHANGE_LOG", "EVENT_DATE", "trials and terms";
     Revenue = "MONETIZED_USAGE_DAILY", "USAGE_DATE", "revenue";
     Telemetry = "LISTING_TELEMETRY_DAILY", "EVENT_DATE", "listing views";
     /// The contract's rates, which are in the same schema as `Billing`.

@@ -46,8 +46,7 @@ impl<'a> AnnualValues<'a> {
         rows: &'a [CustomerRow<'a>],
         settings: &RosterSettings,
     ) -> Result<Self> {
-        let mark = settings.decimal_mark.or_else(|| shown_mark(sheet, columns));
-        let mut reader = ValueReader { sheet, columns, settings, mark, currency: None };
+        let mut reader = ValueReader::new(sheet, columns, settings);
         let mut by_customer = HashMap::<&str, (u64, &CustomerRow<'_>)>::new();
         for customer in rows {
             let row = sheet.row(customer.index);
@@ -74,7 +73,7 @@ impl<'a> AnnualValues<'a> {
     }
 }
 
-struct ValueReader<'a> {
+pub(super) struct ValueReader<'a> {
     sheet: &'a Sheet,
     columns: &'a Columns,
     settings: &'a RosterSettings,
@@ -84,6 +83,11 @@ struct ValueReader<'a> {
 }
 
 impl<'a> ValueReader<'a> {
+    pub fn new(sheet: &'a Sheet, columns: &'a Columns, settings: &'a RosterSettings) -> Self {
+        let mark = settings.decimal_mark.or_else(|| shown_mark(sheet, columns));
+        Self { sheet, columns, settings, mark, currency: None }
+    }
+
     fn text(&self, row: Row<'_>) -> String {
         clipped(self.columns.cell(row, Column::AnnualValue).text.trim(), 60)
     }
@@ -92,7 +96,7 @@ impl<'a> ValueReader<'a> {
         Error::new(format!("ANNUAL_VALUE is {:?}, {why}", self.text(row)))
     }
 
-    fn cents(&mut self, row: Row<'a>) -> Result<Option<u64>> {
+    pub fn cents(&mut self, row: Row<'a>) -> Result<Option<u64>> {
         let cell = self.columns.cell(row, Column::AnnualValue);
         if cell.filled(false).is_none() || cell.is_placeholder() {
             return Ok(None);
@@ -106,7 +110,7 @@ impl<'a> ValueReader<'a> {
             Some(value) => value,
             None => self.mark_for(&number, currency).and_then(|mark| number.value(mark)).ok_or_else(|| {
                 self.wrong(row, "whose mark could be for decimals or for thousands")
-                    .hint("set `roster.decimal_mark` to \"point\" or \"comma\"")
+                    .hint(format!("set `{}.decimal_mark` to \"point\" or \"comma\"", self.columns.list.section()))
             })?,
         };
         let value = value * f64::from(cell.multiple(self.columns.value_heading.multiple));
@@ -167,30 +171,32 @@ impl<'a> ValueReader<'a> {
     }
 
     fn with_hint(&self, error: Error) -> Error {
+        let section = self.columns.list.section();
         let hint = "values are added up and ranked, so export them all in one currency";
         match self.currency_heading().filter(|_| !self.columns.is_currency_meant) {
             Some(heading) => error.hint(format!(
-                "{hint}. If the column {heading:?} belongs to another amount, set `roster.columns.annual_value_currency = \"\"`"
+                "{hint}. If the column {heading:?} belongs to another amount, set `{section}.columns.annual_value_currency = \"\"`"
             )),
             None => error.hint(hint),
         }
     }
 
-    fn currency(&self) -> Result<Option<String>> {
+    pub fn currency(&self) -> Result<Option<String>> {
+        let section = self.columns.list.section();
         let Some((written, _)) = self.currency else { return Ok(None) };
         let configured = self.settings.currency.as_deref();
         let code = written.code(configured).ok_or_else(|| {
             Error::new(format!("its values are in {written}, which several currencies are called"))
-                .hint("set `roster.currency` to the code of yours")
+                .hint(format!("set `{section}.currency` to the code of yours"))
         })?;
         match (configured, self.currency_heading()) {
-            (Some(configured), Some(heading)) if configured != code && !self.columns.is_currency_meant => {
-                Err(Error::new(format!("the column {heading:?} says {code}, and `roster.currency` says {configured}"))
+            (Some(configured), Some(heading)) if configured != code && !self.columns.is_currency_meant => Err(
+                Error::new(format!("the column {heading:?} says {code}, and `{section}.currency` says {configured}"))
                     .hint(format!(
-                        "set `roster.columns.annual_value_currency` to {heading:?} if that is the currency of the \
+                        "set `{section}.columns.annual_value_currency` to {heading:?} if that is the currency of the \
                          annual values, or to \"\" if it belongs to another amount"
-                    )))
-            }
+                    )),
+            ),
             (Some(_), _) => Ok(Some(code.to_owned())),
             (None, _) => Ok(Some(written.to_string())),
         }

@@ -5,6 +5,7 @@ use std::num::NonZeroU16;
 
 use chrono::NaiveDate;
 
+use super::contract::Contracts;
 use super::edit::{CustomerDetails, Edit, EditKind, EditState};
 use crate::domain::{AccountId, Owner};
 
@@ -19,6 +20,9 @@ pub struct Roster {
     pub organizations: BTreeMap<String, Vec<Entitlement>>,
     /// The owners whom people gave to consumers outside the roster. Nothing else is set.
     pub others: BTreeMap<String, Customer>,
+    pub contracts: Contracts,
+    /// What the roster itself says of those who have contracts. `None` for one whom only their contracts name.
+    pub as_listed: BTreeMap<String, Option<Customer>>,
     /// What people have changed, oldest first.
     pub edits: Vec<Edit>,
     /// Former ids and other spellings of ids, each with the consumer that it stands for today.

@@ -51,10 +51,12 @@ fn find_header(text: &str, configured: &RosterColumns) -> Option<(usize, u8)> {
 /// `text` has `\n` for its line ends.
 pub(super) fn read(text: &str, configured: &RosterColumns) -> Result<Sheet> {
     if text.bytes().take(2).any(|byte| byte == 0) {
-        return Err(Error::new("it is not text, or is UTF-16 without a byte order mark")
-            .hint("for UTF-16, set `roster.encoding` to \"utf-16le\" or \"utf-16be\""));
+        return Err(Error::new("it is not text, or is UTF-16 without a byte order mark").hint(format!(
+            "for UTF-16, set `{}.encoding` to \"utf-16le\" or \"utf-16be\"",
+            configured.list.section()
+        )));
     }
-    let (start, delimiter) = find_header(text, configured).ok_or_else(no_header)?;
+    let (start, delimiter) = find_header(text, configured).ok_or_else(|| no_header(configured.list))?;
     let header_line = 1 + line_feeds(&text.as_bytes()[..start]);
     let mut rows = Rows::new(&text.as_bytes()[start..], Quoting::Quotes, delimiter, header_line, check_row);
     let mut record = ByteRecord::new();

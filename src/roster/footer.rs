@@ -19,7 +19,8 @@ pub(super) fn remove(sheet: &mut Sheet, columns: &Columns) {
     let is_note = |&index: &usize| is_note(sheet.row(index), gap.is_some_and(|gap| gap <= index), columns, &id_shapes);
     let first_note = (last_sure + 1..sheet.rows().len()).rev().take_while(is_note).last();
     if let Some(first) = first_note {
-        tracing::info!("the roster ends with a footer from {}, which is skipped", sheet.place_of(sheet.row(first)));
+        let (noun, place) = (columns.list.noun(), sheet.place_of(sheet.row(first)));
+        tracing::info!("the {noun} ends with a footer from {place}, which is skipped");
         sheet.remove_rows(|index| index >= first);
     }
 }

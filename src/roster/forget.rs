@@ -29,6 +29,7 @@ impl Roster {
             let name = customer.name.as_deref().unwrap_or_default();
             !has_only_their_names && !forgotten.has_customer(id, name, own.into_iter().flatten().copied())
         });
+        self.contracts.by_customer.retain(|id, _| self.customers.contains_key(id));
         self.names.retain(|name, _| !is_theirs(name));
         for claims in [&mut self.names, &mut self.organizations] {
             claims.values_mut().for_each(|claims| claims.retain(|own| self.customers.contains_key(&own.customer)));
@@ -41,7 +42,7 @@ impl Roster {
 }
 
 impl Sheet {
-    /// The stored result of `roster.query`, without the rows of those customers.
+    /// The stored result of `roster.query` or `contracts.query`, without the rows of those customers.
     pub(crate) fn without(&self, forgotten: &Forgotten) -> Self {
         let mut sheet = self.clone();
         let Ok(columns) = Columns::find(&self.headings, &RosterColumns::default()) else { return sheet };

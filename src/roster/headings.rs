@@ -8,14 +8,13 @@ use super::accounts;
 use super::flags;
 use super::sheet::{Cell, Row, Sheet};
 use super::unit::ValueHeading;
+use crate::config::List;
 use crate::config::{RosterColumn as Column, RosterColumns};
 use crate::domain::WrittenCurrency;
 use crate::support::error::{Error, Result};
 use crate::support::format;
 use crate::support::spelling::{self, heading_key};
 
-const NEEDED: &str = "a roster needs a column CUSTOMER_ID; [roster.columns] says what yours calls it, \
-    as in customer_id = \"Account ID\"";
 /// A title above the header is at most this many rows.
 pub(super) const TITLE_ROWS: usize = 200;
 /// A longer cell is no heading of ours.
@@ -23,8 +22,15 @@ const HEADING_BYTES: usize = 400;
 /// A column with one of these headings stands for IS_ACTIVE, if its cells say who is active and who is not.
 const STATUS_HEADINGS: [&str; 4] = ["status", "accountstatus", "customerstatus", "subscriptionstatus"];
 
-pub(super) fn no_header() -> Error {
-    Error::new("it has no header").hint(NEEDED)
+pub(super) fn no_header(list: List) -> Error {
+    Error::new("it has no header").hint(needed(list))
+}
+
+fn needed(list: List) -> String {
+    let (noun, section) = (list.noun(), list.section());
+    format!(
+        "a {noun} needs a column CUSTOMER_ID; [{section}.columns] says what yours calls it, as in customer_id = \"Account ID\""
+    )
 }
 
 /// A heading without the marks that only decorate it, as in `Active?` or `Owner ↑`. `ARR %` is not `ARR`.
@@ -84,10 +90,11 @@ impl Header {
 
 /// Where a sheet has each column.
 #[derive(Debug, PartialEq)]
-pub(super) struct Columns {
+pub(crate) struct Columns {
+    pub list: List,
     /// For each column, the indexes of the headings that fit it best. It is read from the first.
     indexes: [Vec<usize>; Column::NAMES.len()],
-    pub value_heading: ValueHeading,
+    pub(super) value_heading: ValueHeading,
     /// False for a column ARR, which a CRM's export may have without anyone meaning it for us.
     pub is_value_meant: bool,
     /// False for a column such as `Currency`, which may belong to another amount than the annual value.
@@ -103,13 +110,13 @@ pub(super) struct Columns {
 impl Columns {
     pub fn find(headings: &[String], configured: &RosterColumns) -> Result<Self> {
         let mut indexes = Column::NAMES.map(|_| Vec::new());
-        let mut taken = Vec::new();
+        let (mut taken, list, section) = (Vec::new(), configured.list, configured.list.section());
         for (column, heading) in configured.iter().filter(|(_, heading)| !heading.is_empty()) {
             indexes[column as usize] = best_indexes(column, &[heading], headings, &[]);
             if indexes[column as usize].is_empty() {
                 let key = column.key();
                 let found = format::one_line(&format::list(headings, 30), 600);
-                return Err(Error::new(format!("it has no column {heading:?}, which `roster.columns.{key}` names"))
+                return Err(Error::new(format!("it has no column {heading:?}, which `{section}.columns.{key}` names"))
                     .hint(format!("its headings are {found}")));
             }
             taken.extend(&indexes[column as usize]);
@@ -119,15 +126,16 @@ impl Columns {
             indexes[column as usize] = best_indexes(column, column.names(), headings, &taken);
         }
         if indexes[Column::Customer as usize].is_empty() {
-            return Err(Error::new("it has no column CUSTOMER_ID").hint(NEEDED));
+            return Err(Error::new("it has no column CUSTOMER_ID").hint(needed(list)));
         }
         let missing = Column::all().filter(|&column| is_open(column) && indexes[column as usize].is_empty());
         refuse_misspellings(missing, headings)?;
 
         let written = indexes[Column::AnnualValue as usize].first().map_or("", |&index| &headings[index]);
         let value_heading = ValueHeading::parse(written);
-        let is_value_meant =
-            !is_open(Column::AnnualValue) || loose_key(&value_heading.name) == loose_key(Column::AnnualValue.name());
+        let is_value_meant = list == List::Contracts
+            || !is_open(Column::AnnualValue)
+            || loose_key(&value_heading.name) == loose_key(Column::AnnualValue.name());
         let mut is_currency_meant = !is_open(Column::Currency);
         if !is_currency_meant {
             // Salesforce puts the currency of an amount beside it, under the amount's heading and one more word.
@@ -148,6 +156,7 @@ impl Columns {
         let may_use_status = is_open(Column::Active);
         let is_organization_meant = !is_open(Column::Organization);
         Ok(Self {
+            list,
             indexes,
             value_heading,
             is_value_meant,
@@ -165,7 +174,8 @@ impl Columns {
             if let Some(row) = sheet.rows().find(differs) {
                 let headings = format::list(indexes.iter().map(|&index| format!("{:?}", sheet.headings[index])), 5);
                 let message = format!("the columns {headings} could each be {}, and they disagree", column.name());
-                let hint = format!("remove or rename all but one, or name one as `roster.columns.{}`", column.key());
+                let (section, key) = (self.list.section(), column.key());
+                let hint = format!("remove or rename all but one, or name one as `{section}.columns.{key}`");
                 return Err(Error::new(message).within(sheet.place_of(row)).hint(hint));
             }
         }
@@ -224,24 +234,30 @@ impl Columns {
 
     /// Whether a row ends before a column that it must have. It may end before its annual value, as it may before a
     /// column that is not read.
-    pub fn is_cut_off(&self, row: Row<'_>, column: Column) -> bool {
+    pub(super) fn is_cut_off(&self, row: Row<'_>, column: Column) -> bool {
         ![Column::AnnualValue, Column::Currency, Column::Organization].contains(&column)
             && self.index_of(column) >= Some(row.cells().len())
     }
 
     /// Empty if the sheet lacks the column.
-    pub fn cell<'a>(&self, row: Row<'a>, column: Column) -> Cell<'a> {
+    pub(super) fn cell<'a>(&self, row: Row<'a>, column: Column) -> Cell<'a> {
         self.index_of(column).map(|index| row.cell(index)).unwrap_or_default()
     }
 
     /// A row's trimmed text in a column, if it has any.
-    pub fn text<'a>(&self, row: Row<'a>, column: Column) -> Option<&'a str> {
+    pub(super) fn text<'a>(&self, row: Row<'a>, column: Column) -> Option<&'a str> {
         self.cell(row, column).filled(column == Column::Customer)
     }
 
     /// The column that is read from the cells at an index.
     pub fn read_from(&self, index: usize) -> Option<Column> {
         Column::all().find(|&column| self.index_of(column) == Some(index))
+    }
+
+    /// Each heading of the sheet, with the name of the column that is read from it.
+    pub fn read_as(&self, sheet: &Sheet) -> Vec<(String, Option<&'static str>)> {
+        let headings = sheet.headings.iter().enumerate();
+        headings.map(|(index, heading)| (heading.clone(), self.read_from(index).map(Column::name))).collect()
     }
 
     /// The indexes that are read, under headings that give the same columns without any config.
@@ -320,7 +336,11 @@ mod tests {
 
     fn read_from(config: &str, headings: &[&str]) -> Vec<Option<Column>> {
         let headings = headings.iter().map(|&heading| heading.to_owned()).collect_vec();
-        let columns = Columns::find(&headings, &toml::from_str(config).unwrap()).unwrap();
+        let columns = Columns::find(
+            &headings,
+            &toml::from_str::<crate::config::RosterSettings>(&format!("[columns]\n{config}")).unwrap().columns,
+        )
+        .unwrap();
         (0..headings.len()).map(|index| columns.read_from(index)).collect()
     }
 

@@ -35,6 +35,7 @@ pub struct RosterMemory {
 struct KnownCustomer {
     /// As [`name_key`] gives it.
     name: String,
+    written_name: String,
     accounts: Vec<AccountId>,
 }
 
@@ -47,12 +48,19 @@ impl RosterMemory {
         let mut customers = BTreeMap::<_, KnownCustomer>::new();
         for RosterEntry { consumer, account, name, .. } in entries.into_iter().filter(|entry| entry.is_latest) {
             let known = customers.entry(consumer).or_default();
-            known.name = name_key(&name);
+            (known.name, known.written_name) = (name_key(&name), name);
             if !account.is_empty() {
                 known.accounts.push(AccountId::stored(&account));
             }
         }
         Self { customers, new_ids }
+    }
+
+    /// The name and the accounts that an id last had.
+    pub(super) fn last_known(&self, id: &str) -> (Option<String>, &[AccountId]) {
+        let known = self.customers.get(id);
+        let name = known.map(|known| known.written_name.clone()).filter(|name| !name.is_empty());
+        (name, known.map_or(&[], |known| &known.accounts))
     }
 }
 

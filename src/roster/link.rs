@@ -26,9 +26,10 @@ impl Roster {
         // A link may be to a customer whom a person made, or whose id has changed since.
         self.add_made_customers(&mut edits);
         self.find_new_ids(memory);
+        self.adopt_contracts(memory);
         self.apply_links(&mut edits);
         self.follow_accounts(memory);
-        self.apply_owners(&mut edits);
+        self.apply_owners(&mut edits, memory);
         for edit in &mut edits {
             edit.consumer = self.current_id(&edit.consumer).to_owned();
             if matches!(edit.change, EditKind::Reject(_)) && !edit.has_ended() {
@@ -139,12 +140,15 @@ impl Roster {
         );
     }
 
-    fn apply_owners(&mut self, edits: &mut [Edit]) {
+    fn apply_owners(&mut self, edits: &mut [Edit], memory: &RosterMemory) {
         let mut last = BTreeMap::new();
         for (index, edit) in edits.iter_mut().enumerate().filter(|(_, edit)| !edit.has_ended()) {
             let EditKind::Assign(owner) = &edit.change else { continue };
             let id = self.current_id(&edit.consumer);
             let listed = self.customers.get(id).and_then(|customer| customer.owner.as_deref());
+            if id != edit.consumer && listed.is_some() && !self.is_same_company(&edit.consumer, id, memory) {
+                continue;
+            }
             // A file that has lost its owners has not chosen another.
             if listed.is_none_or(|listed| listed.to_lowercase() == edit.replaced.to_lowercase()) {
                 last.insert(id.to_owned(), (index, Some(owner.clone()).filter(|owner| !owner.is_empty())));
@@ -162,6 +166,14 @@ impl Roster {
             customer.owner_email = owner_email;
             edits[index].state = EditState::InForce;
         }
+    }
+
+    /// Whether a customer only has a new id, and has not taken in the one who had the former.
+    fn is_same_company(&self, former: &str, id: &str, memory: &RosterMemory) -> bool {
+        let (name, known) = memory.last_known(former);
+        let mut accounts = self.accounts.iter().filter(|(_, own)| own.customer == id).map(|(account, _)| account);
+        name.is_some() && self.customers.get(id).is_some_and(|customer| customer.name == name)
+            || accounts.all(|account| known.contains(account) || account.as_str() == former)
     }
 
     /// An owner whom a person gave by name has the address that the roster gives that name.

@@ -1,11 +1,12 @@
-//! Who should be there: customers, their accounts and their owners, from a file or a query.
+//! Who should be there: customers, their accounts, their owners and their contracts, from a file or a query.
 
 mod accounts;
 mod annual_value;
+mod contract;
+mod contracts;
 mod customer;
 mod delimited;
 mod edit;
-mod file;
 mod flags;
 mod footer;
 mod forget;
@@ -14,16 +15,21 @@ mod identity;
 mod link;
 mod number_format;
 mod parse;
-mod query;
+mod read;
 mod sheet;
+mod stored;
 mod total_label;
 mod totals;
 mod unit;
+mod values;
 mod workbook;
 
+pub use contract::{Contract, ContractSource, Contracts};
 pub use customer::{Customer, Entitlement, LinkedBy, Roster};
 pub use edit::{CustomerDetails, Edit, EditKind, EditState, Stamp};
 pub use identity::{RosterEntry, RosterMemory};
 pub use link::AccountNames;
+pub(crate) use read::FromSheet;
 pub use sheet::Sheet;
 pub(crate) use sheet::{Cell, CellKind, Scale};
+pub use values::{ListedValue, ValueRecord};

@@ -11,6 +11,7 @@ use super::annual_value::{AnnualValues, CustomerRow};
 use super::customer::{Customer, Entitlement, LinkedBy, Roster};
 use super::flags;
 use super::headings::Columns;
+use super::read::FromSheet;
 use super::sheet::{CellKind, Row, Sheet, uncomputed};
 use crate::config::{RosterColumn as Column, RosterSettings};
 use crate::domain::{self, AccountId, DateOrder, DecimalMark, Owner, Region, is_rounded};
@@ -26,15 +27,15 @@ const LONGEST_DAYS: f64 = 3660.0;
 
 /// One row's cells, by column.
 #[derive(Clone, Copy)]
-struct RosterRow<'a> {
+pub(super) struct RosterRow<'a> {
     row: Row<'a>,
     columns: &'a Columns,
     /// The columns in which a tick is a yes, and an empty cell a no.
     ticked: &'a [Column],
 }
 
-impl Roster {
-    pub(super) fn parse(sheet: &Sheet, columns: &Columns, settings: &RosterSettings) -> Result<Self> {
+impl FromSheet for Roster {
+    fn parse(sheet: &Sheet, columns: &Columns, settings: &RosterSettings) -> Result<Self> {
         if sheet.rows().len() == 0 {
             return Err(Error::new("it has no rows"));
         }
@@ -52,7 +53,7 @@ impl Roster {
         }
         // What an active row says of a customer comes before what an inactive one does.
         rows.sort_by_key(|row| !row.is_active);
-        let order = settings.date_order.map_or_else(|| date_order(sheet, columns), Ok)?;
+        let order = date_order(sheet, columns, settings)?;
         let values = annual_values(sheet, columns, &rows, settings)?;
 
         let mut roster = Self::default();
@@ -62,18 +63,18 @@ impl Roster {
             let added = customer.and_then(|customer| roster.add(id, cells, customer, sheet.unit()));
             added.context(|| sheet.place_of(cells.row))?;
         }
-        let headings = sheet.headings.iter().enumerate();
-        let headings = headings.map(|(index, heading)| (heading.clone(), columns.read_from(index).map(Column::name)));
         roster.warn_of_shared_organizations();
         roster.note_accounts();
         Ok(Self {
-            headings: headings.collect(),
+            headings: columns.read_as(sheet),
             currency: values.currency.clone(),
             successors: respelled.clone(),
             ..roster
         })
     }
+}
 
+impl Roster {
     fn add_accounts(&mut self, cells: RosterRow<'_>, own: &Entitlement, unit: &str) -> Result<()> {
         let RowAccounts { located, named } = cells.accounts()?;
         let by_name = |name: &String| Entitlement {
@@ -148,6 +149,15 @@ impl Roster {
     }
 }
 
+#[cfg(test)]
+impl Roster {
+    /// From lines of comma-separated cells, the first of which names the columns.
+    pub(crate) fn of_lines(lines: &[&str]) -> Result<Self> {
+        let settings = RosterSettings::default();
+        Self::of_report(super::delimited::read(&lines.join("\n"), &settings.columns)?, &settings)
+    }
+}
+
 impl Entitlement {
     /// An account may have moved from a former customer to a current one, but cannot be two current ones'.
     fn check_beside(&self, held: Option<&Self>, account: &str, unit: &str) -> Result<()> {
@@ -164,7 +174,7 @@ impl Entitlement {
 
 /// The accounts of a row that was checked before.
 pub(super) fn accounts_in(row: Row<'_>, columns: &Columns) -> Vec<AccountId> {
-    let accounts = RosterRow { row, columns, ticked: &[] }.accounts().unwrap_or_default();
+    let accounts = RosterRow::new(row, columns).accounts().unwrap_or_default();
     accounts.located.into_iter().map(|(account, _)| account).collect()
 }
 
@@ -193,7 +203,7 @@ fn respelled_ids(sheet: &Sheet, columns: &Columns) -> BTreeMap<String, String> {
 }
 
 /// pandas writes 17 as `17.0` in a column that has an empty cell.
-fn plain_id(id: &str) -> Cow<'_, str> {
+pub(super) fn plain_id(id: &str) -> Cow<'_, str> {
     match id.strip_suffix(".0") {
         Some(number) if number.parse::<u64>().is_ok() => number.into(),
         _ => spelling::plain(id),
@@ -218,23 +228,35 @@ fn annual_values<'a>(
     }
 }
 
-fn date_order(sheet: &Sheet, columns: &Columns) -> Result<DateOrder> {
+pub(super) fn date_order(sheet: &Sheet, columns: &Columns, settings: &RosterSettings) -> Result<DateOrder> {
+    if let Some(order) = settings.date_order {
+        return Ok(order);
+    }
     let mut evidence = domain::DateOrderEvidence::default();
-    let cells = sheet.rows().flat_map(|row| [Column::Start, Column::Renewal].map(|column| columns.text(row, column)));
+    let cells = sheet
+        .rows()
+        .flat_map(|row| [Column::Start, Column::Renewal, Column::End].map(|column| columns.text(row, column)));
     cells.flatten().unique().for_each(|cell| evidence.note(cell));
     evidence.order().map_err(|error| {
-        Error::new(error.to_string())
-            .hint("set `roster.date_order` to \"dmy\" or \"mdy\", or write dates as YYYY-MM-DD")
+        Error::new(error.to_string()).hint(format!(
+            "set `{}.date_order` to \"dmy\" or \"mdy\", or write dates as YYYY-MM-DD",
+            columns.list.section()
+        ))
     })
 }
 
-fn empty(column: Column) -> Error {
+pub(super) fn empty(column: Column) -> Error {
     Error::new(format!("{} is empty", column.name()))
 }
 
 impl<'a> RosterRow<'a> {
+    /// Of a sheet without ticks.
+    pub fn new(row: Row<'a>, columns: &'a Columns) -> Self {
+        Self { row, columns, ticked: &[] }
+    }
+
     /// Refuses a row that does not fit a header of `width` cells, or that holds a formula which gave nothing.
-    fn check(self, width: usize) -> Result<()> {
+    pub fn check(self, width: usize) -> Result<()> {
         let needed = Column::all().filter(|column| ![Column::AnnualValue, Column::Currency].contains(column));
         let cells = self.row.cells().len();
         let is_short = Column::all().any(|column| self.columns.is_cut_off(self.row, column));
@@ -264,7 +286,7 @@ impl<'a> RosterRow<'a> {
     }
 
     /// The id as it is written, with any invisible characters in it.
-    fn id(self) -> Result<&'a str> {
+    pub fn id(self) -> Result<&'a str> {
         self.value(Column::Customer, "an id, as a spreadsheet has rounded it", |id| (!is_rounded(id)).then_some(()))?
             .ok_or_else(|| empty(Column::Customer))?;
         let cell = self.columns.cell(self.row, Column::Customer);
@@ -292,7 +314,7 @@ impl<'a> RosterRow<'a> {
         }
     }
 
-    fn date(self, column: Column, order: DateOrder) -> Result<Option<NaiveDate>> {
+    pub fn date(self, column: Column, order: DateOrder) -> Result<Option<NaiveDate>> {
         self.value(column, "a date", |cell| domain::WrittenDate::parse(cell).ok()?.day(order, chrono_tz::UTC))
     }
 

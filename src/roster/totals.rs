@@ -12,13 +12,21 @@ use super::annual_value;
 use super::headings::Columns;
 use super::sheet::{CellKind, Row, Sheet};
 use super::total_label::Label;
+use crate::config::List;
 use crate::config::RosterColumn as Column;
+use crate::domain::WrittenDate;
 use crate::domain::{DecimalMark, WrittenCurrency, WrittenNumber};
 use crate::support::error::{Error, Result};
 use crate::support::format;
 
-/// A total may have a count where the region is, or a label such as `AWS_US_EAST_1 Total`.
+/// A total may have a count where the region is, or a label such as `AWS_US_EAST_1 Total`. Among contracts, an id with a
+/// start takes the place of an account.
 pub(super) fn has_account(row: Row<'_>, columns: &Columns) -> bool {
+    if columns.list == List::Contracts {
+        let cells = columns.text(row, Column::Customer).zip(columns.text(row, Column::Start));
+        return cells
+            .is_some_and(|(id, start)| Label::parse(id) != Some(Label::Sure) && WrittenDate::parse(start).is_ok());
+    }
     let cells = columns.text(row, Column::Account).zip(columns.text(row, Column::Region));
     let has_locator = cells.is_some_and(|(account, region)| {
         region.contains(char::is_alphabetic) && Label::parse(account).is_none() && Label::parse(region).is_none()
@@ -42,7 +50,10 @@ pub(super) fn remove(sheet: &mut Sheet, columns: &Columns) -> Result<()> {
     if let Some(&first) = totals.first() {
         let count = format::counted(totals.len(), "row");
         let first = sheet.place_of(sheet.row(first));
-        tracing::info!("the roster has {count} of totals from {first} on, which count for no customer");
+        tracing::info!(
+            "the {} has {count} of totals from {first} on, which count for no customer",
+            columns.list.noun()
+        );
     }
     fill_groups(sheet, columns, &totals);
     sheet.remove_rows(|index| totals.binary_search(&index).is_ok());

@@ -66,9 +66,10 @@ fn find_header(workbook: &mut Workbook<'_>, settings: &RosterSettings) -> Result
         Some(wanted) => sheet.name.to_lowercase() == wanted.to_lowercase(),
         None => sheet.visible == SheetVisible::Visible,
     };
+    let (noun, section) = (settings.list().noun(), settings.list().section());
     let names = sheets.clone().filter(is_wanted).map(|sheet| sheet.name.clone()).collect_vec();
     if let Some(wanted) = settings.sheet.as_ref().filter(|_| names.is_empty()) {
-        return Err(Error::new(format!("it has no sheet {wanted:?}, which `roster.sheet` names"))
+        return Err(Error::new(format!("it has no sheet {wanted:?}, which `{section}.sheet` names"))
             .hint(format!("its sheets are {}", format::list(sheets.map(|sheet| format!("{:?}", sheet.name)), 20))));
     }
 
@@ -92,11 +93,11 @@ fn find_header(workbook: &mut Workbook<'_>, settings: &RosterSettings) -> Result
         found.iter().filter(|sheet| rank(sheet) > Some(0) && Some(rank(sheet)) == found.iter().map(rank).max());
     if complete.clone().count() > 1 {
         let names = format::list(complete.map(|(_, name, _)| format!("{name:?}")), 10);
-        return Err(Error::new(format!("the sheets {names} each have a roster's columns"))
-            .hint("name one of them as `roster.sheet`, or put the customers on one sheet"));
+        return Err(Error::new(format!("the sheets {names} each have a {noun}'s columns"))
+            .hint(format!("name one of them as `{section}.sheet`, or put the customers on one sheet")));
     }
     let best = found.into_iter().filter(|(likeness, ..)| likeness.is_some()).max();
-    best.map(|(_, name, number)| (name, number)).ok_or_else(no_header)
+    best.map(|(_, name, number)| (name, number)).ok_or_else(|| no_header(settings.list()))
 }
 
 fn read_sheet(workbook: &mut Workbook<'_>, name: &str, header_row: u32, settings: &RosterSettings) -> Result<Sheet> {

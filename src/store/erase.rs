@@ -126,7 +126,7 @@ impl Store {
 
     /// Writes each file that has their rows again, without them.
     fn erase_facts(&self, manifest: &mut Manifest, damage: Damage) -> Result<()> {
-        let Manifest { providers, forgotten, roster, .. } = manifest;
+        let Manifest { providers, forgotten, lists, .. } = manifest;
         for provider in providers.values_mut() {
             for part in provider.parts.clone().into_values().filter(|part| part.table.key().contains(&ACCOUNT)) {
                 let stored = match part.read(self) {
@@ -149,7 +149,7 @@ impl Store {
                 *json = serde_json::to_string(&forgotten.untargeted(serde_json::from_str(json)?))?;
             }
         }
-        if let Some(json) = roster {
+        for json in lists.values_mut() {
             *json = serde_json::to_string(&serde_json::from_str::<Sheet>(json)?.without(forgotten))?;
         }
         parts::sync_folder(self)

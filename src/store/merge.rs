@@ -17,6 +17,7 @@ use crate::facts::{Forgotten, History};
 use crate::support::error::{Error, Result};
 use crate::support::format;
 use std::collections::BTreeMap;
+use std::collections::HashSet;
 
 /// A copy of the store that is to be merged, which may be changed first. It is removed when this is dropped.
 pub(crate) struct Incoming {
@@ -108,8 +109,17 @@ fn clashing_reports(from: &Connection, to: &Connection) -> Result<Vec<String>> {
         .collect())
 }
 
+fn consumers_with_values(db: &Connection) -> Result<HashSet<String>> {
+    Ok(db.prepare("SELECT consumer FROM roster_values")?.query_map([], |row| row.get(0))?.try_collect()?)
+}
+
 fn take_records(from: &Connection, to: &Connection, steps: &MergeSteps<'_>) -> Result<()> {
     take_alert_state(from, to, steps.rename)?;
+    // Two histories of one customer's value would overwrite each other, and this store's months must stay as they are.
+    let ours = consumers_with_values(to)?;
+    for id in consumers_with_values(from)?.iter().filter(|id| ours.contains(&(steps.rename)(id))) {
+        from.execute("DELETE FROM roster_values WHERE consumer = ?1", [id])?;
+    }
     carry::records(from, to, steps.rename)?;
     let mut waiting = from.prepare("SELECT id, CAST(message AS BLOB) FROM outbox WHERE outcome IS NULL")?;
     let waiting: Vec<(String, Vec<u8>)> = waiting.query_map([], |row| row.try_into())?.try_collect()?;

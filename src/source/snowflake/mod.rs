@@ -6,5 +6,5 @@ pub mod statements;
 
 pub use inventory::region_groups::RegionGroups;
 pub use inventory::take::take_inventory;
-pub(crate) use read::{WindowRead, queried_roster, row_days_of_each, try_reading, window};
+pub(crate) use read::{WindowRead, queried, row_days_of_each, try_reading, window};
 pub use read::{columns, row_days};

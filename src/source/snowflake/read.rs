@@ -9,7 +9,7 @@ use super::statements;
 use crate::config::RosterSettings;
 use crate::domain::{AccountId, ListingSet, Provider, Region, View, Window, date_of};
 use crate::facts::{AccessFacts, Facts, Labels, ListingFacts, QuerySubject, RegionFactRow, RegionFacts, column_sets};
-use crate::roster::{Cell, CellKind, Roster, Scale, Sheet};
+use crate::roster::{Cell, CellKind, FromSheet, Scale, Sheet};
 use crate::snowflake::{Row, Session};
 use crate::source::views;
 use crate::source::views::{Cells, Grain};
@@ -58,24 +58,29 @@ pub(crate) fn row_days_of_each(
     Ok(answer?.value)
 }
 
-/// The result of the user's own query, checked as a roster. The sheet has our names for its columns, and no others.
-pub(crate) fn queried_roster(session: &mut Session, query: &str, settings: &RosterSettings) -> Result<(Sheet, Roster)> {
+/// The result of the user's own query, checked as a roster or as contracts. The sheet has our names for its columns, and no others.
+pub(crate) fn queried<T: FromSheet>(
+    session: &mut Session,
+    query: &str,
+    settings: &RosterSettings,
+) -> Result<(Sheet, T)> {
     let mut read = || {
-        let answer = session.fold(&statements::roster(query), |(rows, sheet): &mut (u64, Sheet), row| {
-            *rows += 1;
-            let texts: Vec<_> = row.typed_texts().collect();
-            let cells = texts.iter().map(|(text, is_number)| Cell {
-                text,
-                kind: if *is_number { CellKind::Number(None, Scale::AsShown) } else { CellKind::Text },
+        let answer =
+            session.fold(&statements::own_query(settings.list(), query), |(rows, sheet): &mut (u64, Sheet), row| {
+                *rows += 1;
+                let texts: Vec<_> = row.typed_texts().collect();
+                let cells = texts.iter().map(|(text, is_number)| Cell {
+                    text,
+                    kind: if *is_number { CellKind::Number(None, Scale::AsShown) } else { CellKind::Text },
+                });
+                sheet.push(*rows, cells)
             });
-            sheet.push(*rows, cells)
-        });
         let answer = answer.map_err(|error| {
             error.if_denied("the role needs USAGE on the table's database and schema, and SELECT on the table")
         })?;
-        Roster::of_result(answer.columns, answer.value.1, settings)
+        T::of_result(answer.columns, answer.value.1, settings)
     };
-    read().context(|| "cannot use the result of `roster.query`")
+    read().context(|| format!("cannot use the result of `{}.query`", settings.list().section()))
 }
 
 /// Every query may name other columns, so the memory of their lists has a limit.

@@ -1,11 +1,12 @@
 //! The statements that read the views. Only dates, the views' fixed names and your own `roster.query`
-//! are filled in.
+//! and `contracts.query` are filled in.
 
 use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::inventory::take::STATEMENTS;
 use crate::config::Config;
+use crate::config::List;
 use crate::domain::{AccountId, Provider, View, Window, shifted};
 use crate::snowflake;
 use crate::source::views;
@@ -45,8 +46,8 @@ pub(crate) fn newest_of_each(views: &[View], today: NaiveDate) -> String {
     )
 }
 
-pub fn roster(query: &str) -> String {
-    include_str!("sql/roster.sql").replace("{query}", query)
+pub fn own_query(list: List, query: &str) -> String {
+    include_str!("sql/own_query.sql").replace("{section}", list.section()).replace("{query}", query)
 }
 
 pub fn columns(view: View) -> String {
@@ -72,7 +73,7 @@ pub fn all(today: NaiveDate, config: &Config) -> Vec<String> {
         .into_iter()
         .chain(config.views().flat_map(of_view))
         .chain(together.map(|views| newest_of_each(&views, today)))
-        .chain(config.roster.query.as_deref().map(roster))
+        .chain(config.lists().into_iter().filter_map(|one| Some(own_query(one.list(), one.query.as_ref()?))))
         .chain(STATEMENTS.iter().filter(|_| config.delivery.check).map(|&sql| sql.to_owned()))
         .collect()
 }

@@ -8,7 +8,7 @@ use super::spec::{Cells, Grain, ViewSpec, optional, required};
 use crate::domain::{AccountId, Region, View};
 use crate::facts::column::{DISABLEMENT, HEALTH, PATCH, TITLE, UPGRADE_FAILURE, UPGRADE_STATE, VERSION};
 use crate::facts::{Labels, ListingFacts, ListingRow};
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use crate::support::format;
 
 pub(super) const SPEC: ViewSpec = ViewSpec {
@@ -38,6 +38,13 @@ pub(super) const SPEC: ViewSpec = ViewSpec {
 fn add(day: NaiveDate, cells: &dyn Cells, facts: &mut ListingFacts) -> Result<()> {
     let text = |text: String| AnyValue::StringOwned(text.into());
     let region = Region::parse(&cells.text("CONSUMER_SNOWFLAKE_REGION")?);
+    // A row of totals would otherwise be an app, and without a date the only one of today.
+    if cells.text("UPGRADE_STATE")?.is_empty()
+        && (region.is_unknown() || cells.text("CONSUMER_ACCOUNT_LOCATOR")?.is_empty())
+    {
+        return Err(Error::new("the row has neither an account nor an UPGRADE_STATE, so it is no app")
+            .hint("remove any row of totals or units"));
+    }
     // An app that was installed from its package has no listing.
     let listing =
         Some(cells.text("LISTING_NAME")?).filter(|name| !name.is_empty()).unwrap_or(cells.text("PACKAGE_NAME")?);

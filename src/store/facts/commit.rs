@@ -14,6 +14,7 @@ use super::ownership::{Arrival, Ownership};
 use super::parts::{self, FactFile};
 use super::reader::Reader;
 use super::restate::{self, ReadComparison};
+use crate::config::List;
 use crate::domain::LAG_DAYS;
 use crate::domain::{Coverage, Month, Provider, View, Window};
 use crate::facts::column::DATE;
@@ -251,8 +252,8 @@ impl Commit {
         Ok(())
     }
 
-    pub fn put_roster(&mut self, sheet: &Sheet) -> Result<()> {
-        self.manifest.roster = Some(serde_json::to_string(&sheet.without(&self.manifest.forgotten))?);
+    pub fn put_list(&mut self, list: List, sheet: &Sheet) -> Result<()> {
+        self.manifest.lists.insert(list.section(), serde_json::to_string(&sheet.without(&self.manifest.forgotten))?);
         Ok(())
     }
 

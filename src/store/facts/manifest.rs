@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 
 use super::parts::{self, FactFile};
+use crate::config::List;
 use crate::domain::{Coverage, Month, Provider, View, Window};
 use crate::facts::{FactTable, Forgotten};
 use crate::store::database::{RESTORE_HINT, meta};
@@ -16,8 +17,8 @@ use crate::support::error::{Context, Error, Result};
 #[derive(Clone, Debug, Default)]
 pub(in crate::store) struct Manifest {
     pub generation: i64,
-    /// The last result of `roster.query`, as JSON.
-    pub roster: Option<String>,
+    /// The last results of `roster.query` and `contracts.query` as JSON, by the name of their section.
+    pub lists: BTreeMap<&'static str, String>,
     /// By name. That of a config without `[[providers]]` has the empty name.
     pub providers: BTreeMap<String, ProviderManifest>,
     pub forgotten: Forgotten,
@@ -75,7 +76,7 @@ impl Manifest {
             db.prepare("SELECT digest FROM forgotten")?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
         let manifest = Self {
             generation: generation(db)?,
-            roster: meta(db, "roster")?,
+            lists: lists(db)?,
             providers,
             forgotten: Forgotten { digests: forgotten },
         };
@@ -109,8 +110,8 @@ impl Manifest {
             let identity = provider.identity.as_ref().map(serde_json::to_string).transpose()?;
             db.execute("INSERT INTO providers VALUES (?1, ?2, ?3)", params![name, identity, provider.inventory])?;
         }
-        if let Some(roster) = &self.roster {
-            db.execute("REPLACE INTO meta VALUES ('roster', ?1)", [roster])?;
+        for section_and_json in &self.lists {
+            db.execute("REPLACE INTO meta VALUES (?1, ?2)", section_and_json)?;
         }
         for digest in &self.forgotten.digests {
             db.execute("INSERT OR IGNORE INTO forgotten VALUES (?1)", [digest])?;
@@ -129,7 +130,7 @@ impl Manifest {
 
     /// SQLite does not notice a changed byte, and a lost row here would read as silence.
     fn checksum(&self) -> String {
-        let mut lines: Vec<String> = self.roster.iter().chain(&self.forgotten.digests).cloned().collect();
+        let mut lines: Vec<String> = self.lists.values().chain(&self.forgotten.digests).cloned().collect();
         for (name, provider) in &self.providers {
             let parts = provider.parts.values().map(FactFile::file_name);
             let runs = provider.runs().map(|(kind, view, run)| format!("{kind} {view} {} {}", run.first, run.last));
@@ -165,4 +166,9 @@ impl ProviderManifest {
             views.iter().flat_map(move |(&view, days)| days.runs().iter().map(move |&run| (kind, view, run)))
         })
     }
+}
+
+fn lists(db: &Connection) -> Result<BTreeMap<&'static str, String>> {
+    let stored = |list: List| Ok(meta(db, list.section())?.map(|json| (list.section(), json)));
+    [List::Roster, List::Contracts].into_iter().filter_map(|list| stored(list).transpose()).collect()
 }

@@ -10,6 +10,7 @@ use super::manifest::{Manifest, ProviderManifest};
 use super::naming::shown;
 use super::overlap;
 use super::parts::FactFile;
+use crate::config::List;
 use crate::domain::{Coverage, Month, Provider, View, Window};
 use crate::facts::inventory::Inventory;
 use crate::facts::{FactTable, Forgotten, History, ProviderHistory, column_sets, frames};
@@ -98,9 +99,9 @@ impl Reader {
         Ok(self.manifest.former_name(&self.store, identity)?.is_some())
     }
 
-    /// The last result of `roster.query`.
-    pub fn roster(&self) -> Result<Option<Sheet>> {
-        Ok(self.manifest.roster.as_deref().map(serde_json::from_str).transpose()?)
+    /// The last result of `roster.query` or `contracts.query`.
+    pub fn list(&self, list: List) -> Result<Option<Sheet>> {
+        Ok(self.manifest.lists.get(list.section()).map(|json| serde_json::from_str(json)).transpose()?)
     }
 
     /// The last inventory for the delivery checks. Nothing if there are several providers.

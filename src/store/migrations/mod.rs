@@ -26,12 +26,13 @@ fn migrations() -> Migrations<'static> {
         M::up(include_str!("5_roster_entries.sql")),
         M::up_with_hook(include_str!("6_episodes.sql"), episodes::fill),
         M::up(include_str!("7_roster_edits.sql")),
+        M::up(include_str!("8_roster_values.sql")),
     ];
     Migrations::new(steps.into())
 }
 
 /// The format that this release writes.
-pub(super) const FORMAT: i64 = 7;
+pub(super) const FORMAT: i64 = 8;
 
 /// 0 for a database that is still empty.
 pub(super) fn format_of(db: &Connection) -> Result<i64> {

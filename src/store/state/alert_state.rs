@@ -237,12 +237,13 @@ impl AlertState {
             state.customers.contains_key(id) && !state.episodes_of(id).iter().any(Episode::is_of_status)
         };
         let merged = |id: &String| {
-            let ours = self.episodes_of(id).iter().filter(|episode| {
-                !episode.is_of_status() || !is_fine_in(other, id) || other.last_run < Some(episode.opened_on)
-            });
-            let theirs =
-                other.episodes_of(id).iter().filter(|episode| !episode.is_of_status() || !is_fine_in(self, id));
-            (id.clone(), joined(ours.chain(theirs).cloned(), false))
+            let (ours, outdated): (Vec<_>, Vec<_>) = self
+                .episodes_of(id)
+                .iter()
+                .cloned()
+                .partition(|episode| !is_fine_in(other, id) || other.last_run < Some(episode.opened_on));
+            let theirs = joined(other.episodes_of(id).iter().cloned(), is_fine_in(self, id));
+            (id.clone(), joined([ours, joined(outdated.into_iter(), true), theirs].into_iter().flatten(), false))
         };
         self.episodes = self.episodes.keys().chain(other.episodes.keys()).map(merged).collect();
         let is_carried = |kind: &ToldKind| matches!(kind, ToldKind::FollowUp | ToldKind::FailedCheck);

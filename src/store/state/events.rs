@@ -86,6 +86,19 @@ fn event(row: &Row<'_>) -> Result<Event> {
 }
 
 impl Journal {
+    /// Each alert and each recovery that was told, oldest first and without its text.
+    pub(crate) fn told(&self) -> Result<Vec<(String, NaiveDate, EventKind, SignalKind)>> {
+        let sql = "SELECT consumer, day, kind, signal FROM events WHERE kind IN ('alert', 'recovery') ORDER BY day, at";
+        let mut told = Vec::new();
+        for row in self.0.prepare(sql)?.query_map([], |row| <(String, NaiveDate, String, String)>::try_from(row))? {
+            let (consumer, day, kind, signal) = row?;
+            if let Ok(signal) = signal.parse() {
+                told.push((consumer, day, kind.parse()?, signal));
+            }
+        }
+        Ok(told)
+    }
+
     /// Oldest first.
     pub fn events_of(&self, consumer: &str) -> Result<Vec<Event>> {
         let mut statement = self.0.prepare("SELECT * FROM events WHERE consumer = ?1 ORDER BY day, at")?;

@@ -127,12 +127,6 @@ impl Journal {
         stored.as_deref().map(unpacked).transpose().context(|| format!("the report of {issued_on} is damaged"))
     }
 
-    /// Keeps a month's or a quarter's report for the messages that attach it.
-    pub(crate) fn keep_period_report(&self, period: &str, html: &str) -> Result<()> {
-        self.0.execute("REPLACE INTO period_reports VALUES (?1, ?2)", params![period, packed(html)?])?;
-        Ok(())
-    }
-
     /// Calls `read` with each weekly and period report that is not damaged.
     pub(crate) fn read_reports(&self, mut read: impl FnMut(&str)) -> Result<()> {
         let mut statement = self.0.prepare("SELECT html FROM reports UNION ALL SELECT html FROM period_reports")?;
@@ -142,12 +136,6 @@ impl Journal {
             }
         }
         Ok(())
-    }
-
-    pub(crate) fn period_report(&self, period: &str) -> Result<Option<String>> {
-        let sql = "SELECT html FROM period_reports WHERE period = ?1";
-        let stored: Option<Vec<u8>> = self.0.query_row(sql, [period], |row| row.get(0)).optional()?;
-        stored.as_deref().map(unpacked).transpose().context(|| format!("the report of {period} is damaged"))
     }
 }
 

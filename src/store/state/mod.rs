@@ -8,6 +8,8 @@ pub(super) mod events;
 pub(super) mod journal;
 mod notes;
 pub(super) mod outbox;
+mod period_reports;
 pub(super) mod roster_entries;
+mod roster_values;
 mod snoozes;
 pub(super) mod tables;

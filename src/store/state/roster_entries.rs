@@ -7,6 +7,7 @@ use itertools::Itertools;
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
 use super::journal::Journal;
+use super::roster_values;
 use super::tables::TABLES;
 use crate::facts::Forgotten;
 use crate::roster::{EditState, Roster, RosterEntry, RosterMemory};
@@ -26,7 +27,8 @@ impl Journal {
         let entries = roster.as_entries();
         let overruled = roster.edits.iter().filter(|edit| edit.state == EditState::Overruled).map(|edit| &edit.id);
         let texts = entries.iter().flat_map(|entry| [&entry.consumer, &entry.account, &entry.name]);
-        let checksum = parts::checksum(texts.chain(overruled.clone()).join("\0").as_bytes());
+        let mut texts = texts.chain(overruled.clone()).cloned().chain(roster.values_as_text());
+        let checksum = parts::checksum(texts.join("\0").as_bytes());
         let is_known =
             |db: &Connection| Ok::<_, Error>(database::meta(db, ROSTER_CHECKSUM)?.as_ref() == Some(&checksum));
         if (entries.is_empty() && roster.edits.is_empty()) || is_known(&self.0)? {
@@ -40,6 +42,10 @@ impl Journal {
         move_records(&db, &roster.reused)?;
         save_entries(&db, &entries)?;
         save_former_ids(&db, roster, today)?;
+        match forgotten_in(&db)? {
+            nobody if nobody.is_empty() => roster_values::record_changes(&db, roster, today)?,
+            forgotten => roster_values::record_changes(&db, &roster.clone().without(&forgotten), today)?,
+        }
         for id in overruled {
             db.execute("INSERT OR IGNORE INTO ended_edits (edit) VALUES (?1)", [id])?;
         }

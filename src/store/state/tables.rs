@@ -59,11 +59,14 @@ pub(in crate::store) const TABLES: &[Table] = &[
         .with_text("text", "the timeline of")
         .guarded_by(EVENT_KEY),
     Table::new("roster_entries", "remembered roster row", Role::Records).by_consumer(),
-    Table::new("roster_edits", "edit of the roster", Role::Records).by_consumer().guarded_by("id"),
-    Table::new("ended_edits", "end of an edit", Role::Records),
+    Table::new("roster_edits", "roster edit", Role::Records).by_consumer().guarded_by("id"),
+    Table::new("ended_edits", "ended edit", Role::Records),
+    Table::new("roster_values", "past annual value", Role::Records).by_consumer().guarded_by("consumer || at"),
     Table::new("former_ids", "former id", Role::Log).by_consumer(),
     Table::new("reports", "weekly report", Role::Records).guarded_by("issued_on"),
     Table::new("period_reports", "period report", Role::Records).guarded_by("period"),
+    Table::new("sent_reports", "sent total", Role::Records),
+    Table::new("sent_revenue", "sent revenue figure", Role::Records).by_consumer(),
     Table::new("outbox", "message", Role::Changing)
         .with_text("reason", "the reason why a message waits")
         .guarded_by("id"),

@@ -1,46 +1,10 @@
-//! The result of `roster.query`, and the form in which it is stored.
+//! The form in which the result of `roster.query` or `contracts.query` is stored.
 
 use itertools::Itertools;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::customer::Roster;
-use super::headings::Columns;
 use super::sheet::{Cell, CellKind, Origin, Row, Scale, Sheet};
-use crate::config::{RosterColumns, RosterSettings};
-use crate::support::error::Result;
-
-impl Roster {
-    /// Checks a result, and gives the sheet to store. That has our names for its columns, and no other
-    /// columns, since `SELECT *` may bring some that we have no business keeping.
-    pub(crate) fn of_result(
-        headings: Vec<String>,
-        mut sheet: Sheet,
-        settings: &RosterSettings,
-    ) -> Result<(Sheet, Self)> {
-        sheet.headings = headings;
-        let columns = Columns::find(&sheet.headings, &settings.columns)?.checked_against(&sheet)?;
-        let roster = Self::parse(&sheet, &columns, settings)?;
-        let (names, indexes): (Vec<String>, Vec<usize>) = columns.under_our_names().unzip();
-        let mut stored = Sheet::new(names, Origin::Query);
-        for row in sheet.rows() {
-            stored.push(row.number, indexes.iter().map(|&index| row.cell(index)))?;
-        }
-        Ok((stored, roster))
-    }
-
-    pub(crate) fn of_stored(sheet: &Sheet, settings: &RosterSettings) -> Result<Self> {
-        let columns = Columns::find(&sheet.headings, &RosterColumns::default())?.checked_against(sheet)?;
-        Self::parse(sheet, &columns, settings)
-    }
-
-    /// From lines of comma-separated cells, the first of which names the columns.
-    #[cfg(test)]
-    pub(crate) fn of_lines(lines: &[&str]) -> Result<Self> {
-        let settings = RosterSettings::default();
-        Self::of_report(super::delimited::read(&lines.join("\n"), &settings.columns)?, &settings)
-    }
-}
 
 #[derive(Serialize, Deserialize)]
 struct StoredSheet {
@@ -82,6 +46,9 @@ impl<'de> Deserialize<'de> for Sheet {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::config::RosterSettings;
+    use crate::roster::customer::Roster;
+    use crate::roster::read::FromSheet;
 
     #[test]
     fn a_sheet_that_was_stored_without_its_types_still_opens() {

@@ -1,31 +1,56 @@
-//! A roster file, however a spreadsheet or a CRM saved it.
+//! A roster or a list of contracts, from a query's result or from a file, however a spreadsheet or a CRM saved that.
 
 use std::path::Path;
 
-use super::customer::Roster;
 use super::headings::{Columns, Header};
-use super::sheet::{MOST_BYTES, Sheet};
+use super::sheet::{MOST_BYTES, Origin, Sheet};
 use super::{delimited, footer, totals, workbook};
-use crate::config::{RosterColumn, RosterSettings};
+use crate::config::{List, RosterColumn, RosterColumns, RosterSettings};
 use crate::support::error::{Context, Error, Result};
 use crate::support::files;
 
-impl Roster {
-    pub(crate) fn read(path: &Path, settings: &RosterSettings) -> Result<Self> {
+/// What is read from a sheet: the roster, or the contracts.
+pub(crate) trait FromSheet: Default {
+    fn parse(sheet: &Sheet, columns: &Columns, settings: &RosterSettings) -> Result<Self>;
+
+    fn read(path: &Path, settings: &RosterSettings) -> Result<Self> {
         let bytes = files::read_at_most(path, MOST_BYTES as u64)
             .context(|| format!("cannot read {}", path.display()))
-            .context(|| "cannot use `roster.file`")?;
-        let roster = sheet_of(path, bytes, settings).and_then(|sheet| Self::of_report(sheet, settings));
-        roster.context(|| format!("cannot use the roster {}", path.display()))
+            .context(|| format!("cannot use `{}.file`", settings.list().section()))?;
+        let read = sheet_of(path, bytes, settings).and_then(|sheet| Self::of_report(sheet, settings));
+        read.context(|| format!("cannot use the {} {}", settings.list().noun(), path.display()))
     }
 
     /// From a sheet that may have more than customers in it: repeated headers, totals and a footer.
-    pub(super) fn of_report(mut sheet: Sheet, settings: &RosterSettings) -> Result<Self> {
+    fn of_report(mut sheet: Sheet, settings: &RosterSettings) -> Result<Self> {
         let columns = Columns::find(&sheet.headings, &settings.columns)?;
         remove_repeated_headers(&mut sheet, &columns, settings)?;
         totals::remove(&mut sheet, &columns)?;
         footer::remove(&mut sheet, &columns);
         Self::parse(&sheet, &columns.checked_against(&sheet)?, settings)
+    }
+
+    /// Checks a query's result, and gives the sheet to store. That has our names for its columns, and no other
+    /// columns, since `SELECT *` may bring some that we have no business keeping.
+    fn of_result(headings: Vec<String>, mut sheet: Sheet, settings: &RosterSettings) -> Result<(Sheet, Self)> {
+        sheet.headings = headings;
+        let columns = Columns::find(&sheet.headings, &settings.columns)?.checked_against(&sheet)?;
+        let parsed = Self::parse(&sheet, &columns, settings)?;
+        let (names, indexes): (Vec<String>, Vec<usize>) = columns.under_our_names().unzip();
+        let mut stored = Sheet::new(names, Origin::Query);
+        for row in sheet.rows() {
+            stored.push(row.number, indexes.iter().map(|&index| row.cell(index)))?;
+        }
+        Ok((stored, parsed))
+    }
+
+    fn of_stored(sheet: &Sheet, settings: &RosterSettings) -> Result<Self> {
+        // `forget` may have taken its last row.
+        if sheet.rows().len() == 0 {
+            return Ok(Self::default());
+        }
+        let columns = Columns::find(&sheet.headings, &RosterColumns::usual(settings.list()))?;
+        Self::parse(sheet, &columns.checked_against(sheet)?, settings)
     }
 }
 
@@ -41,7 +66,11 @@ fn sheet_of(path: &Path, bytes: Vec<u8>, settings: &RosterSettings) -> Result<Sh
     if let Some((_, what)) = unreadable.iter().find(|(magic, _)| bytes.starts_with(magic)) {
         return Err(Error::new(format!("it is {what}")).hint(workbook::SAVE_AS));
     }
-    let text = files::text_of(path, &bytes, settings.encoding, "name the file's encoding as `roster.encoding`")?;
+    let hint = match settings.list() {
+        List::Roster => "name the file's encoding as `roster.encoding`",
+        List::Contracts => "name the file's encoding as `contracts.encoding`",
+    };
+    let text = files::text_of(path, &bytes, settings.encoding, hint)?;
     drop(bytes);
     delimited::read(&text, &settings.columns)
 }

@@ -1,0 +1,81 @@
+//! The part of the journal that keeps the roster's history.
+
+use chrono::NaiveDate;
+use rusqlite::{Connection, Row, params};
+
+use super::journal::{Journal, TOUCH};
+use crate::roster::{ListedValue, Roster, ValueRecord};
+use crate::support::clock;
+use crate::support::error::Result;
+
+impl Journal {
+    /// Oldest first.
+    pub(crate) fn roster_values(&self) -> Result<Vec<ValueRecord>> {
+        read(&self.0)
+    }
+
+    pub(crate) fn restate(&self, records: &[ValueRecord]) -> Result<()> {
+        let db = self.0.unchecked_transaction()?;
+        add(&db, records)?;
+        db.execute(TOUCH, [])?;
+        Ok(db.commit()?)
+    }
+}
+
+/// Call it within the transaction that remembers the roster.
+pub(super) fn record_changes(db: &Connection, roster: &Roster, today: NaiveDate) -> Result<()> {
+    add(db, &roster.unrecorded(&read(db)?, today, clock::now()))
+}
+
+fn read(db: &Connection) -> Result<Vec<ValueRecord>> {
+    db.prepare("SELECT * FROM roster_values ORDER BY rowid")?.query_and_then([], record)?.collect()
+}
+
+fn record(row: &Row<'_>) -> Result<ValueRecord> {
+    let value = |is_active| {
+        Ok::<_, rusqlite::Error>(ListedValue {
+            annual_cents: row.get::<_, Option<i64>>("annual_cents")?.map(i64::unsigned_abs),
+            currency: row.get("currency")?,
+            start: row.get("start")?,
+            renewal: row.get("renewal")?,
+            is_active,
+            is_internal: row.get("is_internal")?,
+            name: row.get("name")?,
+            tier: row.get("tier")?,
+            owner: row.get("owner")?,
+        })
+    };
+    Ok(ValueRecord {
+        consumer: row.get("consumer")?,
+        at: row.get("at")?,
+        day: row.get("day")?,
+        value: row.get::<_, Option<bool>>("is_active")?.map(value).transpose()?,
+        is_first: row.get("is_first")?,
+        restated: row.get::<_, Option<NaiveDate>>("restated_from")?.zip(row.get("restated_by")?),
+    })
+}
+
+fn add(db: &Connection, records: &[ValueRecord]) -> Result<()> {
+    let mut insert = db.prepare(&format!("REPLACE INTO roster_values VALUES ({})", ["?"; 15].join(", ")))?;
+    for ValueRecord { consumer, at, day, value, is_first, restated } in records {
+        let (value, (from, author)) = (value.as_ref(), restated.clone().unzip());
+        insert.execute(params![
+            consumer,
+            at,
+            day,
+            value.map(|value| value.is_active),
+            value.map(|value| value.is_internal),
+            value.and_then(|value| value.annual_cents).map(u64::cast_signed),
+            value.map(|value| &value.currency),
+            value.map(|value| value.start),
+            value.map(|value| value.renewal),
+            value.map(|value| &value.name),
+            value.map(|value| &value.tier),
+            value.map(|value| &value.owner),
+            is_first,
+            from,
+            author,
+        ])?;
+    }
+    Ok(())
+}
