@@ -10,6 +10,7 @@ use super::decide::{Plan, decide_after};
 use super::decision::{Decided, Decision};
 use super::incidents::IncidentUpdate;
 use crate::analysis::{AlertInput, Inputs, Replay, TradeOffRow};
+use crate::analysis::{WarningScore, Warnings};
 use crate::domain::Segment;
 use crate::domain::{NoteOutcome, SignalKind, Window, count_outcomes};
 use crate::store::AlertState;
@@ -30,6 +31,10 @@ pub struct Backtest {
     /// How many signals came to each outcome, by the notes of these days.
     pub outcomes: BTreeMap<NoteOutcome, u64>,
     pub alerts: Vec<PastAlert>,
+    /// Whether risks came before the renewals of these days. `None` if none of them has a result.
+    pub renewals: Option<WarningScore>,
+    /// That of the annual values.
+    pub currency: String,
     pub(crate) trade_off: Vec<TradeOffRow>,
 }
 
@@ -108,7 +113,9 @@ pub fn run(replay: &Replay<'_>, inputs: &Inputs, days: Window) -> Backtest {
     let result = Backtest { first_day: days.first, last_day: days.last, outcomes, ..Backtest::default() };
     let mut findings = Findings { result, alerts_of: HashMap::new() };
     let (mut state, progress) = (AlertState::default(), Progress::quiet_steps("replaying", days.len()));
+    let mut warnings = Warnings::default();
     replay.each_day(days, |alert_input| {
+        replay.note_risks(alert_input, &mut warnings);
         let find_changes = |state: &mut AlertState| match state.settings {
             None => changes::adopt(state, inputs, alert_input.today),
             Some(_) => Changes::default(),
@@ -116,5 +123,13 @@ pub fn run(replay: &Replay<'_>, inputs: &Inputs, days: Window) -> Backtest {
         findings.add_day(&decide_after(find_changes, &mut state, alert_input, inputs, &|_| true), alert_input, replay);
         progress.advance(1);
     });
-    Backtest { trade_off: replay.trade_off(days), ..findings.result }
+    let mut renewals = replay.renewals.clone();
+    renewals.retain(|renewal| renewal.date > days.first);
+    renewals.iter_mut().for_each(|renewal| renewal.note_warning(&warnings, days.last));
+    Backtest {
+        currency: inputs.value_currency().to_owned(),
+        renewals: WarningScore::of(&renewals),
+        trade_off: replay.trade_off(days),
+        ..findings.result
+    }
 }

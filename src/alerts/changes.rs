@@ -26,6 +26,8 @@ pub(super) struct Changes {
     pub settings: Option<(Option<JudgedSettings>, JudgedSettings)>,
     /// The customers who are new, or whose accounts, owner or terms have changed.
     pub changed: BTreeSet<String>,
+    /// Those of them of whom only a person's links have changed.
+    pub relinked: BTreeSet<String>,
     /// Those of them whom the last run's roster lacked.
     pub new: BTreeSet<String>,
     /// Those who are back after more than a short spell off the roster.
@@ -63,14 +65,7 @@ pub(super) fn adopt(state: &mut AlertState, inputs: &Inputs, today: NaiveDate) -
         state.episodes.remove(&id);
     }
     let mut changes = Changes::default();
-    let handed_over = inputs.roster.edits.iter().filter(|edit| {
-        edit.state == EditState::InForce && matches!(edit.change, EditKind::Assign(_) | EditKind::Customer(..))
-    });
-    let first_owned = handed_over.filter(|edit| {
-        !known.contains_key(&edit.consumer)
-            && state.customers.get(&edit.consumer).is_some_and(|own| own.owner.is_some())
-    });
-    changes.previous_owners.extend(first_owned.map(|edit| (edit.consumer.clone(), None)));
+    changes.previous_owners.extend(first_owned(state, &known, inputs).map(|id| (id.clone(), None)));
     changes.returned = known
         .iter()
         .filter(|(id, old)| {
@@ -90,6 +85,9 @@ pub(super) fn adopt(state: &mut AlertState, inputs: &Inputs, today: NaiveDate) -
                 continue;
             }
             Some(old) if old.owner != customer.owner => drop(changes.previous_owners.insert(id.clone(), old.owner)),
+            Some(old) if old.terms == customer.terms && differ_only_in(&old.accounts, &customer.accounts, &edited) => {
+                changes.relinked.insert(id.clone());
+            }
             Some(_) => {}
         }
         changes.changed.insert(id.clone());
@@ -99,6 +97,27 @@ pub(super) fn adopt(state: &mut AlertState, inputs: &Inputs, today: NaiveDate) -
         state.customers.insert(id, JudgedCustomer { absent_since: old.absent_since.or(Some(today)), ..old });
     }
     Changes { settings: Some((earlier, settings)), ..changes }
+}
+
+/// Those to whom a person has given their first owner since the last run.
+fn first_owned<'a>(
+    state: &'a AlertState,
+    known: &'a BTreeMap<String, JudgedCustomer>,
+    inputs: &'a Inputs,
+) -> impl Iterator<Item = &'a String> {
+    let handed_over = inputs.roster.edits.iter().filter(|edit| {
+        edit.state == EditState::InForce
+            && matches!(edit.change, EditKind::Assign(_) | EditKind::Customer(..))
+            && Some(edit.made.day) >= state.judged_on
+    });
+    let has_owner = |id: &&String| state.customers.get(*id).is_some_and(|own| own.owner.is_some());
+    handed_over.map(|edit| &edit.consumer).filter(|id| !known.contains_key(*id)).filter(has_owner)
+}
+
+fn differ_only_in(one: &[String], other: &[String], edited: &BTreeSet<&str>) -> bool {
+    let [one, other] =
+        [one, other].map(|accounts| accounts.iter().filter(|account| !edited.contains(account.as_str())));
+    one.eq(other)
 }
 
 fn settings(inputs: &Inputs) -> JudgedSettings {

@@ -1,6 +1,6 @@
 //! One day's findings and the state in; what to say, and the new state, out. No clock and no I/O.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
 use itertools::Itertools;
@@ -12,6 +12,7 @@ use super::episode;
 use super::gates::Circumstances;
 use super::incidents::{self, IncidentUpdate};
 use crate::analysis::{AlertInput, ConsumerState, Inputs};
+use crate::domain::Segment;
 use crate::domain::{Note, Status, due_follow_ups};
 use crate::store::{AlertState, ToldKind, ToldLog};
 
@@ -25,6 +26,8 @@ pub struct Plan {
     pub updates: Vec<IncidentUpdate>,
     /// The customers whose owner has changed since the last run, each with the one before.
     pub previous_owners: BTreeMap<String, Option<String>>,
+    /// The customers of whom only a person's links have changed, so that what was told of them is not told again.
+    pub relinked: BTreeSet<String>,
 }
 
 impl Plan {
@@ -103,7 +106,7 @@ pub(super) fn decide_after(
     // A consumer who is no longer judged loses their episodes without a word, unless they may be back in the roster soon.
     let is_absent = |id: &String| state.customers.get(id).is_some_and(|customer| customer.absent_since.is_some());
     state.episodes.extend(earlier.into_iter().filter(|(id, _)| is_absent(id)));
-    Plan { previous_owners: changes.previous_owners, ..plan }
+    Plan { previous_owners: changes.previous_owners, relinked: changes.relinked, ..plan }
 }
 
 fn staleness_updates(told: &mut ToldLog, input: &AlertInput) -> Vec<IncidentUpdate> {
@@ -132,6 +135,7 @@ pub fn why_no_signal_counts(
     let is_internal = inputs.customer(&consumer.consumer).is_some_and(|customer| customer.is_internal);
     match consumer.status {
         Status::Offboarded => Some(SuppressionReason::Offboarded),
+        _ if consumer.segment == Segment::Former => Some(SuppressionReason::Offboarded),
         _ if state.removed_accounts.contains(&consumer.consumer) => Some(SuppressionReason::Removed),
         _ => (is_internal && !inputs.config.alerts.include_internal).then_some(SuppressionReason::Internal),
     }

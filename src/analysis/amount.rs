@@ -24,6 +24,8 @@ pub enum Gap {
     UnreadCharges,
     BlankCharge,
     UnknownRevenue,
+    UnplacedRevenue,
+    UnknownStart,
     OtherCurrency,
     PaidAhead,
     /// A saving that is at most the overhead of the refreshes.
@@ -139,6 +141,12 @@ impl Amount {
     #[must_use]
     pub fn divided_by(self, count: f64) -> Self {
         Self { value: self.value.map(|value| value / count), ..self }
+    }
+
+    /// A sum of whole cents has only the error of floating point to lose.
+    #[must_use]
+    pub fn to_the_cent(self) -> Self {
+        Self { value: self.value.map(|value| (value * 100.0).round() / 100.0 + 0.0), ..self }
     }
 
     pub fn gaps(self) -> Gaps {

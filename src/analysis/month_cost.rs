@@ -48,7 +48,7 @@ impl MonthCost {
             regions: named(Breakdown::Region, |entry| &entry.region),
             products: named(Breakdown::Product, |entry| &entry.product),
             providers: dearest_first(entries.providers.clone().into_iter().filter(|_| has_providers)),
-            margin: MarginSummary::of(entries),
+            margin: MarginSummary::of(entries, has_providers),
             consumers: dearest_first(of_kind(Line::Consumer).map(|(entry, spend)| (entry.consumer.clone(), *spend))),
         }
     }

@@ -10,7 +10,7 @@ use super::context::keys::ProviderSet;
 use super::cost::summary::Costs;
 use super::signals::outages::Outage;
 use super::usage::histories::Histories;
-use crate::config::Config;
+use crate::config::{Config, List};
 use crate::domain::{CalendarPeriod, Coverage, LAG_DAYS, Period, UNKNOWN, View};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,7 +54,9 @@ pub enum Warning {
     UnreadCharges(CalendarPeriod),
     StorageEnds(NaiveDate),
     Outage(Outage),
-    RosterQueryNotRun,
+    QueryNotRun(List),
+    /// Contracts give these as their product, and no listing is called so.
+    UnknownProducts(Vec<String>),
     /// A listing has one owner, so an earlier release took its files under two names.
     SharedListing {
         listing: String,
@@ -97,8 +99,13 @@ pub(super) fn of_usage(histories: &Histories<'_>, outages: &[Outage]) -> Vec<Not
     let mut warnings = freshness(data_window, histories.today);
     warnings.extend(outages.iter().take(3).cloned().map(Warning::Outage));
     if config.roster.query.is_some() && !entities.inputs.roster.is_given() {
-        warnings.push(Warning::RosterQueryNotRun);
+        warnings.push(Warning::QueryNotRun(List::Roster));
     }
+    if config.contracts.0.query.is_some() && entities.inputs.roster.contracts.headings.is_empty() {
+        warnings.push(Warning::QueryNotRun(List::Contracts));
+    }
+    let unknown = &histories.book.unknown_products;
+    warnings.extend((!unknown.is_empty()).then(|| Warning::UnknownProducts(unknown.iter().cloned().collect())));
     warnings.extend(shared_listing(data_window, entities));
 
     let last_query = |is_meant: fn(&&Account) -> bool| {

@@ -7,16 +7,20 @@ use once_cell::sync::OnceCell;
 
 use super::consumers::build::ConsumerSources;
 use super::consumers::list::Consumers;
+use super::context::charges;
 use super::context::data_window::DataWindow;
 use super::context::inputs::Inputs;
+use super::contracts::book::ContractBook;
+use super::contracts::renewals::Renewal;
 use super::cost::summary::{self as cost, Costs};
+use super::customers::renewal_use;
 use super::customers::suggestions::{Suggestion, suggestions};
 use super::delivery::summary::{self as delivery, DeliveryChecks};
 use super::dormancy::decline;
 use super::notices::{self, Notice, Warning};
-use super::revenue::charges;
 use super::signals::alert_input::AlertInput;
 use super::signals::detector::Detector;
+use super::signals::replay::Replay;
 use super::usage::apps::{self, AppInstall};
 use super::usage::cohorts::{self, Retention};
 use super::usage::comparison::Activity;
@@ -31,6 +35,7 @@ use super::usage::sales;
 use super::usage::weeks::{self, Week};
 use super::usage::year::Year;
 use crate::domain::Segment;
+use crate::domain::{Coverage, shifted};
 use crate::domain::{Period, UNATTRIBUTED, Window};
 use crate::facts::{FactTable, History};
 use crate::support::error::Result;
@@ -64,6 +69,8 @@ pub struct Results {
     objects: Part<Vec<KnownObject>>,
     columns: Part<Vec<KnownObject>>,
     year: Part<Year>,
+    book: Part<ContractBook>,
+    renewals: Part<Vec<Renewal>>,
 }
 
 type Part<T> = OnceCell<Arc<T>>;
@@ -115,6 +122,29 @@ impl<'a> Analysis<'a> {
 
     pub fn costs(&self) -> Result<&Arc<Costs>> {
         self.results.costs.get_or_try_init(|| cost::costs(self.histories()?).map(Arc::new))
+    }
+
+    pub fn book(&self) -> Result<&Arc<ContractBook>> {
+        self.results.book.get_or_try_init(|| Ok(self.histories()?.book.clone()))
+    }
+
+    /// By date. The risks from before the first alert come from a replay, which takes as long as a backtest.
+    pub fn renewals(&self) -> Result<&Arc<Vec<Renewal>>> {
+        self.results.renewals.get_or_try_init(|| {
+            let (mut all, mut warnings) = (renewal_use::with_use(self.histories()?), self.inputs.warnings.clone());
+            let untold = Window::through(warnings.first_told.map_or(self.today, |day| shifted(day, -1)));
+            let days: Coverage =
+                all.iter().filter(|one| one.year.is_some()).map(|one| one.warning_days().clip(untold)).collect();
+            if let Some(replay) =
+                days.first().map(|_| Replay::load(self.history, self.inputs, self.today)).transpose()?.flatten()
+            {
+                for &run in days.within(replay.days()).runs() {
+                    replay.each_day(run, |alert_input| replay.note_risks(alert_input, &mut warnings));
+                }
+            }
+            all.iter_mut().for_each(|renewal| renewal.note_warning(&warnings, self.today));
+            Ok(Arc::new(all))
+        })
     }
 
     /// Whose each unlinked account may be, the best first.
@@ -281,6 +311,7 @@ impl<'a> Analysis<'a> {
             data_window,
             charges,
             apps: self.apps()?,
+            book: &histories.book,
             today,
         };
         Ok((sources.consumers()?, alert_input))

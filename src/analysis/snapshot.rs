@@ -7,6 +7,7 @@ use chrono::NaiveDate;
 
 use super::consumers::list::Consumers;
 use super::context::data_window::DataWindow;
+use super::contracts::book::ContractBook;
 use super::cost::summary::Costs;
 use super::delivery::summary::DeliveryChecks;
 use super::notices::Notice;
@@ -40,6 +41,7 @@ pub struct Snapshot {
     pub outcomes: BTreeMap<NoteOutcome, u64>,
 
     pub consumers: Arc<Consumers>,
+    pub book: Arc<ContractBook>,
     pub alert_input: Arc<AlertInput>,
     pub delivery: Arc<DeliveryChecks>,
     pub costs: Arc<Costs>,
@@ -68,6 +70,7 @@ impl Snapshot {
             cost: analysis.costs()?.data_window.clone(),
             outcomes: count_outcomes(inputs.notes.iter().filter(|note| note.day > shifted(today, -90))),
             consumers: analysis.consumers()?.clone(),
+            book: analysis.book()?.clone(),
             alert_input: analysis.alert_input()?.clone(),
             delivery: analysis.delivery()?.clone(),
             costs: analysis.costs()?.clone(),

@@ -10,6 +10,8 @@ use super::list::Consumers;
 use crate::analysis::context::consumer_windows::ConsumerWindows;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::context::tally::Tally;
+use crate::analysis::contracts::book::ContractBook;
 use crate::analysis::signals::alert_input::AlertInput;
 use crate::analysis::signals::evidence::Evidence;
 use crate::analysis::signals::ranking::{self, Stake};
@@ -21,7 +23,12 @@ use crate::analysis::usage::comparison::{Change, Comparison};
 use crate::analysis::usage::history::UsageHistory;
 use crate::analysis::usage::population::{Population, StatusDetail, Statuses};
 use crate::domain::{Period, Window, shifted};
+use crate::roster::ContractSource;
 use crate::support::error::Result;
+use chrono::Months;
+
+/// A contract year that is younger than a quarter may not have seen a quarterly user yet.
+const SHORTEST_YEAR_DAYS: u64 = 100;
 
 pub(in crate::analysis) struct ConsumerSources<'a> {
     pub population: &'a Population,
@@ -32,6 +39,7 @@ pub(in crate::analysis) struct ConsumerSources<'a> {
     /// Each consumer's charges in a year.
     pub charges: &'a HashMap<String, f64>,
     pub apps: &'a [AppInstall],
+    pub book: &'a ContractBook,
     pub today: NaiveDate,
 }
 
@@ -88,7 +96,15 @@ impl ConsumerSources<'_> {
         let seen_at = entities.providers_of(history.consumer);
         let providers = data_window.providers.iter().enumerate().filter(|(index, _)| seen_at.has_seen(*index));
         let mut customer = inputs.roster.entry(id).cloned().unwrap_or_default();
-        customer.renewal = customer.renewal.or_else(|| logged_renewal(&history.events, self.today));
+        customer.renewal = self.renewal(history);
+        let mut contracts =
+            self.book.customers.get(id).into_iter().flat_map(|own| own.in_force(self.today)).cloned().collect_vec();
+        for contract in &mut contracts {
+            contract.product.take_if(|product| self.book.unknown_products.contains(product));
+        }
+        let subscribed =
+            contracts.iter().filter(|one| one.source == ContractSource::Marketplace).map(|one| one.annual_cents);
+        customer.annual_cents = subscribed.chain(customer.annual_cents).sum1();
         Consumer {
             id: id.clone(),
             name: entities.name(history.consumer).to_owned(),
@@ -100,6 +116,8 @@ impl ConsumerSources<'_> {
             is_free_user: history.is_free_user,
             is_on_roster: inputs.customer(id).is_some(),
             customer,
+            contracts,
+            contract_year: self.contract_year(history),
             apps: Vec::new(),
             paid: None,
             annual_charges: self.charges.get(id).copied(),
@@ -111,6 +129,27 @@ impl ConsumerSources<'_> {
             recent_weeks: history.recent_weeks(data_window),
             signals: Vec::new(),
         }
+    }
+
+    /// `history` is any of the consumer's.
+    fn renewal(&self, history: &UsageHistory) -> Option<NaiveDate> {
+        let (all, ids) = (&self.population.consumers, &self.entities.consumers);
+        let logged = || {
+            let index = all.binary_search_by_key(&&ids[history.consumer], |other| &ids[other.consumer]).ok()?;
+            logged_renewal(&all[index].events, self.today)
+        };
+        self.entities.customer(history.consumer).and_then(|customer| customer.renewal).or_else(logged)
+    }
+
+    fn contract_year(&self, history: &UsageHistory) -> Window {
+        let settled = self.data_window.settled;
+        let anniversaries = self
+            .renewal(history)
+            .into_iter()
+            .flat_map(|renewal| (1..=10).filter_map(move |years| renewal.checked_sub_months(Months::new(12 * years))));
+        let year = anniversaries.map(|first| Window::new(first, settled)).find(|year| !year.is_empty());
+        let year = year.filter(|year| (SHORTEST_YEAR_DAYS..=366).contains(&year.len()));
+        year.unwrap_or(Window::ending(settled, 365)).clip(self.data_window.span)
     }
 
     fn uses<'h>(
@@ -133,6 +172,7 @@ impl ConsumerSources<'_> {
             last_seen: history.days.last().copied(),
             week,
             four_weeks,
+            year: Tally::of(history, self.contract_year(history), windows.of(history.consumer)),
             trend: history.days.first().and_then(|&first_seen| trend(four_weeks, first_seen, data_window)),
             caveat: caveat(history, data_window, windows.of(history.consumer)),
             fault: None,
@@ -157,8 +197,11 @@ impl ConsumerSources<'_> {
                 if let Evidence::Declining(_) = signal.evidence {
                     signal.since = Some(population.declining_since(history.judged(), entities, data_window.settled));
                 }
-                let value =
-                    consumer.annual_value().into_iter().chain(consumer.annual_charges).find(|value| *value > 0.0);
+                let value = consumer
+                    .value_of(signal.product())
+                    .into_iter()
+                    .chain(consumer.annual_charges)
+                    .find(|value| *value > 0.0);
                 let past_use = history.judged().queries_in(Window::ending(data_window.settled, 365));
                 let stake = Stake::of(&signal, value, consumer.customer.renewal, past_use);
                 open.push(((index, signal), stake));

@@ -5,6 +5,7 @@ use std::ops::Deref;
 use chrono::NaiveDate;
 
 use crate::analysis::context::segments::ProductAccess;
+use crate::analysis::context::tally::Tally;
 use crate::analysis::signals::ranking::NearRenewal;
 use crate::analysis::signals::signal::Signal;
 use crate::analysis::usage::accounts::AccountUse;
@@ -14,6 +15,7 @@ use crate::analysis::usage::history::RECENT_WEEKS;
 use crate::analysis::usage::population::StatusDetail;
 use crate::domain::{Access, Segment};
 use crate::domain::{SignalKind, Snooze, Status, Window};
+use crate::roster::Contract;
 use crate::roster::Customer;
 use itertools::Itertools;
 use std::cmp::Reverse;
@@ -36,6 +38,10 @@ pub struct Consumer {
     pub is_on_roster: bool,
     /// What the roster says of them. Without that, it has at most an owner, and a renewal date from the change log.
     pub customer: Customer,
+    /// Those in force today. One for a product that no listing is called covers all.
+    pub contracts: Vec<Contract>,
+    /// The settled days of their running contract year, or the last 365 if that has only begun or is not known.
+    pub contract_year: Window,
     pub apps: Vec<AppInstall>,
     /// Snowflake's charges in the last twelve months, at a yearly rate.
     pub annual_charges: Option<f64>,
@@ -68,6 +74,8 @@ pub struct Use {
     pub last_seen: Option<NaiveDate>,
     pub week: Change,
     pub four_weeks: Change,
+    /// In the consumer's contract year.
+    pub year: Tally,
     /// `None` without any query, or if a day of the last eight weeks was never read.
     pub trend: Option<Trend>,
     pub caveat: Option<Caveat>,
@@ -172,6 +180,23 @@ impl Consumer {
 
     pub fn annual_value(&self) -> Option<f64> {
         self.customer.annual_value()
+    }
+
+    /// That of the contracts which cover a product, or all of it.
+    pub fn value_of(&self, product: Option<&str>) -> Option<f64> {
+        self.value_covering(|own| product.is_none_or(|product| product == own))
+    }
+
+    /// That of the contracts which cover what their open risks are about.
+    pub fn value_at_risk(&self) -> Option<f64> {
+        let risks = self.signals().filter(|signal| signal.is_risk());
+        self.value_covering(|own| risks.clone().any(|risk| risk.product().is_none_or(|product| product == own)))
+    }
+
+    fn value_covering(&self, is_meant: impl Fn(&str) -> bool) -> Option<f64> {
+        let others = self.contracts.iter().filter(|one| one.product.as_deref().is_some_and(|own| !is_meant(own)));
+        let others: u64 = others.map(|contract| contract.annual_cents).sum();
+        Some(self.customer.annual_cents?.saturating_sub(others) as f64 / 100.0)
     }
 
     pub fn snoozed_until(&self) -> Option<NaiveDate> {

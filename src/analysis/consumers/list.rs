@@ -120,7 +120,7 @@ impl Consumers {
     /// Of those who pass a test. Each counts once, however many signals they have.
     pub fn value_at_risk(&self, counts: impl Fn(&Consumer) -> bool) -> ValueAtRisk {
         ValueAtRisk::of(
-            self.iter().filter(|consumer| consumer.is_at_risk() && counts(consumer)).map(Consumer::annual_value),
+            self.iter().filter(|consumer| consumer.is_at_risk() && counts(consumer)).map(Consumer::value_at_risk),
         )
     }
 
@@ -134,10 +134,9 @@ impl Consumers {
         self.iter().any(|consumer| consumer.customer.renewal.is_some())
     }
 
-    /// The annual value of all customers who are not offboarded. `None` if the roster gives none.
+    /// The annual value of all current customers. `None` if the roster gives none.
     pub fn total_value(&self) -> Option<f64> {
-        let customers =
-            self.iter().filter(|consumer| consumer.status() != Status::Offboarded && !consumer.customer.is_internal);
+        let customers = self.iter().filter(|consumer| consumer.segment == Segment::Customer);
         customers.filter_map(Consumer::annual_value).sum1()
     }
 }

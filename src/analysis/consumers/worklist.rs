@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::consumer::{Consumer, OpenSignal};
 use super::list::Consumers;
+use crate::domain::SignalKind;
 use crate::domain::{Note, Snooze, SnoozeEnd, due_follow_ups, shifted};
 
 /// A signal that was set aside earlier returns so many days before its customer's renewal.
@@ -85,7 +86,9 @@ impl Progress {
                 items.push(WorkItem::FollowUp(signal.consumer, note));
             }
             let handling = self.handling_among(notes.get(id).into_iter().flatten().copied(), signal);
-            if handling.is_none() && !self.is_snoozed(signal) {
+            // The line of a risk says when they renew.
+            let is_said = signal.kind == SignalKind::RenewalDue && signal.consumer.is_at_risk();
+            if handling.is_none() && !is_said && !self.is_snoozed(signal) {
                 items.push(WorkItem::Signal(signal));
             }
         }

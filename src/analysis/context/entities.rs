@@ -264,6 +264,12 @@ impl<'a> EntityIndex<'a> {
         self.titles.called(element).or_else(|| self.listings.get(&element.to_uppercase()).map(String::as_str))
     }
 
+    /// The product that a person means by a name or a listing, in any letter case.
+    pub fn product_written_as(&self, text: &str) -> Option<&str> {
+        let known = self.products.iter().find(|name| name.to_lowercase() == text.to_lowercase());
+        known.map(String::as_str).or_else(|| self.product_called(text).map(|called| self.product_name(called)))
+    }
+
     pub fn product_name<'s>(&'s self, listing: &'s str) -> &'s str {
         self.titles.product(listing)
     }

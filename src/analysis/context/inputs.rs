@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 
+use super::warnings::Warnings;
 use crate::config::Config;
 use crate::domain::{Note, Snooze, WrittenCurrency};
 use crate::facts::inventory::Inventory;
+use crate::roster::ValueRecord;
 use crate::roster::{Customer, Roster};
 
 #[derive(Clone, Debug, Default)]
@@ -26,6 +28,10 @@ pub struct Inputs {
     pub notes: Vec<Note>,
     /// Whether `--as-of` names a day before the last that was read. Only then are later notes left out.
     pub looks_back: bool,
+    /// The roster's history, oldest first.
+    pub values: Vec<ValueRecord>,
+    /// The risks that `notify` has told.
+    pub warnings: Warnings,
     /// The consumers whose alerts are held for an incident, each with the day on which the hold ends.
     pub held: BTreeMap<String, NaiveDate>,
 }
@@ -37,7 +43,12 @@ impl Inputs {
 
     /// The currency of the roster's annual values.
     pub(crate) fn value_currency(&self) -> &str {
-        let written = self.roster.currency.as_deref().and_then(WrittenCurrency::parse);
+        self.currency_written_as(self.roster.currency.as_deref())
+    }
+
+    /// That of annual values which a roster marked in this way, or did not mark.
+    pub(crate) fn currency_written_as<'a>(&'a self, mark: Option<&str>) -> &'a str {
+        let written = mark.and_then(WrittenCurrency::parse);
         let configured = self.config.roster.currency.as_deref().unwrap_or(self.config.pricing.currency());
         written.and_then(|written| written.code(Some(configured))).unwrap_or(configured)
     }

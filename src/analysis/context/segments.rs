@@ -18,6 +18,7 @@ pub struct ProductAccess {
 pub enum AccessBasis {
     Configured,
     Charges,
+    Contracts,
     Purchases,
     Organizational,
     /// So many consumers tried it, and none purchased it.
@@ -35,6 +36,8 @@ pub(crate) struct ConsumerSegment {
     pub segment: Segment,
     /// For a customer outside the roster, the day from which they count as one.
     pub customer_from: Option<NaiveDate>,
+    /// For a former customer, the day from which they are one, if that is known.
+    pub former_from: Option<NaiveDate>,
     /// Whether they are a prospect who has had only free products and trials. Figures of use count those apart.
     pub is_free_user: bool,
 }
@@ -59,7 +62,11 @@ impl Segments {
     /// As it was known from the rows up to a day.
     pub fn on(&self, consumer: ConsumerKey, day: NaiveDate) -> Segment {
         let own = self.of(consumer);
-        if own.customer_from > Some(day) { Segment::Prospect } else { own.segment }
+        match own.segment {
+            _ if own.customer_from > Some(day) => Segment::Prospect,
+            _ if own.former_from > Some(day) => Segment::Customer,
+            segment => segment,
+        }
     }
 
     pub fn is_prospect(&self, consumer: ConsumerKey) -> bool {

@@ -10,7 +10,7 @@ mod ledger;
 mod provider_basis;
 pub(super) mod providers;
 pub(super) mod rate_sheet;
-mod readers;
+pub(super) mod readers;
 mod recurring;
 pub(super) mod regions;
 mod run_rate;

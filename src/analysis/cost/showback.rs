@@ -52,21 +52,26 @@ impl<'a> Showback<'a> {
     }
 
     pub fn month(&self, month: Month) -> Result<MonthLines> {
-        let with_cost = self.days.map(|days| month.window().clip(days)).filter(|days| !days.is_empty());
+        self.during(month.window())
+    }
+
+    /// `wanted` are a month's days from its first on.
+    pub fn during(&self, wanted: Window) -> Result<MonthLines> {
+        let with_cost = self.days.map(|days| wanted.clip(days)).filter(|days| !days.is_empty());
         let readers = self.histories.data_window().map(|usage| {
-            let days = with_cost.unwrap_or(month.window().clip(Window::through(usage.settled)));
+            let days = with_cost.unwrap_or(wanted.clip(Window::through(usage.settled)));
             RegionReaders::during(self.histories, days, days)
         });
         let readers = readers.transpose()?.unwrap_or_default();
         let Some((days, (data_window, ledger))) = with_cost.zip(self.ledger.as_ref()) else {
-            let is_unsettled = self.days.is_some_and(|days| days.last < month.first_day());
+            let is_unsettled = self.days.is_some_and(|days| days.last < wanted.first);
             let gap = if is_unsettled { Gap::Unsettled } else { Gap::UnreadRefreshes };
             let spend = Spend::default().lacking(gap.into());
             let unread = vec![UnreadCost { region: None, products: BTreeSet::new(), spend }];
             return Ok(MonthLines { readers, unread, unread_in_total: spend, ..MonthLines::default() });
         };
         // The days before history began belong to the month too, and were not read.
-        let so_far = Window::new(month.first_day(), days.last);
+        let so_far = Window::new(wanted.first, days.last);
         let shares = attribution::by_product(ledger, so_far, &self.histories.entities);
         Ok(MonthLines {
             lines: attribution::by_consumer(&shares, &readers, &self.histories.entities),
@@ -74,7 +79,7 @@ impl<'a> Showback<'a> {
             unread_in_total: ledger.unread(so_far),
             providers: providers::totals(ledger, so_far),
             is_read: data_window.coverage.read_in(days) > 0,
-            is_complete: days == month.window() && data_window.unread(days) == 0,
+            is_complete: days == wanted && data_window.unread(days) == 0,
             readers,
         })
     }

@@ -37,7 +37,10 @@ pub(in crate::analysis) fn of_products(
         .map(|listing| entities.product_name(&listing.global_name))
         .collect();
     let users = users(dealings, entities);
-    let is_any_for_customers = users.values().any(|users| 2 * users.customers > users.all);
+    // While most customers are unlinked, their accounts look like outsiders'.
+    let active = entities.inputs.roster.customers.values().filter(|customer| customer.is_active);
+    let is_linked = 2 * active.clone().filter(|customer| customer.has_account).count() >= active.count();
+    let is_any_for_customers = is_linked && users.values().any(|users| 2 * users.customers > users.all);
 
     let mut all = BTreeMap::new();
     for (&product, users) in &users {
@@ -61,8 +64,13 @@ pub(in crate::analysis) fn of_products(
     let for_own_teams = ProductAccess { access: Access::Paid, basis: AccessBasis::Organizational };
     let organizational = organizational.into_iter().chain(config.names().filter(|name| config.is_organizational(name)));
     all.extend(organizational.map(|name| (name.to_owned(), for_own_teams)));
+    let contracts = entities.inputs.roster.contracts.by_customer.values().flatten().filter(|one| one.annual_cents > 0);
+    let contracted =
+        contracts.filter_map(|one| one.product.as_deref()).unique().filter_map(|one| entities.product_written_as(one));
+    let under_contract = ProductAccess { access: Access::Paid, basis: AccessBasis::Contracts };
+    all.extend(contracted.map(|name| (name.to_owned(), under_contract)));
     let charged = ProductAccess { access: Access::Paid, basis: AccessBasis::Charges };
-    all.extend(dealings.charged_products.iter().map(|&name| (name.to_owned(), charged)));
+    all.extend(dealings.charged_products.iter().map(|name| (name.clone(), charged)));
     all.extend(
         config
             .access()

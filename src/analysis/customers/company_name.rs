@@ -29,6 +29,8 @@ pub(super) struct CompanyName {
     pub legal_form: Option<&'static str>,
     /// All its letters and digits as they were written, in lower case and without accents.
     pub letters: String,
+    /// The same without its legal form and without `and`.
+    pub own_letters: String,
     /// The ways to write it as one word, as the name of a Snowflake organization would have it.
     pub spellings: Vec<String>,
 }
@@ -92,6 +94,7 @@ impl CompanyName {
             name.legal_form = legal_form;
             name.letters = written.concat();
             let without_and = |words: &[String]| words.iter().filter(|word| *word != "and").join("");
+            name.own_letters = without_and(own);
             let with_article = written
                 .first()
                 .filter(|first| *first == "the" && own.first() != Some(first))

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
 
+use crate::analysis::context::charges::Charge;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::{ConsumerKey, ListingKey, ProductKey};
-use crate::analysis::revenue::charges::Charge;
 use crate::analysis::usage::installs::Event;
 use crate::analysis::usage::reads::Reads;
 use crate::analysis::usage::reshares::Reshare;
@@ -14,7 +14,7 @@ use crate::analysis::usage::reshares::Reshare;
 pub(in crate::analysis) struct Dealings<'a> {
     /// By the consumer's key.
     pub(super) consumers: Vec<ConsumerDealings<'a>>,
-    pub(super) charged_products: BTreeSet<&'a str>,
+    pub(super) charged_products: BTreeSet<String>,
 }
 
 #[derive(Clone, Default)]
@@ -35,7 +35,7 @@ impl<'a> Dealings<'a> {
         reads: &'a [Reads],
         events: &'a [Event],
         reshares: &'a [Reshare],
-        charges: &'a [Charge],
+        charges: &[Charge],
         entities: &EntityIndex<'_>,
     ) -> Self {
         let blank = |key| ConsumerDealings { consumer: ConsumerKey(key), ..ConsumerDealings::default() };
@@ -63,7 +63,7 @@ impl<'a> Dealings<'a> {
         }
         let mut charged_products = BTreeSet::new();
         for charge in charges.iter().filter(|charge| charge.amount > 0.0) {
-            charged_products.insert(charge.product.as_str());
+            charged_products.insert(charge.product.clone());
             if let Some(consumer) = charge.consumer.as_deref().and_then(|id| entities.consumers.find(id)) {
                 let first = consumers[consumer.0 as usize].first_payment.get_or_insert(NaiveDate::MAX);
                 *first = charge.month.first_day().min(*first);

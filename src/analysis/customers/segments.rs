@@ -7,6 +7,8 @@ use super::dealings::{ConsumerDealings, Dealings};
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::ListingKey;
 use crate::analysis::context::segments::ConsumerSegment;
+use crate::analysis::contracts::book::ContractBook;
+use crate::analysis::contracts::customer::CustomerContracts;
 use crate::analysis::usage::installs::EventKind;
 use crate::domain::{Segment, Window, shifted};
 
@@ -16,8 +18,12 @@ const CUSTOMER_DAYS: usize = 4;
 const LONGEST_TRIAL_DAYS: i64 = 90;
 
 /// By the consumer's key.
-pub(in crate::analysis) fn of_consumers(dealings: &Dealings<'_>, entities: &EntityIndex<'_>) -> Vec<ConsumerSegment> {
-    let mut all = dealings.consumers.iter().map(|own| segment(own, entities)).collect_vec();
+pub(in crate::analysis) fn of_consumers(
+    dealings: &Dealings<'_>,
+    book: &ContractBook,
+    entities: &EntityIndex<'_>,
+) -> Vec<ConsumerSegment> {
+    let mut all = dealings.consumers.iter().map(|own| segment(own, book, entities)).collect_vec();
     // A provider who has only free users would otherwise have no figures at all.
     if dealings.consumers.iter().zip(&all).all(|(own, segment)| segment.is_free_user || own.reads.is_empty()) {
         all.iter_mut().for_each(|segment| segment.is_free_user = false);
@@ -25,12 +31,16 @@ pub(in crate::analysis) fn of_consumers(dealings: &Dealings<'_>, entities: &Enti
     all
 }
 
-fn segment(own: &ConsumerDealings<'_>, entities: &EntityIndex<'_>) -> ConsumerSegment {
+fn segment(own: &ConsumerDealings<'_>, book: &ContractBook, entities: &EntityIndex<'_>) -> ConsumerSegment {
     let listed = |segment| ConsumerSegment { segment, ..ConsumerSegment::default() };
+    let id = &entities.consumers[own.consumer];
+    let ended_on = book.customers.get(id).and_then(CustomerContracts::ended_on);
+    let is_under_contract =
+        entities.inputs.roster.contracts.by_customer.get(id).map(|_| ended_on.is_none_or(|day| day > book.today));
     match entities.customer(own.consumer) {
         Some(customer) if customer.is_internal => listed(Segment::Internal),
-        Some(customer) if customer.is_active => listed(Segment::Customer),
-        Some(_) => listed(Segment::Former),
+        Some(customer) if is_under_contract.unwrap_or(customer.is_active) => listed(Segment::Customer),
+        Some(_) => ConsumerSegment { former_from: ended_on.map(|day| day.min(book.today)), ..listed(Segment::Former) },
         None => {
             let days = first_paid_days(own, entities);
             let customer_from = days.get(CUSTOMER_DAYS - 1).copied().into_iter().chain(own.first_payment).min();
@@ -39,6 +49,7 @@ fn segment(own: &ConsumerDealings<'_>, entities: &EntityIndex<'_>) -> ConsumerSe
             ConsumerSegment {
                 segment: if customer_from.is_some() { Segment::Customer } else { Segment::Prospect },
                 customer_from,
+                former_from: None,
                 is_free_user: customer_from.is_none() && days.is_empty() && !has_installed,
             }
         }

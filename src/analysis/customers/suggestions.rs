@@ -241,7 +241,7 @@ impl<'a> Matcher<'a> {
                 let has_same_form = company.legal_form.is_some() && own.legal_form.is_some();
                 is_alike(company, own)
                     && match is_distinctive {
-                        true => has_same_form || company.words == own.words,
+                        true => has_same_form || (company.words == own.words && company.own_letters == own.own_letters),
                         false => {
                             company.letters == own.letters
                                 && (has_same_form || has(SuggestionReason::SameOrganizationName))

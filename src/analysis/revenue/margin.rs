@@ -7,6 +7,8 @@ use itertools::Itertools;
 use crate::analysis::amount::{Amount, Gap, Gaps};
 use crate::analysis::cost::attribution::{CostLine, Line};
 use crate::analysis::cost::spend::Spend;
+use crate::domain::UNATTRIBUTED;
+use chrono::NaiveDate;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Basis {
@@ -19,10 +21,12 @@ pub struct Revenue {
     pub amount: f64,
     pub currency: String,
     pub basis: Basis,
-    /// Whether a charge of an earlier month pays for this one too.
+    /// What Snowflake charged of it.
+    pub charged: f64,
+    /// Whether a charge of an earlier month may pay for this one too, as nothing says how long it lasts.
     pub is_paid_ahead: bool,
-    /// The part of the amount that pays for later months.
-    pub for_later: f64,
+    /// What the same contracts will earn in the rest of a running month.
+    pub to_come: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -42,13 +46,15 @@ pub struct Entry {
     pub name: Option<String>,
     pub product: String,
     pub region: String,
+    /// Empty for a cost, which [`Entries::providers`] has by provider.
+    pub provider: String,
     pub kind: EntryKind,
 }
 
 impl Entry {
     pub fn of_line(line: &CostLine, kind: EntryKind) -> Self {
         let CostLine { line, consumer, name, product, region, .. } = line.clone();
-        Self { line, consumer, name, product, region, kind }
+        Self { line, consumer, name, product, region, provider: String::new(), kind }
     }
 }
 
@@ -117,6 +123,13 @@ impl Scope {
     }
 }
 
+/// The entries end before their last month or period does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Running {
+    /// Whether Snowflake may charge anyone for the days to come.
+    pub has_charges: bool,
+}
+
 /// The entries of some months.
 #[derive(Clone, Debug, Default)]
 pub struct Entries {
@@ -128,7 +141,10 @@ pub struct Entries {
     pub currency: String,
     /// Whether the refresh view was read, so that whoever has no entry of cost has none.
     pub is_cost_read: bool,
-    /// Whether the months go on after the refresh view's settled day, so that more cost is to come.
+    /// The last day that is counted.
+    pub last_day: Option<NaiveDate>,
+    pub running: Option<Running>,
+    /// Whether those days go on after the refresh view's settled day, so that more cost is to come.
     pub is_unsettled: bool,
     /// Whether every day was read in every view, and has settled.
     pub is_complete: bool,
@@ -140,12 +156,17 @@ pub struct Margin {
     pub currency: String,
     /// Whether every day was read in every view, and has settled.
     pub is_complete: bool,
+    /// The last day that is counted.
+    pub last_day: Option<NaiveDate>,
     pub revenue: Amount,
+    /// What Snowflake charged of it.
+    pub charged: f64,
     pub bases: BTreeSet<Basis>,
     /// By currency. It is never added to the rest.
     pub other_revenue: BTreeMap<String, f64>,
     is_paid_ahead: bool,
-    for_later: f64,
+    to_come: f64,
+    running: Option<Running>,
     /// The consumers whose revenue is unknown, and so is not in the sum.
     pub without_revenue: u64,
     /// Up to the settled day.
@@ -160,6 +181,7 @@ impl Entries {
     pub fn append(&mut self, other: Self) {
         self.entries.extend(other.entries);
         self.missing.extend(other.missing);
+        self.last_day = self.last_day.max(other.last_day);
         self.is_cost_read |= other.is_cost_read;
         self.is_unsettled |= other.is_unsettled;
         self.is_complete &= other.is_complete;
@@ -169,7 +191,26 @@ impl Entries {
         }
     }
 
-    /// One provider's cost in the whole months. Another provider's gaps are not this one's.
+    /// By name. Revenue whose provider cannot be told is `unattributed`.
+    pub fn by_provider(&self) -> Vec<(String, Margin)> {
+        let mut groups: BTreeMap<&str, Vec<&Entry>> =
+            self.providers.keys().map(|name| (name.as_str(), Vec::new())).collect();
+        for entry in self.entries.iter().filter(|entry| !entry.provider.is_empty()) {
+            groups.entry(&entry.provider).or_default().push(entry);
+        }
+        let unplaced = Gap::UnplacedRevenue.when(groups.contains_key(UNATTRIBUTED));
+        let of_provider = |(name, entries): (&str, Vec<&Entry>)| {
+            let sum = self.sum(&entries, self.missing.iter(), true);
+            let (spend, revenue) = match name {
+                UNATTRIBUTED => (Spend::nothing(), sum.revenue),
+                _ => (self.cost_of_provider(name), sum.revenue.lacking(unplaced)),
+            };
+            (name.to_owned(), Margin { spend, revenue, has_cost: self.providers.contains_key(name), ..sum })
+        };
+        groups.into_iter().map(of_provider).collect()
+    }
+
+    /// One provider's cost. Another provider's gaps are not this one's.
     pub fn cost_of_provider(&self, name: &str) -> Spend {
         let nothing = if self.is_cost_read { Spend::nothing() } else { Spend::default() };
         let whole_months = self.missing.iter().filter(|missing| matches!(missing.scope, Scope::Everywhere));
@@ -213,6 +254,8 @@ impl Entries {
         let mut sum = Margin {
             currency: self.currency.clone(),
             is_complete: self.is_complete,
+            last_day: self.last_day,
+            running: self.running,
             is_unsettled: self.is_unsettled,
             ..Margin::default()
         };
@@ -232,6 +275,7 @@ impl Entries {
             }
         }
         sum.without_revenue = unknown.len() as u64;
+        sum.revenue = sum.revenue.to_the_cent();
         if !sum.has_cost && self.is_cost_read {
             sum.spend = Spend::nothing();
         }
@@ -255,13 +299,14 @@ impl Margin {
         self.is_paid_ahead |= revenue.is_paid_ahead;
         if revenue.currency == currency {
             self.revenue = self.revenue + Amount::exact(revenue.amount);
-            self.for_later += revenue.for_later;
+            self.charged += revenue.charged;
+            self.to_come += revenue.to_come;
         } else {
             *self.other_revenue.entry(revenue.currency.clone()).or_default() += revenue.amount;
         }
     }
 
-    /// That of the whole months, which is what their revenue stands against.
+    /// That of all the days that the revenue is for.
     pub fn whole_spend(&self) -> Spend {
         self.spend.lacking(Gap::Unsettled.when(self.is_unsettled))
     }
@@ -272,15 +317,18 @@ impl Margin {
         if self.other_revenue.is_empty() { margin } else { Amount::missing(margin.gaps() | Gap::OtherCurrency) }
     }
 
-    /// Whether the revenue covers the cost, or why that cannot be told. What was paid in one month for several
-    /// proves neither a gain in that month nor a loss in the others.
+    /// Whether the revenue covers the cost, or why that cannot be told. Refreshes come unevenly, so a running month proves
+    /// no gain, and a loss only if the rest of its revenue cannot make that up. A month that may be paid ahead is no loss.
     pub fn pays_for_itself(&self) -> Result<bool, Gaps> {
-        let loses = |margin: Amount| (Amount::ZERO - margin).exceeds(0.0);
-        let margin = self.margin();
-        match loses(margin) {
+        let margin = match self.running {
+            Some(Running { has_charges }) => (self.margin() + Amount::exact(self.to_come))
+                .at_most(Gap::Unsettled)
+                .lacking(Gap::Unsettled.when(has_charges)),
+            None => self.margin(),
+        };
+        match (Amount::ZERO - margin).exceeds(0.0).filter(|_| self.margin().value().is_some()) {
             None => Err(margin.gaps() | Gap::PaidAhead.when(self.is_paid_ahead)),
             Some(true) if self.is_paid_ahead => Err(Gap::PaidAhead.into()),
-            Some(false) if loses(margin - Amount::exact(self.for_later)) != Some(false) => Err(Gap::PaidAhead.into()),
             Some(loses) => Ok(!loses),
         }
     }

@@ -1,6 +1,7 @@
 //! What consumers pay, set beside what it costs to serve them.
 
-pub(super) mod charges;
+mod earned;
 pub(super) mod margin;
 pub(super) mod months;
+mod placement;
 pub(super) mod summary;

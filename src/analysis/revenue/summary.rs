@@ -44,6 +44,8 @@ pub struct MarginSummary {
     pub total: Margin,
     pub regions: Vec<MarginSum>,
     pub products: Vec<MarginSum>,
+    /// Empty for one provider.
+    pub providers: Vec<(String, Margin)>,
     /// The customers who cost more than they pay, the worst first.
     pub losses: Vec<MarginSum>,
     /// How many other paying customers may do so too, as it cannot be told.
@@ -52,7 +54,7 @@ pub struct MarginSummary {
 
 impl MarginSummary {
     /// `None` if nobody is known to pay.
-    pub fn of(entries: &Entries) -> Option<Self> {
+    pub fn of(entries: &Entries, has_providers: bool) -> Option<Self> {
         if !entries.has_revenue() {
             return None;
         }
@@ -64,6 +66,7 @@ impl MarginSummary {
             total: entries.total(),
             regions: entries.ranked(Breakdown::Region),
             products: entries.ranked(Breakdown::ProductAndRegion),
+            providers: if has_providers { entries.by_provider() } else { Vec::new() },
             losses: customers,
             undecided,
         })
@@ -71,12 +74,17 @@ impl MarginSummary {
 }
 
 impl Histories<'_> {
-    /// The sums of each stored month that some days touch.
-    pub fn margins(&self, within: Window, by: Breakdown, emit: Batches<'_, (Month, MarginSum)>) -> Result<()> {
+    /// What `sums` makes of each stored month that some days touch.
+    pub fn margins<T>(
+        &self,
+        within: Window,
+        sums: impl Fn(&Entries) -> Vec<T>,
+        emit: Batches<'_, (Month, T)>,
+    ) -> Result<()> {
         let months = MarginMonths::load(self)?;
         let is_touched = |month: &Month| !month.window().clip(within).is_empty();
         for month in months.days.into_iter().flat_map(Window::months).filter(is_touched) {
-            emit(&months.month(month)?.ranked(by).into_iter().map(|sum| (month, sum)).collect_vec())?;
+            emit(&sums(&months.month(month)?).into_iter().map(|sum| (month, sum)).collect_vec())?;
         }
         Ok(())
     }

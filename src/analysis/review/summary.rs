@@ -5,14 +5,17 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 use itertools::Itertools;
 
+use super::since_sent::{self, SinceSent};
 use super::usage::PeriodUsage;
 use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::contracts::bridge::{Bridge, Split, ValueChange};
 use crate::analysis::cost::spend::Spend;
 use crate::analysis::notices::Warning;
 use crate::analysis::revenue::margin::{Breakdown, Entries, Entry, Margin};
 use crate::analysis::revenue::months::MarginMonths;
 use crate::analysis::revenue::summary::{MarginSum, MarginSummary};
 use crate::analysis::usage::histories::Histories;
+use crate::domain::SentReport;
 use crate::domain::{CalendarPeriod, Window};
 use crate::support::error::{Error, Result};
 
@@ -39,7 +42,7 @@ pub struct Review {
     pub today: NaiveDate,
     pub company: Option<String>,
     pub warnings: Vec<Warning>,
-    /// Whether every day of both periods was read and has settled, so that a difference is a change.
+    /// Whether every day that is compared was read, so that a difference is a change.
     pub is_usage_comparable: bool,
     /// The change in cost, with the parts that it is of. `None` unless both periods have all of those parts.
     pub cost_change: Option<(f64, Vec<&'static str>)>,
@@ -54,11 +57,22 @@ pub struct Review {
     pub margin: Option<MarginSummary>,
     /// Empty if nobody is known to pay.
     pub consumer_margins: Vec<MarginSum>,
+    /// `None` if nobody had an annual value by its end.
+    pub bridge: Option<Bridge>,
+    /// The same for each product, tier and owner that has a value in it.
+    pub bridges_by_group: Vec<Bridge>,
+    /// That of the annual values.
+    pub value_currency: String,
+    /// The steps of the bridge.
+    pub value_changes: Vec<ValueChange>,
+    /// What is kept of it when it is sent.
+    pub figures: SentReport,
+    pub since_sent: Option<SinceSent>,
 }
 
 impl Review {
     /// An error if nothing of the period is stored, as a page of zeros would be wrong.
-    pub fn of(period: CalendarPeriod, histories: &Histories<'_>) -> Result<Self> {
+    pub fn of(period: CalendarPeriod, histories: &Histories<'_>, sent: Option<&SentReport>) -> Result<Self> {
         let months = MarginMonths::load(histories)?;
         let stored = months.days.filter(|days| !days.is_empty());
         if stored.is_none_or(|days| days.clip(period.window()).is_empty()) {
@@ -67,14 +81,19 @@ impl Review {
             });
             return Err(Error::new(format!("no settled day of {} is stored", period.in_words())).hint(hint));
         }
-        let (money, previous) = (months.months(period.window())?, months.months(period.previous().window())?);
+        let [days, days_before] = period.same_days(months.last_day().unwrap_or_default());
+        let (money, previous) = (months.during(period.window())?, months.during(days_before)?);
         let usage = histories.data_window();
-        let is_whole = |view: &DataWindow| {
-            period.window().last <= view.settled
-                && view.unread(Window::new(period.previous().window().first, period.window().last)) == 0
-        };
+        let is_whole = |view: &DataWindow| period.same_days(view.settled).iter().all(|days| view.unread(*days) == 0);
         let (total, previous_total) = (money.total(), previous.total());
-        let has_revenue = money.has_revenue();
+        let consumer_margins = if money.has_revenue() { money.ranked(Breakdown::Consumer) } else { Vec::new() };
+        let figures = since_sent::figures(&total, &consumer_margins, days.last, histories.today);
+        let Histories { entities, book, .. } = histories;
+        let name = |id: &str| {
+            let known = entities.consumers.find(id).map(|consumer| entities.name(consumer));
+            book.customers.get(id).map(|customer| customer.name.as_str()).or(known).unwrap_or(id).to_owned()
+        };
+        let has_providers = histories.history.providers().len() > 1;
         Ok(Self {
             period,
             today: histories.today,
@@ -86,9 +105,15 @@ impl Review {
             usage: PeriodUsage::of(period, histories)?,
             total,
             previous_total,
-            costs: costs([&money, &previous], histories.history.providers().len() > 1),
-            margin: MarginSummary::of(&money),
-            consumer_margins: if has_revenue { money.ranked(Breakdown::Consumer) } else { Vec::new() },
+            costs: costs([&money, &previous], has_providers),
+            margin: MarginSummary::of(&money, has_providers),
+            consumer_margins,
+            bridge: (!book.days().clip(period.window()).is_empty()).then(|| book.bridge(period.window(), None)),
+            bridges_by_group: Split::ALL.into_iter().flat_map(|by| book.bridges_by(by, period.window())).collect(),
+            value_currency: book.currency.clone(),
+            value_changes: book.changes(period.window(), None),
+            since_sent: sent.and_then(|sent| SinceSent::of(sent, &figures, entities.inputs, name)),
+            figures,
         })
     }
 }
@@ -133,8 +158,10 @@ fn warnings(period: CalendarPeriod, usage: Option<&DataWindow>, months: &MarginM
     for (settled, views) in unsettled.into_group_map().into_iter().sorted_by_key(|(settled, _)| *settled) {
         warnings.push(Warning::UnsettledPeriod { period, views, settled });
     }
-    for (view, period) in views.iter().cartesian_product([period, period.previous()]) {
-        let days = period.window().clip(Window::through(view.settled));
+    for (view, is_earlier) in views.iter().cartesian_product([false, true]) {
+        let days = period.same_days(view.settled.max(period.window().first))[usize::from(is_earlier)];
+        let (days, period) =
+            (days.clip(Window::through(view.settled)), if is_earlier { period.previous() } else { period });
         if view.unread(days) > 0 {
             let providers = view.provider_gaps(days).into_iter().map(|gap| gap.provider).collect();
             warnings.push(Warning::UnreadInPeriod { period, view: view.view, days: view.unread(days), providers });

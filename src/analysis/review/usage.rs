@@ -7,8 +7,8 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use crate::analysis::context::consumer_windows::ConsumerWindows;
-use crate::analysis::context::entities::EntityIndex;
-use crate::analysis::usage::cohorts::{self, Retention, compare_periods};
+use crate::analysis::usage::cohorts::{self, Retention};
+use crate::analysis::usage::comparison::Comparison;
 use crate::analysis::usage::comparison::{Change, Movement, Totals};
 use crate::analysis::usage::histories::{Histories, Usage};
 use crate::analysis::usage::history::UsageHistory;
@@ -53,6 +53,7 @@ pub struct PeriodConsumer {
     pub first_seen: Option<NaiveDate>,
     /// Up to the period's end.
     pub last_seen: Option<NaiveDate>,
+    /// That in force at the period's end.
     pub annual_value: Option<f64>,
 }
 
@@ -70,11 +71,11 @@ impl PeriodUsage {
     pub(super) fn of(period: CalendarPeriod, histories: &Histories<'_>) -> Result<Option<Self>> {
         let Some(Usage { data_window, population }) = &histories.usage else { return Ok(None) };
         let entities = &histories.entities;
-        let days = period.window().clip(Window::through(data_window.settled));
+        let [days, days_before] = period.same_days(data_window.settled);
         if data_window.coverage.read_in(days) == 0 {
             return Ok(None);
         }
-        let everyone = compare_periods(&population.consumers, &[period], data_window)?;
+        let everyone = Comparison::of(&population.consumers, vec![days_before, days], data_window)?;
         let overall = PeriodUse {
             product: None,
             totals: everyone.totals(|history| !history.is_free_user)?[0].counting_days_before_history(),
@@ -84,11 +85,11 @@ impl PeriodUsage {
         let active =
             changes.filter(|(history, change)| !history.is_free_user && change.now.days + change.before.days > 0);
         let mut consumers = active
-            .map(|(history, change)| PeriodConsumer::of(history, change, has_previous, days, entities))
+            .map(|(history, change)| PeriodConsumer::of(history, change, has_previous, days, histories))
             .collect_vec();
         consumers.sort_by_key(|consumer| (consumer.movement, Reverse((consumer.queries, consumer.previous_queries))));
 
-        let by_product = compare_periods(&population.products, &[period], data_window)?;
+        let by_product = Comparison::of(&population.products, vec![days_before, days], data_window)?;
         let products = by_product.groups(|history| {
             history.days.first().filter(|first| **first <= days.last)?;
             Some(&entities.products[history.product?])
@@ -103,7 +104,7 @@ impl PeriodUsage {
             products: products.sorted_by_key(|product| Reverse(product.totals.now.consumers)).collect(),
             consumers,
             cohorts: cohorts::cohorts(&by_product, &[period], entities, data_window)?,
-            objects: PeriodObject::all(days, has_previous.then(|| period.previous().window()), histories)?,
+            objects: PeriodObject::all(days, has_previous.then_some(days_before), histories)?,
             sales: sales::by_product(histories, days)?,
         }))
     }
@@ -115,7 +116,7 @@ impl PeriodConsumer {
         change: Change,
         has_previous: bool,
         days: Window,
-        entities: &EntityIndex<'_>,
+        Histories { entities, book, .. }: &Histories<'_>,
     ) -> Self {
         let id = &entities.consumers[history.consumer];
         let customer = entities.inputs.roster.entry(id);
@@ -131,7 +132,11 @@ impl PeriodConsumer {
             previous_queries: has_previous.then_some(change.before.queries),
             first_seen: history.days.first().copied(),
             last_seen: history.days.iter().copied().rfind(|day| *day <= days.last),
-            annual_value: customer.and_then(|customer| customer.annual_value()),
+            annual_value: book
+                .customers
+                .get(id)
+                .and_then(|own| own.value_on(days.last))
+                .map(|cents| cents as f64 / 100.0),
         }
     }
 }

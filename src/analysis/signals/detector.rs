@@ -136,7 +136,8 @@ impl Search<'_> {
 
     fn of_consumer(&self, index: usize, day: JudgedDay<'_>) -> Vec<Detected> {
         let (history, status_detail) = self.population.judged(index, self.statuses);
-        if status_detail.status == Status::Offboarded {
+        let segment = self.entities.segments.on(history.consumer, day.visible);
+        if status_detail.status == Status::Offboarded || segment == Segment::Former {
             return Vec::new();
         }
         let own = self.windows.of(history.consumer);
@@ -146,7 +147,7 @@ impl Search<'_> {
             customer: self.entities.customer(history.consumer),
             ..day
         };
-        let is_prospect = self.entities.segments.on(history.consumer, day.visible) == Segment::Prospect;
+        let is_prospect = segment == Segment::Prospect;
         let settings = &self.entities.inputs.config.signals;
         let (used, subject) = (self.used(index), || whole(history, self.entities));
 
@@ -236,7 +237,10 @@ impl Search<'_> {
         let overall = &population.consumers[index];
         let accounts = overall.accounts.iter().filter_map(|(key, history)| {
             let account = &entities.accounts[*key];
-            let is_entitled = entities.inputs.roster.accounts.get(&account.id).is_none_or(|own| own.is_active);
+            // A replay judges a former customer on the days before they left, when their accounts were entitled.
+            let has_left = entities.segments.of(overall.consumer).segment == Segment::Former;
+            let is_entitled =
+                has_left || entities.inputs.roster.accounts.get(&account.id).is_none_or(|own| own.is_active);
             let mut retired = self.detector.retired.iter();
             Some(JudgedAccount {
                 assessment: population.assessment(

@@ -11,6 +11,7 @@ use crate::analysis::context::keys::ConsumerKey;
 use crate::analysis::dormancy::assessment::DormancyAssessment;
 use crate::analysis::usage::history::UsageHistory;
 use crate::analysis::usage::population::{Population, Statuses};
+use crate::domain::Segment;
 use crate::domain::{OutageScope, Status, Window, shifted};
 
 /// Two can stop together by chance.
@@ -97,6 +98,7 @@ pub(super) fn detect(
         let overall = status_detail.assessment.as_ref().filter(|_| {
             !matches!(status_detail.status, Status::Offboarded | Status::Uninstalled)
                 && status_detail.reshares.is_none()
+                && entities.segments.on(history.consumer, visible) != Segment::Former
         })?;
         let consumer = history.consumer;
         let Membership::Region(_, days) = membership else {

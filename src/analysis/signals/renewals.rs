@@ -11,7 +11,7 @@ use crate::domain::{SignalKind, Window, shifted};
 
 const NOTICE_DAYS: i64 = 60;
 /// A shorter plan renews too often for anyone to prepare each renewal.
-const SHORTEST_TERM_DAYS: i64 = 150;
+pub(in crate::analysis) const SHORTEST_TERM_DAYS: i64 = 150;
 /// A plan that was not renewed is worth a call for so many days after its end.
 const FOLLOW_UP_DAYS: i64 = 30;
 

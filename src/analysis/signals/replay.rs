@@ -9,16 +9,16 @@ use rayon::prelude::*;
 
 use super::alert_input::AlertInput;
 use super::detector::Detector;
+use super::signal::Signal;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
-use crate::analysis::context::inputs::Inputs;
+use crate::analysis::context::warnings::Warnings;
+use crate::analysis::contracts::renewals::Renewal;
 use crate::analysis::dormancy::trade_off::{self, ReplayedDays, TradeOffRow};
 use crate::analysis::usage::histories::{Histories, Usage};
 use crate::analysis::usage::population::{Population, Statuses, peers};
 use crate::domain::SignalKind;
 use crate::domain::{Window, shifted};
-use crate::facts::History;
-use crate::support::error::Result;
 
 /// How late a live collector sees a day's rows.
 const LATE_DAYS: i64 = 2;
@@ -31,16 +31,43 @@ pub struct Replay<'a> {
     population: Population,
     detector: Detector,
     data_window: DataWindow,
+    /// Without their warnings.
+    pub renewals: Vec<Renewal>,
 }
 
 impl<'a> Replay<'a> {
     /// `None` if usage was never read.
-    pub fn load(history: &'a dyn History, inputs: &'a Inputs, today: NaiveDate) -> Result<Option<Self>> {
-        let Histories { entities, usage, .. } =
-            Histories::load(history, inputs, today, |data_window| data_window.span)?;
-        let Some(Usage { data_window, population }) = usage else { return Ok(None) };
+    pub(in crate::analysis) fn of(
+        Histories { entities, usage, .. }: Histories<'a>,
+        renewals: Vec<Renewal>,
+    ) -> Option<Self> {
+        let Usage { data_window, population } = usage?;
         let detector = Detector::new(&population, &entities, &data_window);
-        Ok(Some(Self { entities, population, detector, data_window }))
+        Some(Self { entities, population, detector, data_window, renewals })
+    }
+
+    /// Notes who has an open risk on a replayed day. While usage is stale, nothing would have been told.
+    pub(crate) fn note_risks(&self, alert_input: &AlertInput, warnings: &mut Warnings) {
+        let (entities, settings) = (&self.entities, &self.entities.inputs.config.signals);
+        // Whoever started before history began, and has queried since, may well have queried before it too.
+        let is_before_history = |signal: &Signal| {
+            let mut accounts = entities
+                .consumers
+                .find(signal.subject.consumer.as_str())
+                .into_iter()
+                .flat_map(|key| entities.accounts_of(key));
+            signal.kind == SignalKind::NeverActivated
+                && accounts.any(|(_, account)| !account.days.is_empty())
+                && entities
+                    .inputs
+                    .customer(&signal.subject.consumer)
+                    .is_some_and(|one| one.start < Some(self.days().first))
+        };
+        for state in alert_input.consumers.iter().filter(|_| alert_input.stale_since.is_none()) {
+            if state.signals.iter().any(|one| one.is_risk() && settings.is_on(one.kind) && !is_before_history(one)) {
+                warnings.add(&state.consumer, alert_input.today);
+            }
+        }
     }
 
     pub fn days(&self) -> Window {

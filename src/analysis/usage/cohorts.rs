@@ -36,7 +36,7 @@ impl Retention {
 }
 
 /// Compares each of some consecutive periods with the one before it, up to the settled day.
-pub(crate) fn compare_periods<'a>(
+fn compare_periods<'a>(
     histories: &'a [UsageHistory],
     periods: &[CalendarPeriod],
     data_window: &'a DataWindow,

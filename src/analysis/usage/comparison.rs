@@ -10,6 +10,7 @@ use polars::prelude::*;
 use super::history::UsageHistory;
 use crate::analysis::context::consumer_windows::ConsumerWindows;
 use crate::analysis::context::data_window::DataWindow;
+use crate::analysis::context::tally::Tally;
 use crate::domain::Window;
 use crate::facts::frames::counts;
 use crate::support::error::Result;
@@ -46,14 +47,14 @@ impl Movement {
     }
 }
 
-/// One consumer's use in one window.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tally {
-    pub queries: u64,
-    /// Days with a query.
-    pub days: u64,
-    /// Days that were never read for one of their providers. Above 0, the other two are lower bounds.
-    pub unread_days: u64,
+impl Tally {
+    pub(crate) fn of(history: &UsageHistory, days: Window, data_window: &DataWindow) -> Self {
+        Self {
+            queries: history.queries_in(days),
+            days: history.within(days).count() as u64,
+            unread_days: data_window.unread(days),
+        }
+    }
 }
 
 /// One consumer's use in a window, beside that of the window before.

@@ -94,7 +94,7 @@ impl HistoryAssessor<'_> {
 
 impl Population {
     /// Distinct users are loaded for `user_days` only.
-    pub(super) fn load(
+    pub(in crate::analysis) fn load(
         mut histories: UsageHistories,
         history: &dyn History,
         entities: &mut EntityIndex<'_>,
@@ -300,8 +300,9 @@ impl Population {
         }) {
             assessment.odds = None;
         }
+        let is_yet_to_leave = entities.segments.of(usage_history.consumer).former_from > Some(visible);
         let (status, since) = match assessment {
-            _ if customer.is_some_and(|customer| !customer.is_active) => (Status::Offboarded, None),
+            _ if customer.is_some_and(|customer| !customer.is_active) && !is_yet_to_leave => (Status::Offboarded, None),
             _ if uninstalled.is_some() => (Status::Uninstalled, uninstalled),
             _ if reshares.is_some() => (Status::Active, None),
             None if start.is_some_and(|start| settled < shifted(start, ONBOARDING_DAYS)) => (Status::Onboarding, start),

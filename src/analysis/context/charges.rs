@@ -4,17 +4,24 @@ use std::collections::{BTreeMap, HashMap};
 
 use chrono::NaiveDate;
 use itertools::{Itertools, izip};
+use polars::frame::DataFrame;
 
-use crate::analysis::context::entities::EntityIndex;
+use super::entities::EntityIndex;
 use crate::domain::{AccountId, Month, Window};
 use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, AMOUNT, CURRENCY, DATE, EVENT, LISTINGS};
 use crate::facts::frames::{dates, texts};
-use crate::facts::{FactTable, History};
+use crate::facts::{FactTable, History, ProviderHistory};
 use crate::support::error::Result;
 
-/// One consumer's charges for one product from one region in one month.
+/// One account's charges for one listing in one month.
+#[derive(Clone)]
 pub(crate) struct Charge {
     pub month: Month,
+    /// That of the first of them that is a subscription's, if any is.
+    pub day: NaiveDate,
+    pub account: AccountId,
+    /// Its place among the providers.
+    pub provider: usize,
     /// Nothing if the row has no locator.
     pub consumer: Option<String>,
     /// `ORGANIZATION.ACCOUNT_NAME`, for a consumer whom nothing else names.
@@ -23,14 +30,28 @@ pub(crate) struct Charge {
     pub region: String,
     pub currency: String,
     pub amount: f64,
-    /// Whether one of them is a subscription's, which may be for several months.
+    /// The part that may be for several months: the `FIXED` charges, and those without a type.
+    pub subscription: f64,
+    pub paid_for: PaidFor,
+    /// Whether one of them is `FIXED`.
     pub is_fixed: bool,
     /// Whether one of them has no amount. If they all do, `amount` is 0.
     pub has_blank: bool,
 }
 
+/// The days that a subscription's charge pays for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum PaidFor {
+    /// Neither a term nor an annual value says.
+    NotKnown,
+    ItsMonth,
+    Days(Window),
+}
+
 #[derive(Default)]
 struct ChargeSum {
+    day: Option<NaiveDate>,
+    subscription: f64,
     amount: f64,
     is_fixed: bool,
     has_blank: bool,
@@ -44,22 +65,34 @@ impl Charge {
 
 /// In the order of their months. Trials and free allowances charge nothing, and are left out.
 pub(crate) fn load(history: &dyn History, entities: &EntityIndex<'_>, days: Window) -> Result<Vec<Charge>> {
-    let rows = history.rows(FactTable::Charges, days)?;
+    let mut all = Vec::new();
+    for (place, provider) in ProviderHistory::all(history).iter().enumerate() {
+        all.extend(of_provider(place, &provider.history.rows(FactTable::Charges, days)?, entities)?);
+    }
+    all.sort_by_key(|charge| charge.month);
+    Ok(all)
+}
+
+fn of_provider(provider: usize, rows: &DataFrame, entities: &EntityIndex<'_>) -> Result<Vec<Charge>> {
     let mut sums = BTreeMap::<_, ChargeSum>::new();
     let keys = izip!(
-        dates(&rows, DATE)?,
-        texts(&rows, ACCOUNT)?,
-        texts(&rows, ACCOUNT_NAME)?,
-        texts(&rows, LISTINGS)?,
-        texts(&rows, CURRENCY)?
+        dates(rows, DATE)?,
+        texts(rows, ACCOUNT)?,
+        texts(rows, ACCOUNT_NAME)?,
+        texts(rows, LISTINGS)?,
+        texts(rows, CURRENCY)?
     );
-    let figures = texts(&rows, EVENT)?.zip(rows.column(AMOUNT)?.f64()?.iter());
+    let figures = texts(rows, EVENT)?.zip(rows.column(AMOUNT)?.f64()?.iter());
     for ((day, account, name, listing, currency), (kind, amount)) in keys.zip(figures) {
         if amount == Some(0.0) || (amount.is_none() && kind == "SAMPLE") {
             continue;
         }
         let sum = sums.entry((Month::of(day), account, name, listing, currency)).or_default();
         sum.amount += amount.unwrap_or(0.0);
+        if ["FIXED", ""].contains(&kind) {
+            sum.subscription += amount.unwrap_or(0.0);
+            sum.day = sum.day.into_iter().chain([day]).min();
+        }
         sum.is_fixed |= kind == "FIXED" && amount > Some(0.0);
         sum.has_blank |= amount.is_none();
     }
@@ -74,8 +107,13 @@ pub(crate) fn load(history: &dyn History, entities: &EntityIndex<'_>, days: Wind
             region: account.region().name().to_owned(),
             currency: currency.to_owned(),
             amount: sum.amount,
+            subscription: sum.subscription,
+            paid_for: PaidFor::NotKnown,
+            day: sum.day.unwrap_or(month.first_day()),
+            provider,
             is_fixed: sum.is_fixed,
             has_blank: sum.has_blank,
+            account,
         }
     };
     Ok(sums.into_iter().map(charge).collect())
