@@ -111,7 +111,9 @@ fn by_recipient<'a>(
     routes: &Routes<'_>,
 ) -> BTreeMap<Recipient, Vec<DigestItem<'a>>> {
     let mut digests: BTreeMap<Recipient, Vec<DigestItem<'_>>> = BTreeMap::new();
-    for item in items {
+    for item in
+        items.iter().filter(|item| item.change != Change::Standing || !plan.relinked.contains(&item.consumer.id))
+    {
         for recipient in routes.of_consumer(&item.consumer.id, item.consumer.segment) {
             digests.entry(recipient).or_default().push(*item);
         }

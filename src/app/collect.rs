@@ -88,5 +88,6 @@ pub fn run(app: &App, since: Option<NaiveDate>, replace: bool, stop: &Cancellati
     if let Err(error) = record_it() {
         tracing::debug!("the collection is not on record: {error}");
     }
+    app.remember_roster();
     CollectionResult { usage, result, loss }
 }

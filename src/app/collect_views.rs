@@ -11,9 +11,11 @@ use chrono::NaiveDate;
 use super::collect_plan::{self, CollectOptions};
 use super::collect_probe::Probe;
 use super::read_summary::Summary;
+use crate::config::List;
 use crate::config::SnowflakeSettings;
 use crate::domain::{Provider, RETAINED_DAYS, View, Window, shifted};
 use crate::facts::{FactTable, History, column, frames};
+use crate::roster::{Contracts, Roster};
 use crate::snowflake::{self, Organization, Session};
 use crate::source::{self, snowflake::RegionGroups};
 use crate::store::{Commit, Origin, PutOutcome, Store};
@@ -45,13 +47,14 @@ pub(super) fn collect_account(
     // One roster serves all providers, so the first account runs its query.
     let is_first =
         options.config.accounts().next().map(SnowflakeSettings::provider_name) == Some(settings.provider_name());
-    if let Some(query) = options.config.roster.query.as_ref().filter(|_| is_first) {
-        let queried = source::snowflake::queried_roster(session, query, &options.config.roster);
-        failures.extend(
-            queried
-                .and_then(|(sheet, _)| commit_to(store, &provider, session, |commit| commit.put_roster(&sheet)))
-                .err(),
-        );
+    for list in options.config.lists().into_iter().filter(|_| is_first) {
+        let Some(query) = &list.query else { continue };
+        let sheet = match list.list() {
+            List::Roster => source::snowflake::queried::<Roster>(session, query, list).map(|(sheet, _)| sheet),
+            List::Contracts => source::snowflake::queried::<Contracts>(session, query, list).map(|(sheet, _)| sheet),
+        };
+        let put = |sheet| commit_to(store, &provider, session, |commit| commit.put_list(list.list(), &sheet));
+        failures.extend(sheet.and_then(put).err());
     }
     if options.config.delivery.check {
         let groups = store.read().and_then(|stored| RegionGroups::of(&stored, options.today));

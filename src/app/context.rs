@@ -10,12 +10,14 @@ use itertools::Itertools;
 use super::records;
 use crate::alerts;
 use crate::analysis::{Analysis, Inputs};
+use crate::config::RosterSettings;
 use crate::config::{Config, DEFAULT_FILE};
 use crate::domain::View;
 use crate::facts;
 use crate::facts::History;
 use crate::roster::AccountNames;
 use crate::roster::Roster;
+use crate::roster::{Contracts, FromSheet};
 use crate::store::{Reader, Store};
 use crate::support::error::{Error, Result};
 use crate::support::{clock, format};
@@ -60,15 +62,24 @@ impl App {
         self.as_of.unwrap_or_else(clock::today)
     }
 
-    /// The roster as its file or its query has it, which is empty without either. It is read afresh each time.
+    /// The roster with its contracts, as their files or their queries have them. They are read afresh each time.
     pub fn given_roster(&self, history: &Reader) -> Result<Roster> {
-        let settings = &self.config.roster;
-        match (&settings.file, &settings.query) {
-            (Some(path), _) => Roster::read(path, settings),
-            (None, Some(_)) => {
-                history.roster()?.map_or(Ok(Roster::default()), |sheet| Roster::of_stored(&sheet, settings))
-            }
-            (None, None) => Ok(Roster::default()),
+        self.with_contracts(given(&self.config.roster, history)?, given(&self.config.contracts.0, history)?)
+    }
+
+    pub(crate) fn with_contracts(&self, roster: Roster, contracts: Contracts) -> Result<Roster> {
+        let Config { roster: settings, pricing, .. } = &self.config;
+        roster.with_contracts(contracts, settings.currency.as_deref().unwrap_or(pricing.currency()))
+    }
+
+    /// Records what has changed in the roster. A command that has done its own work does not fail for this.
+    pub fn remember_roster(&self) {
+        let remember = || match self.store.existing_journal()? {
+            Some(_) => self.store.journal()?.remember(&self.roster(&self.store.read()?)?, self.today()),
+            None => Ok(()),
+        };
+        if let Err(error) = remember() {
+            tracing::warn!("the roster is not on record: {error}");
         }
     }
 
@@ -93,7 +104,7 @@ impl App {
 
     /// `roster` has been linked.
     pub fn inputs_with(&self, history: &Reader, roster: Roster) -> Result<Inputs> {
-        let (today, roster) = (self.today(), roster.without(history.forgotten()));
+        let (today, roster) = (self.today(), roster.without(history.forgotten()).on(self.today()));
         let snoozes = records::snoozes(&self.store, &roster, NaiveDate::default())?;
         let looks_back = self.as_of.is_some() && history.coverage(View::Access).last() > Some(today);
         Ok(Inputs {
@@ -104,6 +115,8 @@ impl App {
             snoozes: snoozes.into_iter().map(|snooze| (snooze.consumer.clone(), snooze)).collect(),
             notes: records::notes(&self.store, &roster, today, looks_back)?,
             looks_back,
+            values: records::values(&self.store, &roster, today)?,
+            warnings: records::warnings(&self.store, &roster)?,
             held: alerts::holds(&records::alert_state(&self.store, &roster)?, today),
             roster,
         })
@@ -112,6 +125,17 @@ impl App {
     pub fn sources(&self) -> Result<Sources> {
         let history = self.store.read()?;
         Ok(Sources { inputs: self.inputs(&history)?, history, today: self.today() })
+    }
+}
+
+/// It is empty without a file or a query.
+pub(crate) fn given<T: FromSheet>(settings: &RosterSettings, history: &Reader) -> Result<T> {
+    match (&settings.file, &settings.query) {
+        (Some(path), _) => T::read(path, settings),
+        (None, Some(_)) => {
+            history.list(settings.list())?.map_or(Ok(T::default()), |sheet| T::of_stored(&sheet, settings))
+        }
+        (None, None) => Ok(T::default()),
     }
 }
 

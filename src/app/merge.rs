@@ -33,6 +33,8 @@ pub fn merge(app: &App, path: &Path, provider: Option<&str>, stop: &Cancellation
     let forgotten_there = other.store.journal()?.forgotten()?;
     forget::erase_from(&other.store, app, stop)?;
 
+    // Records must have moved to their customers' new ids before others join them.
+    app.remember_roster();
     let history = app.store.read()?;
     let roster = app.roster(&history)?.without(history.forgotten());
     drop(history);

@@ -25,5 +25,6 @@ pub(crate) mod publish;
 pub(crate) mod read_summary;
 pub(crate) mod records;
 pub(crate) mod report;
+pub mod restate;
 pub(crate) mod restore;
 pub(crate) mod snooze;

@@ -36,7 +36,11 @@ pub fn run(app: &App, refusals: Refusals, stop: &CancellationToken) -> Result<us
 }
 
 fn queue(app: &App, journal: &Journal) -> Result<()> {
-    app.config.roster.file.iter().for_each(|path| files::wait_until_unchanged(path, ROSTER_AT_REST));
+    app.config
+        .lists()
+        .into_iter()
+        .flat_map(|list| &list.file)
+        .for_each(|path| files::wait_until_unchanged(path, ROSTER_AT_REST));
     let sources = app.sources()?;
     if !Routes::carry_alerts(&sources.inputs) {
         return pass_on_stuck_mail(journal, &Routes::new(&sources.inputs), &[]);

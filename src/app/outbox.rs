@@ -35,7 +35,8 @@ pub fn send_waiting(config: &Config, journal: &Journal, refusals: Refusals, stop
         run.take(message).context(|| "sending has stopped, as the outbox cannot record what is sent")?;
     }
     if refusals == Refusals::Drop {
-        tracing::info!("gave up {}", format::counted(journal.drop_refused()?, "refused message"));
+        let dropped = journal.drop_refused()?;
+        tracing::info!("gave up {}", format::counted(dropped, "refused message"));
         run.failures.retain(|failure| failure.problem != SendProblem::Refused);
     }
 

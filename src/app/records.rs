@@ -6,9 +6,13 @@ use chrono::{DateTime, NaiveDate, Utc};
 use itertools::Itertools;
 
 use crate::analysis::{Inputs, Progress};
+use crate::analysis::{Told, Warnings};
 use crate::domain::{AccountId, Note, Snooze};
 use crate::roster::Roster;
+use crate::roster::ValueRecord;
+use crate::store::EventKind;
 use crate::store::{AlertState, Store};
+use crate::support::clock;
 use crate::support::error::Result;
 
 /// The ids whose snooze is a consumer's own. Only a customer with one account takes over that account's, which would
@@ -80,4 +84,28 @@ pub(crate) fn alert_state(store: &Store, roster: &Roster) -> Result<AlertState> 
     };
     state.follow(customer_for);
     Ok(state)
+}
+
+/// The roster's history, oldest first. A change that no command has recorded yet counts as made today.
+pub(crate) fn values(store: &Store, roster: &Roster, today: NaiveDate) -> Result<Vec<ValueRecord>> {
+    let mut values = store.existing_journal()?.map(|journal| journal.roster_values()).transpose()?.unwrap_or_default();
+    for record in &mut values {
+        if let Some(new) = roster.reused.get(&record.consumer) {
+            record.consumer.clone_from(new);
+        }
+    }
+    values.extend(roster.unrecorded(&values, today, clock::now()));
+    values.retain(|record| roster.is_given() || roster.customers.contains_key(&record.consumer));
+    Ok(values)
+}
+
+/// The risks that were told.
+pub(crate) fn warnings(store: &Store, roster: &Roster) -> Result<Warnings> {
+    let told = store.existing_journal()?.map(|journal| journal.told()).transpose()?.unwrap_or_default();
+    Ok(Warnings::told(told.iter().map(|(id, day, kind, signal)| Told {
+        consumer: roster.current_id(id),
+        day: *day,
+        signal: *signal,
+        is_recovery: *kind == EventKind::Recovery,
+    })))
 }

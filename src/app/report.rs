@@ -15,6 +15,7 @@ use crate::notify::Routes;
 use crate::present::message::{Figure, Notification, NotificationKind};
 use crate::present::{brief, headline, period, text};
 use crate::report::{self, Data};
+use crate::store::Store;
 use crate::store::{IssuedReport, JobRecord};
 use crate::support::clock;
 use crate::support::error::{Error, Result};
@@ -54,7 +55,13 @@ pub fn issue_report(app: &App, analysis: &Analysis<'_>, data: Data, issued_on: N
     enqueue(&journal, &envelopes.collect::<Result<Vec<_>>>()?)
 }
 
-/// Queues a month's or a quarter's report for those who hear of cost.
+/// With what has changed since its report was last sent.
+pub(crate) fn review(store: &Store, analysis: &Analysis<'_>, period: CalendarPeriod) -> Result<Review> {
+    let sent = store.existing_journal()?.map(|journal| journal.sent_figures(&period.to_string())).transpose()?;
+    Review::of(period, analysis.histories()?, sent.flatten().as_ref())
+}
+
+/// Queues a period's report for those who hear of cost.
 pub fn send_review(app: &App, analysis: &Analysis<'_>, review: &Review, data: Data) -> Result<()> {
     let recipients = Routes::new(analysis.inputs).of_topic(Topic::Cost);
     if recipients.is_empty() || !Routes::exist(&app.config) {
@@ -63,7 +70,7 @@ pub fn send_review(app: &App, analysis: &Analysis<'_>, review: &Review, data: Da
     }
     let (journal, period) = (app.store.journal()?, review.period.to_string());
     journal.remember(&analysis.inputs.roster, analysis.today)?;
-    journal.keep_period_report(&period, &report::render_review(review, &app.config, data)?)?;
+    journal.keep_period_report(&period, &report::render_review(review, &app.config, data)?, &review.figures)?;
     let subject = format!("Listing report for {}", review.period.in_words());
     let summary = Notification {
         warnings: review.warnings.iter().map(ToString::to_string).collect(),
@@ -89,23 +96,31 @@ pub(crate) fn has_settled(history: &dyn History, month: CalendarPeriod, today: N
     today >= settled_by && ProviderHistory::all(history).iter().filter(|provider| !provider.is_retired).all(is_ready)
 }
 
-/// The scheduled one, which is for the month before `today`. Each month's is sent once, however often the job runs.
-/// If the month before that settled too late for its own turn, its report goes now too.
+/// The scheduled ones: those of the periods that ended with the month before `today`. Each is sent once, however often
+/// the job runs. If the month before that settled too late for its own turn, its reports go now too.
 pub fn send_last_month(app: &App, data: Data, today: NaiveDate) -> Result<()> {
     let sources = app.sources()?;
     let analysis = sources.analysis();
     let journal = app.store.journal()?;
-    let record_name = |month: CalendarPeriod| format!("{} {month}", Job::MonthReport.name());
-    let was_sent = |month| journal.job(&record_name(month)).map(|record| record.last_success.is_some());
-    let last = CalendarPeriod::month_of(today).previous();
-    let overdue = was_sent(last.previous().previous())?.then_some(last.previous());
-    for month in overdue.into_iter().chain([last]) {
-        let is_unread = |view| analysis.history.coverage(view).read_in(month.window()) == 0;
-        if is_unread(View::Access) && is_unread(View::Refresh) {
-            tracing::warn!("no report of {} is sent, as no day of it was read", month.in_words());
-        } else if !was_sent(month)? {
-            send_review(app, &analysis, &Review::of(month, analysis.histories()?)?, data)?;
-            journal.record(&record_name(month), &JobRecord::success(clock::now()))?;
+    let record_name = |period: CalendarPeriod| format!("{} {period}", Job::MonthReport.name());
+    let was_sent = |period| journal.job(&record_name(period)).map(|record| record.last_success.is_some());
+    let last_month = CalendarPeriod::month_of(today).previous();
+    for &length in app.config.schedule.report_periods() {
+        let latest = app.config.report.fiscal_year_start.period_of(length, today).previous();
+        let is_due = |period: CalendarPeriod| match CalendarPeriod::month_of(period.window().last) {
+            month if month == last_month.previous() => was_sent(period.previous()),
+            month => Ok(month == last_month),
+        };
+        for period in [latest.previous(), latest] {
+            let is_unread = |view| analysis.history.coverage(view).read_in(period.window()) == 0;
+            if !is_due(period)? || was_sent(period)? {
+                continue;
+            } else if is_unread(View::Access) && is_unread(View::Refresh) {
+                tracing::warn!("no report of {} is sent, as no day of it was read", period.in_words());
+            } else {
+                send_review(app, &analysis, &review(&app.store, &analysis, period)?, data)?;
+                journal.record(&record_name(period), &JobRecord::success(clock::now()))?;
+            }
         }
     }
     Ok(())

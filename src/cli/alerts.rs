@@ -15,6 +15,7 @@ use crate::app::{backtest, notify};
 use crate::domain::SignalKind;
 use crate::notify::Routes;
 use crate::present::notes;
+use crate::present::renewals;
 use crate::support::error::{Error, Result};
 use crate::support::format::{self, counted};
 use crate::support::stdout::stdout;
@@ -83,11 +84,15 @@ fn written(result: &Backtest) -> String {
     ];
     if result.leads > 0 {
         lines.push(format!(
-            "Prospects would have had {}, which are not among the alerts.",
-            counted(result.leads, "lead")
+            "Besides, {} about prospects would have gone out, which the table leaves out.",
+            counted(result.leads, "alert")
         ));
     }
     lines.extend(notes::outcomes(&result.outcomes));
+    if let Some(score) = &result.renewals {
+        lines.push("\nRenewals of these days, with these settings:".to_owned());
+        lines.extend(renewals::score(score, &result.currency).into_iter().chain([renewals::NO_CAUSE.to_owned()]));
+    }
     if !result.alerts.is_empty() {
         lines.push(format!("\n{:<16} {:>7} {:>10}", "Signal", "Alerts", "Came back"));
         for &kind in SignalKind::ALL {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use chrono::{Datelike, NaiveDate};
 use clap::{Args, Parser, Subcommand};
 
-use crate::domain::{CalendarPeriod, DateOrder, DecimalMark, NoteOutcome, SignalKind};
+use crate::domain::{DateOrder, DecimalMark, NoteOutcome, SignalKind};
 use crate::export::{ExportTable, Format};
 use crate::publish::SetupPart;
 use crate::support::logging::LogFormat;
@@ -73,6 +73,8 @@ pub enum Command {
     Link(LinkArgs),
     /// Change a consumer's owner
     Assign(AssignArgs),
+    /// Apply today's roster to earlier days, to correct a mistake in it
+    Restate(RestateArgs),
     /// Take back one link, assignment or other edit of the roster
     Undo {
         /// Its id, from `export roster-edits`
@@ -255,9 +257,9 @@ pub struct ReportArgs {
     /// Issue it now: archive it, and send it to its recipients
     #[arg(long, conflicts_with = "consumer")]
     pub send: bool,
-    /// Write a month or a quarter against the one before instead, such as 2026-11 or 2026-Q4
+    /// Write a period against the one before instead: 2026-11, 2026-Q4, 2026, FY2027, FY2027-Q3 or 2026-08..2026-10
     #[arg(long, conflicts_with = "consumer")]
-    pub period: Option<CalendarPeriod>,
+    pub period: Option<String>,
     /// The form of a period's report [default: xlsx if --out ends in .xlsx, else html]
     #[arg(long, requires = "period")]
     pub format: Option<ReportFormat>,
@@ -321,6 +323,21 @@ pub struct LinkArgs {
     /// Confirm every suggestion that `export link-suggestions` marks as sure
     #[arg(long)]
     pub sure: bool,
+    /// Who does this [default: $USER]
+    #[arg(long, value_name = "NAME")]
+    pub author: Option<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct RestateArgs {
+    /// The first day to which it applies
+    #[arg(long, value_name = "DATE")]
+    pub from: NaiveDate,
+    /// Restate only this customer
+    pub consumer: Option<String>,
+    /// Do it. Without this, only what would change is shown
+    #[arg(long)]
+    pub yes: bool,
     /// Who does this [default: $USER]
     #[arg(long, value_name = "NAME")]
     pub author: Option<String>,

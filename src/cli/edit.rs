@@ -22,7 +22,8 @@ pub fn link(app: &App, args: LinkArgs) -> Result<()> {
         for sure in analysis.suggestions()?.iter().filter(|suggestion| suggestion.is_sure) {
             editor.link(&AccountId::stored(&sure.account), find::customer(consumers, roster, &sure.customer)?)?;
         }
-        tracing::info!("linked {}", counted(editor.save(&app.store)?, "account"));
+        let linked = editor.save(&app.store)?;
+        tracing::info!("linked {}", counted(linked, "account"));
         return Ok(());
     };
     let account = find::account(consumers, wanted)?;

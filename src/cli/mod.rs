@@ -15,6 +15,7 @@ mod init;
 mod output;
 mod provider;
 mod read;
+mod restate;
 mod run;
 mod trade_off;
 

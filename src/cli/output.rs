@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::args;
 use crate::analysis::Analysis;
-use crate::analysis::{Review, Snapshot};
+use crate::analysis::Snapshot;
 use crate::app::context::App;
 use crate::app::job::Job;
 use crate::app::{self, find, notify};
@@ -31,7 +31,8 @@ pub fn report(app: &App, args::ReportArgs { out, consumer, send, period, format 
         Some(period) => {
             return period_report(
                 app,
-                period,
+                CalendarPeriod::parse(&period, app.config.report.fiscal_year_start)
+                    .map_err(|why| Error::usage(format!("{period:?} is no period")).hint(why))?,
                 format.map_or(is_xlsx, |format| format == args::ReportFormat::Xlsx),
                 send,
                 out,
@@ -71,7 +72,7 @@ pub fn report(app: &App, args::ReportArgs { out, consumer, send, period, format 
 fn period_report(app: &App, period: CalendarPeriod, is_xlsx: bool, send: bool, out: Option<PathBuf>) -> Result<()> {
     let sources = app.sources()?;
     let analysis = sources.analysis();
-    let review = Review::of(period, analysis.histories()?)?;
+    let review = app::report::review(&app.store, &analysis, period)?;
     review.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     if send {
         app::report::send_review(app, &analysis, &review, Data::Real)?;
@@ -98,6 +99,7 @@ fn check_is_no_input(out: &Path, app: &App) -> Result<()> {
     let is_it = |path: &Option<PathBuf>| path.iter().flat_map(|path| path.canonicalize()).any(|path| path == existing);
     let inputs = [
         ("the roster", is_it(&app.config.roster.file)),
+        ("the list of contracts", is_it(&app.config.contracts.0.file)),
         ("the config", is_it(&app.config_file)),
         ("a backup", store::is_backup(out)),
     ];
@@ -131,6 +133,7 @@ fn send_report(app: &App, analysis: &Analysis<'_>) -> Result<()> {
 pub fn publish(app: &App, only_print: Option<SetupPart>) -> Result<()> {
     let Some(part) = only_print else {
         app::publish::run(app, &mut app::publish::sign_in(app, &UnixSignals::listen()?.stop)?)?;
+        app.remember_roster();
         return Job::Publish.record_manual_success(app);
     };
     writeln!(

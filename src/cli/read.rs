@@ -42,6 +42,7 @@ pub fn import(app: &App, args: args::ImportArgs) -> Result<()> {
     for (store, paths) in import::by_provider(app, args.provider.as_deref(), args.paths)? {
         import::import(&store, &paths, &options)?;
     }
+    app.remember_roster();
     Ok(())
 }
 

@@ -8,6 +8,7 @@ use tracing::Level;
 
 use super::args::{self, Cli, Command, Global};
 use super::edit;
+use super::restate;
 use super::{act, alerts, backup, demo, explain, explain_object, forget, init, output, provider, read};
 use crate::app::context::App;
 use crate::app::{collect, doctor};
@@ -60,6 +61,7 @@ fn run(command: Command, global: &Global) -> Result<()> {
         Command::Snooze(args) => act::snooze(&app()?, args),
         Command::Link(args) => edit::link(&app()?, args),
         Command::Assign(args) => edit::assign(&app()?, args),
+        Command::Restate(args) => restate::run(&app()?, args),
         Command::Undo { id, author } => edit::undo(&app()?, &id, author),
         Command::Explain(args::ExplainArgs { object: Some(object), column, .. }) => {
             explain_object::run(&app()?, &object, column.as_deref())

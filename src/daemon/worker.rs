@@ -34,7 +34,7 @@ const SNAPSHOT_RETRY: Duration = Duration::from_secs(60);
 struct SnapshotSources {
     store_revision: Option<i64>,
     today: NaiveDate,
-    roster_changed: Option<SystemTime>,
+    roster_changed: [Option<SystemTime>; 2],
 }
 
 /// What decides whether last month has settled.
@@ -201,8 +201,7 @@ impl Daemon {
 
     /// Serves a new snapshot, if the store, the date, the roster or the config has changed.
     fn refresh(&mut self) -> Result<()> {
-        let roster_changed =
-            self.app.config.roster.file.as_ref().and_then(|file| file.metadata().ok()?.modified().ok());
+        let roster_changed = self.app.config.lists().map(|list| list.file.as_ref()?.metadata().ok()?.modified().ok());
         let sources =
             SnapshotSources { store_revision: self.app.store.revision().ok(), today: self.app.today(), roster_changed };
         if self

@@ -3,10 +3,12 @@
 use clap::ValueEnum;
 
 use super::sink::Sink;
+use crate::analysis::Entries;
 use crate::analysis::daily::{Batches, Daily};
 use crate::analysis::{Analysis, Breakdown, Margin, MarginSum};
-use crate::domain::{Month, Window};
+use crate::domain::Window;
 use crate::present::tables::record::Record;
+use crate::present::tables::{BridgeMonth, ByProvider, bridges_by_group, contract_rows};
 use crate::present::tables::{
     ByConsumer, ByProduct, ByRegion, ColumnRow, ObjectRow, Priced, adoption_rows, consumer_row, priced, product_row,
     signal_rows,
@@ -92,6 +94,18 @@ pub enum ExportTable {
     Leads,
     /// Each installed Native App, with its version and its state.
     Apps,
+    /// Revenue beside cost by provider, for all stored months.
+    ProviderMargin,
+    /// Every annual value that is or was in force, with its days and its source.
+    Contracts,
+    /// How the annual value changed in each month, with net and gross retention.
+    RevenueBridge,
+    /// The same by product, by tier and by owner.
+    RevenueBridgeBy,
+    /// The customers behind each step of the bridge, the latest month first.
+    RevenueChanges,
+    /// Each renewal that has passed or is coming, with its result and whether a risk came first.
+    Renewals,
 }
 
 impl ExportTable {
@@ -118,6 +132,7 @@ impl ExportTable {
                 | Self::Margin
                 | Self::ProductMargin
                 | Self::RegionMargin
+                | Self::ProviderMargin
         )
     }
 
@@ -165,6 +180,14 @@ impl ExportTable {
             Self::Margin => margins(analysis, within, Breakdown::Consumer, sink, ByConsumer::of),
             Self::ProductMargin => margins(analysis, within, Breakdown::ProductAndRegion, sink, ByProduct::of),
             Self::RegionMargin => margins(analysis, within, Breakdown::Region, sink, ByRegion::of),
+            Self::ProviderMargin => margins_of(analysis, within, sink, |entries| {
+                entries.by_provider().into_iter().map(|(name, margin)| (ByProvider(name), margin)).collect()
+            }),
+            Self::Contracts => listed(sink, contract_rows(analysis.book()?)),
+            Self::RevenueBridge => listed(sink, analysis.book()?.bridges(None).map(|one| (BridgeMonth::of(&one), one))),
+            Self::RevenueBridgeBy => listed(sink, bridges_by_group(analysis.book()?)),
+            Self::RevenueChanges => listed(sink, analysis.book()?.changes(Window::through(analysis.today), None)),
+            Self::Renewals => listed(sink, analysis.renewals()?.iter()),
             Self::Showback => streamed_in(currency, sink, |emit| analysis.histories()?.showback(within, emit)),
             Self::ObjectUsage => streamed(sink, |emit| daily.object_usage(emit)),
             Self::DailyUsage => streamed(sink, |emit| daily.usage(emit)),
@@ -185,10 +208,18 @@ fn margins<K: Record>(
     sink: &mut dyn Sink,
     key: fn(&MarginSum) -> K,
 ) -> Result<()> {
-    sink.start(&<(Month, (K, Margin))>::headings())?;
-    analysis
-        .histories()?
-        .margins(within, by, &mut |sums| rows(sink, sums.iter().map(|(month, sum)| (month, (key(sum), &sum.margin)))))
+    margins_of(analysis, within, sink, |entries| {
+        entries.ranked(by).into_iter().map(|sum| (key(&sum), sum.margin)).collect()
+    })
+}
+
+fn margins_of<K: Record>(
+    analysis: &Analysis<'_>,
+    within: Window,
+    sink: &mut dyn Sink,
+    sums: impl Fn(&Entries) -> Vec<(K, Margin)>,
+) -> Result<()> {
+    streamed(sink, |emit| analysis.histories()?.margins(within, sums, emit))
 }
 
 pub(crate) fn listed<R: Record>(sink: &mut dyn Sink, records: impl IntoIterator<Item = R>) -> Result<()> {

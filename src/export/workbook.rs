@@ -6,6 +6,8 @@ use rust_xlsxwriter::{Format, Workbook, Worksheet};
 use super::sink::Sink;
 use super::tables::listed;
 use crate::analysis::{Amount, Bound, Margin, Movement, Review};
+use crate::present::since_sent;
+use crate::present::tables::ByProvider;
 use crate::present::tables::record::{Cell, Heading, Record};
 use crate::present::tables::{ByConsumer, ByProduct, ByRegion, PeriodCohort, priced};
 use crate::present::{amounts, margin};
@@ -32,7 +34,11 @@ pub(crate) fn workbook(review: &Review) -> Result<Vec<u8>> {
         book.add("Margin by consumer", review.consumer_margins.iter().map(|sum| (ByConsumer::of(sum), &sum.margin)))?;
         book.add("Margin by product", margin.products.iter().map(|sum| (ByProduct::of(sum), &sum.margin)))?;
         book.add("Margin by region", margin.regions.iter().map(|sum| (ByRegion::of(sum), &sum.margin)))?;
+        book.add("Margin by provider", margin.providers.iter().map(|(name, sum)| (ByProvider(name.clone()), sum)))?;
     }
+    book.add("Revenue bridge", &review.bridge)?;
+    book.add("Bridge by group", review.bridges_by_group.iter().filter_map(|one| Some((one.group.as_ref()?, one))))?;
+    book.add("Revenue changes", &review.value_changes)?;
     let columns = book.workbook.add_worksheet().set_name("Columns")?;
     columns.write_row_with_format(0, 0, ["sheet", "column", "meaning"], &Format::new().set_bold())?;
     columns.write_row_matrix(1, 0, book.meanings)?.autofit();
@@ -65,7 +71,7 @@ fn summary(sheet: &mut Worksheet, review: &Review) -> Result<()> {
     let count = |count: Option<u64>| count.map_or(Cell::Unknown, Cell::Count);
     let mut rows = vec![
         ("First day", periods.map(|period| Cell::Date(period.window().first))),
-        ("Last day", periods.map(|period| Cell::Date(period.window().last))),
+        ("Last day", review.period.same_days(review.figures.last_day).map(|days| Cell::Date(days.last))),
     ];
     rows.extend(review.usage.iter().map(|usage| usage.overall.totals).flat_map(|all| {
         [
@@ -111,6 +117,8 @@ fn summary(sheet: &mut Worksheet, review: &Review) -> Result<()> {
             Some(format!("{label} of {} is {state}, as {}.", period.in_words(), amounts::causes(amount.gaps())?))
         })
     }));
+    let notes =
+        notes.chain(review.since_sent.iter().flat_map(|since| since_sent::sentences(since, &review.total.currency)));
     let notes = notes.chain(review.margin.iter().map(|_| margin::BASIS.to_owned()));
     sheet.write_column(
         rows.len() as u32 + 2,

@@ -35,6 +35,7 @@ pub fn figures(snapshot: &Snapshot, settings: &MetricsSettings) -> String {
         usage(&metrics, snapshot);
         segments(&metrics, snapshot);
         signals::write(&metrics, snapshot, settings);
+        super::contracts::write(&metrics, &snapshot.book);
     }
     cost::write(&metrics, snapshot);
     delivery::write(&metrics, &snapshot.delivery);

@@ -33,9 +33,14 @@ metrics! {
 
     SIGNALS = "signals" [kind] "Open signals of each kind.";
     AT_RISK = "consumers_at_risk" [renewal] "Consumers with an open risk. renewal is 90d for those who renew within 90 days or are overdue, and other for the rest, so the two add up.";
-    VALUE_AT_RISK = "value_at_risk" [renewal, currency] "Their annual value, each counted once. No series unless the roster gives values.";
+    VALUE_AT_RISK = "value_at_risk" [renewal, currency] "The annual value of their contracts that cover the products at risk. No series unless values are known.";
     AT_RISK_WITHOUT_VALUE = "consumers_at_risk_without_value" [] "Consumers at risk who have no annual value. Above 0, the value at risk is a lower bound.";
-    ANNUAL_VALUE = "annual_value" [currency] "The annual value of all customers who are not offboarded.";
+    ANNUAL_VALUE = "annual_value" [currency] "The annual value of all current customers.";
+    VALUE_CHANGE = "annual_value_change" [step, currency] "The steps of the revenue bridge in this month and the eleven before: new, expansion, contraction and churn, each as a positive amount.";
+    RETENTION = "retention_ratio" [kind] "Net or gross retention of annual value over twelve months, as a fraction. No series if nobody had a value then.";
+    CUSTOMERS_LOST = "customers_lost" [] "Customers who stopped paying in this month and the eleven before.";
+    RENEWALS = "renewals" [result] "Renewals of the last 365 days by their result. Those that are open are the overdue ones and those of the next 90 days.";
+    RENEWAL_VALUE = "renewal_value" [result, currency] "Their customers' annual value before them.";
 
     CREDITS = "refresh_credits" [snowflake_region, window] "Credits that refreshes used.";
     BYTES = "refresh_bytes" [snowflake_region, window] "Bytes that refreshes transferred.";

@@ -8,6 +8,7 @@ pub fn reason(ProductAccess { basis, .. }: ProductAccess) -> String {
     match basis {
         AccessBasis::Configured => "The config says so.".to_owned(),
         AccessBasis::Charges => "Snowflake has charged for it.".to_owned(),
+        AccessBasis::Contracts => "A contract names it.".to_owned(),
         AccessBasis::Purchases => "It has been purchased on the Marketplace.".to_owned(),
         AccessBasis::Organizational => "It is for your own teams, and their use is judged as paid use is.".to_owned(),
         AccessBasis::OnlyTrials(trials) => format!("It has had {} and no purchase.", counted(trials, "trial")),

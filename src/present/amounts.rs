@@ -75,8 +75,10 @@ fn cause(gap: Gap) -> &'static str {
         Gap::UnreadCharges => "charges were not read on every day",
         Gap::BlankCharge => "a charge has no amount",
         Gap::UnknownRevenue => "a consumer’s revenue is unknown",
+        Gap::UnplacedRevenue => "some revenue could be any provider’s",
+        Gap::UnknownStart => "some customers have no start date, and may have paid before history began",
         Gap::OtherCurrency => "some revenue is in another currency",
-        Gap::PaidAhead => "a charge pays for several months",
+        Gap::PaidAhead => "a charge may pay for several months",
         Gap::OnlyOverhead => "only the overhead of each refresh is saved",
     }
 }

@@ -10,18 +10,22 @@ use itertools::Itertools;
 
 use super::tile::Tile;
 use crate::analysis::{Consumer, Consumers, DataWindow, ObjectReads, Use, YEAR_WEEKS, Year};
-use crate::domain::{Period, Window};
+use crate::domain::Period;
+use crate::domain::Window;
 use crate::support::format::{self, count, date};
 
 pub struct CustomerView<'a> {
     pub name: &'a str,
     /// Unless it is past.
     pub renewal: Option<NaiveDate>,
-    /// They end on the settled day.
+    /// Their contract year so far, or the last year. It ends on the settled day.
+    pub year: Window,
     pub four_weeks: Window,
     /// Why the figures may be too low.
     pub warning: Option<String>,
+    /// Those of the 28 days.
     pub tiles: Vec<Tile>,
+    pub year_tiles: Vec<Tile>,
     /// Those of the last year that history covers, oldest first.
     pub weeks: Vec<WeekOfUse>,
     pub products: Vec<ProductUse<'a>>,
@@ -37,7 +41,7 @@ pub struct WeekOfUse {
     pub queries: Option<u32>,
 }
 
-/// In the 28 days.
+/// In the contract year.
 pub struct ProductUse<'a> {
     pub name: &'a str,
     pub active_days: u64,
@@ -75,8 +79,8 @@ impl<'a> CustomerView<'a> {
         };
         let products = consumer.products.iter().map(|usage| ProductUse {
             name: usage.product.as_deref().unwrap_or_default(),
-            active_days: usage.four_weeks.now.days,
-            queries: usage.four_weeks.now.queries,
+            active_days: usage.year.days,
+            queries: usage.year.queries,
             last_seen: usage.last_seen,
         });
         let objects = year.objects_of(index).map(|(product, name, reads)| ObjectUse { product, name, reads });
@@ -89,9 +93,11 @@ impl<'a> CustomerView<'a> {
         Some(Self {
             name: &consumer.name,
             renewal: consumer.customer.renewal.filter(|day| *day >= today),
+            year: consumer.contract_year,
             four_weeks: data_window.window(Period::FourWeeks),
             warning: warning(consumer, data_window, today),
             tiles: tiles(&consumer.overall),
+            year_tiles: year_tiles(consumer),
             weeks: (0..data_window.week_count().min(YEAR_WEEKS as u64)).rev().map(week).collect(),
             products: products.collect(),
             objects: objects.sorted_by_key(|object| Reverse(object.reads.queries)).collect(),
@@ -101,11 +107,30 @@ impl<'a> CustomerView<'a> {
 }
 
 fn warning(consumer: &Consumer, data_window: &DataWindow, today: NaiveDate) -> Option<String> {
-    match consumer.overall.four_weeks.now.unread_days {
+    match consumer.overall.year.unread_days {
         _ if data_window.is_stale(today) => Some(format!("Usage was read only up to {}.", date(data_window.span.last))),
         0 => None,
-        unread => Some(format!("Usage was never read for {unread} of these 28 days, so the figures are lower bounds.")),
+        unread => Some(format!("Usage was never read for {unread} of these days, so the figures are lower bounds.")),
     }
+}
+
+fn year_tiles(consumer: &Consumer) -> Vec<Tile> {
+    let (usage, since) = (&consumer.overall, format!("since {}", date(consumer.contract_year.first)));
+    let lately = usage.four_weeks.now.queries;
+    let lately = if lately > 0 { format!(", {} of them in the last 28 days", count(lately)) } else { String::new() };
+    let mut tiles = vec![
+        Tile::new("Queries", count(usage.year.queries), format!("{since}{lately}")),
+        Tile::new("Days with a query", count(usage.year.days), since),
+    ];
+    let users = usage.detail.users.filter(|users| *users > 0);
+    tiles.extend(users.map(|users| Tile::new("Distinct users", count(users), "in 28 days")));
+    tiles.extend(last_query(usage));
+    tiles
+}
+
+fn last_query(usage: &Use) -> Option<Tile> {
+    let first = format!("The first on record was on {}", date(usage.first_seen?));
+    Some(Tile::new("Last query", format::short_date(usage.last_seen?), first))
 }
 
 fn tiles(usage: &Use) -> Vec<Tile> {
@@ -119,12 +144,6 @@ fn tiles(usage: &Use) -> Vec<Tile> {
     if let Some(users) = usage.detail.users {
         tiles.push(Tile::new("Distinct users", count(users), "in 28 days"));
     }
-    if let Some((first, last)) = usage.first_seen.zip(usage.last_seen) {
-        tiles.push(Tile::new(
-            "Last query",
-            format::short_date(last),
-            format!("The first on record was on {}", date(first)),
-        ));
-    }
+    tiles.extend(last_query(usage));
     tiles
 }

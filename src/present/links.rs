@@ -137,11 +137,13 @@ pub fn account(id: &AccountId, name: Option<&str>) -> String {
 pub fn edit(edit: &Edit, consumers: &Consumers, account_name: Option<&str>) -> (&'static str, String) {
     let customer = short_name(consumers.by_id(&edit.consumer).map_or(&edit.consumer, |consumer| &consumer.name));
     let named = |id| account(id, account_name);
+    // A name such as "Acme, Inc." brings its own full stop.
+    let ended = |text: String| if text.ends_with('.') { text } else { text + "." };
     let or_nobody = |owner: &str| if owner.is_empty() { "nobody".to_owned() } else { short_name(owner) };
     match &edit.change {
-        EditKind::Link(id) => ("Account linked", format!("{} was linked to {customer}.", named(id))),
-        EditKind::Unlink(id) => ("Account unlinked", format!("{} was unlinked from {customer}.", named(id))),
-        EditKind::Reject(id) => ("Suggestion dismissed", format!("{} does not belong to {customer}.", named(id))),
+        EditKind::Link(id) => ("Account linked", ended(format!("{} was linked to {customer}", named(id)))),
+        EditKind::Unlink(id) => ("Account unlinked", ended(format!("{} was unlinked from {customer}", named(id)))),
+        EditKind::Reject(id) => ("Suggestion dismissed", ended(format!("{} does not belong to {customer}", named(id)))),
         EditKind::Assign(owner) => ("Owner changed", format!("{customer} was assigned to {}.", or_nobody(owner))),
         EditKind::Customer(id, details) => {
             let terms = [

@@ -6,7 +6,7 @@ use crate::analysis::{Basis, Margin};
 use crate::support::format;
 
 /// What a page that shows a margin says of it.
-pub const BASIS: &str = "Revenue is Snowflake’s gross charges where there are any, and otherwise a twelfth of the roster’s annual value for each month. \
+pub const BASIS: &str = "Revenue is what contracts earn by the day, or Snowflake’s gross charges where those are larger. \
     Margin is revenue less the estimated cost of fulfillment. It is not an accounting margin: it leaves out Snowflake’s fees, taxes, your own compute and your staff.";
 
 /// `charges`, `annual_value`, or both.

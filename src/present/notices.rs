@@ -3,8 +3,9 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::signals;
-use super::text::span;
+use super::text::{short_name, span};
 use crate::analysis::{Notice, ProviderGap, Remark, Warning};
+use crate::config::List;
 use crate::domain::{CalendarPeriod, View, Window};
 use crate::support::format::{capitalised, counted, date, list};
 use chrono::NaiveDate;
@@ -78,7 +79,16 @@ fn warning(warning: &Warning) -> String {
             format!("{} has no row after {}, so storage is not known for later days.", View::Storage, date(*day))
         }
         Warning::Outage(outage) => format!("{} Check delivery before contacting them.", signals::outage(outage)),
-        Warning::RosterQueryNotRun => {
+        Warning::QueryNotRun(List::Contracts) => {
+            "`contracts.query` has not been run yet, so the roster’s values stand in. `sharepulse collect` runs it."
+                .to_owned()
+        }
+        Warning::UnknownProducts(names) => format!(
+            "No product is called {}, as some contracts have it, so no charge or query counts towards those. \
+             Give a product that name under [[products]].",
+            list(names.iter().map(|name| format!("“{}”", short_name(name))), 5)
+        ),
+        Warning::QueryNotRun(List::Roster) => {
             "`roster.query` has not been run yet, so accounts are shown one by one. `sharepulse collect` runs it."
                 .to_owned()
         }
@@ -94,7 +104,7 @@ fn warning(warning: &Warning) -> String {
 
 fn unsettled(period: CalendarPeriod, views: &[View], settled: NaiveDate) -> String {
     format!(
-        "{} has not settled: {} figures stop on {}, and are set against the whole of {}.",
+        "{} has not settled: {} figures stop on {}, and are set against the same days of {}.",
         period.in_words(),
         list(views.iter().map(|view| view.subject()), 2),
         date(settled),

@@ -1,6 +1,7 @@
 //! A period in a few figures and sentences, for the top of its report and for its mail.
 
 use super::amounts::{AmountText, only_in, what_it_lacks};
+use super::contracts;
 use super::tile::{MORE_IS_BAD, MORE_IS_GOOD, Tile, change};
 use super::tone::Tone;
 use crate::analysis::{Activity, Amount, Gap, Margin, Movement, Review};
@@ -76,8 +77,14 @@ fn is_telling(amount: Amount) -> bool {
     amount.is_complete() || amount.bounded().is_some_and(|(_, value)| value != 0.0)
 }
 
+/// What the period is set against.
+pub fn before(review: &Review) -> String {
+    let same_days = if review.figures.last_day < review.period.window().last { "the same days of " } else { "" };
+    format!("{same_days}{}", review.period.previous().in_words())
+}
+
 fn against(review: &Review, figure: Option<String>) -> String {
-    let before = review.period.previous().in_words();
+    let before = before(review);
     figure.map_or_else(|| format!("Not known for {before}"), |figure| format!("against {figure} in {before}"))
 }
 
@@ -104,7 +111,7 @@ fn revenue_tile(review: &Review) -> Tile {
 }
 
 pub fn sentences(review: &Review) -> Vec<String> {
-    let (mut sentences, before) = (Vec::new(), review.period.previous().in_words());
+    let (mut sentences, before) = (Vec::new(), before(review));
     if let Some(all) = review.usage.as_ref().map(|usage| usage.overall.totals) {
         let so_far = if review.is_over { "" } else { " so far" };
         sentences.push(format!(
@@ -123,7 +130,7 @@ pub fn sentences(review: &Review) -> Vec<String> {
         }
         if let Some((left, retention)) = all.moved(Movement::Lapsed).zip(all.retention()) {
             sentences.push(format!(
-                "Of {before}’s {}, {} had no query{so_far}, which is a retention of {}.",
+                "Of the {} who queried in {before}, {} had no query{so_far}, which is a retention of {} by use.",
                 count(all.before.consumers),
                 count(left),
                 format::percent(retention)
@@ -137,6 +144,7 @@ pub fn sentences(review: &Review) -> Vec<String> {
             counted(free.consumers, "prospect")
         ));
     }
+    sentences.extend(review.bridge.as_ref().and_then(contracts::sentence));
     if let Some(margin) = &review.margin {
         let losing = margin.regions.iter().filter(|sum| sum.margin.pays_for_itself() == Ok(false));
         let regions = format::list(losing.map(|sum| format::one_line(&sum.region, 80)), 5);

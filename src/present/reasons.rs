@@ -232,7 +232,7 @@ fn request(request: &Request, product: &str) -> String {
             format!("They have run {} of it on {}.", counted(queries, "query"), counted(request.active_days, "day"))
         }
     };
-    format!("Asked for the full product on {}, from {product}, and do not have it yet. {usage}", date(request.on))
+    format!("They asked for the full product on {}, from {product}, and do not have it yet. {usage}", date(request.on))
 }
 
 fn renewal_due(day: NaiveDate, consumer: &Consumer) -> String {

@@ -5,16 +5,19 @@ use std::cmp::Reverse;
 use chrono::{DateTime, NaiveDate, Utc};
 
 use super::consumer::TeamView;
+use super::contracts;
 use super::links;
 use super::text::short_name;
 use super::{notes, signals};
 use crate::analysis::Consumers;
 use crate::analysis::ListingEventKind;
 use crate::domain::{Author, Note, SignalKind, pending_follow_ups};
+use crate::roster::ValueRecord;
 use crate::roster::{Edit, Stamp};
 use crate::store::{Event, EventKind};
 use crate::support::format::{capitalised, date};
 use itertools::Itertools;
+use std::collections::HashMap;
 
 pub struct Moment {
     pub day: NaiveDate,
@@ -128,6 +131,24 @@ pub fn edit(edit: &Edit, consumers: &Consumers, account_name: Option<&str>) -> M
         byline: Some(byline(author, *at, *day)),
         undo: (!edit.has_ended()).then(|| edit.id.clone()),
     }
+}
+
+/// What the roster has said of them. `records` are theirs, oldest first.
+pub fn values<'a>(records: impl Iterator<Item = &'a ValueRecord>, currency: &str) -> Vec<Moment> {
+    let (mut moments, mut last) = (Vec::new(), HashMap::new());
+    for record in records {
+        let before = last.insert(&record.consumer, record.value.as_ref()).flatten();
+        moments.extend(contracts::value_record(record, before, currency).map(|(title, text)| Moment {
+            day: record.day,
+            at: Some(record.at),
+            class: "action",
+            title: title.to_owned(),
+            text,
+            byline: record.restated.as_ref().map(|(_, author)| author.clone()),
+            undo: None,
+        }));
+    }
+    moments
 }
 
 pub fn former_id((id, day): (String, NaiveDate)) -> Moment {

@@ -6,10 +6,12 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::tables::{CONSUMER_STATUS, DAILY_COST, DAILY_USAGE, PublishedTable, SIGNALS};
+use super::tables::{CONSUMER_STATUS, DAILY_COST, DAILY_USAGE, PublishedTable, RENEWALS, REVENUE_BRIDGE, SIGNALS};
 use crate::analysis::daily::Daily;
 use crate::analysis::{Analysis, Consumers, DataWindow, DeliveryChecks};
+use crate::analysis::{ContractBook, Renewal};
 use crate::domain::Window;
+use crate::present::tables::BridgeMonth;
 use crate::present::tables::priced;
 use crate::present::tables::record::{Cell, Record};
 use crate::present::tables::{consumer_row, signal_rows};
@@ -30,6 +32,8 @@ pub(super) struct DayChecksum {
 pub(crate) struct Content<'a> {
     pub(super) consumers: &'a Consumers,
     checks: &'a DeliveryChecks,
+    book: &'a ContractBook,
+    renewals: &'a [Renewal],
     pub(super) daily: Daily<'a>,
     pub runs: Vec<CollectionRecord>,
     /// Each restated table that there is data for, with every day that the store can speak for.
@@ -40,8 +44,15 @@ impl<'a> Content<'a> {
     pub fn of(analysis: &'a Analysis<'_>, runs: Vec<CollectionRecord>) -> Result<Self> {
         let consumers = analysis.consumers()?;
         let usage = consumers.data_window.as_ref();
-        let mut content =
-            Self { consumers, checks: analysis.delivery()?, daily: analysis.daily(), runs, parts: Vec::new() };
+        let mut content = Self {
+            consumers,
+            checks: analysis.delivery()?,
+            book: analysis.book()?,
+            renewals: analysis.renewals()?,
+            daily: analysis.daily(),
+            runs,
+            parts: Vec::new(),
+        };
 
         let covered =
             |data_window: &DataWindow| data_window.coverage.runs().iter().flat_map(|run| run.days()).collect_vec();
@@ -50,6 +61,8 @@ impl<'a> Content<'a> {
             (&DAILY_COST, analysis.costs()?.data_window.as_ref().map(covered)),
             (&CONSUMER_STATUS, usage.map(|usage| vec![usage.settled])),
             (&SIGNALS, usage.map(|usage| vec![usage.settled])),
+            (&REVENUE_BRIDGE, usage.map(|usage| vec![usage.settled])),
+            (&RENEWALS, usage.map(|usage| vec![usage.settled])),
         ];
         for (table, days) in tables.into_iter().filter_map(|(table, days)| Some((table, days?))) {
             let mut parts: BTreeMap<NaiveDate, DayChecksum> =
@@ -85,6 +98,13 @@ impl<'a> Content<'a> {
             (name, Some(usage)) if name == SIGNALS.name => {
                 hand_over(table, signal_rows(self.consumers, self.checks), |_| usage.settled, take)
             }
+            (name, Some(usage)) if name == REVENUE_BRIDGE.name => hand_over(
+                table,
+                self.book.bridges(None).map(|one| (BridgeMonth::of(&one), one)),
+                |_| usage.settled,
+                take,
+            ),
+            (name, Some(usage)) if name == RENEWALS.name => hand_over(table, self.renewals, |_| usage.settled, take),
             (_, Some(usage)) => {
                 let rows = self.consumers.iter().map(|consumer| consumer_row(consumer, self.checks));
                 hand_over(table, rows, |_| usage.settled, take)

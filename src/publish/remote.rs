@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::{DateTime, NaiveDate, Utc};
 
-use super::tables::{self, CONSUMER_STATUS, DAILY_COST, DAILY_USAGE, PublishedTable, SIGNALS, sql};
+use super::tables::{self, Dataset, PublishedTable, sql};
 use crate::config::SchemaName;
 use crate::domain::date_of;
 use crate::snowflake::{Row, Session};
@@ -43,7 +43,7 @@ impl Remote {
             checksums.entry(table).or_default().insert(day, checksum);
         }
         let mut counts = BTreeMap::new();
-        for table in [&DAILY_USAGE, &DAILY_COST, &CONSUMER_STATUS, &SIGNALS] {
+        for table in tables::ALL.into_iter().filter(|table| table.dataset == Dataset::Table) {
             let statement =
                 sql(if table.holds_one_day() { "settled day" } else { "days" }, schema).replace("{table}", table.name);
             let days = session.list(&statement, &[], |row| Ok((day(row)?, row.number("ROW_COUNT")?.unwrap_or(0))))?;

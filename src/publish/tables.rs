@@ -78,6 +78,31 @@ pub(super) const SIGNALS: PublishedTable = PublishedTable {
 };
 
 #[rustfmt::skip]
+pub(super) const REVENUE_BRIDGE: PublishedTable = PublishedTable {
+    name: "REVENUE_BRIDGE",
+    label: "Revenue bridge",
+    dataset: Dataset::Table,
+    columns: &[
+        ("SETTLED_DAY", DATE), ("MONTH", TEXT), ("LAST_DAY", DATE), ("OPENING", AMOUNT), ("NEW", AMOUNT),
+        ("EXPANSION", AMOUNT), ("CONTRACTION", AMOUNT), ("CHURN", AMOUNT), ("CLOSING", AMOUNT), ("CUSTOMERS", COUNT),
+        ("CUSTOMERS_LOST", COUNT), ("NET_RETENTION_12M", AMOUNT), ("GROSS_RETENTION_12M", AMOUNT),
+        ("RETENTION_ASSUMED", FLAG), ("CURRENCY", TEXT),
+    ],
+};
+
+#[rustfmt::skip]
+pub(super) const RENEWALS: PublishedTable = PublishedTable {
+    name: "RENEWALS",
+    label: "Renewals",
+    dataset: Dataset::Table,
+    columns: &[
+        ("SETTLED_DAY", DATE), ("CONSUMER", TEXT), ("NAME", TEXT), ("OWNER", TEXT), ("RENEWAL_DATE", DATE),
+        ("VALUE_BEFORE", AMOUNT), ("VALUE_AFTER", AMOUNT), ("RESULT", TEXT), ("WARNED_DAYS", COUNT), ("WATCHED", FLAG),
+        ("CONTACTED", FLAG),
+    ],
+};
+
+#[rustfmt::skip]
 pub(super) const STATUS_CHANGES: PublishedTable = PublishedTable {
     name: "STATUS_CHANGES",
     label: "Status changes",
@@ -107,11 +132,21 @@ pub(super) const STATE: PublishedTable = PublishedTable {
     columns: &[("TABLE_NAME", TEXT), ("DATE", DATE), ("CHECKSUM", TEXT)],
 };
 
-pub(super) const ALL: [&PublishedTable; 7] =
-    [&DAILY_USAGE, &DAILY_COST, &CONSUMER_STATUS, &SIGNALS, &STATUS_CHANGES, &COLLECTION_RUNS, &STATE];
+pub(super) const ALL: [&PublishedTable; 9] = [
+    &DAILY_USAGE,
+    &DAILY_COST,
+    &CONSUMER_STATUS,
+    &SIGNALS,
+    &REVENUE_BRIDGE,
+    &RENEWALS,
+    &STATUS_CHANGES,
+    &COLLECTION_RUNS,
+    &STATE,
+];
 
 /// Those that have a column CONSUMER.
-pub(super) const OF_CONSUMERS: [&PublishedTable; 4] = [&DAILY_USAGE, &CONSUMER_STATUS, &SIGNALS, &STATUS_CHANGES];
+pub(super) const OF_CONSUMERS: [&PublishedTable; 5] =
+    [&DAILY_USAGE, &CONSUMER_STATUS, &SIGNALS, &RENEWALS, &STATUS_CHANGES];
 
 /// The statements that are not built from a table's columns, by name.
 pub(super) fn sql(name: &str, schema: &SchemaName) -> String {
@@ -163,7 +198,7 @@ pub fn statements(schema: &SchemaName) -> Vec<String> {
     let for_each_table = |name: &str| {
         let tables = match name {
             _ if name.ends_with("consumers") => &OF_CONSUMERS[..],
-            _ if name.ends_with("settled day") => &[&CONSUMER_STATUS, &SIGNALS],
+            _ if name.ends_with("settled day") => &[&CONSUMER_STATUS, &SIGNALS, &REVENUE_BRIDGE, &RENEWALS],
             _ => &[&DAILY_USAGE, &DAILY_COST],
         };
         tables.iter().map(|table| sql(name, schema).replace("{table}", table.name)).collect_vec()

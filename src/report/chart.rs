@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use crate::support::format;
 
-/// One value for each week. `None` is a week that was not read in full.
+/// One value for each week or month. `None` is one that was not read in full.
 pub(crate) struct Series {
     pub name: String,
     /// A CSS class that gives the colour.
@@ -21,6 +21,7 @@ pub(crate) struct Series {
 pub(crate) struct Chart {
     /// What the vertical axis measures.
     unit: String,
+    interval: Interval,
     legend: Vec<(String, &'static str)>,
     y_ticks: Vec<(f64, String)>,
     x_ticks: Vec<Tick>,
@@ -90,31 +91,81 @@ impl Unit<'_> {
     }
 }
 
+/// What one column stands for. Each is given by its last day.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Interval {
+    Week,
+    Month,
+}
+
+impl Interval {
+    fn name(self) -> &'static str {
+        if self == Self::Week { "week" } else { "month" }
+    }
+
+    fn heading(self) -> &'static str {
+        if self == Self::Week { "Week ending" } else { "Month" }
+    }
+
+    fn written(self, last_day: NaiveDate) -> String {
+        if self == Self::Week { format::date(last_day) } else { last_day.format("%b %Y").to_string() }
+    }
+
+    fn described(self, last_day: NaiveDate) -> String {
+        format!("{}{}", if self == Self::Week { "week to " } else { "" }, self.written(last_day))
+    }
+
+    /// Up to seven, counted back from the newest.
+    fn ticks(self, ends: &[NaiveDate]) -> Vec<Tick> {
+        let tick = |(nth, (index, ending)): (usize, (usize, &NaiveDate))| Tick {
+            x: rounded(100.0 * (index as f64 + 0.5) / ends.len() as f64),
+            label: if self == Self::Week { format::short_date(*ending) } else { self.written(*ending) },
+            is_minor: nth % 2 == 1,
+        };
+        ends.iter().enumerate().rev().step_by(ends.len().div_ceil(7).max(1)).enumerate().map(tick).collect()
+    }
+}
+
 impl Chart {
     /// Stacked columns. Negative values hang below the axis.
     pub fn columns(weeks: &[NaiveDate], series: &[Series], unit: &Unit<'_>) -> Self {
+        Self::stacked(Interval::Week, weeks, series, unit)
+    }
+
+    pub fn monthly_columns(months: &[NaiveDate], series: &[Series], unit: &Unit<'_>) -> Self {
+        Self::stacked(Interval::Month, months, series, unit)
+    }
+
+    fn stacked(interval: Interval, ends: &[NaiveDate], series: &[Series], unit: &Unit<'_>) -> Self {
         let reach = |side: fn(f64) -> f64| {
-            (0..weeks.len())
-                .map(|week| series.iter().filter_map(|one| one.values[week]).map(side).sum::<f64>())
+            (0..ends.len())
+                .map(|index| series.iter().filter_map(|one| one.values[index]).map(side).sum::<f64>())
                 .fold(0.0, f64::max)
         };
         let (mut chart, scale) =
-            Self::axes(weeks, -reach(|value| (-value).max(0.0)), reach(|value| value.max(0.0)), unit);
-        let slot = 100.0 / weeks.len() as f64;
-        for (week, ending) in weeks.iter().enumerate() {
-            let (x, width) = (rounded(slot * (week as f64 + 0.14)), rounded(slot * 0.72));
-            if series.iter().all(|one| one.values[week].is_none()) {
-                chart.bars.push(Bar { x, width, y: 0.0, height: 100.0, colour: "unread", title: unread(*ending) });
+            Self::axes(interval, ends, -reach(|value| (-value).max(0.0)), reach(|value| value.max(0.0)), unit);
+        let slot = 100.0 / ends.len() as f64;
+        for (index, ending) in ends.iter().enumerate() {
+            let (x, width) = (rounded(slot * (index as f64 + 0.14)), rounded(slot * 0.72));
+            if series.iter().all(|one| one.values[index].is_none()) {
+                chart.bars.push(Bar {
+                    x,
+                    width,
+                    y: 0.0,
+                    height: 100.0,
+                    colour: "unread",
+                    title: unread(interval, *ending),
+                });
             }
             let (mut above, mut below) = (0.0, 0.0);
             for (one, value) in
-                series.iter().filter_map(|one| Some((one, one.values[week].filter(|value| *value != 0.0)?)))
+                series.iter().filter_map(|one| Some((one, one.values[index].filter(|value| *value != 0.0)?)))
             {
                 let end = if value > 0.0 { &mut above } else { &mut below };
                 let (from, to) = (scale.y(*end), scale.y(*end + value));
                 *end += value;
                 let title =
-                    format!("{}, week to {}: {} {}", one.name, format::date(*ending), unit.written(value), unit.name);
+                    format!("{}, {}: {} {}", one.name, interval.described(*ending), unit.written(value), unit.name);
                 chart.bars.push(Bar {
                     x,
                     width,
@@ -126,7 +177,7 @@ impl Chart {
             }
         }
         chart.headings = series.iter().map(|one| one.name.clone()).collect();
-        chart.rows = rows(weeks, &series.iter().map(|one| &one.values[..]).collect_vec(), unit);
+        chart.rows = rows(interval, ends, &series.iter().map(|one| &one.values[..]).collect_vec(), unit);
         chart.legend = series.iter().map(|one| (one.name.clone(), one.colour)).collect();
         if chart.bars.iter().any(|bar| bar.colour == "unread") {
             chart.legend.push(("Not read in full".to_owned(), "unread"));
@@ -136,7 +187,8 @@ impl Chart {
 
     /// A line that breaks at weeks that were not read in full.
     pub fn line(weeks: &[NaiveDate], values: &[Option<f64>], unit: &Unit<'_>) -> Self {
-        let (mut chart, scale) = Self::axes(weeks, 0.0, values.iter().flatten().copied().fold(0.0, f64::max), unit);
+        let (mut chart, scale) =
+            Self::axes(Interval::Week, weeks, 0.0, values.iter().flatten().copied().fold(0.0, f64::max), unit);
         let slot = 100.0 / weeks.len() as f64;
         let points: Vec<Option<(f64, f64)>> = values
             .iter()
@@ -158,7 +210,7 @@ impl Chart {
         }
         chart.line = Some(line);
         chart.headings = vec![chart.unit.clone()];
-        chart.rows = rows(weeks, &[values], unit);
+        chart.rows = rows(Interval::Week, weeks, &[values], unit);
         // Clear columns carry each week's value as a tooltip.
         chart.bars.extend(weeks.iter().zip(values).zip(0..).map(|((ending, value), week)| {
             let title =
@@ -170,13 +222,13 @@ impl Chart {
                 y: 0.0,
                 height: 100.0,
                 colour,
-                title: title.unwrap_or_else(|| unread(*ending)),
+                title: title.unwrap_or_else(|| unread(Interval::Week, *ending)),
             }
         }));
         chart
     }
 
-    fn axes(weeks: &[NaiveDate], low: f64, high: f64, unit: &Unit<'_>) -> (Self, Scale) {
+    fn axes(interval: Interval, weeks: &[NaiveDate], low: f64, high: f64, unit: &Unit<'_>) -> (Self, Scale) {
         let scale = Scale::spanning(low, high, if unit.is_count { 1.0 } else { 0.01 });
         let label = |value: f64| match scale.step {
             1e6.. => format!("{}M", format::decimal(value / 1e6, 0)),
@@ -190,7 +242,8 @@ impl Chart {
             unit: format::capitalised(unit.name),
             legend: Vec::new(),
             y_ticks: steps.map(|step| tick(step as f64 * scale.step)).collect(),
-            x_ticks: week_ticks(weeks),
+            x_ticks: interval.ticks(weeks),
+            interval,
             zero: scale.y(0.0),
             bars: Vec::new(),
             line: None,
@@ -201,20 +254,19 @@ impl Chart {
     }
 }
 
-fn rows(weeks: &[NaiveDate], series: &[&[Option<f64>]], unit: &Unit<'_>) -> Vec<(String, Vec<String>)> {
+fn rows(
+    interval: Interval,
+    weeks: &[NaiveDate],
+    series: &[&[Option<f64>]],
+    unit: &Unit<'_>,
+) -> Vec<(String, Vec<String>)> {
     let written = |value: Option<f64>| value.map_or_else(|| "not read in full".to_owned(), |value| unit.written(value));
     let values = |week: usize| series.iter().map(|values| written(values[week])).collect();
-    weeks.iter().enumerate().rev().map(|(week, ending)| (format::date(*ending), values(week))).collect()
+    weeks.iter().enumerate().rev().map(|(week, ending)| (interval.written(*ending), values(week))).collect()
 }
 
-/// Up to seven dates, counted back from the newest week.
 pub(crate) fn week_ticks(weeks: &[NaiveDate]) -> Vec<Tick> {
-    let tick = |(nth, (week, ending)): (usize, (usize, &NaiveDate))| Tick {
-        x: rounded(100.0 * (week as f64 + 0.5) / weeks.len() as f64),
-        label: format::short_date(*ending),
-        is_minor: nth % 2 == 1,
-    };
-    weeks.iter().enumerate().rev().step_by(weeks.len().div_ceil(7).max(1)).enumerate().map(tick).collect()
+    Interval::Week.ticks(weeks)
 }
 
 /// The points of a small line without axes, in a box of 100 by 24 whose floor is zero. One value is no line.
@@ -226,8 +278,8 @@ pub(crate) fn sparkline(values: &[f64]) -> String {
     values.iter().enumerate().filter(|_| values.len() > 1).map(point).join(" ")
 }
 
-fn unread(ending: NaiveDate) -> String {
-    format!("Week to {}: not read in full", format::date(ending))
+fn unread(interval: Interval, ending: NaiveDate) -> String {
+    format!("{}: not read in full", format::capitalised(&interval.described(ending)))
 }
 
 fn rounded(position: f64) -> f64 {

@@ -17,6 +17,7 @@ const FIGURES: [(&str, &str); 3] = [("Revenue", "num"), ("Cost", "num wide"), ("
 pub(crate) struct MarginSection {
     regions: Grid,
     products: Grid,
+    providers: Grid,
     losses: Grid,
     /// How many customers may cost more than they pay, if that cannot be told of some.
     undecided: Option<String>,
@@ -41,6 +42,9 @@ impl MarginSection {
             }),
             products: Grid::of(&columns(&[("Product", "")]), &summary.products, LISTED, "product-margin", |sum| {
                 row(vec![GridCell::named(&sum.product, &sum.region)], &sum.margin)
+            }),
+            providers: Grid::all(&columns(&[("Provider", "")]), &summary.providers, |(provider, margin)| {
+                row(vec![GridCell::named(provider, "")], margin)
             }),
             losses: Grid::of(&columns(&[("Customer", "")]), &summary.losses, LISTED, "margin", |sum| {
                 let name = sum.name.as_deref().unwrap_or(&sum.consumer);

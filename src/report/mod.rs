@@ -3,6 +3,7 @@
 //! These modules choose and place the snapshot's figures, and take their sentences from `present`. Markup and escaping are the
 //! templates' job. Every list has a cap, and says what the cap left out.
 
+mod bridge;
 mod catalogue;
 mod changes;
 mod chart;
@@ -22,6 +23,7 @@ mod signals;
 mod text;
 mod trend;
 
+pub(crate) use bridge::{CHANGE_COLUMNS, bridge_charts, bridge_grid, change_cells};
 pub(crate) use chart::{Chart, Series, Unit, sparkline};
 pub(crate) use cost::contract_rates;
 pub(crate) use customer::render_for_customer;

@@ -1,13 +1,15 @@
-//! A month's or a quarter's report: its tables, and the page around them.
+//! A period's report: its tables, and the page around them.
 
 use askama::Template;
 use itertools::Itertools;
 
+use super::bridge::{CHANGE_COLUMNS, bridge_grid, change_cells};
 use super::grid::{Grid, GridCell};
 use super::margin::MarginSection;
 use super::page::Data;
 use super::sales;
 use super::text::WORKBOOK;
+use crate::analysis::{Bridge, Step, ValueChange};
 use crate::analysis::{CostSplit, Movement, PeriodConsumer, PeriodObject, PeriodUsage, PeriodUse, Review};
 use crate::config::Config;
 use crate::present::Tile;
@@ -15,6 +17,7 @@ use crate::present::Tone;
 use crate::present::amounts::{self, AmountText};
 use crate::present::period;
 use crate::present::text::span;
+use crate::present::{contracts, since_sent};
 use crate::support::error::Result;
 use crate::support::format::{self, count, date};
 
@@ -38,6 +41,10 @@ pub(crate) struct ReviewBody<'a> {
     sentences: Vec<String>,
     tiles: Vec<Tile>,
     usage: Option<UsageTables>,
+    /// What it is set against.
+    before: String,
+    since_sent: Vec<String>,
+    bridge: Option<BridgeTables>,
     sales: Grid,
     /// Each with what it splits the cost by.
     costs: Vec<(&'static str, Grid)>,
@@ -45,6 +52,12 @@ pub(crate) struct ReviewBody<'a> {
 }
 
 impl askama::filters::HtmlSafe for ReviewBody<'_> {}
+
+struct BridgeTables {
+    steps: Grid,
+    stopped: Grid,
+    others: Grid,
+}
 
 struct UsageTables {
     products: Grid,
@@ -73,7 +86,14 @@ impl<'a> ReviewBody<'a> {
             review,
             sentences: period::sentences(review),
             tiles: period::tiles(review),
-            usage: review.usage.as_ref().map(|usage| UsageTables::of(usage, root)),
+            usage: review.usage.as_ref().map(|usage| UsageTables::of(usage, &review.value_currency, root)),
+            before: period::before(review),
+            since_sent: review
+                .since_sent
+                .iter()
+                .flat_map(|since| since_sent::sentences(since, &review.total.currency))
+                .collect(),
+            bridge: review.bridge.as_ref().map(|bridge| BridgeTables::of(review, bridge, root)),
             sales: sales::grid(review.usage.as_ref().map_or(&[], |usage| &usage.sales)),
             costs: costs.into_iter().filter(|(_, grid)| !grid.is_empty()).collect(),
             margin: review.margin.as_ref().map(|margin| MarginSection::of(margin, root)),
@@ -85,13 +105,28 @@ fn maybe_count(figure: Option<u64>) -> GridCell {
     GridCell::maybe(figure.map(count))
 }
 
+impl BridgeTables {
+    fn of(review: &Review, bridge: &Bridge, root: Option<&str>) -> Self {
+        let (stopped, others): (Vec<_>, Vec<_>) =
+            review.value_changes.iter().partition(|change| change.step == Step::Churn);
+        let changes = |changes: &[&ValueChange]| {
+            Grid::of(&CHANGE_COLUMNS, changes, LISTED, WORKBOOK, |change| change_cells(change, &bridge.currency, root))
+        };
+        let address = |_: &Bridge, step: Option<Step>| {
+            Some(format!("{}revenue?period={}&step={}#changes", root?, review.period, step.map_or("", Step::name)))
+        };
+        let steps = bridge_grid("Period", [bridge], |_| review.period.in_words(), address);
+        Self { steps, stopped: changes(&stopped), others: changes(&others) }
+    }
+}
+
 impl UsageTables {
-    fn of(usage: &PeriodUsage, root: Option<&str>) -> Self {
+    fn of(usage: &PeriodUsage, currency: &str, root: Option<&str>) -> Self {
         let (used, unused): (Vec<_>, Vec<_>) = usage.objects.iter().partition(|object| object.reads.consumers > 0);
         Self {
             products: products(usage),
             arrivals: arrivals(usage, root),
-            leavers: leavers(usage, root),
+            leavers: leavers(usage, currency, root),
             cohorts: cohorts(usage),
             top_objects: top_objects(&used),
             unused_objects: Grid::of(&[("Object", ""), ("Last read", "num")], &unused, LISTED, WORKBOOK, |object| {
@@ -122,11 +157,14 @@ fn arrivals(usage: &PeriodUsage, root: Option<&str>) -> Grid {
     })
 }
 
-fn leavers(usage: &PeriodUsage, root: Option<&str>) -> Grid {
+fn leavers(usage: &PeriodUsage, currency: &str, root: Option<&str>) -> Grid {
     let leavers = usage.consumers.iter().filter(|consumer| consumer.movement == Some(Movement::Lapsed)).collect_vec();
-    let columns = [("Consumer", ""), ("Last query", "num"), ("Queries before", "num")];
-    Grid::of(&columns, &leavers, LISTED, WORKBOOK, |consumer| {
-        vec![named(consumer, root), GridCell::date(consumer.last_seen), maybe_count(consumer.previous_queries)]
+    let columns = [("Consumer", ""), ("Last query", "num"), ("Queries before", "num"), ("Still pays", "num")];
+    let shown = if leavers.iter().any(|consumer| consumer.annual_value > Some(0.0)) { 4 } else { 3 };
+    Grid::of(&columns[..shown], &leavers, LISTED, WORKBOOK, |consumer| {
+        let pays = consumer.annual_value.map(|value| contracts::money((100.0 * value).round() as i64, currency));
+        let last_query = GridCell::date(consumer.last_seen);
+        vec![named(consumer, root), last_query, maybe_count(consumer.previous_queries), GridCell::maybe(pays)]
     })
 }
 
@@ -149,8 +187,8 @@ fn products(usage: &PeriodUsage) -> Grid {
         ("Active", "num strong"),
         ("Before", "num"),
         ("Arrived", "num wide"),
-        ("Left", "num wide"),
-        ("Retention", "num"),
+        ("No query", "num wide"),
+        ("Stayed active", "num"),
         ("Queries", "num wide"),
     ];
     Grid::of(&columns, &usage.products, LISTED, WORKBOOK, |PeriodUse { product, totals }| {

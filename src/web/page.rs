@@ -27,14 +27,16 @@ use crate::support::format::{self, capitalised};
 pub(super) const NAME_COOKIE: &str = "sharepulse_name";
 
 /// The navigation: each page's name, and its path from the root.
-pub(super) const SECTIONS: [(&str, &str); 12] = [
+pub(super) const SECTIONS: [(&str, &str); 14] = [
     ("Overview", ""),
     ("Worklist", "worklist"),
     ("Consumers", "consumers"),
+    ("Renewals", "renewals"),
     ("Leads", "leads"),
     ("Links", "links"),
     ("Products", "products"),
     ("Objects", "objects"),
+    ("Revenue", "revenue"),
     ("Cost", "cost"),
     ("Delivery", "delivery"),
     ("Periods", "periods"),
@@ -191,6 +193,9 @@ impl PageRequest {
         match self.parameters.get("saved") {
             Some("now") => {
                 banners.push(banner(Tone::Good, "Saved.", "The change is in the timeline, where it can be undone."))
+            }
+            Some("restated") => {
+                banners.push(banner(Tone::Good, "Restated.", "Each change is in the customer’s timeline."))
             }
             Some("late") => banners.push(banner(
                 Tone::Plain,

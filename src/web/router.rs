@@ -17,6 +17,7 @@ use super::pages::{
     actions, consumer, consumers, cost, delivery, objects, overview, periods, products, reports, worklist,
 };
 use super::pages::{edits, leads, links};
+use super::pages::{renewals, restate, revenue};
 use super::state::ServerState;
 use super::{access, tables};
 use crate::support::clock;
@@ -69,6 +70,9 @@ fn routes(state: Arc<ServerState>) -> Router {
         .route("/consumers/{id}/links", post(edits::of_consumer))
         .route("/links", get(links::page).post(edits::of_links))
         .route("/leads", get(leads::page))
+        .route("/renewals", get(renewals::page))
+        .route("/revenue", get(revenue::page))
+        .route("/revenue/restate", get(restate::page).post(restate::save))
         .route("/products", get(products::list))
         .route("/products/{product}", get(products::page))
         .route("/products/{product}/objects/{object}", get(objects::page))

@@ -1,4 +1,4 @@
-//! What the worker hands to the server. No lock here is held for longer than a copy takes.
+//! What the worker hands to the server. No lock that a scrape needs is held for longer than a copy takes.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -9,8 +9,10 @@ use chrono::{DateTime, Utc};
 use super::downloads::Downloads;
 use super::error::HttpError;
 use super::index::ConsumerIndex;
+use crate::analysis::Renewal;
 use crate::analysis::{Analysis, Histories, Inputs, KnownObject, MonthCost, Results, Review, Snapshot, Year};
 use crate::analysis::{Suggestion, suggestions};
+use crate::app;
 use crate::config::ServerAccess;
 use crate::domain::{CalendarPeriod, Month, Window};
 use crate::metrics;
@@ -32,7 +34,9 @@ pub(crate) struct Published {
     pub(super) year: Arc<Year>,
     pub(super) objects: Arc<Vec<KnownObject>>,
     pub(super) columns: Arc<Vec<KnownObject>>,
-    results: Results,
+    results: Mutex<Results>,
+    /// Held while the renewals are worked out, so that those who ask at once share one replay.
+    replaying: Mutex<()>,
     pub report: Bytes,
     /// Its metrics, as text.
     pub figures: String,
@@ -62,7 +66,8 @@ impl Published {
             year: analysis.year()?.clone(),
             objects: analysis.objects()?.clone(),
             columns: analysis.columns()?.clone(),
-            results: analysis.results(),
+            results: Mutex::new(analysis.results()),
+            replaying: Mutex::default(),
             at: clock::now(),
             revision,
             suggestions: OnceLock::new(),
@@ -76,7 +81,16 @@ impl Published {
 
     /// It has every part that was worked out for the server, and reads `history` for any other.
     pub(super) fn analysis<'a>(&'a self, history: &'a Reader) -> Analysis<'a> {
-        Analysis::resume(self.results.clone(), history, &self.inputs, self.snapshot.today)
+        Analysis::resume(locked(&self.results).clone(), history, &self.inputs, self.snapshot.today)
+    }
+
+    /// It reads the store, unless they have been worked out before.
+    pub(super) fn renewals(&self, store: &Store) -> Result<Arc<Vec<Renewal>>> {
+        let (_turn, history) = (locked(&self.replaying), store.read()?);
+        let analysis = self.analysis(&history);
+        let renewals = analysis.renewals()?.clone();
+        *locked(&self.results) = analysis.results();
+        Ok(renewals)
     }
 
     pub(super) fn suggestions(&self) -> &[Suggestion] {
@@ -102,7 +116,7 @@ impl Published {
         if let Some(known) = locked(&self.review).clone().filter(|known| known.period == period) {
             return Ok(known);
         }
-        let review = Arc::new(Review::of(period, self.analysis(&store.read()?).histories()?)?);
+        let review = Arc::new(app::report::review(store, &self.analysis(&store.read()?), period)?);
         *locked(&self.review) = Some(Arc::clone(&review));
         Ok(review)
     }

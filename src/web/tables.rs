@@ -46,6 +46,9 @@ pub(super) async fn table(
     let write = move |out: &mut dyn io::Write| {
         // The snapshot's tables are served even while the store cannot be read.
         let history = if table.is_daily() { state.store.read()? } else { state.store.unread() };
+        if table == ExportTable::Renewals {
+            published.renewals(&state.store)?;
+        }
         let mut sink = filter.sink(table, format.sink(out));
         if table != ExportTable::Notes {
             return table.write(&published.analysis(&history), within, &mut sink);

@@ -9,14 +9,15 @@ use super::prospects::REQUEST;
 use super::sites::{EAST, HOME, Site};
 use crate::domain::{Window, shifted};
 use crate::support::error::Result;
+use chrono::Months;
 use itertools::Itertools;
 
 const ROSTER_COLUMNS: &str = "CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,IS_ACTIVE,NAME,OWNER,TIER,START_DATE,RENEWAL_DATE,ANNUAL_VALUE,INTERNAL";
 /// The customer who uses both provider accounts.
 pub(super) const OF_BOTH: usize = 5;
 const UNINSTALLED: usize = 1;
-/// One stopped when the contract did, and the other's job runs on.
-const OFFBOARDED: [usize; 2] = [19, 22];
+/// One stopped before the contract did, and the other's job runs on.
+const OFFBOARDED: [usize; 2] = [19, 2];
 /// A second account, and the consumer that it belongs to.
 const SECOND_ACCOUNT: (usize, usize) = (27, 0);
 const NOT_IN_ROSTER: usize = 49;
@@ -56,7 +57,13 @@ pub(super) fn write_roster(path: &Path, cast: &[Consumer], buyers: &[Consumer], 
         let renewal = match number {
             VOLUME_FELL => shifted(year.last, 48),
             4 => shifted(year.last, 22),
-            _ => shifted(start, 365 * (1 + age / 365)),
+            // One left months after their last query, and the other gave no sign.
+            19 => shifted(year.last, -120),
+            2 => shifted(year.last, -50),
+            // These two renewed while their use was down.
+            3 | 11 => shifted(year.last, 358),
+            _ if age > 365 => shifted(year.last, 70 + (number as i64 * 83) % 260),
+            _ => start.checked_add_months(Months::new(12)).unwrap_or(start),
         };
         let terms = [
             owner.to_owned(),

@@ -1,4 +1,4 @@
-//! Writes Helio's exports, roster and config.
+//! Writes Helio's exports, roster, contracts and config.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,6 +7,7 @@ use chrono::NaiveDate;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
+use super::contracts::{self, CONTRACTS_FILE};
 use super::customers::CRM_FILE;
 use super::customers::{self, ROSTER_FILE};
 use super::prospects;
@@ -41,6 +42,7 @@ pub fn write_files(folder: &Path, today: NaiveDate) -> Result<PathBuf> {
     europe::write(&eu, &buyers, year, &mut random)?;
     refreshes::write(&eu, FRANKFURT, year, &mut random)?;
     customers::write_roster(&folder.join(ROSTER_FILE), &cast, &buyers, year)?;
+    contracts::write(&folder.join(ROSTER_FILE), &folder.join(CONTRACTS_FILE), &cast, today)?;
     customers::write_crm_export(&folder.join(ROSTER_FILE), &folder.join(CRM_FILE))?;
     Ok(folder.join(EXPORTS))
 }
@@ -55,8 +57,9 @@ pub fn keep(from: &Path, to: &Path) -> Result<()> {
             let copy = to.join(entry.path().strip_prefix(from).unwrap_or(entry.path()));
             if entry.file_type().is_dir() { fs::create_dir(copy)? } else { fs::copy(entry.path(), copy).map(drop)? }
         }
-        fs::copy(from.join(ROSTER_FILE), to.join(ROSTER_FILE))?;
-        fs::copy(from.join(CRM_FILE), to.join(CRM_FILE))?;
+        for file in [ROSTER_FILE, CRM_FILE, CONTRACTS_FILE] {
+            fs::copy(from.join(file), to.join(file))?;
+        }
         fs::write(to.join(DEFAULT_FILE), format!("state_dir = \"state\"\n\n{CONFIG}"))
     };
     copy().context(|| format!("cannot make the new folder {}", to.display()))

@@ -1,6 +1,7 @@
 //! An invented year of Helio, a company that shares data, written as the files that it would export.
 
 mod consumers;
+mod contracts;
 mod customers;
 mod europe;
 mod files;

@@ -4,7 +4,8 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 use tokio_util::sync::CancellationToken;
 
-use super::sending::counted_roster;
+use super::lists::counted_contracts;
+use super::lists::counted_roster;
 use crate::analysis::{Analysis, CheckOutcome, Inputs};
 use crate::app::checklist::{Checklist, Diagnosis};
 use crate::app::context::App;
@@ -55,8 +56,12 @@ pub(super) fn check(
     }
     let is_first = app.config.accounts().next().is_some_and(|first| first.provider_name() == name);
     if let Some(query) = app.config.roster.query.as_ref().filter(|_| is_first) {
-        let queried = source::snowflake::queried_roster(session, query, &app.config.roster);
+        let queried = source::snowflake::queried(session, query, &app.config.roster);
         checks.show("roster", queried.map(|(_, queried)| counted_roster(roster.insert(queried))));
+    }
+    if let Some(query) = app.config.contracts.0.query.as_ref().filter(|_| is_first) {
+        let queried = source::snowflake::queried(session, query, &app.config.contracts.0);
+        checks.show("contracts", queried.map(|(_, queried)| counted_contracts(&queried)));
     }
     if app.config.delivery.check {
         match delivery(session, identity, app, roster.clone()) {

@@ -36,6 +36,23 @@ pub(super) fn check(checks: &mut Checklist, app: &App, history: &Reader, roster:
         None => None,
     };
     found.into_iter().for_each(|found| checks.show("links", Ok(found)));
+    let unlisted = inputs.roster.as_listed.iter().filter(|(_, listed)| listed.is_none() && inputs.roster.is_given());
+    let unlisted =
+        unlisted.filter(|(id, _)| inputs.customer(id).is_some_and(|customer| customer.annual_cents > Some(0)));
+    let unlisted = format::list(unlisted.map(|(id, _)| format!("{:?}", format::one_line(id, 60))), 5);
+    if !unlisted.is_empty() {
+        let text = format!(
+            "the roster lacks {unlisted}, whose contracts are in force, so each counts as a customer by itself"
+        );
+        checks.show("contracts", Ok(Diagnosis::odd(text, "write each CUSTOMER_ID as the roster does")));
+    }
+    for name in analysis.book().iter().flat_map(|book| &book.unknown_products).take(5) {
+        let text = format!(
+            "no product is called {:?}, so no charge or query counts towards its contracts",
+            format::one_line(name, 80)
+        );
+        checks.show("contracts", Ok(Diagnosis::odd(text, "give a product that name under [[products]]")));
+    }
     for product in analysis.products().iter().flat_map(|products| products.iter()).take(30) {
         let taken = format!("{}. {}", product.access.access.name(), access::reason(product.access));
         checks.show(&format!("product {}", format::one_line(&product.name, 80)), Ok(Diagnosis::Fine(taken)));

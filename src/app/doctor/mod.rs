@@ -4,6 +4,7 @@
 
 mod account;
 mod customers;
+mod lists;
 mod run;
 mod sending;
 

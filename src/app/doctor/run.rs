@@ -5,14 +5,18 @@ use itertools::Itertools;
 
 use super::account;
 use super::customers;
-use super::sending::{self, counted_roster};
+use super::lists::counted_contracts;
+use super::lists::counted_roster;
+use super::sending;
 use crate::app::checklist::{Checklist, Diagnosis};
 use crate::app::context::App;
+use crate::app::context::given;
 use crate::app::job::Job;
 use crate::config::{ServerAccess, WayIn};
 use crate::domain::View;
 use crate::facts::History;
 use crate::roster::Roster;
+use crate::roster::{Contracts, FromSheet};
 use crate::snowflake::Organization;
 use crate::support::error::Result;
 use crate::support::unix_signals::UnixSignals;
@@ -31,6 +35,9 @@ pub fn run(app: &App) -> Result<()> {
     if let Some(path) = &app.config.roster.file {
         let read = Roster::read(path, &app.config.roster);
         checks.show("roster", read.map(|read| counted_roster(roster.insert(read))));
+    }
+    if let Some(path) = &app.config.contracts.0.file {
+        checks.show("contracts", Contracts::read(path, &app.config.contracts.0).map(|read| counted_contracts(&read)));
     }
     sending::check_channels(&mut checks, app, &stop)?;
     sending::check_outbox(&mut checks, app);
@@ -51,7 +58,12 @@ pub fn run(app: &App) -> Result<()> {
     }
     // A roster or a store that cannot be read has been reported already.
     let history = app.store.read().unwrap_or_else(|_| app.store.unread());
-    let given = roster.or_else(|| app.given_roster(&history).ok()).unwrap_or_default();
+    let listed = roster.or_else(|| given(&app.config.roster, &history).ok()).unwrap_or_default();
+    let contracts = given(&app.config.contracts.0, &history).unwrap_or_default();
+    let given = app.with_contracts(listed.clone(), contracts).unwrap_or_else(|error| {
+        checks.show("currency", Err(error));
+        listed
+    });
     let roster = app.linked(given.clone(), &history).unwrap_or(given);
     customers::check(&mut checks, app, &history, roster.clone());
     sending::check_owners(&mut checks, app, roster);

@@ -70,23 +70,3 @@ pub(super) fn check_owners(checks: &mut Checklist, app: &App, roster: Roster) {
         }
     }
 }
-
-pub(super) fn counted_roster(roster: &Roster) -> Diagnosis {
-    let shown = |heading: &str| format::one_line(heading, 60);
-    let used = roster.headings.iter().filter_map(|(heading, column)| {
-        column.map(|name| {
-            if format::same_name(name, heading) { name.to_owned() } else { format!("{:?} as {name}", shown(heading)) }
-        })
-    });
-    let ignored = roster.headings.iter().filter(|(heading, column)| column.is_none() && !heading.trim().is_empty());
-    let ignored = format::list(ignored.map(|(heading, _)| format!("{:?}", shown(heading))), 40);
-    let valued = roster.customers.values().filter(|customer| customer.annual_cents.is_some()).count();
-    Diagnosis::Fine(format!(
-        "{} with {}{}; it uses the columns {}{}",
-        format::counted(roster.customers.len(), "customer"),
-        format::counted(roster.accounts.len(), "account"),
-        if valued > 0 { format!(" and {}", format::counted(valued, "annual value")) } else { String::new() },
-        format::list(used, 20),
-        if ignored.is_empty() { ignored } else { format!(", and ignores {ignored}") },
-    ))
-}

@@ -107,7 +107,8 @@ fn directory_of(app: &App) -> Result<(Directory, Forgotten)> {
 fn resolve<'a>(directory: &'a Directory, forgotten: &Forgotten, wanted: &'a str) -> Result<Option<Known<'a>>> {
     let before = Subject::find(directory, forgotten);
     let present = || directory.consumers().filter(|known| !before.ids.contains(known.id));
-    if let Some(known) = present().find(|known| known.id == wanted) {
+    let renamed = directory.renamed.iter().filter(|(former, _)| former == wanted).map(|(_, new)| new.as_str());
+    if let Some(known) = renamed.chain([wanted]).find_map(|id| present().find(|known| known.id == id)) {
         return Ok(Some(known));
     }
     if was_forgotten(forgotten, wanted) {

@@ -16,6 +16,8 @@ pub struct ByProduct {
     region: String,
 }
 
+pub struct ByProvider(pub String);
+
 pub struct ByRegion {
     region: String,
 }
@@ -59,7 +61,7 @@ columns!(ByConsumer, |key| {
 });
 
 columns!(ByProduct, |key| {
-    /// As in `product-cost`. A twelfth of an annual value is split by active days, and is `unattributed` without any.
+    /// As in `product-cost`. A contract for all paid products is split by active days on those, and is `unattributed` without any.
     product: &key.product,
     /// The consumer's region.
     region: &key.region,
@@ -70,14 +72,19 @@ columns!(ByRegion, |key| {
     region: &key.region,
 });
 
+columns!(ByProvider, |key| {
+    /// As in `[[providers]]`. It is `unattributed` for revenue that could be more than one provider's.
+    provider: &key.0,
+});
+
 columns!(Margin, |sum| {
-    /// Gross charges where there are any, else a twelfth of the annual value. Null if neither is known in `currency`.
+    /// What contracts and gross charges earn, up to `last_day`. Null if neither is known in `currency`.
     revenue: sum.revenue,
     /// The estimated cost of fulfillment. Null without a rate, or if cost was not read.
     cost: sum.whole_spend().amount(),
     /// `revenue - cost`, which is no accounting margin. Null if either is, or if there is `other_revenue`.
     margin: sum.margin(),
-    /// What the revenue is: `charges`, `annual_value`, or in a sum both.
+    /// What gives the revenue: `charges`, `annual_value` where a contract is the larger, or both.
     revenue_basis: margin::revenue_basis(sum),
     /// Whether the revenue covers the cost. Null unless what is known proves it either way.
     pays_for_itself: sum.pays_for_itself().ok(),
@@ -99,4 +106,6 @@ columns!(Margin, |sum| {
     margin_bound: sum.margin().bounded().map(|(bound, _)| bound),
     /// Why `pays_for_itself` is null, in words.
     not_known_because: margin::why_not_known(sum),
+    /// The last day of both revenue and cost. In a running month, it is the settled day.
+    last_day: sum.last_day,
 });

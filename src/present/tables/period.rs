@@ -42,7 +42,7 @@ columns!(PeriodConsumer, |row| {
     name: &row.name,
     /// From the roster.
     owner: row.owner.as_ref(),
-    /// `left`, `new`, `returned` or `stayed`. Null if no day of the period before was read, or if unread days hide which.
+    /// `left` for one without a query in the period, who may still pay; `new`, `returned` or `stayed`. Null if no day of the period before was read, or if unread days hide which.
     change: row.movement.map(change),
     /// Distinct queries in the period.
     queries: row.queries,
@@ -52,7 +52,7 @@ columns!(PeriodConsumer, |row| {
     first_seen: row.first_seen,
     /// Their last query up to the period's end.
     last_seen: row.last_seen,
-    /// From the roster.
+    /// That in force on the period's last day.
     annual_value: row.annual_value,
 });
 

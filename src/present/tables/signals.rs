@@ -51,6 +51,8 @@ columns!(SignalRow<'_>, |row| {
     annual_charges: row.signal.consumer.annual_charges,
     /// As in `consumers`.
     segment: row.signal.consumer.segment.name(),
+    /// The part of the annual value whose contracts cover the signal's product. Null unless it is a risk.
+    value_at_risk: row.signal.consumer.value_of(row.signal.product()).filter(|_| row.signal.is_risk()),
 });
 
 columns!(Note, |note| {

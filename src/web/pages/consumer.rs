@@ -16,11 +16,13 @@ use crate::app::records;
 use crate::domain::{Note, NoteOutcome, Snooze, pending_follow_ups, url_encoded};
 use crate::present::access;
 use crate::present::consumer::TeamView;
+use crate::present::contracts;
 use crate::present::tables::edit_rows;
 use crate::present::timeline::{self, Moment};
 use crate::present::{Tile, notes, signals};
 use crate::report::{Chart, Grid, GridCell};
 use crate::roster::Edit;
+use crate::roster::{Contract, ContractSource};
 use crate::store::Journal;
 use crate::support::format::{self, date};
 use crate::web::error::HttpError;
@@ -54,6 +56,9 @@ struct ConsumerPage<'a> {
     objects: Grid,
     edits: EditsCard<'a>,
     cost: Grid,
+    contracts: Grid,
+    /// Where their earlier months can be restated, if their value comes from the roster.
+    restate: Option<String>,
     timeline: Vec<Moment>,
     pager: Pager,
     may_act: bool,
@@ -98,6 +103,7 @@ fn render(view: &TeamView<'_>, published: &Published, request: &PageRequest) -> 
     ));
     let weeks = view.usage.products.iter().map(|product| product.name).zip(&view.year.products);
     let data_window = snapshot.usage.as_ref().filter(|_| consumer.overall.last_seen.is_some());
+    let own_contracts = snapshot.book.customers.get(id).map_or(&[][..], |own| &own.contracts);
     html(&ConsumerPage {
         layout: request.layout(&consumer.name),
         view,
@@ -114,6 +120,11 @@ fn render(view: &TeamView<'_>, published: &Published, request: &PageRequest) -> 
         objects: objects(view, request),
         edits: EditsCard::of(consumer, published, request),
         cost: cost(consumer, snapshot, request),
+        contracts: contracts(own_contracts, &snapshot.book.currency),
+        restate: own_contracts
+            .iter()
+            .any(|contract| contract.source == ContractSource::Roster)
+            .then(|| format!("{}revenue/restate?consumer={}", request.root, url_encoded(id))),
         may_act: request.may_act(),
         name: request.name_to_offer(),
         today: snapshot.today,
@@ -180,7 +191,7 @@ fn objects(view: &TeamView<'_>, request: &PageRequest) -> Grid {
     })
 }
 
-/// The edits about them or about one of their accounts, and the ids whose place they have taken.
+/// The edits about them or their accounts, what the roster has said of their value, and the ids whose place they have taken.
 fn roster_moments(id: &str, published: &Published, journal: &Journal) -> Result<Vec<Moment>, HttpError> {
     let (roster, consumers) = (&published.inputs.roster, &published.snapshot.consumers);
     let is_theirs =
@@ -188,7 +199,31 @@ fn roster_moments(id: &str, published: &Published, journal: &Journal) -> Result<
     let edits = edit_rows(roster, consumers)
         .filter(|row| is_theirs(row.edit))
         .map(|row| timeline::edit(row.edit, consumers, row.account_name));
-    Ok(edits.chain(journal.former_ids(id)?.into_iter().map(timeline::former_id)).collect())
+    let values = published.inputs.values.iter().filter(|record| roster.current_id(&record.consumer) == id);
+    // An id that another has taken the place of has not left.
+    let values =
+        values.filter(|record| record.value.is_some() || !roster.customers.contains_key(id) || record.consumer == id);
+    Ok(edits
+        .chain(timeline::values(values, &consumers.currency))
+        .chain(journal.former_ids(id)?.into_iter().map(timeline::former_id))
+        .collect())
+}
+
+/// The latest first.
+fn contracts(contracts: &[Contract], currency: &str) -> Grid {
+    let latest_first = contracts.iter().sorted_by_key(|contract| Reverse(contract.days));
+    Grid::all(
+        &[("Covers", ""), ("From", "num"), ("Through", "num"), ("Annual value", "num strong")],
+        latest_first,
+        |one| {
+            vec![
+                GridCell::named(one.product.as_deref().unwrap_or("All paid products"), contracts::source(one.source)),
+                GridCell::Text(date(one.days.first)),
+                GridCell::date(one.renewal().map(|_| one.days.last)),
+                GridCell::Text(contracts::money(one.annual_cents, one.other_currency.as_deref().unwrap_or(currency))),
+            ]
+        },
+    )
 }
 
 fn cost(consumer: &Consumer, snapshot: &Snapshot, request: &PageRequest) -> Grid {

@@ -1,4 +1,4 @@
-//! `/periods`: a month or a quarter against the one before, as a page, as a file to pass on, and as a workbook.
+//! `/periods`: any period against the one before, as a page, as a file to pass on, and as a workbook.
 
 use askama::Template;
 use axum::extract::Path;
@@ -8,19 +8,27 @@ use itertools::Itertools;
 
 use crate::analysis::Snapshot;
 use crate::domain::{CalendarPeriod, Window};
+use crate::domain::{FiscalYear, PeriodLength};
 use crate::export;
 use crate::report::{self, ReviewBody};
 use crate::support::error::Error;
+use crate::support::format;
 use crate::web::error::HttpError;
 use crate::web::page::{Layout, PageRequest, html};
+use axum::response::Html;
+use chrono::NaiveDate;
 
 #[derive(Template)]
 #[template(path = "console/periods.html")]
 struct PeriodPage<'a> {
     layout: Layout,
     chosen: CalendarPeriod,
-    /// The months and the quarters, each the newest first.
-    choices: [(&'static str, Vec<CalendarPeriod>); 2],
+    /// Each kind has the newest first. The months come first.
+    choices: Vec<(&'static str, Vec<CalendarPeriod>)>,
+    /// The first and the last month of the chosen one.
+    ends: [CalendarPeriod; 2],
+    /// The day on which each of its reports was sent, if that is known.
+    sent: Vec<Option<NaiveDate>>,
     body: ReviewBody<'a>,
 }
 
@@ -34,26 +42,52 @@ fn settled_days(snapshot: &Snapshot) -> Result<Window, HttpError> {
 
 /// Without a choice it is the last month that has ended, or else the present one.
 pub(in crate::web) async fn chosen(request: PageRequest) -> Response {
-    request.answer(|request| show(request, request.parameters.get("period"))).await
+    request
+        .answer(|request| {
+            let range = request.parameters.get("first").zip(request.parameters.get("last"));
+            let range = range.map(|(first, last)| format!("{}..{}", first.min(last), first.max(last)));
+            show(request, range.as_deref().or(request.parameters.get("period")))
+        })
+        .await
 }
 
 pub(in crate::web) async fn named(request: PageRequest, Path(name): Path<String>) -> Response {
     request.answer(move |request| show(request, Some(&name))).await
 }
 
+fn choices(days: Window, fiscal: FiscalYear) -> Vec<(&'static str, Vec<CalendarPeriod>)> {
+    let each = |year: FiscalYear, length| {
+        let periods = days.months().map(|month| year.period_of(length, month.first_day())).dedup();
+        periods.collect_vec().into_iter().rev().collect_vec()
+    };
+    let mut choices = vec![("Months", each(fiscal, PeriodLength::Month))];
+    if !fiscal.is_calendar() {
+        choices.push(("Fiscal quarters", each(fiscal, PeriodLength::Quarter)));
+        choices.push(("Fiscal years", each(fiscal, PeriodLength::Year)));
+    }
+    choices.push(("Quarters", each(FiscalYear::default(), PeriodLength::Quarter)));
+    choices.push(("Years", each(FiscalYear::default(), PeriodLength::Year)));
+    choices
+}
+
 fn show(request: &PageRequest, name: Option<&str>) -> Result<Response, HttpError> {
     let published = request.published()?;
     let days = settled_days(&published.snapshot)?;
-    let each = |of: fn(_) -> CalendarPeriod| {
-        days.months().map(|month| of(month.first_day())).dedup().collect_vec().into_iter().rev().collect_vec()
-    };
-    let (months, quarters) = (each(CalendarPeriod::month_of), each(CalendarPeriod::quarter_of));
-    let (name, ending) = name.map_or((None, ""), |name| {
-        name.split_once('.').map_or((Some(name), ""), |(name, ending)| (Some(name), ending))
-    });
+    let fiscal = published.inputs.config.report.fiscal_year_start;
+    let choices = choices(days, fiscal);
+    let named = name.map(|name| name.rsplit_once('.').filter(|(_, ending)| ending.starts_with(char::is_alphabetic)));
+    let (name, ending) = named.flatten().map_or((name, ""), |(name, ending)| (Some(name), ending));
+    let months = &choices[0].1;
     let closed = months.iter().find(|month| month.window().last <= days.last).unwrap_or(&months[0]);
-    let chosen = name.map(str::parse).transpose().map_err(Error::usage)?.unwrap_or(*closed);
-    if !months.contains(&chosen) && !quarters.contains(&chosen) {
+    let chosen =
+        name.map(|name| CalendarPeriod::parse(name, fiscal)).transpose().map_err(Error::usage)?.unwrap_or(*closed);
+    let journal = request.state.store.existing_journal()?;
+    if let Some(number) = request.parameters.get("sent") {
+        let page =
+            journal.zip(number.parse().ok()).map(|(journal, number)| journal.sent_page(&chosen.to_string(), number));
+        let page = page.transpose()?.flatten().ok_or_else(|| HttpError::not_found("no such report was sent"))?;
+        return Ok(Html(page).into_response());
+    } else if chosen.window().clip(days).is_empty() {
         return Err(HttpError::not_found("no settled day of that period is stored"));
     }
     let review = published.review_of(chosen, &request.state.store)?;
@@ -64,8 +98,9 @@ fn show(request: &PageRequest, name: Option<&str>) -> Result<Response, HttpError
     Ok(match ending {
         "" => {
             let (layout, body) = (request.layout(&chosen.in_words()), ReviewBody::of(&review, Some(&request.root)));
-            html(&PeriodPage { layout, chosen, choices: [("Months", months), ("Quarters", quarters)], body })?
-                .into_response()
+            let sent = journal.map(|journal| journal.sent_days(&chosen.to_string())).transpose()?.unwrap_or_default();
+            let ends = [chosen.window().first, chosen.window().last.min(days.last)].map(CalendarPeriod::month_of);
+            html(&PeriodPage { layout, chosen, choices, ends, sent, body })?.into_response()
         }
         "html" => download(
             "text/html; charset=utf-8",

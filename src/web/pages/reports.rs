@@ -71,7 +71,9 @@ pub(in crate::web) async fn latest(request: PageRequest) -> Response {
             keys.iter().position(|key| *key == "consumer").map(|first| keys.remove(first));
             refuse_filters(keys.into_iter(), "it takes only one ?consumer=ID")?;
             if let Some(period) = request.parameters.get("period") {
-                let period: CalendarPeriod = period.parse().map_err(Error::usage)?;
+                let period: CalendarPeriod =
+                    CalendarPeriod::parse(period, request.published()?.inputs.config.report.fiscal_year_start)
+                        .map_err(Error::usage)?;
                 refuse_filters(request.parameters.keys(), "a period's report is about everyone")?;
                 return Ok(Redirect::to(&format!("periods/{period}")).into_response());
             }

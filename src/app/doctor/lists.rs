@@ -1,0 +1,43 @@
+//! What `doctor` says of a roster or of contracts that could be read.
+
+use crate::app::checklist::Diagnosis;
+use crate::roster::{Contracts, Roster};
+use crate::support::format;
+
+pub(super) fn counted_roster(roster: &Roster) -> Diagnosis {
+    let accounts = match (roster.accounts.len(), roster.names.len() + roster.organizations.len()) {
+        (0, 0) => "no locators".to_owned(),
+        (0, _) => "names of accounts or organizations".to_owned(),
+        (accounts, _) => format::counted(accounts, "account"),
+    };
+    let valued = roster.customers.values().filter(|customer| customer.annual_cents.is_some()).count();
+    Diagnosis::Fine(format!(
+        "{} with {}{}; {}",
+        format::counted(roster.customers.len(), "customer"),
+        accounts,
+        if valued > 0 { format!(" and {}", format::counted(valued, "annual value")) } else { String::new() },
+        columns(&roster.headings),
+    ))
+}
+
+pub(super) fn counted_contracts(contracts: &Contracts) -> Diagnosis {
+    Diagnosis::Fine(format!(
+        "{} of {}; {}",
+        format::counted(contracts.by_customer.values().flatten().count(), "contract"),
+        format::counted(contracts.by_customer.len(), "customer"),
+        columns(&contracts.headings),
+    ))
+}
+
+fn columns(headings: &[(String, Option<&'static str>)]) -> String {
+    let shown = |heading: &str| format::one_line(heading, 60);
+    let used = headings.iter().filter_map(|(heading, column)| {
+        column.map(|name| {
+            if format::same_name(name, heading) { name.to_owned() } else { format!("{:?} as {name}", shown(heading)) }
+        })
+    });
+    let ignored = headings.iter().filter(|(heading, column)| column.is_none() && !heading.trim().is_empty());
+    let ignored = format::list(ignored.map(|(heading, _)| format!("{:?}", shown(heading))), 40);
+    let ignored = if ignored.is_empty() { ignored } else { format!(", and ignores {ignored}") };
+    format!("it uses the columns {}{ignored}", format::list(used, 20))
+}
