@@ -126,7 +126,7 @@ fn a_first_run_lost_state_a_new_threshold_and_a_new_roster_each_give_a_baseline(
 
     // Only the owner whose rows changed hears of it.
     world.edit("roster.csv", "Cove,", "Cove,west@example.com");
-    assert_eq!(world.notify(&["03-05", "03-06"]), ["03-05 west Baseline summary: 1 gone quiet"]);
+    assert_eq!(world.notify(&["03-05", "03-06"]), ["03-05 west Handover: 1 consumer with a new owner"]);
 }
 
 #[test]

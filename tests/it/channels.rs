@@ -16,9 +16,11 @@ fn webhook(hook: &Hook, keys: &str) -> String {
 
 /// A baseline of 300 consumers with awkward names.
 fn crowd(webhooks: &str) -> World {
-    let visitor =
-        |n| query("2026-01-01", &format!("V{n}")).named(&format!("[{n}](http://example.com) {}", "é&<𝕏".repeat(12)));
-    World::new(&[all_but(&[job("A", "2026-03-05")]), (0..300).map(visitor).collect()].concat(), webhooks)
+    let visitor = |n| {
+        let name = format!("[{n}](http://example.com) {}", "é&<𝕏".repeat(12));
+        daily("2026-01-01", "2026-01-04", &format!("V{n}")).into_iter().map(move |query| query.named(&name))
+    };
+    World::new(&[all_but(&[job("A", "2026-03-05")]), (0..300).flat_map(visitor).collect()].concat(), webhooks)
 }
 
 #[test]

@@ -84,7 +84,7 @@ fn views_that_were_always_empty_give_empty_tables() {
     standin.load(ACCESS, &access_csv(&[query(&day, "AA1")]));
     standin.reset();
     sandbox.run(&["collect"]).ok();
-    assert_eq!((sandbox.columns("consumers", &["first_seen"]), standin.statements().len()), (vec![day], 9));
+    assert_eq!((sandbox.columns("consumers", &["first_seen"]), standin.statements().len()), (vec![day], 11));
 }
 
 #[test]

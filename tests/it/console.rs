@@ -353,7 +353,7 @@ fn a_follow_up_is_in_the_digest_once_with_the_last_note_and_a_link() {
         ])
         .ok();
     world.sandbox.run(&["note", "B", "Never used it", "--outcome", "lost"]).ok();
-    assert_eq!(world.notify(&["03-22"]), [""; 0]);
+    assert_eq!(world.notify(&["03-22"]), ["03-22 csm Renewal due: Cove"]);
     let mail = world.mail_on("03-23");
     assert_eq!(pick(&mail, &["to", "subject"]), ["east@example.com Follow-up due: Acme"]);
     for wanted in [

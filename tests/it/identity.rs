@@ -134,3 +134,25 @@ fn edits_survive_a_restore_and_a_merge_and_go_with_forget() {
     let stored = String::from_utf8_lossy(&std::fs::read(sandbox.path("state/manifest.sqlite")).unwrap()).into_owned();
     assert!(!stored.contains(".AA1") && !stored.contains(".BB1") && !stored.contains("Acme"));
 }
+
+#[test]
+fn a_link_tells_nothing_again_and_brings_no_other_customers_owner() {
+    let (mut sandbox, hook) = told(&BOTH, false);
+    sandbox.import_with(&[&named_access_csv(&[using(ACME_DEV, "L1", "2025-10-01..2025-10-02", 1)])], &[]).ok();
+    sandbox.run(&["link", "AA2", "c1"]).ok();
+    assert_eq!(notify(&mut sandbox, &hook, "2026-03-17", &BOTH), [""; 0]);
+
+    sandbox.run(&["assign", "c1", "kim@example.com"]).ok();
+    notify(&mut sandbox, &hook, "2026-03-18", &BOTH);
+    assert_eq!(notify(&mut sandbox, &hook, "2026-03-19", &BOTH[1..]), [""; 0]);
+    sandbox.run(&["link", "AA1", "c2"]).ok();
+    assert!(sandbox.columns("consumers", &["consumer", "owner"]).contains(&"c2 pat@example.com".to_owned()));
+}
+
+#[test]
+fn forget_takes_a_former_id() {
+    let (mut sandbox, hook) = told(&BOTH, false);
+    notify(&mut sandbox, &hook, "2026-03-17", &["new,Acme,ACME.PROD", BOTH[1]]);
+    sandbox.run(&["forget", "c1", "--yes"]).ok();
+    assert_eq!(sandbox.columns("consumers", &["consumer"]), ["c2"]);
+}

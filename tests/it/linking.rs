@@ -223,3 +223,10 @@ fn a_provider_without_a_file_makes_customers_in_the_console() {
     let columns = ["consumer", "name", "status", "owner", "renewal_date", "risk"];
     assert_eq!(sandbox.short("consumers", &columns), ["AA1 <b>Acme</b> active pat@example.com 2026-12-01 null"]);
 }
+
+#[test]
+fn a_quiet_command_links_too() {
+    let sandbox = Sandbox::with_roster("", NAMES, &[&everyone()]);
+    sandbox.run(&["--quiet", "link", "--sure"]).ok();
+    assert!(links(&sandbox).contains(&"BB1 bolt person".to_owned()));
+}

@@ -75,7 +75,7 @@ fn mending_the_roster_tells_the_right_owner_once_and_clears_the_outbox() {
     world.sandbox.run(&["notify"]).exits(1);
     world.inbox.take();
     world.edit("roster.csv", "east@", "eastern@");
-    assert_eq!(world.notify(&["03-13", "03-14"]), ["03-13 eastern Baseline summary: 1 gone quiet"]);
+    assert_eq!(world.notify(&["03-13", "03-14"]), ["03-13 eastern Handover: 2 consumers with a new owner"]);
 }
 
 #[test]

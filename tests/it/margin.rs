@@ -66,7 +66,7 @@ fn of_month(sandbox: &Sandbox, table: &str, month: &str, columns: &[&str]) -> Ve
 }
 
 #[test]
-fn each_line_has_charges_or_a_twelfth_and_the_parts_sum_to_the_totals() {
+fn each_line_has_the_larger_of_its_charges_and_its_contract_and_the_parts_sum_to_the_totals() {
     let sandbox = imported(PRICING);
     assert_eq!(
         of_month(&sandbox, "margin", "2026-02", &[&["consumer"], &FIGURES[..]].concat()),
@@ -76,7 +76,7 @@ fn each_line_has_charges_or_a_twelfth_and_the_parts_sum_to_the_totals() {
             "unattributed 0.0 null 3.0 -3.0",
             "bolt 100.0 annual_value 21.0 79.0",
             "cove 80.0 charges 0.0 80.0",
-            "acme 350.25 charges 84.0 266.25",
+            "acme 1000.0 annual_value 84.0 916.0",
             "elm null null 15.0 null",
         ]
     );
@@ -96,7 +96,7 @@ fn each_line_has_charges_or_a_twelfth_and_the_parts_sum_to_the_totals() {
             "GCP_US_CENTRAL1 0.0 6.0 false 0",
             "AWS_US_WEST_2 80.0 0.0 true 0",
             // Storage was not read, so nothing that has a cost is known to pay for itself.
-            "AWS_US_EAST_1 450.25 123.0 null 1"
+            "AWS_US_EAST_1 1100.0 123.0 null 1"
         ]
     );
     for table in ["margin", "product-margin", "region-margin"] {
@@ -106,7 +106,7 @@ fn each_line_has_charges_or_a_twelfth_and_the_parts_sum_to_the_totals() {
                 .filter_map(|cell| cell.parse::<f64>().ok())
                 .sum::<f64>()
         };
-        assert_eq!((sum("revenue"), sum("cost")), (540.25, 159.0), "{table}");
+        assert_eq!((sum("revenue"), sum("cost")), (1190.0, 159.0), "{table}");
     }
 }
 
@@ -115,7 +115,7 @@ fn currencies_are_never_mixed_and_an_unpriced_cost_gives_no_margin() {
     let euros = imported(&format!("{PRICING}currency = 'EUR'"));
     let lines = of_month(&euros, "margin", "2026-02", &["consumer", "revenue", "other_revenue", "margin"]);
     assert!(
-        lines.contains(&"acme null 350.25 USD null".to_owned()) && lines.contains(&"bolt 100.0 null 79.0".to_owned()),
+        lines.contains(&"acme 1000.0 350.25 USD null".to_owned()) && lines.contains(&"bolt 100.0 null 79.0".to_owned()),
         "{lines:?}"
     );
     euros.run(&["report", "--period", "2026-02"]).ok().says("Revenue of 430.25 USD is not in EUR");
@@ -124,7 +124,7 @@ fn currencies_are_never_mixed_and_an_unpriced_cost_gives_no_margin() {
 }
 
 #[test]
-fn a_twelfth_is_not_added_to_a_charge_that_paid_ahead_nor_counted_outside_the_contract() {
+fn an_annual_value_earns_by_the_day_and_not_outside_the_contract() {
     let sandbox = imported(PRICING);
     let roster = "CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,ANNUAL_VALUE,START_DATE,IS_ACTIVE
 acme,AA1,AWS_US_EAST_1,2100,,true
@@ -135,15 +135,15 @@ elm,EE5,AWS_US_EAST_1,1200,2026-02-01,true";
         let rows = sandbox.table("margin").into_iter().filter(|row| row["consumer"] == consumer);
         pick(&rows.collect::<Vec<_>>(), &["month", "revenue"])
     };
-    // February's 350.25 is two of Acme's twelfths.
-    assert_eq!(revenue("acme"), ["2025-12 175.0", "2026-01 175.0", "2026-02 350.25", "2026-03 0.0"]);
+    // February's charges are the larger, and March has 13 of its 31 days.
+    assert_eq!(revenue("acme"), ["2025-12 175.0", "2026-01 175.0", "2026-02 350.25", "2026-03 73.39"]);
     sandbox.import(&[&refresh_csv(&[[EAST, "2026-03-02", "G", "0", "5", r#"["L1"]"#]])]).ok();
     assert!(
         of_month(&sandbox, "margin", "2026-03", &["consumer", "margin", "pays_for_itself"])
-            .contains(&"acme -15.0 null".to_owned())
+            .contains(&"acme 58.39 null".to_owned())
     );
-    assert_eq!(revenue("cove"), ["2025-12 200.0", "2026-01 200.0", "2026-02 80.0"]);
-    assert_eq!(revenue("elm"), ["2026-02 100.0", "2026-03 100.0"]);
+    assert_eq!(revenue("cove"), ["2025-12 200.0", "2026-01 129.03", "2026-02 80.0"]);
+    assert_eq!(revenue("elm"), ["2026-02 100.0", "2026-03 41.94"]);
 }
 
 #[test]

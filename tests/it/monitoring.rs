@@ -222,7 +222,7 @@ fn each_dashboard_is_well_formed() {
                 assert!(
                     is_one_of(
                         &panel["fieldConfig"]["defaults"]["unit"],
-                        "locale bytes s dtdurations none dateTimeFromNow time:YYYY-MM-DD"
+                        "locale percentunit bytes s dtdurations none dateTimeFromNow time:YYYY-MM-DD"
                     ),
                     "{}",
                     panel["title"]

@@ -133,11 +133,11 @@ fn names_stay_text_in_headers_mail_and_chat_and_a_retry_keeps_its_id() {
 #[test]
 fn a_baseline_of_thousands_is_one_mail_under_100_kb() {
     let visitor = |n| {
-        query("2026-01-01", &format!("V{n}"))
-            .named(&format!("{n}{}", "é&𝕏".repeat(60)))
-            .reading(&format!("D.S.{}", "ß<".repeat(90)))
+        daily("2026-01-01", "2026-01-04", &format!("V{n}")).into_iter().map(move |query| {
+            query.named(&format!("{n}{}", "é&𝕏".repeat(60))).reading(&format!("D.S.{}", "ß<".repeat(90)))
+        })
     };
-    let mut world = World::new(&[all_but(&[]), (0..3000).map(visitor).collect()].concat(), "");
+    let mut world = World::new(&[all_but(&[]), (0..3000).flat_map(visitor).collect()].concat(), "");
     let mail = world.mail_on("04-01");
     assert_eq!(pick(&mail, &["to", "subject"]), ["csm@example.com Baseline summary: 3,000 gone quiet"]);
     assert!(mail[0]["bytes"].as_u64().unwrap() < 100_000 && mail[0]["text"].as_str().unwrap().contains("And 2,9"));

@@ -80,29 +80,30 @@ fn a_customer_pays_for_itself_only_when_all_of_the_cost_is_known() {
 
 #[test]
 fn a_running_month_or_quarter_can_prove_a_loss_and_never_a_gain() {
-    // 13 days of March have settled, and cost 78.
+    // 13 days of March have settled, and cost 78. They earn 13/31 of a twelfth.
     let whole = facts(EAST, "L1", AS_OF, 0);
     let (rich, poor) = (with_acme(RATES, "12000", &whole), with_acme(RATES, "120", &whole));
-    assert_eq!(acme_in(&rich, "2026-03", &VERDICT), "922.0 at_most null some days have not settled");
-    assert_eq!(acme_in(&poor, "2026-03", &VERDICT), "-68.0 at_most false null");
+    assert_eq!(acme_in(&rich, "2026-03", &VERDICT), "341.35 exact null some days have not settled");
+    assert_eq!(acme_in(&poor, "2026-03", &VERDICT), "-73.81 exact false null");
+    // This one loses so far, and the rest of its 100 would make that up.
+    assert_eq!(
+        acme_in(&with_acme(RATES, "1200", &whole), "2026-03", &VERDICT),
+        "-36.06 exact null some days have not settled"
+    );
     for period in ["2026-03", "2026-Q1"] {
-        rich.run(&["report", "--period", period])
-            .ok()
-            .says("Some days have not settled")
-            .never_says(">Yes<")
-            .never_says("▲");
+        rich.run(&["report", "--period", period]).ok().says("Some days have not settled").never_says(">Yes<");
     }
     rich.run(&["report", "--period", "2026-02"]).ok().says(">Yes<").says("▼ $18.00").never_says("≥").never_says("≤");
 }
 
 #[test]
-fn a_charge_for_several_months_proves_no_loss_in_the_later_ones_and_no_gain_in_its_own() {
+fn a_charge_for_several_months_is_spread_and_one_of_unknown_length_proves_no_later_loss() {
     let files = whole_with(charges(&[["2026-01-05", "FIXED", "1200"], ["2026-02-05", "VARIABLE", "4"]]));
-    let why = "null a charge pays for several months";
+    let why = "null a charge may pay for several months";
     let sandbox = with_acme(RATES, "1200", &files);
     // January costs 186, and its twelfth is 100.
-    assert_eq!(acme_in(&sandbox, "2026-01", &VERDICT), format!("1014.0 exact {why}"));
-    assert_eq!(acme_in(&sandbox, "2026-02", &VERDICT), format!("-164.0 exact {why}"));
+    assert_eq!(acme_in(&sandbox, "2026-01", &VERDICT), "-86.0 exact false null");
+    assert_eq!(acme_in(&sandbox, "2026-02", &VERDICT), "-64.0 exact false null");
     assert_eq!(acme_in(&with_acme(RATES, "", &files), "2026-02", &VERDICT), format!("-164.0 exact {why}"));
     let monthly = whole_with(charges(&[["2026-01-05", "FIXED", "100"], ["2026-02-05", "FIXED", "100"]]));
     assert_eq!(acme_in(&with_acme(RATES, "", &monthly), "2026-02", &VERDICT), "-68.0 exact false null");
@@ -123,7 +124,8 @@ fn the_cost_of_days_without_usage_is_nobodys_and_a_consumers_share_is_a_lower_bo
     let mut files = facts(EAST, "L1", AS_OF, 0);
     files[0] = access_csv(&daily("2026-02-19", AS_OF, "AA1"));
     let sandbox = with_acme(RATES, "1200", &files);
-    assert_eq!(acme_in(&sandbox, "2026-02", &VERDICT), "40.0 at_most null usage was not read on every day");
+    // Ten days of 28 earn 35.71 and cost 60. Both may be higher.
+    assert_eq!(acme_in(&sandbox, "2026-02", &VERDICT[..3]), "-24.29 null null");
     // The 28 days begin on 14 February.
     assert_eq!(
         sandbox.columns("consumer-cost", &["consumer", "cost", "cost_complete"]),

@@ -29,7 +29,7 @@ fn a_month_is_set_against_the_one_before_in_a_page_and_a_workbook() {
         .ok()
         .says("4 consumers queried in February 2026.")
         .says("2 of them had no query in January 2026: 1 new, and 1 back after a pause.")
-        .says("Of January 2026’s 3, 1 had no query, which is a retention of 67%.")
+        .says("Of the 3 who queried in January 2026, 1 had no query, which is a retention of 67% by use.")
         .says("Revenue did not cover the cost of AZURE_WESTEUROPE and GCP_US_CENTRAL1.")
         .says("1 customer cost more than they paid.")
         .says("not an accounting margin")
@@ -48,9 +48,9 @@ fn a_month_is_set_against_the_one_before_in_a_page_and_a_workbook() {
             "s Left|n 1|n None",
             "s Queries|n 42|n 78",
             "s Estimated cost|n 159|n 30",
-            "s Revenue|n 540.25|n 1110",
+            "s Revenue|n 1190|n 1108.71",
             // February lacks both storage and the revenue of Elm.
-            "s Margin|n None|n 1080",
+            "s Margin|n None|n 1078.71",
         ]
     );
     assert_eq!(

@@ -85,7 +85,7 @@ fn nobody_grows_silent_through_a_provider_that_is_not_read_and_totals_say_so() {
         sandbox.columns("consumers", &["consumer", "status", "silent_days", "unread_days_28d"]),
         ["both active 0 21", "euro active 0 21", "gone dormant 12 0", "stays active 0 0"]
     );
-    assert_eq!(sandbox.columns("signals", &["consumer", "kind"]), ["gone dormant"]);
+    assert_eq!(sandbox.columns("signals", &["consumer", "kind"]), ["both account_stopped", "gone dormant"]);
     // 28 days of the US, and the 7 of the EU up to 20 February.
     assert_eq!(sandbox.columns("regions", &["credits_28d", "unread_days_28d", "idle"]), ["42.0 21 null"]);
     assert_eq!(sandbox.columns("provider-cost", &["provider", "unread_days_28d"]), ["us 0", "eu 21"]);
@@ -262,7 +262,7 @@ fn collect_goes_on_past_a_provider_that_fails_and_publish_writes_to_the_named_on
     sandbox.on("2026-02-20").run(&["collect"]).ok();
     eu.fault("login", 9, "");
     sandbox.on(AS_OF).run(&["collect"]).exits(1).says("provider eu");
-    assert_eq!(sandbox.columns("signals", &["consumer", "kind"]), ["gone dormant"]);
+    assert_eq!(sandbox.columns("signals", &["consumer", "kind"]), ["both account_stopped", "gone dormant"]);
     sandbox.run(&["doctor"]).exits(1).says("FAIL  eu: sign-in").says("ok    us: sign-in");
 
     us.reset();

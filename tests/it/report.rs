@@ -15,7 +15,6 @@ fn the_example_reads_as_its_figures_say() {
     let page = Html::parse_document(&example::imported().run(&["report"]).ok().stdout);
     assert_eq!(texts(&page, ".period"), ["7 Mar to 13 Mar 2026"]);
     let sentences = [
-        "1 consumer is at risk. Call Dune first.",
         "2 consumers were active in the week to 13 Mar 2026, 1 more than the week before, with 3 active days in all.",
         "1 consumer was seen for the first time (CIRRUS.PROD), none returned after a week or more away, and none lapsed from the week before.",
         "Nobody went quiet this week; of 4 in all, 1 is dormant and 0 are declining.",

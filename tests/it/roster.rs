@@ -91,7 +91,8 @@ fn imported() -> Sandbox {
     sandbox
 }
 
-const STATUSES: [&str; 10] = [
+const STATUSES: [&str; 11] = [
+    "PUBLIC.AWS_US_EAST_1.ASKED never_activated",
     "PUBLIC.AWS_US_EAST_1.W active",
     "former offboarded",
     "late never_activated",
@@ -139,6 +140,7 @@ fn the_report_has_the_funnel_the_bridge_and_the_disagreements() {
         .filter(odd)
         .collect::<Vec<_>>();
     let expected = [
+        "AWS_US_EAST_1.ASKED unmapped false",
         "AWS_US_EAST_1.F mapped true",
         "AWS_US_EAST_1.L unmatched false",
         "AWS_US_EAST_1.W unmapped false",
@@ -253,7 +255,7 @@ fn a_bad_roster_is_refused_with_its_line() {
         ),
         (",A,R,true,,", "CUSTOMER_ID is empty"),
         ("1.23457E+11,A,R,true,,", "a spreadsheet has rounded it"),
-        ("a,ORG.NAME,R,true,,", "not an account locator"),
+        ("a,not one!,R,true,,", "not an account locator"),
         ("a,A,,true,,", "CONSUMER_REGION is empty"),
         ("a,A,R,,,", "IS_ACTIVE is empty"),
         ("a,A,R,true,\"x@example.com\nBcc: y@example.com\",", "OWNER"),

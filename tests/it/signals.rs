@@ -171,7 +171,7 @@ fn the_change_log_is_collected_as_it_is_imported() {
     let (mut collected, mut imported) = (standin.sandbox(""), Sandbox::new(""));
     collected.on("2026-04-12").run(&["collect"]).ok().says("PAID_LISTING_ACCESS_AND_CHANGE_LOG: 1 row");
     imported.on("2026-04-12").import(&[&access, PLANS]).ok();
-    assert_eq!(collected.columns("signals", &["kind", "since"]), ["trial_ending 2026-04-09"]);
+    assert_eq!(collected.columns("signals", &["kind", "since"]), ["trial_ending 2026-04-09", "lead 2026-01-01"]);
     assert_eq!(collected.table("signals"), imported.table("signals"));
 }
 
@@ -204,13 +204,7 @@ fn a_move_takes_the_place_of_gone_quiet_and_its_roster_row_ends_it() {
     let mut world = world.after_baseline();
     let mail = world.mail_on("03-13");
     assert_eq!(pick(&mail, &["subject"]), ["Moved: Acme", "Gone quiet: Bolt"]);
-    assert_says(
-        &mail[0],
-        &[
-            "ACME.NEW (NEW1) of the same organization began on 6 Mar 2026",
-            "CUSTOMER_ID acme, CONSUMER_ACCOUNT NEW1, CONSUMER_REGION AWS_US_EAST_1",
-        ],
-    );
+    assert_says(&mail[0], &["ACME.NEW (NEW1) of the same organization began on 6 Mar 2026"]);
     assert_eq!(signals(&mut world, "03-13", &["consumer", "kind"]), ["bolt dormant", "acme moved"]);
 
     world.sandbox.write("roster.csv", format!("{ROSTER}acme,NEW1,AWS_US_EAST_1,true,Acme,east@example.com\n"));
@@ -252,6 +246,8 @@ fn digests_the_report_and_the_export_share_one_order_from_a_crm_export() {
         "3 bolt dormant",
         "4 cove cancelled",
         "5 PUBLIC.AWS_US_EAST_1.E dormant",
+        "6 dune renewal_due",
+        "7 bolt renewal_due",
     ];
     assert_eq!(signals(&mut world, "03-25", &["priority", "consumer", "kind"]), order);
 
@@ -319,7 +315,7 @@ fn a_new_owner_hears_who_had_the_account_and_of_its_snooze() {
     }
     world.edit("roster.csv", "east@", "north@");
     let mail = world.mail_on("03-14");
-    assert_eq!(pick(&mail, &["to", "subject"]), ["north@example.com Baseline summary: 1 gone quiet, 1 snoozed"]);
+    assert_eq!(pick(&mail, &["to", "subject"]), ["north@example.com Handover: 2 consumers with a new owner"]);
     assert_says(&mail[0], &["Previous owner: east@example.com", "Alerts are snoozed through 1 Apr 2026: Migrating"]);
     assert_eq!(world.notify(&["03-15", "04-02"]), ["04-02 north Gone quiet: Acme"]);
 }

@@ -92,3 +92,8 @@ fn collect_reads_what_import_does_in_twelve_statements_a_day() {
     collected.on("2026-03-17").run(&["collect"]).ok();
     assert!(standin.statements().len() <= 12, "{:#?}", standin.statements());
 }
+
+#[test]
+fn a_row_of_totals_is_no_app() {
+    Sandbox::new("").import(&[&format!("{APPS}Total,,,,,,,,6,,,\n")]).exits(1).says("line 5").says("no app");
+}
