@@ -136,6 +136,7 @@ impl<'a> Replay<'a> {
 mod tests {
     use super::*;
     use crate::analysis::Analysis;
+    use crate::analysis::Inputs;
     use crate::domain::View;
     use crate::facts::test_history::{EAST, TestHistory, day, days};
 
