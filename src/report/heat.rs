@@ -17,7 +17,7 @@ const BANDS: [(Status, bool, usize); 6] = [
     (Status::Uninstalled, false, 10),
     (Status::Declining, false, 15),
     (Status::Active, true, 15),
-    (Status::Active, false, 60),
+    (Status::Active, false, 20),
     (Status::Offboarded, false, 10),
 ];
 

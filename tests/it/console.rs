@@ -196,7 +196,7 @@ fn a_note_shows_at_once_is_recorded_once_and_stays_text() {
     assert!(console.daemon.get("/export/notes.csv").contains("\"'=1+1 <script>"));
     assert_eq!(
         console.notes(&["author", "outcome", "signals", "author_verified"]),
-        ["Pat Doe contacted dormant false"]
+        ["Pat Doe contacted dormant, renewal_due false"]
     );
     assert!(!console.daemon.get("/report?consumer=acme").contains("Second line"));
 
@@ -265,7 +265,13 @@ fn a_snooze_and_its_end_are_on_the_timeline_with_the_alert() {
     assert_eq!(console.texts("/worklist?owner=west@example.com", ".who bdi"), ["<i>Bölt</i>"]);
     assert_eq!(
         console.texts(BOLT, ".timeline .action b"),
-        ["Snooze ended early", "Snoozed through 1 Apr 2026", "Snoozed through 1 Apr 2026", "Alert raised: Gone quiet"]
+        [
+            "Snooze ended early",
+            "Snoozed through 1 Apr 2026",
+            "Snoozed through 1 Apr 2026",
+            "Alert raised: Gone quiet",
+            "Seen on the roster"
+        ]
     );
     assert_eq!(console.texts(BOLT, ".timeline .action .text")[..2], ["Second", "First"]);
 }
@@ -366,7 +372,7 @@ fn a_follow_up_is_in_the_digest_once_with_the_last_note_and_a_link() {
     assert!(mail[0]["html"].as_str().unwrap().contains("href=\"https://pulse.example.com/pulse/consumers/acme\""));
     assert_eq!(world.notify(&["03-24"]), [""; 0]);
 
-    let counted = "the outcome of 2 signals: 1 expected pause and 1 lost.";
+    let counted = "the outcome of 3 signals: 2 expected pause and 1 lost.";
     assert!(world.sandbox.run(&["backtest"]).ok().stdout.contains(counted));
     let report = world.sandbox.run(&["report"]).ok().stdout;
     assert!(report.contains(counted) && report.contains("href=\"https://pulse.example.com/pulse/consumers/acme\""));

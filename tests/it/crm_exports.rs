@@ -381,11 +381,12 @@ fn a_status_a_placeholder_and_a_float_id_give_the_clean_rosters_result() {
 
 #[test]
 fn a_title_or_a_column_of_another_name_gives_the_unit() {
+    // One of March's 31 days has earned.
     for (roster, revenue) in [
-        (format!("All amounts in EUR thousands\n\n{HEADER},ARR\nc1,AA1,AWS_US_EAST_1,120\n"), "10000.00 EUR"),
-        (format!("Top 50k accounts (in €)\n{HEADER},ARR\nc1,AA1,AWS_US_EAST_1,120\n"), "10.00 EUR"),
-        (format!("{HEADER},ARR,Billing Currency\nc1,AA1,AWS_US_EAST_1,120,JPY\n"), "10.00 JPY"),
-        (format!("{HEADER},ARR,Currency (ISO)\nc1,AA1,AWS_US_EAST_1,120,JPY\n"), "10.00 JPY"),
+        (format!("All amounts in EUR thousands\n\n{HEADER},ARR\nc1,AA1,AWS_US_EAST_1,120\n"), "322.58 EUR"),
+        (format!("Top 50k accounts (in €)\n{HEADER},ARR\nc1,AA1,AWS_US_EAST_1,120\n"), "0.32 EUR"),
+        (format!("{HEADER},ARR,Billing Currency\nc1,AA1,AWS_US_EAST_1,120,JPY\n"), "0.32 JPY"),
+        (format!("{HEADER},ARR,Currency (ISO)\nc1,AA1,AWS_US_EAST_1,120,JPY\n"), "0.32 JPY"),
         (format!("{HEADER},ARR,Credit,Credit Currency\nc1,AA1,AWS_US_EAST_1,120,5,JPY\n"), "null"),
     ] {
         let margins = with_roster(&roster).columns("margin", &["consumer", "other_revenue"]);

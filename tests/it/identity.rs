@@ -138,7 +138,13 @@ fn edits_survive_a_restore_and_a_merge_and_go_with_forget() {
 #[test]
 fn a_link_tells_nothing_again_and_brings_no_other_customers_owner() {
     let (mut sandbox, hook) = told(&BOTH, false);
-    sandbox.import_with(&[&named_access_csv(&[using(ACME_DEV, "L1", "2025-10-01..2025-10-02", 1)])], &[]).ok();
+    let usage = [
+        using(ACME_DEV, "L1", "2026-01-05..2026-01-06", 1),
+        using(ACME_PROD, "L1", "..2026-02-20", 1),
+        using(BOLT, "L1", &format!("..{LAST_DAY}"), 1),
+    ];
+    sandbox.on(LAST_DAY).import(&[&named_access_csv(&usage)]).ok();
+    sandbox.on(AS_OF);
     sandbox.run(&["link", "AA2", "c1"]).ok();
     assert_eq!(notify(&mut sandbox, &hook, "2026-03-17", &BOTH), [""; 0]);
 

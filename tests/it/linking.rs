@@ -193,7 +193,7 @@ fn the_page_links_confirms_dismisses_and_undoes() {
     assert_eq!(links(&sandbox), ["AA1 acme person", "AA2 acme person", "BB1 BB1 null"]);
 
     let page = daemon.get("/consumers/PUBLIC.AWS_US_EAST_1.AA1");
-    assert_eq!(texts(&page, ".timeline .action b"), ["Account linked", "Account linked"]);
+    assert_eq!(texts(&page, ".timeline .action b"), ["Account linked", "Account linked", "Seen on the roster"]);
     post(&daemon, "/consumers/acme/links", &[("undo", &button(&page, "undo"))]);
     assert_eq!(
         sandbox.columns("roster-edits", &["change", "state", "author"]),

@@ -95,7 +95,7 @@ fn every_panel_returns_data_and_the_headlines_equal_export() {
         "storage_per_tb_month = 23\n[cost]\ncheck = true\nbudget = 100\nregion_budgets = { gcp_us_central1 = 9 }";
     let sandbox = standin
         .sandbox(&format!("{LISTEN}secret_file = 'secret'\n{RARELY}{PRICING}{cost}\n[metrics]\nper_consumer = true\n[delivery]\ncheck = true\n[roster]\nfile = 'roster.csv'"));
-    let customer = "CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,START,ARR,RENEWAL\nidle,ZZ9,AWS_US_EAST_1,2026-01-05,5000,2026-04-01";
+    let customer = "CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,START,ARR,RENEWAL\nidle,ZZ9,AWS_US_EAST_1,2025-01-05,5000,2026-04-01";
     sandbox.write("roster.csv", customer);
     sandbox.write("secret", "scrape-me");
     let daemon = Running::start(&sandbox, &["run"]);

@@ -268,8 +268,8 @@ fn collect_goes_on_past_a_provider_that_fails_and_publish_writes_to_the_named_on
     us.reset();
     eu.reset();
     sandbox.run(&["collect"]).ok();
-    // The account, the one probe, and eight views.
-    assert_eq!((us.logins().len(), us.statements().len()), (1, 10));
+    // The account, the one probe, and ten views.
+    assert_eq!((us.logins().len(), us.statements().len()), (1, 12));
     assert_eq!(sandbox.columns("consumers", &["queries_28d"]), ["28", "28", "16", "28"]);
     sandbox.run(&["publish"]).ok().says("publishing to provider eu");
     assert_eq!(eu.select("SELECT * FROM TWO.RESULTS.CONSUMER_STATUS").len(), 4);

@@ -247,7 +247,7 @@ fn the_set_up_parses_and_meets_observes_rules() {
     let creates = statements.iter().filter(|sql| {
         ["CREATE DATABASE", "CREATE SCHEMA", "CREATE TABLE IF"].iter().any(|start| sql.starts_with(start))
     });
-    assert_eq!(creates.flat_map(|sql| provider.standin.select(sql)).count(), 9);
+    assert_eq!(creates.flat_map(|sql| provider.standin.select(sql)).count(), 11);
     provider.sandbox.run(&["publish"]).ok();
     assert!(provider.standin.statements().iter().all(|sql| !sql.contains("IF NOT EXISTS")));
     let weekly = statements.iter().find_map(|sql| sql.strip_prefix("CREATE DYNAMIC")?.split_once(" AS ")).unwrap().1;
@@ -271,6 +271,8 @@ fn the_set_up_parses_and_meets_observes_rules() {
             "DAILY_COST Table",
             "CONSUMER_STATUS Table",
             "SIGNALS Table",
+            "REVENUE_BRIDGE Table",
+            "RENEWALS Table",
             "STATUS_CHANGES Event",
             "COLLECTION_RUNS Event"
         ]

@@ -111,13 +111,13 @@ fn accounts_roll_up_before_any_judgement_and_every_status_applies() {
     assert_eq!(sandbox.columns("consumers", &["consumer", "status"]), STATUSES);
     let rows =
         sandbox.columns("consumers", &["name", "first_seen", "silent_days", "active_days_28d", "users_28d", "reason"]);
-    assert_eq!(rows[2], "Late null null 0 null Started on 27 Feb 2026, but has never queried.");
+    assert_eq!(rows[3], "Late null null 0 null Started on 27 Feb 2026, but has never queried.");
     assert_eq!(
-        rows[6],
+        rows[7],
         "Robot 2026-01-01 0 28 1 Still queried, but distinct users in 28 days are down to 1, from about 8."
     );
     assert!(
-        rows[8].starts_with("Twin Café 2026-01-01 0 28 ") && rows[9].ends_with("PUBLIC.AWS_US_EAST_1.W was seen."),
+        rows[9].starts_with("Twin Café 2026-01-01 0 28 ") && rows[10].ends_with("PUBLIC.AWS_US_EAST_1.W was seen."),
         "{rows:?}"
     );
 
@@ -125,7 +125,7 @@ fn accounts_roll_up_before_any_judgement_and_every_status_applies() {
     assert_eq!(sandbox.columns("products", &["product", "consumers", "credits_28d"]), ["Insights 7 4.0"]);
     let mut later = sandbox;
     later.on("2026-03-17").import(&[&access()]).ok();
-    assert_eq!(later.columns("consumers", &["consumer", "status"])[4..6], ["new never_activated", "patient dormant"]);
+    assert_eq!(later.columns("consumers", &["consumer", "status"])[5..7], ["new never_activated", "patient dormant"]);
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn the_report_has_the_funnel_the_bridge_and_the_disagreements() {
     let page = Html::parse_document(&sandbox.run(&["report"]).ok().stdout);
     assert_eq!(
         texts(&page, "#activation .sum"),
-        ["9 accounts seen − 1 that share a customer + 2 in the roster and never seen = 10 consumers"]
+        ["10 accounts seen − 1 that share a customer + 2 in the roster and never seen = 11 consumers"]
     );
     assert_eq!(texts(&page, "#activation h3.next").len(), 3);
 }
@@ -166,7 +166,7 @@ fn a_consumers_page_holds_nobody_else() {
         .says("PUBLIC.GCP_X.T2")
         .stdout;
     let html = Html::parse_document(&page);
-    assert_eq!(texts(&html, ".tile .value")[..2], ["28", "28"]);
+    assert_eq!(texts(&html, ".tile .value")[..2], ["72", "72"]);
     let text = texts(&html, "body").concat();
     assert!(
         ["Former", "Robot", "Patient", "Wrong", "EAST_1.W", "consumers"].iter().all(|other| !text.contains(other)),

@@ -265,7 +265,7 @@ fn digests_the_report_and_the_export_share_one_order_from_a_crm_export() {
             .map(|found| found.text().collect::<String>())
             .collect::<Vec<_>>()
     };
-    assert_eq!(texts("#risk .value"), ["≥ $750,000", "$50,000", "5"]);
+    assert_eq!(texts("#risk .value"), ["≥ $750,000", "$50,000", "7"]);
     assert_eq!(texts("#signals > :not(#renewals) bdi")[..4], ["Acme", "Acme", "Bolt", "Cove"]);
     assert_eq!(texts("#renewals bdi"), ["Bolt"]);
 
@@ -284,7 +284,8 @@ fn digests_the_report_and_the_export_share_one_order_from_a_crm_export() {
     world
         .sandbox
         .write("roster.csv", CRM_EXPORT.replace("cove,", "Subtotal,,,,,,650000,,\ncove,").replace("2026-05-01", "-"));
-    assert_eq!(signals(&mut world, "03-25", &["priority", "consumer", "kind"]), order);
+    let without_dunes_date = [&order[..5], &["6 bolt renewal_due"]].concat();
+    assert_eq!(signals(&mut world, "03-25", &["priority", "consumer", "kind"]), without_dunes_date);
     world.edit("roster.csv", "Contract End", "End");
     world
         .sandbox
