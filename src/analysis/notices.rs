@@ -57,6 +57,8 @@ pub enum Warning {
     QueryNotRun(List),
     /// Contracts give these as their product, and no listing is called so.
     UnknownProducts(Vec<String>),
+    /// The names of those whom the roster has as paying, while none of their contracts is in force.
+    WithoutAContract(Vec<String>),
     /// A listing has one owner, so an earlier release took its files under two names.
     SharedListing {
         listing: String,
@@ -106,6 +108,9 @@ pub(super) fn of_usage(histories: &Histories<'_>, outages: &[Outage]) -> Vec<Not
     }
     let unknown = &histories.book.unknown_products;
     warnings.extend((!unknown.is_empty()).then(|| Warning::UnknownProducts(unknown.iter().cloned().collect())));
+    let uncovered = histories.book.without_a_contract.iter().filter_map(|id| histories.book.customers.get(id));
+    let uncovered: Vec<String> = uncovered.map(|customer| customer.name.clone()).collect();
+    warnings.extend((!uncovered.is_empty()).then_some(Warning::WithoutAContract(uncovered)));
     warnings.extend(shared_listing(data_window, entities));
 
     let last_query = |is_meant: fn(&&Account) -> bool| {

@@ -25,6 +25,7 @@ pub fn run(app: &App, args: RestateArgs) -> Result<()> {
     let restatement = Restatement::of(&analysis, args.from, consumer, &author(args.author))?;
     let (mut out, currency) = (stdout(), &book.currency);
     if restatement.changes.is_empty() {
+        tracing::info!("to move an inactive customer's end, give them a RENEWAL_DATE that has passed");
         return Ok(writeln!(out, "Today's roster changes nothing from {} on.", args.from)?);
     }
     for change in &restatement.changes {

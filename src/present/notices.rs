@@ -88,6 +88,11 @@ fn warning(warning: &Warning) -> String {
              Give a product that name under [[products]].",
             list(names.iter().map(|name| format!("“{}”", short_name(name))), 5)
         ),
+        Warning::WithoutAContract(names) => format!(
+            "The roster has {} as paying, but none of their contracts is in force, so they earn nothing. \
+             Add the current contract, or make them inactive in the roster.",
+            list(names.iter().map(|name| short_name(name)), 5)
+        ),
         Warning::QueryNotRun(List::Roster) => {
             "`roster.query` has not been run yet, so accounts are shown one by one. `sharepulse collect` runs it."
                 .to_owned()

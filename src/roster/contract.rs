@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use chrono::NaiveDate;
+use chrono::{Datelike, NaiveDate};
 
 use crate::domain::{Window, shifted};
 
-/// A contract that starts at most so many days after another has ended renews it.
-const LATE_RENEWAL_DAYS: i64 = 31;
+/// A contract that starts within so many days of another's end renews it.
+const RENEWAL_SLACK_DAYS: i64 = 31;
 
 /// An annual value that is in force for some days.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,13 +38,35 @@ impl Contract {
         self.days.last.succ_opt()
     }
 
-    /// The start of the one that follows it for the same product, even if that is a little late.
+    /// The start of the one that follows it for the same product, even if that is a little early or late.
     pub fn renewed_on(&self, all: &[Self]) -> Option<NaiveDate> {
         let renewal = self.renewal()?;
-        let is_alike =
-            |other: &&Self| other.product == self.product || other.product.is_none() || self.product.is_none();
-        let starts = all.iter().filter(is_alike).map(|other| other.days.first);
-        starts.filter(|start| Window::new(renewal, shifted(renewal, LATE_RENEWAL_DAYS)).contains(*start)).min()
+        let near = Window::new(shifted(renewal, -RENEWAL_SLACK_DAYS), shifted(renewal, RENEWAL_SLACK_DAYS));
+        // One that starts early may as well be an add-on, unless it is of this one's size and outlasts it.
+        let takes_over = |other: &Self| {
+            other.days.first > self.days.first
+                && other.days.last > near.last
+                && 2 * other.annual_cents >= self.annual_cents
+        };
+        let others = all.iter().filter(|other| self.covers_alike(other) && near.contains(other.days.first));
+        others.filter(|other| other.days.first >= renewal || takes_over(other)).map(|other| other.days.first).min()
+    }
+
+    fn covers_alike(&self, other: &Self) -> bool {
+        other.product == self.product || other.product.is_none() || self.product.is_none()
+    }
+
+    /// Many CRMs give a renewal's first day as the end of the contract before it, as in 30 June to 30 June. That day
+    /// belongs to the renewal alone.
+    pub(super) fn end_before_their_renewals(all: &mut [Self]) {
+        let written = all.to_vec();
+        for contract in all {
+            let Window { first, last } = contract.days;
+            let follows = |next: &Self| contract.covers_alike(next) && next.days.first == last && next.days.last > last;
+            if first < last && first.day() == last.day() && written.iter().any(follows) {
+                contract.days.last = shifted(last, -1);
+            }
+        }
     }
 }
 

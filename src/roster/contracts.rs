@@ -129,6 +129,7 @@ impl Roster {
                 });
             self.contracts.by_customer.entry(id).or_default().extend(contracts);
         }
+        self.contracts.by_customer.values_mut().for_each(|own| Contract::end_before_their_renewals(own));
     }
 
     /// They keep the name and the free accounts that a roster last gave them.
@@ -165,5 +166,5 @@ impl Roster {
 
 /// Two exports may write one id in different ways.
 fn id_key(id: &str) -> String {
-    plain_id(id).to_lowercase()
+    plain_id(id.trim_matches(char::is_control)).to_lowercase()
 }

@@ -16,6 +16,8 @@ pub struct ListedValue {
     pub renewal: Option<NaiveDate>,
     pub is_active: bool,
     pub is_internal: bool,
+    /// Whether contracts stood in place of the value.
+    pub has_contracts: bool,
     pub name: Option<String>,
     pub tier: Option<String>,
     pub owner: Option<String>,
@@ -45,8 +47,19 @@ impl Roster {
                 *self.as_listed.get(id).map_or(Some(customer), Option::as_ref)?;
             let currency = self.currency.clone().filter(|_| annual_cents.is_some());
             let (name, tier, owner) = (customer.name.clone(), customer.tier.clone(), customer.owner.clone());
-            let value =
-                ListedValue { annual_cents, currency, start, renewal, is_active, is_internal, name, tier, owner };
+            let has_contracts = self.contracts.by_customer.contains_key(id);
+            let value = ListedValue {
+                annual_cents,
+                currency,
+                start,
+                renewal,
+                is_active,
+                is_internal,
+                has_contracts,
+                name,
+                tier,
+                owner,
+            };
             Some((id.as_str(), value))
         })
     }
@@ -89,6 +102,6 @@ impl Roster {
 
 impl ListedValue {
     fn is_worth_keeping(&self) -> bool {
-        self.annual_cents.is_some() || self.renewal.is_some()
+        self.annual_cents.is_some() || self.renewal.is_some() || self.has_contracts
     }
 }

@@ -254,7 +254,7 @@ fn a_period_keeps_who_stopped_paying_apart_from_who_did_not_query_and_each_step_
     assert_eq!(texts(&daemon.get("/revenue"), "#headline .value"), ["$12,000", "83.3%", "83.3%", "1"]);
     let churn = daemon.get("/revenue?period=2026-02&step=churn&of=tier:Silver");
     assert_eq!(texts(&churn, "#changes td"), ["Bolt", "February 2026", "Churn", "$2,400", "$0", "−$2,400"]);
-    assert_eq!(daemon.metric("sharepulse_annual_value_change{step=\"churn\",currency=\"USD\"}"), Some(2400.0));
+    assert_eq!(daemon.metric("annual_value_change{step=\"churn\",currency=\"USD\"}"), Some(2400.0));
 }
 
 #[test]
@@ -271,4 +271,38 @@ fn the_page_for_a_quarterly_customer_covers_their_contract_year() {
         [&texts(&page, "#headline .value")[0], &texts(&page, "#headline .detail")[0]],
         ["3", "since 1 Dec 2025"]
     );
+}
+
+#[test]
+fn a_renewal_that_starts_on_the_last_day_or_early_is_one_renewal_and_an_add_on_is_none() {
+    let columns = ["renewal_date", "value_before", "value_after", "result"];
+    let sandbox = with_contracts("", "acme,2025-01-31,2026-01-31,12000,\nacme,2026-01-31,2027-01-31,12000,\n", &[]);
+    assert_eq!(sandbox.columns("renewals", &columns)[0], "2026-01-31 12000.0 12000.0 renewed");
+    assert_eq!(revenue(&sandbox, "acme")[2], "2026-01 1000.0");
+    assert!(sandbox.columns("revenue-bridge", &["expansion", "contraction"]).iter().all(|row| row == "0.0 0.0"));
+
+    let sandbox = with_contracts("", "acme,2025-02-01,2026-01-31,12000,\nacme,2026-01-20,2027-01-31,15000,\n", &[]);
+    assert_eq!(sandbox.columns("renewals", &columns)[0], "2026-02-01 12000.0 15000.0 expanded");
+
+    let sandbox = with_contracts("", "acme,2025-05-01,2026-04-30,12000,\nacme,2026-04-20,2027-04-19,500,\n", &[]);
+    assert_eq!(sandbox.columns("signals", &["kind"]), ["renewal_due"]);
+}
+
+#[test]
+fn a_refund_of_a_spread_charge_is_spread_too() {
+    // 24,000 from December are 2,000 a month. In February, 20,000 of them are still to be earned.
+    for (refund, expected) in [("-24000", [1000, 1000, 1000]), ("-5000", [2000, 2000, 1500])] {
+        let charges = [charge("2025-12-01", "L1", "FIXED", "24000"), charge("2026-02-05", "L1", "FIXED", refund)];
+        let sandbox = with_contracts("", "acme,2025-12-01,2026-11-30,12000,\n", &[&charges_csv(&charges)]);
+        let months = ["2025-12", "2026-01", "2026-02"].into_iter().zip(expected);
+        let found = revenue(&sandbox, "acme");
+        months.for_each(|(month, amount)| assert!(found.contains(&format!("{month} {amount}.0")), "{found:?}"));
+    }
+}
+
+#[test]
+fn a_repeated_row_and_a_paying_customer_without_a_contract_are_named() {
+    let sandbox = with_contracts("", &"acme,2025-01-01,2025-12-31,12000,\n".repeat(2), &[]);
+    sandbox.run(&["doctor"]).says("a row of \"acme\" is there more than once").says("has \"acme\" as paying");
+    sandbox.run(&["report"]).ok().says("The roster has Acme as paying, but none of their contracts is in force");
 }

@@ -179,3 +179,24 @@ fn the_schedule_sends_a_fiscal_quarter_and_year_once_they_have_ended() {
     assert_eq!(sent_on("2026-02-10"), ["Listing report for Q4 FY2026", "Listing report for FY2026"]);
     assert_eq!(sent_on("2026-02-11"), [""; 0]);
 }
+
+#[test]
+fn a_renewal_date_that_was_corrected_or_put_back_postpones_no_value() {
+    for (slip, from) in [("2026-07-02", "2026-01-11"), ("2027-07-01", "2026-01-20")] {
+        let mut sandbox = Sandbox::new(CONFIG);
+        seen_on(&mut sandbox, "2025-12-10", &[&acme("100", "2026-07-01", true), BOLT]);
+        seen_on(&mut sandbox, "2026-01-11", &[&acme("200", slip, true), BOLT]);
+        seen_on(&mut sandbox, "2026-01-20", &[&acme("200", "2026-07-01", true), BOLT]);
+        assert_eq!(values(&sandbox)[1..], [format!("{from} null 200.0")]);
+        assert_eq!(sandbox.columns("renewals", &["renewal_date", "value_before"]), ["2026-07-01 200.0"]);
+    }
+}
+
+#[test]
+fn a_merger_into_a_customer_with_contracts_changes_no_month_that_has_ended() {
+    let mut sandbox = Sandbox::new(&format!("{CONFIG}[contracts]\nfile = 'contracts.csv'"));
+    sandbox.write("contracts.csv", format!("{HEADER}acme,2025-11-01,,12000,\n"));
+    seen_on(&mut sandbox, "2025-12-10", &[&acme("", "", true), BOLT]);
+    seen_on(&mut sandbox, "2026-02-01", &[&acme("", "", true), &format!("acme,B,{EAST},,,,,true")]);
+    assert_eq!(revenue(&sandbox, "acme")[..2], ["2025-11 1100.0", "2025-12 1100.0"]);
+}

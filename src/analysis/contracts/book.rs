@@ -17,6 +17,8 @@ pub struct ContractBook {
     pub first_recorded: Option<NaiveDate>,
     /// What contracts give as their product, and no listing is called.
     pub unknown_products: BTreeSet<String>,
+    /// Those whom the roster has as paying today, while none of their contracts is in force.
+    pub without_a_contract: Vec<String>,
 }
 
 impl ContractBook {

@@ -70,7 +70,8 @@ impl Renewal {
         let before = customer.value_on(shifted(effective.map_or(date, |day| day.min(date)), -1));
         let continues = dates.iter().any(|one| matches!(one.outcome, Outcome::Continued(_)));
         // A plan that follows may be too short, or too new, to have an annual value.
-        let after = effective.and_then(|day| customer.value_on(day).or(before.filter(|_| !continues).map(|_| 0)));
+        let after =
+            effective.and_then(|day| customer.value_on(day.max(date)).or(before.filter(|_| !continues).map(|_| 0)));
         let result = match (before, after) {
             _ if effective.is_none_or(|day| day.max(date) > today) => RenewalResult::Open,
             (Some(1..), Some(0)) => RenewalResult::Lost,

@@ -68,9 +68,10 @@ impl ContractBook {
         let (inputs, roster) = (entities.inputs, &entities.inputs.roster);
         let reads_of = reads.iter().into_group_map_by(|reads| entities.consumers[reads.consumer].as_str());
         let by_id = inputs.values.iter().into_group_map_by(|record| record.consumer.as_str());
-        for (stored, records) in by_id.into_iter().sorted_by_key(|(id, _)| *id) {
+        for (stored, records) in by_id.iter().sorted_by_key(|(id, _)| *id) {
             let id = roster.current_id(stored);
-            if roster.contracts.by_customer.contains_key(id) {
+            let is_merged = || by_id.get(id).is_some_and(|theirs| id != *stored && stood_beside(records, theirs));
+            if roster.contracts.by_customer.contains_key(id) && !is_merged() {
                 continue;
             }
             let own = reads_of.get(id).map_or(&[][..], Vec::as_slice);
@@ -82,14 +83,14 @@ impl ContractBook {
             let is_unlinked = inputs.customer(id).is_none_or(|customer| !customer.has_account);
             let first_day = own.iter().map(|reads| reads.days[0]).min().or(first_day.filter(|_| is_unlinked));
             let evidence = Evidence { first_day, last_paid_query: &last_paid_query };
-            let has_successor = id != stored && inputs.customer(id).is_some();
-            let history = ValueHistory::of(&records, &evidence, has_successor, inputs);
+            let has_successor = id != *stored && inputs.customer(id).is_some();
+            let history = ValueHistory::of(records, &evidence, has_successor, inputs);
             let customer = self.customer(id, entities);
             customer.is_start_assumed |= history.is_start_assumed && !history.contracts.is_empty();
             customer.contracts.extend(history.contracts);
             customer.renewals.extend(history.renewals);
             if inputs.customer(id).is_none() {
-                describe_as_last_listed(customer, &records);
+                describe_as_last_listed(customer, records);
             }
         }
     }
@@ -112,9 +113,18 @@ impl ContractBook {
                     outcome: contract.renewed_on(&contracts).map_or(unsigned, Outcome::Continued),
                 })
             };
-            let renewals = contracts.iter().filter_map(renewal).collect();
+            let renewals = contracts.iter().filter_map(renewal).collect_vec();
+            let listed = entities.inputs.roster.as_listed.get(id).and_then(Option::as_ref);
+            if listed.is_some_and(|listed| listed.is_active && listed.annual_cents > Some(0))
+                && !contracts.iter().any(|contract| contract.days.contains(self.today))
+                && (contracts.iter().all(|contract| contract.days.last < self.today)
+                    || listed.is_none_or(|listed| listed.start <= Some(self.today)))
+            {
+                self.without_a_contract.push(id.clone());
+            }
             let customer = self.customer(id, entities);
-            (customer.contracts, customer.renewals) = (contracts, renewals);
+            customer.contracts.extend(contracts);
+            customer.renewals.extend(renewals);
         }
     }
 
@@ -137,6 +147,17 @@ impl ContractBook {
             source: ContractSource::Marketplace,
         }));
     }
+}
+
+/// Whether a customer whom another has absorbed paid by their roster value, while that other had contracts. Those
+/// contracts then never covered them, so their months stay.
+fn stood_beside(absorbed: &[&ValueRecord], other: &[&ValueRecord]) -> bool {
+    let Some(left) = absorbed.last() else { return false };
+    let had_contracts = |records: &[&ValueRecord]| {
+        let earlier = records.iter().rev().filter(|record| record.at < left.at);
+        earlier.filter_map(|record| record.value.as_ref()).map(|value| value.has_contracts).next()
+    };
+    (had_contracts(absorbed), had_contracts(other)) == (Some(false), Some(true))
 }
 
 fn describe_as_last_listed(customer: &mut CustomerContracts, records: &[&ValueRecord]) {

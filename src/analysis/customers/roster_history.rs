@@ -10,6 +10,9 @@ use crate::analysis::signals::signal::RENEWAL_DAYS;
 use crate::domain::{Month, Window, shifted};
 use crate::roster::{Contract, ContractSource, ListedValue, ValueRecord};
 
+/// A renewal date that moves by fewer days was corrected, and nothing was renewed.
+const SHORTEST_RENEWAL_DAYS: i64 = 28;
+
 /// What stands in for the dates that a roster lacks.
 pub(super) struct Evidence<'a> {
     /// That of their first query. For a customer without an account, it is the first day of history.
@@ -101,9 +104,16 @@ impl ValueHistory {
 
     fn change(&mut self, before: Option<&ListedValue>, value: &ListedValue, day: NaiveDate, inputs: &Inputs) {
         let has_begun = self.contracts.first().is_some_and(|first| first.days.first <= day);
-        let renewed = before.and_then(|before| before.renewal).filter(|old| value.renewal > Some(*old));
+        let was_due = before.and_then(|before| before.renewal);
+        let renewed = was_due.filter(|old| value.renewal >= Some(shifted(*old, SHORTEST_RENEWAL_DAYS)));
+        // A date that is put back undoes the renewals that it had made, if they have not begun.
+        let is_undone = |renewal: &RenewalDate| {
+            renewal.outcome.day() > Some(day) && value.renewal.is_some_and(|due| due <= renewal.date)
+        };
+        let is_put_back = self.renewals.extract_if(.., |renewal| is_undone(renewal)).count() > 0;
         let from = match (before, renewed) {
             (Some(_), Some(old)) => old.max(Month::of(day).first_day()),
+            (Some(_), None) if has_begun && is_put_back => day,
             // A correction of a renewal that was recorded early must not bring that forward.
             (Some(_), None) if has_begun => self.contracts.last().map_or(day, |last| last.days.first.max(day)),
             _ => value.start.map_or(day, |start| start.max(day)),

@@ -101,23 +101,31 @@ impl<'a> Subscriptions<'a> {
                 found.push((indexes[place], paid_for));
             }
         }
+        let refunds = charges.iter().positions(|charge| charge.subscription < 0.0);
+        let refunds = refunds.map(|index| (index, series.get(&(&charges[index].account, &charges[index].product))));
+        let refunds = refunds.filter_map(|(index, own)| Some((index, own?.clone()))).collect_vec();
         found.into_iter().for_each(|(index, paid_for)| charges[index].paid_for = paid_for);
+        for (index, own) in refunds {
+            let days = own.iter().rev().find_map(|&paid| refunded_days(&charges[index], &charges[paid]));
+            charges[index].paid_for = days.map_or(PaidFor::NotKnown, PaidFor::Days);
+        }
     }
 
     /// Each long term with its account and its product, its annual value if it has had a charge, and its renewal.
     pub fn long_terms(&self, charges: &[Charge], currency: &str) -> Vec<LongTerm<'a>> {
         let mut paid = HashMap::<_, (f64, i32)>::new();
-        for charge in charges.iter().filter(|charge| charge.subscription > 0.0 && charge.currency == currency) {
+        let counts = |charge: &&Charge| charge.subscription > 0.0 || matches!(charge.paid_for, PaidFor::Days(_));
+        for charge in charges.iter().filter(counts).filter(|charge| charge.currency == currency) {
             let Some(term) = self.term_of(charge) else { continue };
             let sum = paid.entry((&charge.account, charge.product.as_str(), term.first)).or_default();
             let months = if let PaidFor::Days(days) = charge.paid_for { whole_months(days) } else { 1 };
-            *sum = (sum.0 + charge.subscription, sum.1 + months);
+            *sum = (sum.0 + charge.subscription, sum.1 + if charge.subscription > 0.0 { months } else { 0 });
         }
         let mut all = Vec::new();
         for (&(account, product), terms) in &self.0 {
             let mut annual_cents = None;
             for (index, &days) in terms.iter().enumerate().filter(|(_, days)| days.len() as i64 >= SHORTEST_TERM_DAYS) {
-                let charged = paid.get(&(account, product, days.first));
+                let charged = paid.get(&(account, product, days.first)).filter(|(_, months)| *months > 0);
                 // Until its first charge has come, a term is worth what the one before was.
                 annual_cents =
                     charged.map(|(sum, months)| (1200.0 * sum / f64::from(*months)).round() as u64).or(annual_cents);
@@ -140,6 +148,19 @@ pub(super) struct LongTerm<'a> {
     pub days: Window,
     pub annual_cents: Option<u64>,
     pub renewal: RenewalDate,
+}
+
+/// The days of a spread charge that a refund takes back: those that are left if it is no more than they earn, or else all.
+fn refunded_days(refund: &Charge, paid: &Charge) -> Option<Window> {
+    let PaidFor::Days(days) = paid.paid_for else { return None };
+    let left = days.clip(Window::new(refund.month.first_day(), NaiveDate::MAX));
+    let is_its = paid.month < refund.month && paid.currency == refund.currency && !left.is_empty();
+    let unearned = paid.subscription * left.len_in_months() / days.len_in_months();
+    (is_its && -refund.subscription <= paid.subscription).then_some(if -refund.subscription <= unearned + 0.005 {
+        left
+    } else {
+        days
+    })
 }
 
 /// The months to the next charge of its size or, for the last, since the one before.

@@ -46,6 +46,12 @@ pub(super) fn check(checks: &mut Checklist, app: &App, history: &Reader, roster:
         );
         checks.show("contracts", Ok(Diagnosis::odd(text, "write each CUSTOMER_ID as the roster does")));
     }
+    let uncovered = analysis.book().map_or(&[][..], |book| &book.without_a_contract);
+    if !uncovered.is_empty() {
+        let ids = format::list(uncovered.iter().map(|id| format!("{:?}", format::one_line(id, 60))), 5);
+        let text = format!("the roster has {ids} as paying, but none of their contracts is in force");
+        checks.show("contracts", Ok(Diagnosis::odd(text, "add the current contract, or make them inactive")));
+    }
     for name in analysis.book().iter().flat_map(|book| &book.unknown_products).take(5) {
         let text = format!(
             "no product is called {:?}, so no charge or query counts towards its contracts",

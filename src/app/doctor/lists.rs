@@ -1,7 +1,9 @@
 //! What `doctor` says of a roster or of contracts that could be read.
 
+use itertools::Itertools;
+
 use crate::app::checklist::Diagnosis;
-use crate::roster::{Contracts, Roster};
+use crate::roster::{Contract, Contracts, Roster};
 use crate::support::format;
 
 pub(super) fn counted_roster(roster: &Roster) -> Diagnosis {
@@ -21,6 +23,15 @@ pub(super) fn counted_roster(roster: &Roster) -> Diagnosis {
 }
 
 pub(super) fn counted_contracts(contracts: &Contracts) -> Diagnosis {
+    let repeats = |own: &[Contract]| {
+        !own.iter().map(|one| (one.days.first, one.days.last, one.annual_cents, &one.product)).all_unique()
+    };
+    let repeated = contracts.by_customer.iter().filter(|(_, own)| repeats(own));
+    let repeated = format::list(repeated.map(|(id, _)| format!("{:?}", format::one_line(id, 60))), 5);
+    if !repeated.is_empty() {
+        let text = format!("a row of {repeated} is there more than once, and each counts");
+        return Diagnosis::odd(text, "remove the copies, unless they are contracts of their own");
+    }
     Diagnosis::Fine(format!(
         "{} of {}; {}",
         format::counted(contracts.by_customer.values().flatten().count(), "contract"),

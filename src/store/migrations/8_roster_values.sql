@@ -5,9 +5,10 @@ CREATE TABLE roster_values (
     consumer      TEXT NOT NULL,
     at            TEXT NOT NULL,
     day           TEXT NOT NULL,
-    -- NULL once they are off the roster, as are the next eight.
+    -- NULL once they are off the roster, as are the next nine.
     is_active     INTEGER,
     is_internal   INTEGER,
+    has_contracts INTEGER,
     annual_cents  INTEGER,
     currency      TEXT,
     start         TEXT,

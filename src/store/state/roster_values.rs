@@ -40,6 +40,7 @@ fn record(row: &Row<'_>) -> Result<ValueRecord> {
             renewal: row.get("renewal")?,
             is_active,
             is_internal: row.get("is_internal")?,
+            has_contracts: row.get("has_contracts")?,
             name: row.get("name")?,
             tier: row.get("tier")?,
             owner: row.get("owner")?,
@@ -56,7 +57,7 @@ fn record(row: &Row<'_>) -> Result<ValueRecord> {
 }
 
 fn add(db: &Connection, records: &[ValueRecord]) -> Result<()> {
-    let mut insert = db.prepare(&format!("REPLACE INTO roster_values VALUES ({})", ["?"; 15].join(", ")))?;
+    let mut insert = db.prepare(&format!("REPLACE INTO roster_values VALUES ({})", ["?"; 16].join(", ")))?;
     for ValueRecord { consumer, at, day, value, is_first, restated } in records {
         let (value, (from, author)) = (value.as_ref(), restated.clone().unzip());
         insert.execute(params![
@@ -65,6 +66,7 @@ fn add(db: &Connection, records: &[ValueRecord]) -> Result<()> {
             day,
             value.map(|value| value.is_active),
             value.map(|value| value.is_internal),
+            value.map(|value| value.has_contracts),
             value.and_then(|value| value.annual_cents).map(u64::cast_signed),
             value.map(|value| &value.currency),
             value.map(|value| value.start),
