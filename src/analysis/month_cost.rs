@@ -7,9 +7,13 @@ use super::cost::spend::Spend;
 use super::revenue::margin::{Breakdown, Entries, Entry};
 use super::revenue::months::MarginMonths;
 use super::revenue::summary::MarginSummary;
+use crate::analysis::cost::events::{self, CostEvent};
+use crate::analysis::revenue::margin::EntryKind;
 use crate::analysis::usage::histories::Histories;
 use crate::domain::Month;
+use crate::domain::Window;
 use crate::support::error::Result;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Up to the settled day. Each list has the dearest first.
 #[derive(Debug, Default)]
@@ -24,13 +28,31 @@ pub(crate) struct MonthCost {
     pub margin: Option<MarginSummary>,
     /// By id.
     pub consumers: Vec<(String, Spend)>,
+    /// Each region's products.
+    pub in_regions: BTreeMap<String, Vec<(String, Spend)>>,
+    /// Those whose whole cost was for nobody.
+    pub idle_regions: BTreeSet<String>,
+    /// Those on any of its days, the newest first.
+    pub events: Vec<CostEvent>,
+    /// Those of its days that have settled, if any has.
+    pub days: Option<Window>,
 }
 
 impl MonthCost {
     pub fn of_each(months: &[Month], histories: &Histories<'_>) -> Result<Vec<Self>> {
         let stored = MarginMonths::load(histories)?;
         let has_several = histories.history.providers().len() > 1;
-        months.iter().map(|&month| Ok(Self::of(&stored.month(month)?, has_several))).collect()
+        let mut events = events::by_month(months, histories)?.into_iter();
+        let of_month = |&month: &Month| {
+            let (days, events) = events.next().unzip();
+            let (days, events) = (days.filter(|days| !days.is_empty()), events.unwrap_or_default());
+            Ok(Self { events, days, ..Self::of(&stored.month(month)?, has_several) })
+        };
+        months.iter().map(of_month).collect()
+    }
+
+    pub fn of_region(&self, name: &str) -> Option<Spend> {
+        self.regions.iter().find(|(region, _)| region == name).map(|(_, spend)| *spend)
     }
 
     fn of(entries: &Entries, has_providers: bool) -> Self {
@@ -41,7 +63,19 @@ impl MonthCost {
         };
         let lines = costs(Breakdown::Consumer).collect_vec();
         let of_kind = |line: Line| lines.iter().filter(move |(entry, _)| entry.line == line);
+        let in_regions = costs(Breakdown::ProductAndRegion)
+            .map(|(entry, spend)| (entry.region.clone(), (entry.product.clone(), spend)));
+        let priced = entries
+            .entries
+            .iter()
+            .filter(|entry| matches!(entry.kind, EntryKind::Cost(_)))
+            .into_group_map_by(|entry| &entry.region);
+        let idle = priced.into_iter().filter(|(_, own)| own.iter().all(|entry| entry.line == Line::Idle));
         Self {
+            in_regions: in_regions.into_group_map().into_iter().collect(),
+            idle_regions: idle.map(|(region, _)| region.clone()).collect(),
+            events: Vec::new(),
+            days: None,
             total: entries.total().spend,
             idle: of_kind(Line::Idle).map(|(_, spend)| *spend).sum1(),
             unattributed: of_kind(Line::Unattributed).map(|(_, spend)| *spend).sum1(),

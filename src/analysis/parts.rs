@@ -259,6 +259,17 @@ impl<'a> Analysis<'a> {
         })
     }
 
+    /// The shared objects that no stored query names, each with its product. Only the delivery checks see those.
+    pub fn never_read(&self) -> Result<Vec<(String, String)>> {
+        Ok(objects::never_read(self.objects()?, &self.histories()?.entities))
+    }
+
+    /// Each column's reads in as many days as a quarterly reader may wait.
+    pub fn columns_lately(&self) -> Result<Vec<ObjectUse>> {
+        let histories = self.histories()?;
+        histories.data_window().map_or(Ok(Vec::new()), |usage| objects::columns(histories, usage.recent_days()))
+    }
+
     pub fn year(&self) -> Result<&Arc<Year>> {
         self.of_usage(&self.results.year, |histories, usage| {
             Year::of(&usage.population, self.history, &histories.entities, &usage.data_window)

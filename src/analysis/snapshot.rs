@@ -6,6 +6,7 @@ use std::sync::Arc;
 use chrono::NaiveDate;
 
 use super::consumers::list::Consumers;
+use super::consumers::worklist::Progress;
 use super::context::data_window::DataWindow;
 use super::contracts::book::ContractBook;
 use super::cost::summary::Costs;
@@ -41,6 +42,8 @@ pub struct Snapshot {
     pub outcomes: BTreeMap<NoteOutcome, u64>,
 
     pub consumers: Arc<Consumers>,
+    /// What the team had done when it was made.
+    pub progress: Arc<Progress>,
     pub book: Arc<ContractBook>,
     pub alert_input: Arc<AlertInput>,
     pub delivery: Arc<DeliveryChecks>,
@@ -70,6 +73,7 @@ impl Snapshot {
             cost: analysis.costs()?.data_window.clone(),
             outcomes: count_outcomes(inputs.notes.iter().filter(|note| note.day > shifted(today, -90))),
             consumers: analysis.consumers()?.clone(),
+            progress: Progress::of(inputs, today).into(),
             book: analysis.book()?.clone(),
             alert_input: analysis.alert_input()?.clone(),
             delivery: analysis.delivery()?.clone(),

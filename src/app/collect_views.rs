@@ -42,7 +42,13 @@ pub(super) fn collect_account(
     if store.read()?.needs_claim(&provider)? {
         commit_to(store, &provider, session, |_| Ok(()))?;
     }
-    let account = AccountCollection { store, options, provider: &provider, backfill_days: settings.backfill_days };
+    let account = AccountCollection {
+        store,
+        options,
+        provider: &provider,
+        name: settings.provider_name(),
+        backfill_days: settings.backfill_days,
+    };
     let (summaries, mut failures) = account.read_views(session, organization)?;
     // One roster serves all providers, so the first account runs its query.
     let is_first =
@@ -84,6 +90,7 @@ struct AccountCollection<'a> {
     store: &'a Store,
     options: CollectOptions<'a>,
     provider: &'a Provider,
+    name: Option<&'a str>,
     backfill_days: Option<NonZeroU16>,
 }
 
@@ -94,7 +101,7 @@ impl AccountCollection<'_> {
         own_session: &mut Session,
         organization: &mut Organization<'_>,
     ) -> Result<(Vec<Summary>, Vec<Error>)> {
-        let &Self { store, options, provider, backfill_days } = self;
+        let &Self { store, options, provider, name, backfill_days } = self;
         let stored = store.read()?;
         let probe = |of_organization| {
             let views = options
@@ -112,7 +119,7 @@ impl AccountCollection<'_> {
         drop(stored);
 
         let (mut summaries, mut failures) = (Vec::new(), Vec::new());
-        let mut copy = None;
+        let (mut copy, mut skipped) = (None, Vec::new());
         for view in options.config.views() {
             let (other_session, probe) = match view.is_of_organization() {
                 true => (organization.session_for(provider), &mut organization_probe),
@@ -139,13 +146,17 @@ impl AccountCollection<'_> {
                 Err(error) if own_session.stop().is_cancelled() => return Err(error),
                 Err(error) if error.kind() == ErrorKind::Denied && !in_use.contains(&view) => {
                     tracing::debug!("going on without {}, which few providers have: {error}", view.subject());
+                    skipped.push((view, error.with_advice()));
                 }
                 Err(error) if view.is_optional() => {
-                    let hint = error.advice().map(|hint| format!(" (hint: {hint})")).unwrap_or_default();
-                    tracing::warn!("going on without {}: {error}{hint}", view.subject());
+                    tracing::warn!("going on without {}: {}", view.subject(), error.with_advice());
+                    skipped.push((view, error.with_advice()));
                 }
                 result => failures.extend(result.err()),
             }
+        }
+        if let Err(error) = store.journal().and_then(|journal| journal.note_skipped_views(name, &skipped)) {
+            tracing::debug!("the skipped views are not on record: {error}");
         }
         Ok((summaries, failures))
     }

@@ -107,13 +107,16 @@ impl App {
         let (today, roster) = (self.today(), roster.without(history.forgotten()).on(self.today()));
         let snoozes = records::snoozes(&self.store, &roster, NaiveDate::default())?;
         let looks_back = self.as_of.is_some() && history.coverage(View::Access).last() > Some(today);
+        let notes = records::notes(&self.store, &roster, today, looks_back)?;
         Ok(Inputs {
             config: self.config.clone(),
             inventory: history.inventory()?.filter(|inventory| inventory.day <= today),
             inventories: history.inventories()?.into_iter().filter(|(_, inventory)| inventory.day <= today).collect(),
             provider: history.provider().map(|provider| provider.account.clone()),
             snoozes: snoozes.into_iter().map(|snooze| (snooze.consumer.clone(), snooze)).collect(),
-            notes: records::notes(&self.store, &roster, today, looks_back)?,
+            ended_snoozes: records::ended_snoozes(&self.store, &roster, today)?,
+            notes: notes.in_force,
+            withdrawn_notes: notes.withdrawn,
             looks_back,
             values: records::values(&self.store, &roster, today)?,
             warnings: records::warnings(&self.store, &roster)?,

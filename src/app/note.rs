@@ -5,11 +5,13 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::records;
 use crate::analysis::Consumer;
+use crate::domain::Withdrawal;
 use crate::domain::{Author, Note, NoteOutcome, SignalKey, SignalKind};
 use crate::roster::Roster;
 use crate::store::Store;
 use crate::support::error::{Error, Result};
 use crate::support::{clock, format};
+use itertools::Itertools;
 
 /// The most characters of a note, or of a snooze's reason.
 pub const LONGEST_TEXT: usize = 4_000;
@@ -57,10 +59,51 @@ pub fn add(
         text,
         outcome,
         follow_up,
+        withdrawn: None,
     };
     let journal = store.journal()?;
     journal.remember(roster, today)?;
     Ok(journal.add_note(&note)?.then_some(note.signals))
+}
+
+/// Undoes a note's effects and keeps its record. With a consumer, it is recorded again on them, as it was written.
+/// The start of its id is enough.
+pub fn withdraw(
+    store: &Store,
+    roster: &Roster,
+    today: NaiveDate,
+    id: &str,
+    author: Author,
+    to: Option<&Consumer>,
+) -> Result<()> {
+    let (journal, id) = (store.journal()?, id.trim());
+    let notes = journal.notes()?;
+    let note = notes.iter().filter(|note| id.len() >= 6 && note.id.starts_with(id)).exactly_one().map_err(|_| {
+        Error::usage(format!("no note has the id {:?}", format::clipped(id, 60)))
+            .hint("`sharepulse export notes` has each one's id")
+    })?;
+    if to.is_some_and(|consumer| consumer.id == roster.current_id(&note.consumer)) {
+        return Err(Error::usage("the note is on that consumer already"));
+    }
+    let copy = |consumer: &Consumer| {
+        Ok::<_, Error>(Note {
+            id: format!("{:032x}", xxh3_128(&serde_json::to_vec(&(&consumer.id, &note.id))?)),
+            consumer: consumer.id.clone(),
+            signals: seen_signals(store, roster, consumer, &Seen::InAlerts)?,
+            owner: Some(consumer.owner().unwrap_or_default().to_owned()),
+            ..note.clone()
+        })
+    };
+    let copy = to.map(copy).transpose()?;
+    journal.remember(roster, today)?;
+    match journal.withdraw_note(
+        &note.id,
+        &Withdrawal { day: today, author, is_moved: copy.is_some() },
+        copy.as_ref(),
+    )? {
+        false if copy.is_some() => Err(Error::usage("that note has been withdrawn, so it cannot be moved")),
+        _ => Ok(()),
+    }
 }
 
 fn seen_signals(store: &Store, roster: &Roster, consumer: &Consumer, seen: &Seen) -> Result<Vec<SignalKey>> {

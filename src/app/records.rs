@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use crate::analysis::{Inputs, Progress};
 use crate::analysis::{Told, Warnings};
+use crate::domain::SnoozeEnd;
 use crate::domain::{AccountId, Note, Snooze};
 use crate::roster::Roster;
 use crate::roster::ValueRecord;
@@ -14,6 +15,7 @@ use crate::store::EventKind;
 use crate::store::{AlertState, Store};
 use crate::support::clock;
 use crate::support::error::Result;
+use std::collections::BTreeMap;
 
 /// The ids whose snooze is a consumer's own. Only a customer with one account takes over that account's, which would
 /// otherwise silence their other accounts too.
@@ -26,14 +28,20 @@ pub(crate) fn snoozed_as<'a>(consumer: &'a str, roster: &'a Roster) -> Vec<&'a s
     [accounts, former].concat()
 }
 
+pub(crate) struct Notes {
+    pub in_force: Vec<Note>,
+    pub withdrawn: Vec<Note>,
+}
+
 /// Oldest first. A note for a later day is left out only by a look back, so that a wrong clock hides none.
-pub(crate) fn notes(store: &Store, roster: &Roster, today: NaiveDate, looks_back: bool) -> Result<Vec<Note>> {
+pub(crate) fn notes(store: &Store, roster: &Roster, today: NaiveDate, looks_back: bool) -> Result<Notes> {
     let mut notes = store.existing_journal()?.map(|journal| journal.notes()).transpose()?.unwrap_or_default();
     notes.retain(|note| note.day <= today || !looks_back);
     for note in &mut notes {
         note.consumer = roster.current_id(&note.consumer).to_owned();
     }
-    Ok(oldest_first(notes, today))
+    let (in_force, withdrawn) = oldest_first(notes, today).into_iter().partition(|note| note.withdrawn.is_none());
+    Ok(Notes { in_force, withdrawn })
 }
 
 /// A note that is dated after today was written under a wrong clock, so it stands before the next that was recorded.
@@ -51,13 +59,17 @@ fn oldest_first(as_recorded: Vec<Note>, today: NaiveDate) -> Vec<Note> {
 /// The notes and snoozes of this moment.
 pub(crate) fn progress(store: &Store, inputs: &Inputs, today: NaiveDate) -> Result<Progress> {
     let roster = &inputs.roster;
-    let ended = store.existing_journal()?.map(|journal| journal.ended_snoozes(today)).transpose()?.unwrap_or_default();
     Ok(Progress {
         today,
-        notes: notes(store, roster, today, inputs.looks_back)?,
+        notes: notes(store, roster, today, inputs.looks_back)?.in_force,
         snoozes: snoozes(store, roster, today)?.into_iter().map(|snooze| (snooze.consumer.clone(), snooze)).collect(),
-        ended_snoozes: ended.into_iter().map(|(id, end)| (snoozed_consumer(id, roster), end)).collect(),
+        ended_snoozes: ended_snoozes(store, roster, today)?,
     })
+}
+
+pub(crate) fn ended_snoozes(store: &Store, roster: &Roster, today: NaiveDate) -> Result<BTreeMap<String, SnoozeEnd>> {
+    let ended = store.existing_journal()?.map(|journal| journal.ended_snoozes(today)).transpose()?.unwrap_or_default();
+    Ok(ended.into_iter().map(|(id, end)| (snoozed_consumer(id, roster), end)).collect())
 }
 
 fn snoozed_consumer(id: String, roster: &Roster) -> String {

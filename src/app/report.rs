@@ -25,7 +25,7 @@ fn summary(snapshot: &Snapshot, issued_on: NaiveDate, data_window: &DataWindow) 
     let warnings = snapshot.notices.iter().filter(|notice| notice.is_warning());
     Notification {
         warnings: warnings.map(ToString::to_string).collect(),
-        paragraphs: brief::sentences(snapshot),
+        paragraphs: brief::sentences(snapshot, &snapshot.progress),
         figures: headline::tiles(snapshot).into_iter().map(Figure::from).collect(),
         report: Some(issued_on),
         ..Notification::new(

@@ -19,12 +19,23 @@ pub(super) fn author(given: Option<String>) -> Author {
 pub fn note(app: &App, args: NoteArgs) -> Result<()> {
     let sources = app.sources()?;
     let analysis = sources.analysis();
-    let consumer = find::consumer(analysis.consumers()?, &sources.inputs.roster, &args.consumer)?;
+    let roster = &sources.inputs.roster;
+    if let Some(id) = &args.withdraw {
+        note::withdraw(&app.store, roster, sources.today, id, author(args.author), None)?;
+        tracing::info!("the note is withdrawn");
+        return Ok(());
+    }
+    let consumer = find::consumer(analysis.consumers()?, roster, &args.consumer.unwrap_or_default())?;
+    if let Some(id) = &args.move_id {
+        note::withdraw(&app.store, roster, sources.today, id, author(args.author), Some(consumer))?;
+        tracing::info!("the note is now on {}", one_line(&consumer.name, 80));
+        return Ok(());
+    }
     let seen = if args.signals.is_empty() { Seen::InAlerts } else { Seen::Kinds(args.signals) };
     let is_action = args.outcome.is_some() || args.follow_up.is_some();
     let new = NewNote {
         author: author(args.author),
-        text: args.text,
+        text: args.text.unwrap_or_default(),
         outcome: args.outcome,
         follow_up: args.follow_up,
         seen,

@@ -379,9 +379,17 @@ pub struct SnoozeArgs {
 #[derive(Debug, Args)]
 pub struct NoteArgs {
     /// An id, a name, an account or a locator
-    pub consumer: String,
+    #[arg(required_unless_present = "withdraw")]
+    pub consumer: Option<String>,
     /// What you learnt
-    pub text: String,
+    #[arg(required_unless_present_any = ["withdraw", "move_id"])]
+    pub text: Option<String>,
+    /// Undo the effects of the note with this id, from `export notes`. It stays on record
+    #[arg(long, value_name = "ID", conflicts_with_all = ["consumer", "outcome", "follow_up", "signals", "move_id"])]
+    pub withdraw: Option<String>,
+    /// Move the note with this id to CONSUMER
+    #[arg(long = "move", value_name = "ID", conflicts_with_all = ["text", "outcome", "follow_up", "signals"])]
+    pub move_id: Option<String>,
     /// contacted, expected_pause, our_fault, false_alarm, recovered or lost
     #[arg(long, value_parser = NoteOutcome::typed)]
     pub outcome: Option<NoteOutcome>,

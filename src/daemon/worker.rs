@@ -157,6 +157,7 @@ impl Daemon {
     fn run(&mut self, job: Job) -> Result<()> {
         let started = Instant::now();
         tracing::info!(job = job.name(), "starting");
+        self.state.update_health(|health| health.running = Some(job.name()));
         let result = match job {
             Job::Collect => catching_panics(Stage::Collect, || jobs::collect(&self.app, &self.signals, &self.state)),
             Job::Report | Job::MonthReport => {
@@ -186,9 +187,10 @@ impl Daemon {
         }
         self.show_schedule();
         self.state.update_health(|health| {
+            health.running = None;
             let shown = health.jobs.entry(job.name()).or_default();
             shown.last_duration = Some(started.elapsed());
-            shown.last_error = result.as_ref().err().map(|failure| failure.error.to_string());
+            shown.last_error = result.as_ref().err().map(|failure| failure.error.with_advice());
             *if result.is_ok() { &mut shown.successes } else { &mut shown.failures } += 1;
             let next_run = shown.next_run.map(|next| next.format("%FT%TZ").to_string());
             match &result {

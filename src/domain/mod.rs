@@ -34,10 +34,14 @@ pub use crontab::Crontab;
 pub use days::{Month, Period, Window, date_of, day_number, shifted};
 pub use listings::{ListingSet, UNATTRIBUTED};
 pub use names::{ObjectName, identifier, is_plain, literal, name_parts, quoted};
-pub(crate) use note::{Author, Note, NoteOutcome, SignalKey, count_outcomes, due_follow_ups, pending_follow_ups};
+pub(crate) use note::{
+    Author, Note, NoteOutcome, SignalKey, Withdrawal, count_outcomes, due_follow_ups, pending_follow_ups,
+};
 pub use outage_scope::OutageScope;
 pub(crate) use owner::Owner;
-pub(crate) use page_address::{consumer_path, url_encoded};
+pub(crate) use page_address::{
+    PathName, Total, column_path, consumer_path, list_path, object_path, product_path, region_path, url_encoded,
+};
 pub(crate) use provider::DEFAULT_PROVIDER;
 pub use provider::Provider;
 pub use refresh_schedule::RefreshSchedule;

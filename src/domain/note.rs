@@ -82,6 +82,16 @@ pub struct Note {
     pub signals: Vec<SignalKey>,
     /// The consumer's owner at the time, which is empty if they had none. `None` if that was not recorded.
     pub owner: Option<String>,
+    /// A note that is withdrawn stays on record, and has no effect.
+    pub withdrawn: Option<Withdrawal>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Withdrawal {
+    pub day: NaiveDate,
+    pub author: Author,
+    /// Whether the note was recorded again on another consumer.
+    pub is_moved: bool,
 }
 
 impl Note {
@@ -166,6 +176,7 @@ mod tests {
             day: day(on),
             author: Author { name: String::new(), is_verified: false },
             text: String::new(),
+            withdrawn: None,
             outcome,
             follow_up: follow_up.map(day),
             signals: vec![dormant(1)],

@@ -147,7 +147,7 @@ impl ExportTable {
             }
             Self::Adoption => listed(sink, adoption_rows(analysis.consumers()?, analysis.delivery()?)),
             Self::Signals => listed(sink, signal_rows(analysis.consumers()?, analysis.delivery()?)),
-            Self::Notes => listed(sink, &analysis.inputs.notes),
+            Self::Notes => listed(sink, analysis.inputs.all_notes()),
             Self::Accounts => listed(sink, analysis.consumers()?.accounts()),
             Self::LinkSuggestions => listed(sink, analysis.suggestions()?.iter()),
             Self::RosterEdits => listed(sink, edit_rows(&analysis.inputs.roster, analysis.consumers()?)),

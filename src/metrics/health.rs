@@ -41,6 +41,8 @@ impl Stage {
 #[derive(Clone, Debug, Default)]
 pub struct Health {
     pub jobs: BTreeMap<&'static str, JobHealth>,
+    /// The job that is running now.
+    pub running: Option<&'static str>,
     pub statements: u64,
     pub rows: u64,
     pub outbox: u32,

@@ -9,13 +9,14 @@ use super::risk;
 use super::text::name;
 use super::{links, signals};
 use crate::analysis::Linking;
+use crate::analysis::Progress;
 use crate::analysis::{Consumer, Movement, Snapshot, Week};
 use crate::domain::SignalKind;
 use crate::domain::{Period, Status};
 use crate::support::format::{self, count, counted, date};
 
-pub fn sentences(snapshot: &Snapshot) -> Vec<String> {
-    let mut sentences = Vec::from_iter(risk::sentence(&snapshot.consumers, snapshot.today));
+pub fn sentences(snapshot: &Snapshot, progress: &Progress) -> Vec<String> {
+    let mut sentences = Vec::from_iter(risk::sentence(&snapshot.consumers, progress));
     let unlinked =
         Linking::of(&snapshot.consumers).filter(|linking| linking.unlinked_customers > 0 && !linking.is_enough());
     sentences.extend(

@@ -8,6 +8,7 @@ use super::tile::{MORE_IS_BAD, MORE_IS_GOOD, Tile, change};
 use super::tone::Tone;
 use crate::analysis::{Amount, DataWindow, RECENT_WEEKS, Snapshot, Week};
 use crate::domain::Status;
+use crate::domain::{Total, list_path};
 use crate::support::format;
 
 const HISTORY_WEEKS: usize = 13;
@@ -32,17 +33,20 @@ fn usage(snapshot: &Snapshot, week: &Week) -> [Tile; 4] {
             ..Tile::new(label, value, detail)
         }
     };
+    let list = |movement, total| list_path(&[("period", "7d"), ("movement", movement), ("free_users", "no")], total);
     let [dormant, declining] = [Status::Dormant, Status::Declining]
         .map(|status| format::count(snapshot.consumers.with_status(status).count()));
     [
-        tile("Active consumers", |week| week.totals.now.consumers, MORE_IS_GOOD),
-        tile("Active days", |week| week.totals.now.days, MORE_IS_GOOD),
+        tile("Active consumers", |week| week.totals.now.consumers, MORE_IS_GOOD)
+            .leading_to(list("active", Total::Consumers)),
+        tile("Active days", |week| week.totals.now.days, MORE_IS_GOOD).leading_to(list("active", Total::ActiveDays)),
         Tile::new(
             if week.uninstalled > 0 { "Went quiet or uninstalled" } else { "Went quiet" },
             format::count(snapshot.consumers.went_quiet().count() as u64 + week.uninstalled),
             format!("In all, {dormant} dormant and {declining}\u{a0}declining"),
-        ),
-        tile("Queries", |week| week.totals.now.queries, [Tone::Plain; 2]),
+        )
+        .leading_to(list("left", Total::Consumers)),
+        tile("Queries", |week| week.totals.now.queries, [Tone::Plain; 2]).leading_to(list("active", Total::Queries)),
     ]
 }
 
@@ -66,5 +70,6 @@ fn cost(snapshot: &Snapshot, data_window: &DataWindow) -> Tile {
         change: difference.map(|difference| change(difference, |size| measure.written(size), MORE_IS_BAD)),
         history: spends.iter().tail(comparable.count()).map(|week| measure.value(week)).collect(),
         ..Tile::new(if measure.is_money() { "Cost, estimated" } else { "Refresh credits" }, written(now), detail)
+            .leading_to("cost".to_owned())
     }
 }

@@ -19,6 +19,7 @@ pub mod measure;
 pub mod message;
 pub mod notes;
 mod notices;
+pub mod peers;
 pub mod period;
 pub mod reasons;
 pub mod renewals;

@@ -83,16 +83,8 @@ fn warning(warning: &Warning) -> String {
             "`contracts.query` has not been run yet, so the roster’s values stand in. `sharepulse collect` runs it."
                 .to_owned()
         }
-        Warning::UnknownProducts(names) => format!(
-            "No product is called {}, as some contracts have it, so no charge or query counts towards those. \
-             Give a product that name under [[products]].",
-            list(names.iter().map(|name| format!("“{}”", short_name(name))), 5)
-        ),
-        Warning::WithoutAContract(names) => format!(
-            "The roster has {} as paying, but none of their contracts is in force, so they earn nothing. \
-             Add the current contract, or make them inactive in the roster.",
-            list(names.iter().map(|name| short_name(name)), 5)
-        ),
+        Warning::UnknownProducts(names) => unknown_products(names),
+        Warning::WithoutAContract(names) => without_a_contract(names),
         Warning::QueryNotRun(List::Roster) => {
             "`roster.query` has not been run yet, so accounts are shown one by one. `sharepulse collect` runs it."
                 .to_owned()
@@ -105,6 +97,22 @@ fn warning(warning: &Warning) -> String {
             format!("The last good roster is shown, and no alert is raised until it is mended: {error}.")
         }
     }
+}
+
+fn unknown_products(names: &[String]) -> String {
+    format!(
+        "No product is called {}, as some contracts have it, so no charge or query counts towards those. \
+         Give a product that name under [[products]].",
+        list(names.iter().map(|name| format!("“{}”", short_name(name))), 5)
+    )
+}
+
+fn without_a_contract(names: &[String]) -> String {
+    format!(
+        "The roster has {} as paying, but none of their contracts is in force, so they earn nothing. \
+         Add the current contract, or make them inactive in the roster.",
+        list(names.iter().map(|name| short_name(name)), 5)
+    )
 }
 
 fn unsettled(period: CalendarPeriod, views: &[View], settled: NaiveDate) -> String {

@@ -5,6 +5,7 @@ use super::contracts;
 use super::tile::{MORE_IS_BAD, MORE_IS_GOOD, Tile, change};
 use super::tone::Tone;
 use crate::analysis::{Activity, Amount, Gap, Margin, Movement, Review};
+use crate::domain::{Total, list_path};
 use crate::support::format::{self, count, counted};
 
 /// A change is shown only between two figures that lack nothing.
@@ -17,11 +18,16 @@ pub fn tiles(review: &Review) -> Vec<Tile> {
             };
             [amount(all.now), all.previous().map(amount).unwrap_or_default()]
         };
-        for (label, figures) in
-            [("Active consumers", counted(|all| all.consumers)), ("Queries", counted(|all| all.queries))]
-        {
+        for (label, figures, total) in [
+            ("Active consumers", counted(|all| all.consumers), Total::Consumers),
+            ("Queries", counted(|all| all.queries), Total::Queries),
+        ] {
+            let list = list_path(
+                &[("period", &review.period.to_string()), ("movement", "active"), ("free_users", "no")],
+                total,
+            );
             let tile = tile(review, label, figures, &|figure| format::decimal(figure, 0), MORE_IS_GOOD);
-            tiles.push(Tile { change: tile.change.filter(|_| review.is_usage_comparable), ..tile });
+            tiles.push(Tile { change: tile.change.filter(|_| review.is_usage_comparable), ..tile }.leading_to(list));
         }
     }
     let totals = [&review.total, &review.previous_total];
@@ -69,6 +75,8 @@ fn tile(
         change: (now - then).exact_value().map(|difference| change(difference, written, tones)),
         detail: against(review, is_telling(then).then(|| then.written(written))),
         history: Vec::new(),
+        path: None,
+        address: None,
     }
 }
 
@@ -107,6 +115,8 @@ fn revenue_tile(review: &Review) -> Tile {
         change,
         detail: against(review, has_earlier.then(|| written(&then))),
         history: Vec::new(),
+        path: None,
+        address: None,
     }
 }
 

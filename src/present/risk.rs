@@ -8,7 +8,9 @@ use super::signals;
 use super::text::name;
 use super::tile::Tile;
 use crate::analysis::{Bound, Consumer, Consumers, RENEWAL_DAYS, ValueAtRisk};
+use crate::analysis::{Progress, WorkItem, WorkList};
 use crate::domain::SignalKind;
+use crate::domain::{Total, list_path};
 use crate::support::format::{self, count, counted};
 
 /// Annual values are whole amounts.
@@ -33,19 +35,23 @@ pub fn tiles(consumers: &Consumers, today: NaiveDate) -> Vec<Tile> {
         }
     };
     let at_risk = consumers.value_at_risk(|_| true);
-    let mut all = tile(if total.is_some() { "Annual value at risk" } else { "Consumers at risk" }, at_risk);
+    let figure = if total.is_some() { Total::AtRisk } else { Total::Consumers };
+    let mut all = tile(if total.is_some() { "Annual value at risk" } else { "Consumers at risk" }, at_risk)
+        .leading_to(list_path(&[("signal", "risk")], figure));
     if let Some((value, total)) = known_value(at_risk).zip(total.filter(|total| *total > 0.0)) {
         all.detail += &format!(". That is {} of {}", format::percent(value / total), money(total, consumers));
     }
     let renewing = consumers.has_renewals().then(|| {
         let overdue = if is_any_overdue(consumers, today) { " or overdue" } else { "" };
         tile(&format!("Of that, renewing within {RENEWAL_DAYS} days{overdue}"), consumers.renewing_at_risk(today))
+            .leading_to(list_path(&[("signal", "risk"), ("renewal", &RENEWAL_DAYS.to_string())], figure))
     });
     let counts = consumers.signals().counts_by(|signal| signal.kind);
     let kinds = SignalKind::ALL
         .iter()
         .filter_map(|kind| Some(signals::tally(*kind, *counts.get(kind)?).replacen(' ', "\u{a0}", 1)));
-    let open = Tile::new("Open signals", count(consumers.signals().len()), kinds.format(", ").to_string());
+    let open = Tile::new("Open signals", count(consumers.signals().len()), kinds.format(", ").to_string())
+        .leading_to(list_path(&[("signal", "any")], Total::Signals));
     [Some(all), renewing, Some(open)].into_iter().flatten().collect()
 }
 
@@ -60,7 +66,8 @@ fn is_any_overdue(consumers: &Consumers, today: NaiveDate) -> bool {
 }
 
 /// `None` if nobody is at risk.
-pub(super) fn sentence(consumers: &Consumers, today: NaiveDate) -> Option<String> {
+pub(super) fn sentence(consumers: &Consumers, progress: &Progress) -> Option<String> {
+    let today = progress.today;
     let at_risk = Some(consumers.value_at_risk(|_| true)).filter(|at_risk| at_risk.consumers > 0)?;
     let who = counted(at_risk.consumers, "consumer");
     let stake = match known_value(at_risk).filter(|_| consumers.total_value().is_some()) {
@@ -78,11 +85,9 @@ pub(super) fn sentence(consumers: &Consumers, today: NaiveDate) -> Option<String
             format!(", of whom {} renew within {RENEWAL_DAYS} days{}", count(several), overdue(" or are overdue"))
         }
     };
-    let first = consumers
-        .signals()
-        .filter(|signal| signal.is_risk())
-        .map(|signal| signal.consumer)
-        .unique_by(|consumer| &consumer.id);
-    let first = first.take(3).map(|consumer| format::clipped(&name(&consumer.name), 60));
-    Some(format!("{stake}{renewing}. Call {} first.", format::list(first, 3)))
+    let waiting = progress.worklist(consumers, WorkList::Open).into_iter().filter(WorkItem::has_risk);
+    Some(match format::list(waiting.take(3).map(|item| format::clipped(&name(&item.consumer.name), 60)), 3) {
+        nobody if nobody.is_empty() => format!("{stake}{renewing}. Each of those is handled or snoozed."),
+        first => format!("{stake}{renewing}. Call {first} first."),
+    })
 }

@@ -11,6 +11,7 @@ use super::text::short_name;
 use super::{notes, signals};
 use crate::analysis::Consumers;
 use crate::analysis::ListingEventKind;
+use crate::domain::Withdrawal;
 use crate::domain::{Author, Note, SignalKind, pending_follow_ups};
 use crate::roster::ValueRecord;
 use crate::roster::{Edit, Stamp};
@@ -31,6 +32,8 @@ pub struct Moment {
     pub byline: Option<String>,
     /// The id of the edit of the roster that it is, if that can be undone.
     pub undo: Option<String>,
+    /// The id of the note that it is, if that can be withdrawn.
+    pub note: Option<String>,
 }
 
 /// The newest first. `others` are those of [`edit`] and [`former_id`].
@@ -39,7 +42,8 @@ pub fn of(view: &TeamView<'_>, notes: &[Note], events: &[Event], others: Vec<Mom
     moments.extend(others);
     moments.extend(events.iter().map(action));
     moments.retain(|moment| moment.day <= today);
-    let pending = pending_follow_ups(notes).remove(view.consumer.id.as_str());
+    let in_force = notes.iter().filter(|note| note.withdrawn.is_none()).cloned().collect_vec();
+    let pending = pending_follow_ups(&in_force).remove(view.consumer.id.as_str());
     moments.extend(notes.iter().map(|written| note(written, pending == Some(written))));
     moments.reverse();
     moments.sort_by_key(|moment| Reverse((moment.day, moment.at)));
@@ -55,6 +59,7 @@ fn usage(view: &TeamView<'_>) -> Vec<Moment> {
         text: product.unwrap_or_default().to_owned(),
         byline: None,
         undo: None,
+        note: None,
     };
     let events = view
         .year
@@ -116,6 +121,7 @@ fn action(event: &Event) -> Moment {
         text: if event.kind == EventKind::NewOwner { format!("From {previous} to {new}.") } else { event.text.clone() },
         byline: event.author.as_ref().map(|author| byline(author, event.at, event.day)),
         undo: None,
+        note: None,
     }
 }
 
@@ -130,6 +136,7 @@ pub fn edit(edit: &Edit, consumers: &Consumers, account_name: Option<&str>) -> M
         text: [text].into_iter().chain(links::ending(edit)).join(" "),
         byline: Some(byline(author, *at, *day)),
         undo: (!edit.has_ended()).then(|| edit.id.clone()),
+        note: None,
     }
 }
 
@@ -146,6 +153,7 @@ pub fn values<'a>(records: impl Iterator<Item = &'a ValueRecord>, currency: &str
             text,
             byline: record.restated.as_ref().map(|(_, author)| author.clone()),
             undo: None,
+            note: None,
         }));
     }
     moments
@@ -161,6 +169,7 @@ pub fn former_id((id, day): (String, NaiveDate)) -> Moment {
         text,
         byline: None,
         undo: None,
+        note: None,
     }
 }
 
@@ -169,8 +178,24 @@ fn note(note: &Note, is_pending: bool) -> Moment {
     if let Some(day) = note.follow_up {
         title += &format!(", with a follow-up on {}{}", date(day), if is_pending { "" } else { " (ended)" });
     }
-    let byline = Some(byline(&note.author, note.at, note.day));
-    Moment { day: note.day, at: Some(note.at), class: "note", title, text: note.text.clone(), byline, undo: None }
+    let mut byline = byline(&note.author, note.at, note.day);
+    if let Some(Withdrawal { day, author, is_moved }) = &note.withdrawn {
+        let how = if *is_moved { "Moved to another consumer" } else { "Withdrawn" };
+        (title, byline) = (
+            format!("{how}: {}", title.to_lowercase()),
+            format!("{byline}. {how} by {} on {}", notes::author(author), date(*day)),
+        );
+    }
+    Moment {
+        day: note.day,
+        at: Some(note.at),
+        class: if note.withdrawn.is_some() { "withdrawn" } else { "note" },
+        title,
+        text: note.text.clone(),
+        byline: Some(byline),
+        undo: None,
+        note: note.withdrawn.is_none().then(|| note.id.clone()),
+    }
 }
 
 /// The time is left out if `--as-of` set another day.

@@ -28,7 +28,7 @@ pub(crate) fn bridge_grid<'a>(
     ];
     Grid::all(&columns, bridges, |bridge| {
         let linked = |text: String, step, is_empty: bool| match address(bridge, step).filter(|_| !is_empty) {
-            Some(address) => GridCell::Link(text, String::new(), address),
+            Some(address) => GridCell::Figure(text, address),
             None => GridCell::Text(text),
         };
         let amount = |cents| GridCell::Text(money(cents, &bridge.currency));
@@ -55,14 +55,8 @@ pub(crate) fn change_cells(change: &ValueChange, currency: &str, root: Option<&s
     ]
 }
 
-pub(crate) const CHANGE_COLUMNS: [(&str, &str); 6] = [
-    ("Customer", ""),
-    ("Month", ""),
-    ("Step", ""),
-    ("Before", "num wide"),
-    ("After", "num wide"),
-    ("Change", "num strong"),
-];
+pub(crate) const CHANGE_COLUMNS: [(&str, &str); 6] =
+    [("Customer", ""), ("Month", ""), ("Step", ""), ("Before", "num"), ("After", "num wide"), ("Change", "num strong")];
 
 /// The annual value at each month's end, and the steps between. `bridges` are of months, oldest first.
 pub(crate) fn bridge_charts(bridges: &[Bridge], currency: &str) -> [Chart; 2] {

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::grid::{Grid, GridCell};
 use crate::analysis::{ObjectUse, RECENT_WEEKS, Snapshot};
 use crate::domain::{Period, Status};
+use crate::domain::{Total, column_path, list_path, object_path, product_path};
 use crate::present::text::name;
 use crate::support::format;
 
@@ -22,15 +23,21 @@ impl Catalogue {
     pub fn of(snapshot: &Snapshot) -> Self {
         let active = snapshot.periods[Period::FourWeeks as usize].consumers as f64;
         let reach = |consumers: u64| GridCell::bar(format::count(consumers), consumers as f64, active);
+        let root = snapshot.console_url.as_deref();
         let headings = |subject| [(subject, ""), ("Consumers", "bar"), ("Queries", "num")];
         let row = |name, reads: &ObjectUse| vec![name, reach(reads.consumers), GridCell::count(reads.queries)];
         Self {
             products: products(snapshot, &reach),
             objects: Grid::of(&headings("Object"), &snapshot.recent_objects, RANKED, "objects", |reads| {
-                row(GridCell::named(&reads.object, &reads.product), reads)
+                row(
+                    GridCell::named(&reads.object, &reads.product)
+                        .leading_to(root, &object_path(&reads.product, &reads.object)),
+                    reads,
+                )
             }),
             columns: Grid::of(&headings("Column"), &snapshot.recent_columns, RANKED, "columns", |reads| {
-                row(GridCell::named(&reads.column, &format!("{} · {}", reads.object, reads.product)), reads)
+                let column = GridCell::named(&reads.column, &format!("{} · {}", reads.object, reads.product));
+                row(column.leading_to(root, &column_path(&reads.product, &reads.object, &reads.column)), reads)
             }),
             query_types: query_types(snapshot),
         }
@@ -56,7 +63,7 @@ fn products(snapshot: &Snapshot, reach: &dyn Fn(u64) -> GridCell) -> Grid {
         ("Product", ""),
         ("Active, 28 days", "bar"),
         ("This week", "num"),
-        ("Week before", "num wide"),
+        ("Week before", "num"),
         ("Active by week", "wide"),
         ("Active days", "num wide"),
         ("Queries", "num wide"),
@@ -65,15 +72,27 @@ fn products(snapshot: &Snapshot, reach: &dyn Fn(u64) -> GridCell) -> Grid {
     let read = snapshot.whole_weeks().len().min(RECENT_WEEKS);
     Grid::of(&columns, &snapshot.products, PRODUCTS, "products", |product| {
         let week = product.during(Period::Week);
-        let four_weeks = product.during(Period::FourWeeks).now;
+        let (root, four_weeks) = (snapshot.console_url.as_deref(), product.during(Period::FourWeeks).now);
+        let listed = |figure: GridCell, period, movement, total| {
+            figure.leading_to(
+                root,
+                &list_path(&[("product", &product.name), ("period", period), ("movement", movement)], total),
+            )
+        };
         vec![
-            GridCell::named(&product.name, &format!("{} ever", format::counted(product.consumers, "consumer"))),
-            reach(four_weeks.consumers),
-            GridCell::count(week.now.consumers),
-            GridCell::maybe(snapshot.comparable_week().map(|_| format::count(week.before.consumers))),
+            GridCell::named(&product.name, &format!("{} ever", format::counted(product.consumers, "consumer")))
+                .leading_to(root, &product_path(&product.name)),
+            listed(reach(four_weeks.consumers), "28d", "active", Total::Consumers),
+            listed(GridCell::count(week.now.consumers), "7d", "active", Total::Consumers),
+            listed(
+                GridCell::maybe(snapshot.comparable_week().map(|_| format::count(week.before.consumers))),
+                "7d",
+                "active_before",
+                Total::Consumers,
+            ),
             GridCell::spark(&product.weeks.iter().tail(read).map(|&active| active as f64).collect_vec()),
-            GridCell::count(four_weeks.days),
-            GridCell::count(four_weeks.queries),
+            listed(GridCell::count(four_weeks.days), "28d", "active", Total::ActiveDays),
+            listed(GridCell::count(four_weeks.queries), "28d", "active", Total::Queries),
             GridCell::count(product.with_status(Status::Dormant)),
         ]
     })

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::grid::{Grid, GridCell};
 use super::text::left_out;
 use crate::analysis::{Consumer, DataWindow, Movement, Snapshot};
+use crate::domain::{Total, consumer_path, list_path};
 use crate::present::status::rhythm_of;
 use crate::present::text::name;
 use crate::support::format::{self, counted, short_date};
@@ -24,8 +25,10 @@ pub(super) struct Group {
     pub colour: &'static str,
     pub meaning: &'static str,
     pub count: String,
-    /// A name and a detail.
-    pub members: Vec<(String, String)>,
+    /// Where the console lists them all.
+    pub address: Option<String>,
+    /// A name, an address and a detail.
+    pub members: Vec<(String, Option<String>, String)>,
     /// Says how many of the count are named in another group instead.
     pub elsewhere: Option<String>,
     pub left_out: Option<String>,
@@ -33,13 +36,19 @@ pub(super) struct Group {
 
 impl Group {
     fn new(
+        snapshot: &Snapshot,
         title: &'static str,
         colour: &'static str,
         meaning: &'static str,
         members: Vec<&Consumer>,
         detail: &dyn Fn(&Consumer) -> String,
     ) -> Self {
+        let root = snapshot.console_url.as_deref();
+        let movement =
+            if title == "Arrived" { "first_seen".to_owned() } else { title.to_lowercase().replace(' ', "_") };
+        let list = list_path(&[("period", "7d"), ("movement", &movement), ("free_users", "no")], Total::Consumers);
         Self {
+            address: root.map(|root| format!("{root}{list}")),
             title,
             colour,
             meaning,
@@ -49,7 +58,13 @@ impl Group {
             members: members
                 .into_iter()
                 .take(LISTED)
-                .map(|consumer| (name(&consumer.name), detail(consumer)))
+                .map(|consumer| {
+                    (
+                        name(&consumer.name),
+                        root.map(|root| format!("{root}{}", consumer_path(&consumer.id))),
+                        detail(consumer),
+                    )
+                })
                 .collect(),
         }
     }
@@ -87,7 +102,14 @@ fn lapsed(snapshot: &Snapshot) -> Group {
         elsewhere: (!places.is_empty())
             .then(|| format!("The count includes {}, not named again here.", places.join(" and "))),
         left_out: left_out(total, total - rest.len() + LISTED, "consumers"),
-        ..Group::new("Lapsed", "c2", "Active last week but not this one, which is often normal", rest, &with_rhythm)
+        ..Group::new(
+            snapshot,
+            "Lapsed",
+            "c2",
+            "Active last week but not this one, which is often normal",
+            rest,
+            &with_rhythm,
+        )
     }
 }
 
@@ -103,10 +125,11 @@ impl ChangesSection {
             false => ("Arrived", "First query ever"),
         };
         let mut groups = vec![
-            Group::new(title, "c3", meaning, moved(Movement::FirstSeen), &|consumer| {
+            Group::new(snapshot, title, "c3", meaning, moved(Movement::FirstSeen), &|consumer| {
                 format!("{} · {}", products(consumer), counted(consumer.overall.week.now.days, "active day"))
             }),
             Group::new(
+                snapshot,
                 "Went quiet",
                 "c4",
                 "Now silent for longer than their own rhythm allows",
@@ -117,6 +140,7 @@ impl ChangesSection {
         let uninstalled = Consumer::busiest_first(snapshot.consumers.uninstalled());
         if !uninstalled.is_empty() {
             groups.push(Group::new(
+                snapshot,
                 "Uninstalled",
                 "c6",
                 "Removed the listing, and have not queried since",
@@ -129,7 +153,14 @@ impl ChangesSection {
             let usually = |consumer: &Consumer| format::capitalised(&rhythm_of(&consumer.overall).unwrap_or_default());
             groups.insert(
                 1,
-                Group::new("Returned", "c1", "Back after a week or more", moved(Movement::Returned), &usually),
+                Group::new(
+                    snapshot,
+                    "Returned",
+                    "c1",
+                    "Back after a week or more",
+                    moved(Movement::Returned),
+                    &usually,
+                ),
             );
             groups.push(lapsed(snapshot));
         }
@@ -143,7 +174,7 @@ fn everyone(snapshot: &Snapshot) -> Grid {
         ("Consumer", ""),
         ("Status", ""),
         ("Active days, of 28", "num"),
-        ("28 days before", "num wide"),
+        ("28 days before", "num"),
         ("Queries, 28 days", "num wide"),
         ("First seen", "num wide"),
         ("Last seen", "num"),

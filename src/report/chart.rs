@@ -26,6 +26,8 @@ pub(crate) struct Chart {
     y_ticks: Vec<(f64, String)>,
     x_ticks: Vec<Tick>,
     zero: f64,
+    /// The height of a budget's line.
+    budget: Option<f64>,
     bars: Vec<Bar>,
     line: Option<ChartLine>,
     /// The table of values: a heading for each series, and a row for each week, the newest first.
@@ -129,21 +131,37 @@ impl Interval {
 impl Chart {
     /// Stacked columns. Negative values hang below the axis.
     pub fn columns(weeks: &[NaiveDate], series: &[Series], unit: &Unit<'_>) -> Self {
-        Self::stacked(Interval::Week, weeks, series, unit)
+        Self::stacked(Interval::Week, weeks, series, unit, None)
     }
 
     pub fn monthly_columns(months: &[NaiveDate], series: &[Series], unit: &Unit<'_>) -> Self {
-        Self::stacked(Interval::Month, months, series, unit)
+        Self::stacked(Interval::Month, months, series, unit, None)
     }
 
-    fn stacked(interval: Interval, ends: &[NaiveDate], series: &[Series], unit: &Unit<'_>) -> Self {
+    pub fn against_a_budget(months: &[NaiveDate], series: &[Series], unit: &Unit<'_>, budget: Option<f64>) -> Self {
+        Self::stacked(Interval::Month, months, series, unit, budget)
+    }
+
+    fn stacked(
+        interval: Interval,
+        ends: &[NaiveDate],
+        series: &[Series],
+        unit: &Unit<'_>,
+        budget: Option<f64>,
+    ) -> Self {
         let reach = |side: fn(f64) -> f64| {
             (0..ends.len())
                 .map(|index| series.iter().filter_map(|one| one.values[index]).map(side).sum::<f64>())
                 .fold(0.0, f64::max)
         };
-        let (mut chart, scale) =
-            Self::axes(interval, ends, -reach(|value| (-value).max(0.0)), reach(|value| value.max(0.0)), unit);
+        let (mut chart, scale) = Self::axes(
+            interval,
+            ends,
+            -reach(|value| (-value).max(0.0)),
+            reach(|value| value.max(0.0)).max(budget.unwrap_or(0.0)),
+            unit,
+        );
+        chart.budget = budget.map(|budget| scale.y(budget));
         let slot = 100.0 / ends.len() as f64;
         for (index, ending) in ends.iter().enumerate() {
             let (x, width) = (rounded(slot * (index as f64 + 0.14)), rounded(slot * 0.72));
@@ -179,6 +197,7 @@ impl Chart {
         chart.headings = series.iter().map(|one| one.name.clone()).collect();
         chart.rows = rows(interval, ends, &series.iter().map(|one| &one.values[..]).collect_vec(), unit);
         chart.legend = series.iter().map(|one| (one.name.clone(), one.colour)).collect();
+        chart.legend.extend(budget.map(|budget| (format!("Today’s budget, {}", format::decimal(budget, 0)), "budget")));
         if chart.bars.iter().any(|bar| bar.colour == "unread") {
             chart.legend.push(("Not read in full".to_owned(), "unread"));
         }
@@ -245,6 +264,7 @@ impl Chart {
             x_ticks: interval.ticks(weeks),
             interval,
             zero: scale.y(0.0),
+            budget: None,
             bars: Vec::new(),
             line: None,
             headings: Vec::new(),

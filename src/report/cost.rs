@@ -92,13 +92,11 @@ fn tiles(snapshot: &Snapshot) -> Vec<Tile> {
     let tile = |label, spend: &Spend| {
         let priced = spend.parts().into_iter().filter(|(_, part)| part.cost.value().is_some());
         let parts = priced.map(|(name, part)| format!("{name} {}", part.cost.money(&snapshot.currency)));
-        Tile {
-            label: String::from(label),
-            value: money_or_credits(spend, &snapshot.currency),
-            change: None,
-            detail: format::capitalised(&parts.format(", ").to_string()),
-            history: Vec::new(),
-        }
+        Tile::new(
+            label,
+            money_or_credits(spend, &snapshot.currency),
+            format::capitalised(&parts.format(", ").to_string()),
+        )
     };
     let period = |label, period: Period| tile(label, &totals.periods[period as usize]);
     [period("28 days", Period::FourWeeks), period("Month to date", Period::MonthToDate)]

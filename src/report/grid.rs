@@ -12,6 +12,8 @@ use crate::present::{Tone, signals, status};
 use crate::support::format;
 use chrono::NaiveDate;
 
+const UNKNOWN: &str = "–";
+
 #[derive(Template)]
 #[template(path = "report/grid.html")]
 pub(crate) struct Grid {
@@ -29,8 +31,10 @@ pub(crate) enum GridCell {
     Named(String, String),
     /// The same, with the address that the name leads to.
     Link(String, String, String),
-    /// A figure, and a bar of so many percent.
-    Bar(String, u32),
+    /// A figure, with the address of what is behind it.
+    Figure(String, String),
+    /// A figure, a bar of so many percent, and where the figure leads.
+    Bar(String, u32, Option<String>),
     /// A label, and the CSS class of its tone.
     Pill(String, Tone),
     Spark(String),
@@ -83,7 +87,7 @@ impl GridCell {
 
     /// A dash where the figure is unknown.
     pub fn maybe(text: Option<String>) -> Self {
-        Self::Text(text.unwrap_or_else(|| "–".to_owned()))
+        Self::Text(text.unwrap_or_else(|| UNKNOWN.to_owned()))
     }
 
     pub fn named(main: &str, detail: &str) -> Self {
@@ -108,7 +112,19 @@ impl GridCell {
     }
 
     pub fn bar(text: String, value: f64, largest: f64) -> Self {
-        Self::Bar(text, if value > 0.0 { (100.0 * value / largest).clamp(1.0, 100.0) as u32 } else { 0 })
+        Self::Bar(text, if value > 0.0 { (100.0 * value / largest).clamp(1.0, 100.0) as u32 } else { 0 }, None)
+    }
+
+    /// The same as a link, if there is a console to link to. An unknown figure leads nowhere.
+    #[must_use]
+    pub fn leading_to(self, root: Option<&str>, path: &str) -> Self {
+        let Some(address) = root.map(|root| format!("{root}{path}")) else { return self };
+        match self {
+            Self::Text(text) if text != UNKNOWN => Self::Figure(text, address),
+            Self::Named(name, detail) => Self::Link(name, detail, address),
+            Self::Bar(text, percent, _) => Self::Bar(text, percent, Some(address)),
+            other => other,
+        }
     }
 
     pub fn pill((label, tone): (&str, Tone)) -> Self {

@@ -27,8 +27,8 @@ pub fn render(snapshot: &Snapshot, data: Data) -> Result<String> {
         today: snapshot.today,
         data_windows: snapshot.data_windows().collect(),
         notices: &snapshot.notices,
-        summary: brief::sentences(snapshot),
-        tiles: headline::tiles(snapshot),
+        summary: brief::sentences(snapshot, &snapshot.progress),
+        tiles: Tile::under(headline::tiles(snapshot), snapshot.console_url.as_deref()),
         usage: usage.map(|usage| UsageSection {
             four_weeks: span(usage.window(Period::FourWeeks)),
             signals: signals::SignalsSection::of(snapshot),

@@ -12,6 +12,7 @@ use super::text::WORKBOOK;
 use crate::analysis::{Bridge, Step, ValueChange};
 use crate::analysis::{CostSplit, Movement, PeriodConsumer, PeriodObject, PeriodUsage, PeriodUse, Review};
 use crate::config::Config;
+use crate::domain::{Total, list_path, object_path, product_path};
 use crate::present::Tile;
 use crate::present::Tone;
 use crate::present::amounts::{self, AmountText};
@@ -20,6 +21,7 @@ use crate::present::text::span;
 use crate::present::{contracts, since_sent};
 use crate::support::error::Result;
 use crate::support::format::{self, count, date};
+use std::cmp::{Ordering, Reverse};
 
 const LISTED: usize = 40;
 const TOP_OBJECTS: usize = 15;
@@ -63,6 +65,7 @@ struct UsageTables {
     products: Grid,
     arrivals: Grid,
     leavers: Grid,
+    product_leavers: Grid,
     cohorts: Grid,
     top_objects: Grid,
     unused_objects: Grid,
@@ -85,8 +88,8 @@ impl<'a> ReviewBody<'a> {
         Self {
             review,
             sentences: period::sentences(review),
-            tiles: period::tiles(review),
-            usage: review.usage.as_ref().map(|usage| UsageTables::of(usage, &review.value_currency, root)),
+            tiles: Tile::under(period::tiles(review), root),
+            usage: review.usage.as_ref().map(|usage| UsageTables::of(review, usage, root)),
             before: period::before(review),
             since_sent: review
                 .since_sent
@@ -121,17 +124,19 @@ impl BridgeTables {
 }
 
 impl UsageTables {
-    fn of(usage: &PeriodUsage, currency: &str, root: Option<&str>) -> Self {
+    fn of(review: &Review, usage: &PeriodUsage, root: Option<&str>) -> Self {
         let (used, unused): (Vec<_>, Vec<_>) = usage.objects.iter().partition(|object| object.reads.consumers > 0);
         Self {
-            products: products(usage),
+            products: products(review, usage, root),
+            product_leavers: product_leavers(review, usage, root),
             arrivals: arrivals(usage, root),
-            leavers: leavers(usage, currency, root),
+            leavers: leavers(usage, &review.value_currency, root),
             cohorts: cohorts(usage),
-            top_objects: top_objects(&used),
+            top_objects: top_objects(review, &used, root),
             unused_objects: Grid::of(&[("Object", ""), ("Last read", "num")], &unused, LISTED, WORKBOOK, |object| {
                 vec![
-                    GridCell::named(&object.reads.object, &object.reads.product),
+                    GridCell::named(&object.reads.object, &object.reads.product)
+                        .leading_to(root, &object_path(&object.reads.product, &object.reads.object)),
                     GridCell::Text(date(object.last_read)),
                 ]
             }),
@@ -168,50 +173,96 @@ fn leavers(usage: &PeriodUsage, currency: &str, root: Option<&str>) -> Grid {
     })
 }
 
-fn top_objects(used: &[&PeriodObject]) -> Grid {
+fn top_objects(review: &Review, used: &[&PeriodObject], root: Option<&str>) -> Grid {
     let widest = used.first().map_or(0.0, |object| object.reads.consumers as f64);
-    let columns = [("Object", ""), ("Consumers", "bar"), ("Before", "num wide"), ("Queries", "num")];
+    let columns = [("Object", ""), ("Consumers", "bar"), ("Before", "num"), ("Change", "num"), ("Queries", "num wide")];
     Grid::of(&columns, used, TOP_OBJECTS, WORKBOOK, |PeriodObject { reads, previous_consumers, .. }| {
         vec![
-            GridCell::named(&reads.object, &reads.product),
+            GridCell::named(&reads.object, &reads.product)
+                .leading_to(root, &object_path(&reads.product, &reads.object)),
             GridCell::bar(count(reads.consumers), reads.consumers as f64, widest),
             maybe_count(*previous_consumers),
+            change(review, reads.consumers, *previous_consumers),
             GridCell::count(reads.queries),
         ]
     })
 }
 
-fn products(usage: &PeriodUsage) -> Grid {
+/// It is not known if a day of either period was not read.
+fn change(review: &Review, now: u64, before: Option<u64>) -> GridCell {
+    GridCell::maybe(before.filter(|_| review.is_usage_comparable).map(|before| match now.cmp(&before) {
+        Ordering::Greater => format!("+{}", count(now - before)),
+        Ordering::Less => format!("−{}", count(before - now)),
+        Ordering::Equal => "0".to_owned(),
+    }))
+}
+
+fn products(review: &Review, usage: &PeriodUsage, root: Option<&str>) -> Grid {
     let columns = [
         ("Product", ""),
         ("Active", "num strong"),
         ("Before", "num"),
+        ("Change", "num"),
         ("Arrived", "num wide"),
         ("No query", "num wide"),
-        ("Stayed active", "num"),
-        ("Queries", "num wide"),
+        ("Stayed active", "num wide"),
+        ("Queries", "num"),
+        ("Change in queries", "num"),
     ];
     Grid::of(&columns, &usage.products, LISTED, WORKBOOK, |PeriodUse { product, totals }| {
+        let (product, period, before) =
+            (product.as_deref().unwrap_or_default(), review.period.to_string(), totals.previous());
+        let listed = |figure, movement, total| {
+            maybe_count(figure).leading_to(
+                root,
+                &list_path(&[("product", product), ("period", &period), ("movement", movement)], total),
+            )
+        };
         vec![
-            GridCell::named(product.as_deref().unwrap_or_default(), ""),
-            GridCell::count(totals.now.consumers),
-            maybe_count(totals.previous().map(|before| before.consumers)),
-            maybe_count(totals.arrived()),
-            maybe_count(totals.moved(Movement::Lapsed)),
+            GridCell::named(product, "").leading_to(root, &product_path(product)),
+            listed(Some(totals.now.consumers), "active", Total::Consumers),
+            listed(before.map(|before| before.consumers), "active_before", Total::Consumers),
+            change(review, totals.now.consumers, before.map(|before| before.consumers)),
+            listed(totals.arrived(), "arrived", Total::Consumers),
+            listed(totals.moved(Movement::Lapsed), "lapsed", Total::Consumers),
             GridCell::maybe(totals.retention().map(format::percent)),
-            GridCell::count(totals.now.queries),
+            listed(Some(totals.now.queries), "active", Total::Queries),
+            change(review, totals.now.queries, before.map(|before| before.queries)),
         ]
     })
 }
 
+/// Those who went on with other products.
+fn product_leavers(review: &Review, usage: &PeriodUsage, root: Option<&str>) -> Grid {
+    let stayed = usage.consumers.iter().filter(|consumer| consumer.queries > 0 && review.is_usage_comparable);
+    let leavers = stayed.flat_map(|consumer| {
+        let left = usage
+            .changes
+            .get(&consumer.id)
+            .into_iter()
+            .flatten()
+            .filter(|(_, one)| one.movement == Some(Movement::Lapsed));
+        left.filter_map(move |(product, change)| Some((consumer, product.as_deref()?, change.before.queries)))
+    });
+    let leavers = leavers.sorted_by_key(|(.., queries)| Reverse(*queries)).collect_vec();
+    Grid::of(
+        &[("Consumer", ""), ("Product", ""), ("Queries before", "num")],
+        &leavers,
+        LISTED,
+        WORKBOOK,
+        |&(consumer, product, queries)| {
+            vec![
+                named(consumer, root),
+                GridCell::named(product, "").leading_to(root, &product_path(product)),
+                GridCell::count(queries),
+            ]
+        },
+    )
+}
+
 fn cohorts(usage: &PeriodUsage) -> Grid {
-    let columns = [
-        ("First query", ""),
-        ("Consumers", "num"),
-        ("Active before", "num wide"),
-        ("Active", "num"),
-        ("Retention", "bar"),
-    ];
+    let columns =
+        [("First query", ""), ("Consumers", "num"), ("Active before", "num"), ("Active", "num"), ("Retention", "bar")];
     Grid::of(&columns, &usage.cohorts, 3 * LISTED, WORKBOOK, |row| {
         let cohort = row.cohort.map_or_else(|| "At the start of history".to_owned(), |cohort| cohort.to_string());
         vec![

@@ -4,16 +4,26 @@ use itertools::Itertools;
 
 use super::grid::{Grid, GridCell};
 use crate::analysis::{Consumer, OpenSignal, Snapshot};
+use crate::analysis::{WorkItem, WorkList};
 use crate::domain::SignalKind;
+use crate::domain::consumer_path;
+use crate::present::text::short_name;
 use crate::present::{Tile, delivery, notes, reasons, risk, signals};
 use crate::support::format::{self, short_date};
 
 const LISTED: usize = 30;
+/// So many have their reasons on the first page.
+const FIRST_CALLS: usize = 5;
 
 pub(crate) struct SignalsSection {
     pub figures: Vec<Tile>,
     pub has_values: bool,
     pub outcomes: Option<String>,
+    pub first_calls: Grid,
+    /// Everyone else who is at risk, each with their address and their signals.
+    pub others: Vec<(String, Option<String>, String)>,
+    /// Only a console can stand in for some of those, with its address.
+    pub more: Option<(usize, String)>,
     pub calls: Grid,
     /// `None` if the roster gives no renewal date.
     pub renewals: Option<Grid>,
@@ -22,8 +32,42 @@ pub(crate) struct SignalsSection {
 impl SignalsSection {
     pub fn of(snapshot: &Snapshot) -> Self {
         let has_values = snapshot.consumers.total_value().is_some();
+        let (root, waiting) =
+            (snapshot.console_url.as_deref(), snapshot.progress.worklist(&snapshot.consumers, WorkList::Open));
+        let first = waiting.iter().filter(|item| item.has_risk()).take(FIRST_CALLS).collect_vec();
+        let others = snapshot
+            .consumers
+            .signals()
+            .filter(|signal| signal.is_risk())
+            .map(|signal| signal.consumer)
+            .unique_by(|consumer| &consumer.id);
+        let others = others.filter(|consumer| first.iter().all(|item| item.consumer.id != consumer.id)).collect_vec();
+        let listed = if root.is_some() { LISTED } else { others.len() };
+        let labels = |consumer: &Consumer| {
+            consumer
+                .signals()
+                .filter(|signal| signal.is_risk())
+                .map(|signal| signals::label(signal.kind))
+                .unique()
+                .join(", ")
+        };
         Self {
-            figures: risk::tiles(&snapshot.consumers, snapshot.today),
+            first_calls: first_calls(&first, snapshot),
+            others: others
+                .iter()
+                .take(listed)
+                .map(|consumer| {
+                    (
+                        short_name(&consumer.name),
+                        root.map(|root| format!("{root}{}", consumer_path(&consumer.id))),
+                        labels(consumer).to_lowercase(),
+                    )
+                })
+                .collect(),
+            more: root
+                .filter(|_| others.len() > listed)
+                .map(|root| (others.len() - listed, format!("{root}consumers?signal=risk"))),
+            figures: Tile::under(risk::tiles(&snapshot.consumers, snapshot.today), root),
             outcomes: notes::outcomes(&snapshot.outcomes),
             has_values,
             calls: calls(snapshot, has_values),
@@ -38,6 +82,18 @@ fn named(consumer: &Consumer, snapshot: &Snapshot) -> GridCell {
 
 fn value(consumer: &Consumer, snapshot: &Snapshot) -> GridCell {
     GridCell::maybe(risk::annual_value(consumer, &snapshot.consumers))
+}
+
+fn first_calls(items: &[&WorkItem<'_>], snapshot: &Snapshot) -> Grid {
+    let calls = items.iter().filter_map(|item| item.signals.first().copied().or(item.consumer.signals().next()));
+    Grid::all(&[("Consumer", ""), ("Signal", ""), ("Why", "prose"), ("Annual value", "num annual")], calls, |signal| {
+        vec![
+            named(signal.consumer, snapshot),
+            GridCell::signal(signal.kind),
+            GridCell::Text(why(signal, snapshot)),
+            value(signal.consumer, snapshot),
+        ]
+    })
 }
 
 fn calls(snapshot: &Snapshot, has_values: bool) -> Grid {

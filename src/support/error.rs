@@ -85,6 +85,11 @@ impl Error {
         self.hint.as_deref()
     }
 
+    /// The message and the hint, on one line.
+    pub fn with_advice(&self) -> String {
+        self.hint.as_ref().map_or_else(|| self.to_string(), |hint| format!("{self} (hint: {hint})"))
+    }
+
     /// The message, then each cause and the hint on a line of its own.
     pub fn explained(&self) -> String {
         let hint = self.hint.as_ref().map(|hint| format!("\nhint: {hint}")).unwrap_or_default();
@@ -101,6 +106,10 @@ impl fmt::Display for Error {
 // `Error` is not itself a `std::error::Error`, which is what allows this conversion.
 impl<E: std::error::Error + 'static> From<E> for Error {
     fn from(error: E) -> Self {
+        let code = (&error as &dyn std::error::Error).downcast_ref().and_then(rusqlite::Error::sqlite_error_code);
+        if code == Some(rusqlite::ErrorCode::DatabaseBusy) {
+            return Self::new("the store is locked by another program").hint("try again when that has finished");
+        }
         let mut chain: Vec<String> = Vec::new();
         for cause in std::iter::successors(Some(&error as &dyn std::error::Error), |cause| cause.source()) {
             let text = cause.to_string();

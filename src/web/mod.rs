@@ -3,6 +3,7 @@
 //! It reads the latest snapshot and the store, and never reaches Snowflake.
 
 mod access;
+mod csv;
 mod downloads;
 mod error;
 mod index;
@@ -10,6 +11,7 @@ mod page;
 mod pages;
 mod query;
 mod router;
+mod selection;
 mod state;
 mod tables;
 

@@ -15,16 +15,22 @@ use super::error::{HttpError, blocking};
 use super::query::Parameters;
 use super::state::{Published, ServerState};
 use crate::analysis::Consumer;
+use crate::analysis::{Notice, Warning};
 use crate::app::outbox;
+use crate::domain::{Total, list_path, object_path, product_path};
 use crate::domain::{consumer_path, url_encoded};
 use crate::metrics::Stage;
 use crate::present::Tone;
 use crate::report::{Data, GridCell};
 use crate::support::error::Error;
 use crate::support::format::{self, capitalised};
+use axum::http::HeaderMap;
+use axum_extra::extract::cookie::{Cookie, SameSite};
+use itertools::Itertools;
 
 /// It only saves typing a name again, and proves nothing.
 pub(super) const NAME_COOKIE: &str = "sharepulse_name";
+pub(super) const OWNER_COOKIE: &str = "sharepulse_owner";
 
 /// The navigation: each page's name, and its path from the root.
 pub(super) const SECTIONS: [(&str, &str); 14] = [
@@ -54,6 +60,8 @@ pub(super) struct PageRequest {
     section: String,
     /// The name under which this browser last acted.
     pub remembered_name: Option<String>,
+    /// Whose worklist this browser last chose. It is empty for everyone's.
+    pub remembered_owner: Option<String>,
     pub is_from_browser: bool,
 }
 
@@ -62,7 +70,6 @@ impl FromRequestParts<Arc<ServerState>> for PageRequest {
 
     async fn from_request_parts(parts: &mut Parts, state: &Arc<ServerState>) -> Result<Self, QueryRejection> {
         let path = parts.uri.path().strip_prefix('/').unwrap_or_default();
-        let header = |name| parts.headers.get_all(name).iter().filter_map(|value| value.to_str().ok());
         let Query(parameters) = Query::try_from_uri(&parts.uri)?;
         let cookies = CookieJar::from_headers(&parts.headers);
         Ok(Self {
@@ -72,15 +79,20 @@ impl FromRequestParts<Arc<ServerState>> for PageRequest {
             root: if path.contains('/') { "../".repeat(path.matches('/').count()) } else { "./".to_owned() },
             section: section(path).to_owned(),
             remembered_name: cookies.get(NAME_COOKIE).map(|cookie| cookie.value().to_owned()),
-            is_from_browser: header(header::ACCEPT).any(|types| types.contains("text/html")),
+            remembered_owner: cookies.get(OWNER_COOKIE).map(|cookie| cookie.value().to_owned()),
+            is_from_browser: is_from_browser(&parts.headers),
         })
     }
+}
+
+pub(super) fn is_from_browser(headers: &HeaderMap) -> bool {
+    headers.get_all(header::ACCEPT).iter().any(|types| types.to_str().is_ok_and(|types| types.contains("text/html")))
 }
 
 /// The entry of the navigation that a path belongs to.
 fn section(path: &str) -> &str {
     match path.split('/').collect::<Vec<_>>()[..] {
-        ["products", _, "objects", _] => "objects",
+        ["products", _, "objects", ..] => "objects",
         [first, ..] => first,
         [] => "",
     }
@@ -92,6 +104,8 @@ pub(super) struct Layout {
     pub root: String,
     pub section: String,
     pub search: String,
+    /// The filters that a search keeps.
+    pub kept: Vec<(String, String)>,
     /// Who is signed in.
     pub person: Option<String>,
     pub is_invented: bool,
@@ -166,6 +180,7 @@ impl PageRequest {
             root: self.root.clone(),
             section: self.section.clone(),
             search: self.parameters.get("q").filter(|_| self.section == "consumers").unwrap_or_default().to_owned(),
+            kept: self.parameters.without(&["q"]).filter(|_| self.section == "consumers").cloned().collect(),
             person: self.person().filter(|_| matches!(self.visitor, Visitor::SignedIn(_))).map(str::to_owned),
             is_invented: published.as_ref().is_some_and(|published| published.data == Data::Invented),
             settled: usage.map(|usage| format::date(usage.settled)),
@@ -183,27 +198,18 @@ impl PageRequest {
             );
         }
         for (stage, error) in self.state.standing_errors() {
-            let title = if stage == Stage::Config {
-                "The new config cannot be used."
-            } else {
-                "The figures are not up to date."
+            let has_old_roster = published
+                .iter()
+                .flat_map(|published| &published.snapshot.notices)
+                .any(|notice| matches!(notice, Notice::Warning(Warning::BadRoster(_))));
+            let title = match stage {
+                Stage::Config => "The new config cannot be used.",
+                _ if has_old_roster => "The last good roster is shown, and no alert is raised until it is mended.",
+                _ => "The figures are not up to date.",
             };
             banners.push(banner(Tone::Bad, title, &error));
         }
-        match self.parameters.get("saved") {
-            Some("now") => {
-                banners.push(banner(Tone::Good, "Saved.", "The change is in the timeline, where it can be undone."))
-            }
-            Some("restated") => {
-                banners.push(banner(Tone::Good, "Restated.", "Each change is in the customer’s timeline."))
-            }
-            Some("late") => banners.push(banner(
-                Tone::Plain,
-                "Saved.",
-                "The daemon is busy, so this page may not show the change yet.",
-            )),
-            _ => {}
-        }
+        banners.extend(self.saved(published));
         let is_overview = self.section.is_empty();
         if is_overview || self.section == "status" {
             match self.state.store.journal().and_then(|journal| outbox::backlog(&journal)) {
@@ -214,13 +220,47 @@ impl PageRequest {
             }
         }
         for notice in published.iter().flat_map(|published| &published.snapshot.notices) {
-            if notice.is_warning() {
+            // A bad roster has its banner already, and the overview of an empty site leads through the set-up.
+            let is_empty = published.is_some_and(|published| published.snapshot.data_windows().next().is_none());
+            if matches!(notice, Notice::Warning(Warning::BadRoster(_)))
+                || (is_empty && matches!(notice, Notice::Warning(Warning::NoData(_))))
+            {
+                continue;
+            } else if notice.is_warning() {
                 banners.push(banner(Tone::Warn, "Warning.", &notice.to_string()));
             } else if is_overview {
                 banners.push(banner(Tone::Plain, "Note.", &notice.to_string()));
             }
         }
-        banners
+        // One fault, such as a locked store, may stop several jobs.
+        banners.into_iter().unique_by(|banner| banner.text.clone()).collect()
+    }
+
+    /// Confirms the form that led here.
+    fn saved(&self, published: Option<&Published>) -> Option<Banner> {
+        let about = self
+            .parameters
+            .get("about")
+            .zip(published)
+            .and_then(|(id, published)| published.snapshot.consumers.by_id(id));
+        let name = about.map_or("them".to_owned(), |consumer| format::one_line(&consumer.name, 120));
+        let (tone, text) = match self.parameters.get("saved")? {
+            "now" => (Tone::Good, "The change is in the timeline, where it can be undone.".to_owned()),
+            "restated" => {
+                (Tone::Good, "The months are restated. Each change is in the customer’s timeline.".to_owned())
+            }
+            "late" => (Tone::Plain, "The daemon is busy, so this page may not show the change yet.".to_owned()),
+            "note" => (Tone::Good, format!("The note on {name} is recorded.")),
+            "snooze" => (Tone::Good, format!("Alerts about {name} are snoozed.")),
+            "unsnooze" => (Tone::Good, format!("The snooze of {name} has ended.")),
+            "withdrawn" => {
+                (Tone::Good, "The note is withdrawn. It stays in the timeline, and has no effect.".to_owned())
+            }
+            "moved" => (Tone::Good, format!("The note is now on {name}.")),
+            "several" => (Tone::Good, "Each change is in the customer’s timeline.".to_owned()),
+            _ => return None,
+        };
+        Some(Banner { tone, title: "Saved.".to_owned(), text })
     }
 
     pub fn consumer_address(&self, consumer: &str) -> String {
@@ -232,6 +272,11 @@ impl PageRequest {
         format!("{}consumers?{filter}={}", self.root, url_encoded(value))
     }
 
+    /// A figure that leads to the consumers behind it.
+    pub fn count_cell(&self, figure: u64, filters: &[(&str, &str)], total: Total) -> GridCell {
+        GridCell::count(figure).leading_to(Some(&self.root), &list_path(filters, total))
+    }
+
     pub fn consumer_cell(&self, consumer: &Consumer) -> GridCell {
         GridCell::link(&consumer.name, consumer.owner().unwrap_or_default(), self.consumer_address(&consumer.id))
     }
@@ -241,12 +286,22 @@ impl PageRequest {
     }
 
     pub fn product_address(&self, product: &str) -> String {
-        format!("{}products/{}", self.root, url_encoded(product))
+        format!("{}{}", self.root, product_path(product))
     }
 
     pub fn object_cell(&self, product: &str, object: &str) -> GridCell {
-        GridCell::link(object, product, format!("{}/objects/{}", self.product_address(product), url_encoded(object)))
+        GridCell::link(object, product, format!("{}{}", self.root, object_path(product, object)))
     }
+}
+
+/// It lasts a year, and proves nothing.
+pub(super) fn remembered(name: &'static str, value: &str) -> Cookie<'static> {
+    Cookie::build((name, value.to_owned()))
+        .path("/")
+        .max_age(time::Duration::days(365))
+        .http_only(true)
+        .same_site(SameSite::Lax)
+        .build()
 }
 
 pub(super) fn html(page: &impl Template) -> Result<Html<String>, HttpError> {

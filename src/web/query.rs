@@ -9,6 +9,8 @@ use serde::Deserialize;
 use crate::support::format;
 
 const PAGE: &str = "page";
+/// These hold for one view of a page.
+const PASSING: [&str; 4] = [PAGE, "saved", "about", "next"];
 const PAGE_ROWS: usize = 100;
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -37,14 +39,24 @@ impl Parameters {
         self.0.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
     }
 
+    /// Every value of a key that repeats.
+    pub fn all<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
+        self.0.iter().filter(move |(name, _)| name == key).map(|(_, value)| value.as_str())
+    }
+
+    /// Those that say what a list shows, other than some. Its page and a confirmation are none of them.
+    pub fn without<'a>(&'a self, keys: &'a [&str]) -> impl Iterator<Item = &'a (String, String)> {
+        self.0.iter().filter(|(key, _)| !PASSING.contains(&key.as_str()) && !keys.contains(&key.as_str()))
+    }
+
     pub fn keys(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|(key, _)| key.as_str())
     }
 
     /// These as a query, with some changed, and from the first page unless that is one of them.
     pub fn with(&self, changes: &[(&str, &str)]) -> String {
-        let is_kept = |key: &str| key != PAGE && key != "saved" && changes.iter().all(|(changed, _)| *changed != key);
-        let kept = self.0.iter().map(|(key, value)| (key.as_str(), value.as_str())).filter(|(key, _)| is_kept(key));
+        let changed = changes.iter().map(|(key, _)| *key).collect_vec();
+        let kept = self.without(&changed).map(|(key, value)| (key.as_str(), value.as_str()));
         format!(
             "?{}",
             url::form_urlencoded::Serializer::new(String::new())
@@ -116,6 +128,12 @@ impl Select {
             options.push((chosen.to_owned(), chosen.to_owned(), true));
         }
         Self { name, label, options }
+    }
+
+    /// The same, with other words for no filter.
+    pub fn unfiltered_as(mut self, label: &str) -> Self {
+        label.clone_into(&mut self.options[0].1);
+        self
     }
 
     /// With no choice but "All" it would only be in the way.

@@ -14,10 +14,10 @@ use tokio::runtime::Runtime;
 
 use super::error::HttpError;
 use super::pages::{
-    actions, consumer, consumers, cost, delivery, objects, overview, periods, products, reports, worklist,
+    actions, consumer, consumers, cost, delivery, object, objects, overview, periods, products, region, reports,
+    status, worklist,
 };
-use super::pages::{edits, leads, links};
-use super::pages::{renewals, restate, revenue};
+use super::pages::{edits, leads, links, renewals, restate, revenue};
 use super::state::ServerState;
 use super::{access, tables};
 use crate::support::clock;
@@ -58,13 +58,14 @@ impl Server {
 fn routes(state: Arc<ServerState>) -> Router {
     let guarded = Router::new()
         .route("/", get(overview::page))
-        .route("/worklist", get(worklist::page))
+        .route("/worklist", get(worklist::page).post(worklist::change_several))
         .route("/consumers", get(consumers::page))
         .route("/consumers.csv", get(consumers::download))
         .route("/consumers/{id}", get(consumer::page))
         .route("/consumers/{id}/notes", post(actions::add_note))
         .route("/consumers/{id}/snooze", post(actions::snooze))
         .route("/consumers/{id}/unsnooze", post(actions::unsnooze))
+        .route("/consumers/{id}/withdraw", post(actions::withdraw))
         .route("/consumers/{id}/owner", post(edits::assign))
         .route("/consumers/{id}/customer", post(edits::make_customer))
         .route("/consumers/{id}/links", post(edits::of_consumer))
@@ -75,13 +76,15 @@ fn routes(state: Arc<ServerState>) -> Router {
         .route("/revenue/restate", get(restate::page).post(restate::save))
         .route("/products", get(products::list))
         .route("/products/{product}", get(products::page))
-        .route("/products/{product}/objects/{object}", get(objects::page))
+        .route("/products/{product}/objects/{object}", get(object::page))
+        .route("/products/{product}/objects/{object}/columns/{column}", get(object::column))
         .route("/objects", get(objects::list))
         .route("/cost", get(cost::page))
+        .route("/cost/regions/{region}", get(region::page))
         .route("/periods", get(periods::chosen))
         .route("/periods/{period}", get(periods::named))
         .route("/delivery", get(delivery::page))
-        .route("/status", get(overview::status))
+        .route("/status", get(status::page))
         .route("/report", get(reports::latest))
         .route("/reports", get(reports::list))
         .route("/reports/{date}", get(reports::issued))
@@ -90,8 +93,11 @@ fn routes(state: Arc<ServerState>) -> Router {
         .fallback(overview::not_found)
         .layer(DefaultBodyLimit::max(actions::LARGEST_FORM))
         .layer(middleware::from_fn_with_state(Arc::clone(&state), access::guard));
-    // These two name nobody, and a probe cannot hold a secret.
-    let open = Router::new().route("/healthz", get(async || "ok\n")).route("/readyz", get(ready));
+    // These name nobody, and a probe cannot hold a secret.
+    let open = Router::new()
+        .route("/console.js", get(script))
+        .route("/healthz", get(async || "ok\n"))
+        .route("/readyz", get(ready));
     let routes = open.merge(guarded).with_state(Arc::clone(&state));
     // A layer runs after its own router has chosen a route, so the one that changes the path wraps them all.
     Router::new()
@@ -115,6 +121,10 @@ async fn without_public_path(State(state): State<Arc<ServerState>>, mut request:
         _ => {}
     }
     next.run(request).await
+}
+
+async fn script() -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, "text/javascript; charset=utf-8")], include_str!("../../templates/console/console.js"))
 }
 
 async fn metrics(State(state): State<Arc<ServerState>>) -> Response {
@@ -143,7 +153,7 @@ async fn common_headers(State(state): State<Arc<ServerState>>, request: Request,
     headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
     headers.insert(
         header::CONTENT_SECURITY_POLICY,
-        HeaderValue::from_static("default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"),
+        HeaderValue::from_static("default-src 'none'; script-src 'self'; style-src 'unsafe-inline'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"),
     );
     // With no referrer at all, a browser would send a form's origin as `null`.
     headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("same-origin"));

@@ -9,6 +9,7 @@ use chrono::{DateTime, Utc};
 use super::downloads::Downloads;
 use super::error::HttpError;
 use super::index::ConsumerIndex;
+use crate::analysis::ObjectUse;
 use crate::analysis::Renewal;
 use crate::analysis::{Analysis, Histories, Inputs, KnownObject, MonthCost, Results, Review, Snapshot, Year};
 use crate::analysis::{Suggestion, suggestions};
@@ -34,6 +35,8 @@ pub(crate) struct Published {
     pub(super) year: Arc<Year>,
     pub(super) objects: Arc<Vec<KnownObject>>,
     pub(super) columns: Arc<Vec<KnownObject>>,
+    pub(super) columns_lately: Vec<ObjectUse>,
+    pub(super) never_read: Vec<(String, String)>,
     results: Mutex<Results>,
     /// Held while the renewals are worked out, so that those who ask at once share one replay.
     replaying: Mutex<()>,
@@ -66,6 +69,8 @@ impl Published {
             year: analysis.year()?.clone(),
             objects: analysis.objects()?.clone(),
             columns: analysis.columns()?.clone(),
+            columns_lately: analysis.columns_lately()?,
+            never_read: analysis.never_read()?,
             results: Mutex::new(analysis.results()),
             replaying: Mutex::default(),
             at: clock::now(),
@@ -170,7 +175,7 @@ impl ServerState {
     /// Logs, counts and shows a failure that is no job's, or takes it down again.
     pub fn set_standing_error(&self, stage: Stage, error: Option<&Error>) {
         let Some(error) = error else { return drop(locked(&self.standing_errors).remove(&stage)) };
-        locked(&self.standing_errors).insert(stage, error.to_string());
+        locked(&self.standing_errors).insert(stage, error.with_advice());
         self.update_health(|health| health.fail(stage, error));
     }
 

@@ -10,32 +10,32 @@ use chrono::{DateTime, NaiveDate, Utc};
 use clap::ValueEnum;
 use tokio::io::AsyncRead;
 
+use super::csv::BYTE_ORDER_MARK;
 use super::error::{HttpError, blocking};
+use super::page::is_from_browser;
 use super::state::ServerState;
 use crate::analysis::{Analysis, Inputs};
 use crate::app::records;
 use crate::export::{ExportTable, Filter, Format};
 use crate::support::error::{Error, Result};
+use axum::http::HeaderMap;
 
 pub(super) async fn table(
     State(state): State<Arc<ServerState>>,
     Path(file): Path<String>,
     Query(query): Query<Vec<(String, String)>>,
+    headers: HeaderMap,
 ) -> Result<Response, HttpError> {
     let named = file
         .split_once('.')
         .and_then(|(table, format)| ExportTable::from_str(table, false).ok().zip(Format::from_str(format, false).ok()));
     let (table, format) = named
         .ok_or_else(|| HttpError(StatusCode::NOT_FOUND, "there is no such table; /status lists them".to_owned()))?;
+    let is_for_excel = format == Format::Csv && is_from_browser(&headers);
     let has_query = !query.is_empty();
     let filter = filter_of(query)?;
     let within = filter.days()?;
     let published = state.published()?;
-    let content_type = match format {
-        Format::Csv => "text/csv; charset=utf-8",
-        Format::Json => "application/json",
-        Format::Parquet => "application/vnd.apache.parquet",
-    };
 
     let (store, downloads) = (state.store.clone(), state.downloads.clone());
     let Some(place) = downloads.place(format!("{table:?} {has_query}")).await else {
@@ -49,6 +49,7 @@ pub(super) async fn table(
         if table == ExportTable::Renewals {
             published.renewals(&state.store)?;
         }
+        out.write_all(if is_for_excel { BYTE_ORDER_MARK } else { b"" })?;
         let mut sink = filter.sink(table, format.sink(out));
         if table != ExportTable::Notes {
             return table.write(&published.analysis(&history), within, &mut sink);
@@ -56,7 +57,8 @@ pub(super) async fn table(
         // A note is in its table at once, without waiting for the next snapshot.
         let today = published.snapshot.today;
         let notes = records::notes(&state.store, &published.inputs.roster, today, published.inputs.looks_back)?;
-        table.write(&Analysis::new(&history, &Inputs { notes, ..Inputs::default() }, today), within, &mut sink)
+        let inputs = Inputs { notes: notes.in_force, withdrawn_notes: notes.withdrawn, ..Inputs::default() };
+        table.write(&Analysis::new(&history, &inputs, today), within, &mut sink)
     };
     // A table is finished before any of it is sent, so an error is never a short table with status 200.
     let finish = move || {
@@ -79,7 +81,8 @@ pub(super) async fn table(
         Ok((export, length, place))
     };
     let (export, length, place) = blocking(finish).await?;
-    let headers = [(header::CONTENT_TYPE, content_type.to_owned()), (header::CONTENT_LENGTH, length.to_string())];
+    let headers =
+        [(header::CONTENT_TYPE, content_type(format).to_owned()), (header::CONTENT_LENGTH, length.to_string())];
     Ok((headers, downloads.send(export, place)).into_response())
 }
 
@@ -112,4 +115,12 @@ fn day(text: &str) -> Result<NaiveDate> {
     day.ok_or_else(|| {
         Error::usage(format!("{text:?} is not a date such as 2026-03-16, a timestamp or Unix milliseconds"))
     })
+}
+
+fn content_type(format: Format) -> &'static str {
+    match format {
+        Format::Csv => "text/csv; charset=utf-8",
+        Format::Json => "application/json",
+        Format::Parquet => "application/vnd.apache.parquet",
+    }
 }

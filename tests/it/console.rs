@@ -11,7 +11,7 @@ const ROSTER: &str = "CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,NAME,OWNER,TI
     b/ö?#%,B,AWS_US_EAST_1,<i>Bölt</i>,west@example.com,Silver,50000,2027-01-01\n\
     cove,C,AWS_US_EAST_1,Cove,,Gold,700,2026-05-20\n\
     dune,D,AWS_US_EAST_1,Dune,east@example.com,Silver,,\n";
-const BOLT: &str = "/consumers/b%2F%C3%B6%3F%23%25";
+const BOLT: &str = "/consumers/b~2F%C3%B6%3F%23%25";
 
 struct Console {
     world: World,
@@ -152,7 +152,7 @@ fn an_object_that_nobody_reads_now_is_listed_with_its_last_read_and_its_readers(
     let page = console.daemon.get("/products/L1/objects/PUBLISH.OLD");
     assert_eq!(
         texts(&page, "main > section:first-of-type tbody td"),
-        ["Duneeast@example.com", "Active", "0", "29", "2 Feb 2026"]
+        ["Duneeast@example.com", "Active", "–", "0", "29", "2 Feb 2026"]
     );
     assert!(page.contains("1 consumer read it in the last 120 days"));
 }
@@ -185,11 +185,8 @@ fn a_note_shows_at_once_is_recorded_once_and_stays_text() {
     let responses = std::thread::scope(|scope| {
         [(); 4].map(|()| scope.spawn(|| console.note(&form))).map(|click| click.join().unwrap())
     });
-    assert!(
-        responses
-            .iter()
-            .all(|response| response.status() == 303 && response.headers()["location"] == "../../consumers/acme")
-    );
+    assert!(responses.iter().all(|response| response.status() == 303
+        && response.headers()["location"] == "../../consumers/acme?saved=note&about=acme"));
     assert_eq!(console.texts("/consumers/acme", ".note .text"), [text.replace('\r', "")]);
     assert!(console.texts("/consumers/acme", ".note small")[0].starts_with("Pat Doe (self-declared)"));
     assert_eq!(console.texts("/worklist", ".who bdi"), ["<i>Bölt</i>"]);
@@ -209,7 +206,7 @@ fn a_note_shows_at_once_is_recorded_once_and_stays_text() {
 #[test]
 fn a_bad_note_is_refused_with_its_cause_and_its_text_is_given_back() {
     let console = Console::new("");
-    let (long, huge) = ("é".repeat(4_001), "x".repeat(60_000));
+    let (long, huge) = ("é".repeat(4_001), "x".repeat(1_049_000));
     for (form, code, cause) in [
         (&[("text", " ")][..], 400, "The note is empty"),
         (&[("text", "Kept"), ("outcome", "won")], 400, "one of contacted"),
@@ -455,11 +452,12 @@ fn follow_ups_snoozes_and_links_follow_an_account_into_the_roster() {
 
     // Bölt's snooze stays, but their first owner has not seen the signal.
     assert_eq!(console.texts("/worklist", ".who bdi"), ["<i>Bölt</i>", "Acme"]);
-    assert_eq!(console.texts("/worklist", ".who .pill"), ["Gone quiet", "Follow-up due"]);
+    assert_eq!(console.texts("/worklist", ".why .pill"), ["Gone quiet", "Follow-up due"]);
     assert_eq!(
         console.texts("/consumers/PUBLIC.AWS_US_EAST_1.A", "#follow-up b"),
         ["Pat set a follow-up for 20 Mar 2026."]
     );
+    assert_eq!(console.daemon.status(&BOLT.replace("~2F", "%2F")), 200);
     assert_eq!([BOLT, "/consumers/dune"].map(|page| console.texts(page, ".snoozed").len()), [1, 0]);
     assert_eq!(status(console.post(&format!("{BOLT}/unsnooze"), &[])), 303);
     assert_eq!(console.texts(BOLT, ".snoozed").len(), 0);

@@ -133,8 +133,8 @@ fn a_note_deals_only_with_the_signals_that_its_author_saw() {
             .status()
             .is_success()
     );
-    let reasons = texts(&daemon.get("/worklist?owner="), ".work .why");
-    assert!(reasons.len() == 1 && reasons[0].starts_with("Last queried L3"), "{reasons:?}");
+    let reasons = texts(&daemon.get("/worklist?owner="), ".work .why p");
+    assert!(reasons.len() == 1 && reasons[0].starts_with("Product dropped Last queried L3"), "{reasons:?}");
 
     sandbox.run(&["note", "acme", "No", "--outcome", "lost", "--signal", "dormant"]).exits(2).says("no open signal");
     sandbox.run(&["note", "acme", "Both", "--outcome", "lost", "--signal", "product_dropped"]).ok();

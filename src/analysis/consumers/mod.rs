@@ -4,4 +4,5 @@ pub(super) mod build;
 pub(super) mod consumer;
 pub(super) mod last_objects;
 pub(super) mod list;
+pub(super) mod readers;
 pub(super) mod worklist;

@@ -7,13 +7,15 @@ use itertools::Itertools;
 
 use super::consumer::{Consumer, OpenSignal};
 use super::list::Consumers;
+use crate::analysis::context::inputs::Inputs;
 use crate::domain::SignalKind;
-use crate::domain::{Note, Snooze, SnoozeEnd, due_follow_ups, shifted};
+use crate::domain::{Note, Snooze, SnoozeEnd, pending_follow_ups, shifted};
 
 /// A signal that was set aside earlier returns so many days before its customer's renewal.
 const DAYS_BEFORE_RENEWAL: i64 = 7;
 
 /// What the team has done about the consumers, up to today.
+#[derive(Clone, Debug)]
 pub struct Progress {
     pub today: NaiveDate,
     /// Oldest first.
@@ -23,22 +25,37 @@ pub struct Progress {
     pub ended_snoozes: BTreeMap<String, SnoozeEnd>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub enum WorkItem<'a> {
-    Signal(OpenSignal<'a>),
-    FollowUp(&'a Consumer, &'a Note),
+/// The lists of the worklist. A consumer may be on several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum WorkList {
+    /// Those with a signal that nobody has dealt with, or with a follow-up that is due.
+    Open,
+    FollowUp,
+    Snoozed,
+    /// Those with open signals, all of which a note has dealt with.
+    Handled,
 }
 
-impl<'a> WorkItem<'a> {
-    pub fn consumer(self) -> &'a Consumer {
-        match self {
-            Self::Signal(signal) => signal.consumer,
-            Self::FollowUp(consumer, _) => consumer,
-        }
-    }
+/// One consumer, with all that there is to do about them.
+#[derive(Clone, Debug)]
+pub struct WorkItem<'a> {
+    pub consumer: &'a Consumer,
+    /// By priority. On the open list, only those that nobody has dealt with.
+    pub signals: Vec<OpenSignal<'a>>,
+    /// On the open list, only one that is due.
+    pub follow_up: Option<&'a Note>,
+    pub last_note: Option<&'a Note>,
+    pub snooze: Option<&'a Snooze>,
 }
 
 impl Progress {
+    pub(crate) fn of(inputs: &Inputs, today: NaiveDate) -> Self {
+        let mut snoozes = inputs.snoozes.clone();
+        snoozes.retain(|_, snooze| snooze.until >= today);
+        Self { today, notes: inputs.notes.clone(), snoozes, ended_snoozes: inputs.ended_snoozes.clone() }
+    }
+
     /// The note that keeps a signal off the worklist today.
     pub fn handling(&self, signal: OpenSignal<'_>) -> Option<&Note> {
         self.handling_among(self.notes.iter().filter(|note| note.consumer == signal.consumer.id), signal)
@@ -75,26 +92,58 @@ impl Progress {
         })
     }
 
-    /// By priority. A follow-up stands where its consumer's first signal does, or last if they have none.
-    pub fn worklist<'a>(&'a self, consumers: &'a Consumers) -> Vec<WorkItem<'a>> {
-        let mut due = due_follow_ups(&self.notes, self.today);
+    /// By their first signal, and those without one last. Follow-ups and snoozes come by their dates.
+    pub fn worklist<'a>(&'a self, consumers: &'a Consumers, list: WorkList) -> Vec<WorkItem<'a>> {
+        let follow_ups = pending_follow_ups(&self.notes);
         let notes: HashMap<&str, Vec<&Note>> = self.notes.iter().into_group_map_by(|note| note.consumer.as_str());
+        let others = follow_ups
+            .keys()
+            .copied()
+            .chain(self.snoozes.keys().map(String::as_str))
+            .filter_map(|id| consumers.by_id(id));
+        let everyone =
+            consumers.signals().map(|signal| signal.consumer).chain(others).unique_by(|consumer| &consumer.id);
         let mut items = Vec::new();
-        for signal in consumers.signals() {
-            let id = signal.consumer.id.as_str();
-            if let Some(note) = due.remove(id) {
-                items.push(WorkItem::FollowUp(signal.consumer, note));
-            }
-            let handling = self.handling_among(notes.get(id).into_iter().flatten().copied(), signal);
+        for consumer in everyone {
+            let (id, is_at_risk) = (consumer.id.as_str(), consumer.is_at_risk());
+            let own = notes.get(id).map_or(&[][..], Vec::as_slice);
             // The line of a risk says when they renew.
-            let is_said = signal.kind == SignalKind::RenewalDue && signal.consumer.is_at_risk();
-            if handling.is_none() && !is_said && !self.is_snoozed(signal) {
-                items.push(WorkItem::Signal(signal));
-            }
+            let signals = consumer.signals().filter(|signal| signal.kind != SignalKind::RenewalDue || !is_at_risk);
+            let is_handled = |signal: &OpenSignal<'_>| self.handling_among(own.iter().copied(), *signal).is_some();
+            let waiting =
+                signals.clone().filter(|signal| !is_handled(signal) && !self.is_snoozed(*signal)).collect_vec();
+            let (follow_up, snooze) = (follow_ups.get(id).copied(), self.snoozes.get(id));
+            let due = follow_up.filter(|note| note.follow_up <= Some(self.today));
+            let is_open = !waiting.is_empty() || due.is_some();
+            let item =
+                WorkItem { consumer, signals: signals.collect(), follow_up, last_note: own.last().copied(), snooze };
+            items.extend(match list {
+                WorkList::Open => is_open.then_some(WorkItem { signals: waiting, follow_up: due, ..item }),
+                WorkList::FollowUp => (follow_up.is_some() && due.is_none()).then_some(item),
+                WorkList::Snoozed => snooze.map(|_| item),
+                WorkList::Handled => (!is_open && item.signals.iter().any(is_handled)).then_some(item),
+            });
         }
-        let rest = due.into_values().sorted_by_key(|note| note.follow_up);
-        items.extend(rest.filter_map(|note| Some(WorkItem::FollowUp(consumers.by_id(&note.consumer)?, note))));
+        match list {
+            WorkList::Open => items.sort_by_key(WorkItem::rank),
+            WorkList::FollowUp => items.sort_by_key(|item| item.follow_up.map(|note| note.follow_up)),
+            WorkList::Snoozed => items.sort_by_key(|item| item.snooze.map(|snooze| snooze.until)),
+            WorkList::Handled => {}
+        }
         items
+    }
+}
+
+impl WorkItem<'_> {
+    /// A follow-up stands where its consumer's first signal does, or last if they have none.
+    fn rank(&self) -> (u64, Option<NaiveDate>) {
+        let first =
+            if self.follow_up.is_some() { self.consumer.signals().next() } else { self.signals.first().copied() };
+        (first.map_or(u64::MAX, |signal| signal.priority), self.follow_up.and_then(|note| note.follow_up))
+    }
+
+    pub fn has_risk(&self) -> bool {
+        self.signals.iter().any(|signal| signal.is_risk()) || (self.follow_up.is_some() && self.consumer.is_at_risk())
     }
 }
 

@@ -6,6 +6,7 @@ use chrono::NaiveDate;
 
 use super::warnings::Warnings;
 use crate::config::Config;
+use crate::domain::SnoozeEnd;
 use crate::domain::{Note, Snooze, WrittenCurrency};
 use crate::facts::inventory::Inventory;
 use crate::roster::ValueRecord;
@@ -24,8 +25,10 @@ pub struct Inputs {
     pub provider: Option<String>,
     /// Each consumer's last snooze, whether or not it has ended.
     pub snoozes: BTreeMap<String, Snooze>,
-    /// Oldest first.
+    pub ended_snoozes: BTreeMap<String, SnoozeEnd>,
+    /// Those in force, oldest first.
     pub notes: Vec<Note>,
+    pub withdrawn_notes: Vec<Note>,
     /// Whether `--as-of` names a day before the last that was read. Only then are later notes left out.
     pub looks_back: bool,
     /// The roster's history, oldest first.
@@ -37,6 +40,12 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    /// With those that were withdrawn, oldest first.
+    pub fn all_notes(&self) -> impl Iterator<Item = &Note> {
+        itertools::merge_join_by(&self.notes, &self.withdrawn_notes, |one, other| one.at <= other.at)
+            .map(itertools::Either::into_inner)
+    }
+
     pub(crate) fn all_inventories(&self) -> impl Iterator<Item = &Inventory> + Clone {
         self.inventory.iter().chain(self.inventories.values())
     }

@@ -40,6 +40,8 @@ pub struct Impact {
 pub struct AffectedConsumer {
     pub consumer: String,
     pub last_read: NaiveDate,
+    /// The most days from one read to the next.
+    pub longest_wait: i64,
     /// Days on which they read it, in the 28 and in all. Queries cannot be added up over several objects.
     pub days_28d: u64,
     pub days: u64,
@@ -197,6 +199,7 @@ impl ReaderSearch<'_> {
         let consumers = self.reads.iter().map(|(&consumer, ConsumerReads { days, objects })| AffectedConsumer {
             consumer: self.entities.consumers[consumer].clone(),
             last_read: days.last().copied().unwrap_or_default(),
+            longest_wait: days.iter().tuple_windows().map(|(day, next)| (*next - *day).num_days()).max().unwrap_or(0),
             days_28d: days.range(four_weeks.first..=four_weeks.last).count() as u64,
             days: days.len() as u64,
             objects: objects.clone(),

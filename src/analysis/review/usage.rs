@@ -32,6 +32,8 @@ pub struct PeriodUsage {
     /// Those that reach most consumers first, and so the unused ones last.
     pub objects: Vec<PeriodObject>,
     pub sales: Vec<Sales>,
+    /// By consumer, and then by product or `None` for all. Those without a query in either period are left out.
+    pub changes: HashMap<String, Vec<(Option<String>, Change)>>,
 }
 
 #[derive(Clone, Debug)]
@@ -81,9 +83,11 @@ impl PeriodUsage {
             totals: everyone.totals(|history| !history.is_free_user)?[0].counting_days_before_history(),
         };
         let has_previous = overall.totals.previous().is_some();
-        let changes = population.consumers.iter().zip(everyone.changes(&ConsumerWindows::new(entities, data_window))?);
-        let active =
-            changes.filter(|(history, change)| !history.is_free_user && change.now.days + change.before.days > 0);
+        let windows = ConsumerWindows::new(entities, data_window);
+        let changes = population.consumers.iter().zip(everyone.changes(&windows)?);
+        let active = changes
+            .clone()
+            .filter(|(history, change)| !history.is_free_user && change.now.days + change.before.days > 0);
         let mut consumers = active
             .map(|(history, change)| PeriodConsumer::of(history, change, has_previous, days, histories))
             .collect_vec();
@@ -98,7 +102,14 @@ impl PeriodUsage {
             product: Some(name.clone()),
             totals: group.windows[0].counting_days_before_history(),
         });
+        let changes = changes.chain(population.products.iter().zip(by_product.changes(&windows)?));
+        let changes =
+            changes.filter(|(_, change)| change.now.days + change.before.days > 0).map(|(history, change)| {
+                let product = history.product.map(|product| entities.products[product].clone());
+                (entities.consumers[history.consumer].clone(), (product, change))
+            });
         Ok(Some(Self {
+            changes: changes.into_group_map(),
             overall,
             free_users: everyone.totals(|history| history.is_free_user)?[0],
             products: products.sorted_by_key(|product| Reverse(product.totals.now.consumers)).collect(),
@@ -146,7 +157,7 @@ impl PeriodObject {
         let earlier = previous.map(|days| objects::objects(histories, days)).transpose()?.unwrap_or_default();
         let earlier: HashMap<_, _> =
             earlier.iter().map(|reads| ((&reads.product, &reads.object), reads.consumers)).collect();
-        let object = |KnownObject { reads, last_read }| {
+        let object = |KnownObject { reads, last_read, .. }| {
             let previous_consumers =
                 previous.map(|_| earlier.get(&(&reads.product, &reads.object)).copied().unwrap_or(0));
             Self { reads, previous_consumers, last_read }

@@ -15,6 +15,7 @@ use crate::facts::column::{COLUMN, DATE, LISTINGS, OBJECT, QUERIES, QUERY_TYPE};
 use crate::facts::frames::{counts, dates, texts};
 use crate::facts::{FactTable, History, column_sets};
 use crate::support::error::Result;
+use std::collections::BTreeSet;
 
 /// The reads of one object, or of one of its columns, through one product.
 #[derive(Clone, Debug)]
@@ -28,10 +29,11 @@ pub struct ObjectUse {
     pub queries: u64,
 }
 
-/// The same with its last read, for all that was ever read.
+/// The same with its first and its last read, for all that was ever read.
 #[derive(Clone, Debug)]
 pub struct KnownObject {
     pub reads: ObjectUse,
+    pub first_read: NaiveDate,
     pub last_read: NaiveDate,
 }
 
@@ -133,25 +135,30 @@ pub(crate) fn with_last_reads(
     histories: &Histories<'_>,
     through: NaiveDate,
 ) -> Result<Vec<KnownObject>> {
-    let mut last_reads = last_reads(table, histories.history, &histories.entities, Window::through(through))?;
+    let mut days_read = days_read(table, histories.history, &histories.entities, Window::through(through))?;
     let dated = |reads: ObjectUse| {
-        let last_read = last_reads.remove(&[&reads.product, &reads.object, &reads.column].map(String::clone))?;
-        Some(KnownObject { reads, last_read })
+        let days = days_read.remove(&[&reads.product, &reads.object, &reads.column].map(String::clone))?;
+        Some(KnownObject { reads, first_read: days.first, last_read: days.last })
     };
     let mut known = reads.into_iter().filter_map(dated).collect_vec();
-    for ([product, object, column], last_read) in last_reads.into_iter().sorted_by_key(|(_, day)| Reverse(*day)) {
-        known.push(KnownObject { reads: ObjectUse { product, object, column, consumers: 0, queries: 0 }, last_read });
+    for ([product, object, column], days) in days_read.into_iter().sorted_by_key(|(_, days)| Reverse(days.last)) {
+        known.push(KnownObject {
+            reads: ObjectUse { product, object, column, consumers: 0, queries: 0 },
+            first_read: days.first,
+            last_read: days.last,
+        });
     }
     Ok(known)
 }
 
-/// By product, object and column. The column is empty for the table of objects.
-fn last_reads(
+/// The first and the last day of each, by product, object and column. The column is empty for the table of objects.
+fn days_read(
     table: FactTable,
     history: &dyn History,
     entities: &EntityIndex<'_>,
     days: Window,
-) -> Result<BTreeMap<[String; 3], NaiveDate>> {
+) -> Result<BTreeMap<[String; 3], Window>> {
+    const FIRST: &str = "first";
     let mut by_object = foldhash::HashMap::default();
     for month in history.months(table, days) {
         let mut rows = history.stored_rows(table, month.window().clip(days))?;
@@ -159,17 +166,25 @@ fn last_reads(
             rows.with_column(Column::new(COLUMN.into(), vec![""; rows.height()]))?;
         }
         let (rows, sets) = column_sets::numbered(&rows)?;
-        let reads = rows.lazy().group_by([LISTINGS, OBJECT, COLUMN].map(col)).agg([col(DATE).max()]).collect()?;
-        for (listings, object, set, day) in
-            izip!(texts(&reads, LISTINGS)?, texts(&reads, OBJECT)?, counts(&reads, COLUMN)?, dates(&reads, DATE)?)
-        {
+        let reads = rows
+            .lazy()
+            .group_by([LISTINGS, OBJECT, COLUMN].map(col))
+            .agg([col(DATE).min().alias(FIRST), col(DATE).max()])
+            .collect()?;
+        for (listings, object, set, first, last) in izip!(
+            texts(&reads, LISTINGS)?,
+            texts(&reads, OBJECT)?,
+            counts(&reads, COLUMN)?,
+            dates(&reads, FIRST)?,
+            dates(&reads, DATE)?
+        ) {
             for listing in ListingSet::members(listings) {
-                let of_object: &mut foldhash::HashMap<String, NaiveDate> =
+                let of_object: &mut foldhash::HashMap<String, Window> =
                     by_object.entry([entities.product_name(listing), object].map(str::to_owned)).or_default();
                 for column in column_sets::members(&sets[set as u32]) {
                     match of_object.get_mut(column) {
-                        Some(newest) => *newest = day.max(*newest),
-                        None => drop(of_object.insert(column.to_owned(), day)),
+                        Some(days) => *days = Window::new(first.min(days.first), last.max(days.last)),
+                        None => drop(of_object.insert(column.to_owned(), Window::new(first, last))),
                     }
                 }
             }
@@ -179,4 +194,21 @@ fn last_reads(
         columns.into_iter().map(move |(column, day)| ([product.clone(), object.clone(), column], day))
     });
     Ok(each.collect())
+}
+
+/// The tables and views that the listings share and that no stored query names, each with its product.
+pub(crate) fn never_read(known: &[KnownObject], entities: &EntityIndex<'_>) -> Vec<(String, String)> {
+    let mut shared = BTreeSet::new();
+    for inventory in entities.inputs.all_inventories() {
+        for listing in inventory.live_listings() {
+            let names = inventory.share_of(listing).into_iter().flat_map(|(_, share)| share.grants.keys());
+            let tables =
+                names.filter(|name| inventory.objects.get(*name).is_some_and(|object| object.kind_in_sql().is_some()));
+            shared.extend(tables.map(|name| (entities.product_name(&listing.global_name).to_owned(), name.short())));
+        }
+    }
+    for KnownObject { reads, .. } in known {
+        shared.remove(&(reads.product.clone(), reads.object.clone()));
+    }
+    shared.into_iter().collect()
 }

@@ -51,7 +51,10 @@ pub struct ObjectYear {
 /// One consumer's reads of one object.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ObjectReads {
+    pub first: NaiveDate,
     pub last: NaiveDate,
+    /// The most days from one read to the next. Waits within a month are left out.
+    pub longest_wait: i64,
     pub queries: u64,
     pub queries_28d: u64,
 }
@@ -61,6 +64,15 @@ pub struct ListingEvent {
     pub day: NaiveDate,
     pub kind: EventKind,
     pub product: String,
+}
+
+impl ObjectReads {
+    fn append(&mut self, later: Self) {
+        self.longest_wait = self.longest_wait.max((later.first - self.last).num_days());
+        self.last = later.last;
+        self.queries += later.queries;
+        self.queries_28d += later.queries_28d;
+    }
 }
 
 impl Year {
@@ -122,6 +134,7 @@ fn objects(
     data_window: &DataWindow,
 ) -> Result<BTreeMap<(String, String), ObjectYear>> {
     const RECENT: &str = "recent";
+    const FIRST: &str = "first";
     let places: foldhash::HashMap<ConsumerKey, usize> =
         population.consumers.iter().map(|history| history.consumer).zip(0..).collect();
     // A provisional read dates the last read, and enters no sum.
@@ -148,23 +161,24 @@ fn objects(
                 data_window,
             );
         }
-        let sums = [col(DATE).max(), col(QUERIES).sum(), col(RECENT).sum()];
+        let sums = [col(DATE).min().alias(FIRST), col(DATE).max(), col(QUERIES).sum(), col(RECENT).sum()];
         let by_reader = rows.lazy().group_by([PRODUCT, OBJECT, CONSUMER].map(col)).agg(sums).collect()?;
         let keys = izip!(
             keys_in::<ProductKey>(&by_reader, PRODUCT)?,
             texts(&by_reader, OBJECT)?,
             keys_in::<ConsumerKey>(&by_reader, CONSUMER)?
         );
-        let figures = izip!(dates(&by_reader, DATE)?, counts(&by_reader, QUERIES)?, counts(&by_reader, RECENT)?);
-        for ((product, object, consumer), (last, queries, queries_28d)) in keys.zip(figures) {
+        let figures = izip!(
+            dates(&by_reader, FIRST)?,
+            dates(&by_reader, DATE)?,
+            counts(&by_reader, QUERIES)?,
+            counts(&by_reader, RECENT)?
+        );
+        for ((product, object, consumer), (first, last, queries, queries_28d)) in keys.zip(figures) {
             let year = years.get_mut(&product).and_then(|objects| objects.get_mut(object));
             if let Some((year, &place)) = year.zip(places.get(&consumer)) {
-                let reads = year.readers.entry(place).or_default();
-                *reads = ObjectReads {
-                    last,
-                    queries: reads.queries + queries,
-                    queries_28d: reads.queries_28d + queries_28d,
-                };
+                let later = ObjectReads { first, last, longest_wait: 0, queries, queries_28d };
+                year.readers.entry(place).and_modify(|reads| reads.append(later)).or_insert(later);
             }
         }
     }

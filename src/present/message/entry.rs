@@ -11,11 +11,11 @@ use super::notification::Entry;
 use super::vocabulary::{Change, EntryField};
 use crate::alerts::{Decided, Plan};
 use crate::analysis::{Consumer, Consumers, DeliveryChecks, Inputs, NearRenewal};
-use crate::domain::Segment;
 use crate::domain::{Note, consumer_path};
+use crate::present::peers::Peers;
 use crate::present::text::short_name;
 use crate::present::{delivery, notes, risk, signals, status};
-use crate::support::format::{self, count, date};
+use crate::support::format::{self, date};
 
 pub struct EntryWriter<'a> {
     pub(super) plan: &'a Plan,
@@ -26,24 +26,7 @@ pub struct EntryWriter<'a> {
     /// What each consumer read last.
     objects: BTreeMap<String, Vec<String>>,
     last_notes: HashMap<&'a str, &'a Note>,
-    regions: BTreeMap<&'a str, RegionActivity>,
-}
-
-/// The consumers of a region who were active this week, and those who ever were. Prospects are nobody's peers.
-#[derive(Clone, Copy, Default)]
-struct RegionActivity {
-    this_week: u64,
-    ever: u64,
-}
-
-impl RegionActivity {
-    fn of(consumer: &Consumer) -> Self {
-        let is_peer = consumer.segment != Segment::Prospect;
-        Self {
-            this_week: (is_peer && consumer.overall.week.now.days > 0).into(),
-            ever: (is_peer && consumer.overall.last_seen.is_some()).into(),
-        }
-    }
+    peers: Peers<'a>,
 }
 
 impl<'a> EntryWriter<'a> {
@@ -55,17 +38,8 @@ impl<'a> EntryWriter<'a> {
         objects: BTreeMap<String, Vec<String>>,
         today: NaiveDate,
     ) -> Self {
-        let mut regions: BTreeMap<&str, RegionActivity> = BTreeMap::new();
-        for consumer in consumers.iter() {
-            let own = RegionActivity::of(consumer);
-            for region in &consumer.regions {
-                let all = regions.entry(region).or_default();
-                all.this_week += own.this_week;
-                all.ever += own.ever;
-            }
-        }
         let last_notes = inputs.notes.iter().map(|note| (note.consumer.as_str(), note)).collect();
-        Self { plan, consumers, today, checks, inputs, objects, last_notes, regions }
+        Self { plan, consumers, today, checks, inputs, objects, last_notes, peers: Peers::of(consumers) }
     }
 
     pub(super) fn entry(&self, item: &DigestItem<'_>) -> Entry {
@@ -113,7 +87,7 @@ impl<'a> EntryWriter<'a> {
             (EntryField::LastUse, Some(consumer.overall.last_seen.map_or_else(|| "Never".to_owned(), date))),
             (EntryField::UsualRhythm, status::rhythm_of(&consumer.overall).as_deref().map(format::capitalised)),
             (EntryField::Used, Some(self.used(consumer))),
-            (EntryField::Region, doubtful.map(|_| self.neighbours(consumer))),
+            (EntryField::Region, doubtful.map(|_| self.peers.sentences(consumer))),
             (EntryField::Account, Some(account(consumer))),
             (EntryField::SnowflakeAccount, Some(snowflake_accounts(consumer))),
             (EntryField::Owner, consumer.owner().map(short_name)),
@@ -164,23 +138,6 @@ impl<'a> EntryWriter<'a> {
             }
             None => products,
         }
-    }
-
-    fn neighbours(&self, consumer: &Consumer) -> String {
-        let own = RegionActivity::of(consumer);
-        let in_region = |region: &String| {
-            let all = self.regions.get(region.as_str()).copied().unwrap_or(own);
-            let region = short_name(region);
-            match all.ever - own.ever {
-                0 => format!("No other consumer is in {region}."),
-                others => format!(
-                    "Others in {region} active this week: {} of {}.",
-                    count(all.this_week - own.this_week),
-                    count(others)
-                ),
-            }
-        };
-        consumer.regions.iter().take(3).map(in_region).join(" ")
     }
 }
 

@@ -1,7 +1,9 @@
 //! The tables of consumers, of their use of each product, and of their accounts.
 
 use super::record::{columns, listed, value};
+use crate::analysis::Change;
 use crate::analysis::{AccountUse, Consumer, Consumers, DeliveryChecks, Mapping, Movement, Trend, Use};
+use crate::analysis::{ObjectReader, Reliance};
 use crate::present::{delivery, reasons, status};
 
 pub type ConsumerRow<'a> = (ConsumerId<'a>, Standing<'a>);
@@ -160,4 +162,46 @@ columns!(AccountUse, |row| {
     account_name: row.account_name.as_ref(),
     /// `person`, `locator`, `account_name` or `organization`. Null if it is linked to no customer.
     linked_by: row.linked_by.map(<&str>::from),
+});
+
+/// What a list in the console shows of a consumer.
+pub struct ListedUse<'a> {
+    pub usage: &'a Use,
+    pub change: Change,
+    pub period: &'a str,
+}
+
+columns!(ListedUse<'_>, |row| {
+    /// The product that the list is filtered by. Null for all.
+    listed_product: row.usage.product.as_ref(),
+    /// Their status on it.
+    listed_status: row.usage.status(),
+    /// The days that the next three are for.
+    listed_period: row.period,
+    /// Days with a query on it.
+    listed_active_days: row.change.now.days,
+    /// Queries on it.
+    listed_queries: row.change.now.queries,
+    /// The same in the period before.
+    listed_queries_before: row.change.before.queries,
+});
+
+/// A reader of an object or a column, with the annual value that depends on its product.
+pub struct ReaderRow<'a>(pub ObjectReader<'a>, pub Option<f64>);
+
+columns!(ReaderRow<'_>, |row| {
+    /// Their id.
+    consumer: &row.0.consumer.id,
+    /// Their name.
+    name: &row.0.consumer.name,
+    /// Their owner.
+    owner: row.0.consumer.owner(),
+    /// That of their contracts which cover the product.
+    annual_value: row.1,
+    /// The day of their last read.
+    last_read: row.0.last_read,
+    /// Whether they read it lately, or are not overdue by their own rhythm.
+    would_miss_it: row.0.would_miss_it(),
+    /// The object that they read instead.
+    moved_to: if let Reliance::Moved(object) = row.0.reliance { Some(object) } else { None },
 });

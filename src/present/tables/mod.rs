@@ -12,7 +12,7 @@ pub mod record;
 mod signals;
 mod usage;
 
-pub use consumers::{adoption_rows, consumer_row};
+pub use consumers::{ListedUse, ReaderRow, adoption_rows, consumer_row};
 pub use contracts::{BridgeMonth, bridges_by_group, contract_rows};
 pub use cost::{Priced, priced};
 pub use customers::{LeadRow, edit_rows};

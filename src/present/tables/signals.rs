@@ -72,4 +72,8 @@ columns!(Note, |note| {
     author_verified: note.author.is_verified,
     /// The kinds of the open signals that its author had seen.
     signals: listed(note.signals.iter().map(|signal| signal.kind.name())),
+    /// What `note --withdraw` and `note --move` take.
+    id: &note.id,
+    /// Whether it was withdrawn or moved, and so has no effect.
+    withdrawn: note.withdrawn.is_some(),
 });

@@ -1,4 +1,4 @@
--- Format 8: the roster's history, and the money in each period's report that was sent.
+-- Format 8: the roster's history, the money in each period's report that was sent, withdrawn notes and skipped views.
 
 -- Rows are only ever added, and are read in that order.
 CREATE TABLE roster_values (
@@ -39,4 +39,22 @@ CREATE TABLE sent_revenue (
     cents         INTEGER NOT NULL,
     charged_cents INTEGER NOT NULL,
     PRIMARY KEY (report, consumer)
+) STRICT;
+
+-- The note itself stays as it was written.
+CREATE TABLE withdrawn_notes (
+    note            TEXT PRIMARY KEY,
+    day             TEXT NOT NULL,
+    author          TEXT NOT NULL,
+    author_verified INTEGER NOT NULL,
+    -- Whether it was recorded again on another consumer.
+    is_moved        INTEGER NOT NULL
+) STRICT;
+
+-- Why the last collection went on without an optional view.
+CREATE TABLE skipped_views (
+    provider  TEXT NOT NULL,
+    view_name TEXT NOT NULL,
+    reason    TEXT NOT NULL,
+    PRIMARY KEY (provider, view_name)
 ) STRICT;

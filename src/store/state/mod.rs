@@ -11,5 +11,6 @@ pub(super) mod outbox;
 mod period_reports;
 pub(super) mod roster_entries;
 mod roster_values;
+mod skipped_views;
 mod snoozes;
 pub(super) mod tables;

@@ -53,6 +53,7 @@ const EVENT_KEY: &str = "consumer || iif(kind = 'snoozed_earlier', until, at)";
 
 pub(in crate::store) const TABLES: &[Table] = &[
     Table::new("notes", "note", Role::Records).by_consumer().with_text("text", "a note on").guarded_by("id"),
+    Table::new("withdrawn_notes", "withdrawal", Role::Records),
     Table::new("snoozes", "snooze", Role::Changing).by_consumer().with_text("reason", "the snooze of"),
     Table::new("events", "timeline event", Role::Records)
         .by_consumer()
@@ -79,6 +80,7 @@ pub(in crate::store) const TABLES: &[Table] = &[
     Table::new("alert_runs", "run of alerts", Role::AlertState),
     Table::new("unreadable_alert_state", "alert state", Role::Manifest).with_text("json", "unreadable alert state"),
     Table::new("collections", "collection", Role::Log).with_text("error", "the error of a collection"),
+    Table::new("skipped_views", "skipped view", Role::Log).with_text("reason", "the reason why a view was skipped"),
     Table::new("jobs", "job", Role::Manifest),
     Table::new("meta", "setting", Role::Manifest),
     Table::new("parts", "file of facts", Role::Manifest),

@@ -4,24 +4,32 @@ use axum::extract::Path;
 use axum::extract::rejection::FormRejection;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
-use axum_extra::extract::cookie::{Cookie, CookieJar, SameSite};
+use axum_extra::extract::CookieJar;
 use chrono::NaiveDate;
 
 use crate::analysis::Consumer;
+use crate::app::find;
 use crate::app::note::{self, LONGEST_TEXT, NewNote, Seen};
 use crate::app::snooze;
+use crate::domain::PathName;
+use crate::domain::url_encoded;
 use crate::domain::{Author, NoteOutcome};
 use crate::roster::Roster;
 use crate::store::Store;
 use crate::support::error::{Error, Result};
 use crate::web::access::Visitor;
 use crate::web::error::HttpError;
+use crate::web::page::remembered;
 use crate::web::page::{NAME_COOKIE, PageRequest};
 use crate::web::query::Parameters;
 use crate::web::state::Published;
+use chrono::{Datelike, Months};
+use url::form_urlencoded;
 
-/// The longest text, at four bytes a character and three characters a byte, with room for the other fields.
-pub(crate) const LARGEST_FORM: usize = 12 * LONGEST_TEXT + 4_096;
+/// Far more than a note may have, so that a paste which is too long can be given back.
+pub(crate) const LARGEST_FORM: usize = 1 << 20;
+/// A follow-up or a snooze that is further ahead is a slip.
+const FURTHEST_YEARS: u32 = 3;
 
 pub(super) type Body = Result<Parameters, FormRejection>;
 
@@ -42,54 +50,109 @@ impl Action<'_> {
     }
 
     pub fn date(&self, field: &str) -> Result<Option<NaiveDate>> {
-        let parse = |text: &str| text.parse().ok().filter(|_| text.len() == 10);
+        let parse = |text: &str| text.parse().ok().filter(|day: &NaiveDate| (2000..=2200).contains(&day.year()));
         let wrong = || Error::usage(format!("`{field}` is not a date such as {}", self.today));
         self.form.get(field).map(|text| parse(text).ok_or_else(wrong)).transpose()
     }
-}
 
-pub(in crate::web) async fn add_note(request: PageRequest, Path(consumer): Path<String>, body: Body) -> Response {
-    act(request, consumer, body, |action, consumer| {
+    pub fn coming_date(&self, field: &str) -> Result<Option<NaiveDate>> {
+        match self.date(field)? {
+            Some(day) if Some(day) > self.today.checked_add_months(Months::new(12 * FURTHEST_YEARS)) => {
+                Err(Error::usage(format!("{day} is more than {FURTHEST_YEARS} years ahead; check its year")))
+            }
+            Some(day) if day < self.today => Err(Error::usage(format!("{day} is in the past"))),
+            day => Ok(day),
+        }
+    }
+
+    /// The worklist that the form came from, with the next row open.
+    pub fn back_to_list(&self, saved: &str, about: Option<&str>) -> String {
+        let back = form_urlencoded::parse(self.form.get("back").unwrap_or_default().trim_start_matches('?').as_bytes());
+        let more = [("saved", Some(saved)), ("about", about), ("next", self.form.get("next"))];
+        let mut query = form_urlencoded::Serializer::new(String::new());
+        query.extend_pairs(back).extend_pairs(more.into_iter().filter_map(|(key, value)| Some((key, value?))));
+        format!(
+            "{}worklist?{}{}",
+            self.request.root,
+            query.finish(),
+            if self.form.get("next").is_some() { "#next" } else { "" }
+        )
+    }
+
+    /// To the worklist if the form came from there, and else to the consumer's page.
+    fn back(&self, saved: &str, consumer: &str) -> String {
+        match self.form.get("back") {
+            Some(_) => self.back_to_list(saved, Some(consumer)),
+            None => {
+                format!("{}?saved={saved}&about={}", self.request.consumer_address(consumer), url_encoded(consumer))
+            }
+        }
+    }
+
+    /// Records the text that the form has, whichever of its buttons was pressed.
+    fn add_note(&self, consumer: &Consumer) -> Result<()> {
         let new = NewNote {
-            author: action.author.clone(),
-            text: action.form.get("text").unwrap_or_default().to_owned(),
-            outcome: action.form.get("outcome").map(NoteOutcome::typed).transpose().map_err(Error::usage)?,
-            follow_up: action.date("follow_up")?,
-            seen: match action.form.given("seen") {
+            author: self.author.clone(),
+            text: self.form.get("text").unwrap_or_default().to_owned(),
+            outcome: self.form.get("outcome").map(NoteOutcome::typed).transpose().map_err(Error::usage)?,
+            follow_up: self.coming_date("follow_up")?,
+            seen: match self.form.given("seen") {
                 Some(tokens) => Seen::OnPage(tokens.split_whitespace().map(str::to_owned).collect()),
                 None => Seen::InAlerts,
             },
         };
-        note::add(action.store, action.roster, action.today, consumer, new).map(drop)
-    })
-    .await
+        note::add(self.store, self.roster, self.today, consumer, new).map(drop)
+    }
+
+    /// Without a reason of its own, the note's text is the reason.
+    fn snooze(&self, consumer: &Consumer, until: NaiveDate) -> Result<()> {
+        let reason = self.form.get("reason").or(self.form.get("text")).unwrap_or_default();
+        snooze::set(self.store, self.roster, self.today, consumer, until, reason, &self.author)
+    }
 }
 
-pub(in crate::web) async fn snooze(request: PageRequest, Path(consumer): Path<String>, body: Body) -> Response {
-    act(request, consumer, body, |action, consumer| {
-        let until = action.date("until")?.ok_or_else(|| Error::usage("a snooze needs a last day"))?;
-        let reason = action.form.get("reason").unwrap_or_default();
-        snooze::set(action.store, action.roster, action.today, consumer, until, reason, &action.author)
-    })
-    .await
-}
-
-pub(in crate::web) async fn unsnooze(request: PageRequest, Path(consumer): Path<String>, body: Body) -> Response {
-    act(request, consumer, body, |action, consumer| {
-        snooze::clear(action.store, action.roster, action.today, consumer, &action.author).map(drop)
-    })
-    .await
-}
-
-async fn act(
-    request: PageRequest,
-    id: String,
-    body: Body,
-    apply: fn(&Action<'_>, &Consumer) -> Result<()>,
-) -> Response {
+pub(in crate::web) async fn add_note(request: PageRequest, Path(PathName(id)): Path<PathName>, body: Body) -> Response {
     submit(request, body, move |action| {
-        apply(action, action.consumer(&id)?)?;
-        Ok(action.request.consumer_address(&id))
+        let (consumer, until) = (action.consumer(&id)?, action.coming_date("until")?);
+        action.add_note(consumer)?;
+        until.map(|until| action.snooze(consumer, until)).transpose()?;
+        Ok(action.back(if until.is_some() { "snooze" } else { "note" }, &id))
+    })
+    .await
+}
+
+pub(in crate::web) async fn snooze(request: PageRequest, Path(PathName(id)): Path<PathName>, body: Body) -> Response {
+    submit(request, body, move |action| {
+        let consumer = action.consumer(&id)?;
+        let until = action.coming_date("until")?.ok_or_else(|| Error::usage("a snooze needs a last day"))?;
+        action.form.get("text").map(|_| action.add_note(consumer)).transpose()?;
+        action.snooze(consumer, until)?;
+        Ok(action.back("snooze", &id))
+    })
+    .await
+}
+
+pub(in crate::web) async fn unsnooze(request: PageRequest, Path(PathName(id)): Path<PathName>, body: Body) -> Response {
+    submit(request, body, move |action| {
+        let consumer = action.consumer(&id)?;
+        // First, as the end of a snooze brings back what earlier notes dealt with.
+        snooze::clear(action.store, action.roster, action.today, consumer, &action.author)?;
+        action.form.get("text").map(|_| action.add_note(consumer)).transpose()?;
+        Ok(action.back("unsnooze", &id))
+    })
+    .await
+}
+
+/// With the field `to`, it moves the note.
+pub(in crate::web) async fn withdraw(request: PageRequest, Path(PathName(id)): Path<PathName>, body: Body) -> Response {
+    submit(request, body, move |action| {
+        let Action { store, roster, today, form, .. } = *action;
+        let to = form
+            .get("to")
+            .map(|wanted| find::customer(&action.published.snapshot.consumers, roster, wanted))
+            .transpose()?;
+        note::withdraw(store, roster, today, form.get("note").unwrap_or_default(), action.author.clone(), to)?;
+        Ok(to.map_or_else(|| action.back("withdrawn", &id), |consumer| action.back("moved", &consumer.id)))
     })
     .await
 }
@@ -115,7 +178,7 @@ pub(super) async fn submit(
             };
             let mut cookies = CookieJar::new();
             if form.get("author").is_some() && !author.is_verified {
-                cookies = cookies.add(name_cookie(&author.name));
+                cookies = cookies.add(remembered(NAME_COOKIE, &author.name));
             }
             let action = Action {
                 store: &request.state.store,
@@ -129,7 +192,7 @@ pub(super) async fn submit(
             Ok(match apply(&action) {
                 Ok(address) => (cookies, Redirect::to(&address)).into_response(),
                 Err(error) => {
-                    let typed = ["text", "reason", "name", "owner", "annual_value", "renewal"]
+                    let typed = ["text", "reason", "name", "owner", "annual_value", "renewal", "to"]
                         .into_iter()
                         .filter_map(|field| form.get(field));
                     request.error_page(error, Some(&typed.collect::<Vec<_>>().join("\n")))
@@ -137,13 +200,4 @@ pub(super) async fn submit(
             })
         })
         .await
-}
-
-fn name_cookie(name: &str) -> Cookie<'static> {
-    Cookie::build((NAME_COOKIE, name.to_owned()))
-        .path("/")
-        .max_age(time::Duration::days(365))
-        .http_only(true)
-        .same_site(SameSite::Lax)
-        .build()
 }

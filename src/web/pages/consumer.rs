@@ -10,13 +10,15 @@ use itertools::Itertools;
 
 use super::consumer_edits::{self, EditsCard};
 use super::weekly::queries_chart;
+use crate::analysis::CheckOutcome;
 use crate::analysis::{Consumer, Snapshot};
-use crate::app::note::LONGEST_TEXT;
 use crate::app::records;
+use crate::domain::PathName;
 use crate::domain::{Note, NoteOutcome, Snooze, pending_follow_ups, url_encoded};
 use crate::present::access;
 use crate::present::consumer::TeamView;
 use crate::present::contracts;
+use crate::present::peers::Peers;
 use crate::present::tables::edit_rows;
 use crate::present::timeline::{self, Moment};
 use crate::present::{Tile, notes, signals};
@@ -50,6 +52,8 @@ struct ConsumerPage<'a> {
     snooze: Option<Snooze>,
     /// The note whose follow-up has not ended.
     follow_up: Option<&'a Note>,
+    /// Whether delivery was checked, and how their peers are doing.
+    context: String,
     tiles: &'a [Tile],
     chart: Option<Chart>,
     products: Grid,
@@ -67,7 +71,7 @@ struct ConsumerPage<'a> {
     today: NaiveDate,
 }
 
-pub(in crate::web) async fn page(request: PageRequest, Path(id): Path<String>) -> Response {
+pub(in crate::web) async fn page(request: PageRequest, Path(PathName(id)): Path<PathName>) -> Response {
     request
         .answer(move |request| {
             let published = request.published()?;
@@ -92,11 +96,14 @@ fn render(view: &TeamView<'_>, published: &Published, request: &PageRequest) -> 
     let journal = request.state.store.journal()?;
     let mut progress = records::progress(&request.state.store, inputs, snapshot.today)?;
     progress.notes.retain(|note| note.consumer == id);
+    let withdrawn = records::notes(&request.state.store, &inputs.roster, snapshot.today, inputs.looks_back)?.withdrawn;
+    let notes =
+        progress.notes.iter().cloned().chain(withdrawn.into_iter().filter(|note| note.consumer == id)).collect_vec();
     let ids = inputs.roster.former_ids(id).chain([id]);
     let events: Vec<_> = ids.map(|id| journal.events_of(id)).flatten_ok().try_collect()?;
     let (timeline, pager) = request.parameters.page_of(timeline::of(
         view,
-        &progress.notes,
+        &notes,
         &events,
         roster_moments(id, published, &journal)?,
         snapshot.today,
@@ -114,6 +121,7 @@ fn render(view: &TeamView<'_>, published: &Published, request: &PageRequest) -> 
         seen: consumer.signals().map(|signal| signal.key().token()).join(" "),
         snooze: progress.snoozes.get(id).cloned(),
         follow_up: pending_follow_ups(&progress.notes).remove(id),
+        context: context(view, snapshot),
         tiles: &view.usage.tiles,
         chart: data_window.map(|data_window| queries_chart(data_window, weeks)),
         products: products(consumer, request),
@@ -155,6 +163,22 @@ fn facts(view: &TeamView<'_>, request: &PageRequest) -> Vec<(&'static str, Strin
         .into_iter()
         .filter_map(|(label, text, address)| Some((label, format::one_line(&text?, 200), address)))
         .collect()
+}
+
+fn context(view: &TeamView<'_>, Snapshot { consumers, delivery, .. }: &Snapshot) -> String {
+    let checked = match delivery.checked_at.map(|at| date(at.date_naive())) {
+        None => "Delivery has not been checked.".to_owned(),
+        Some(day) if view.faults.is_empty() && delivery.with(CheckOutcome::NotChecked).next().is_some() => {
+            format!(
+                "Delivery was checked on {day}, though not every check could be made. None found a fault that keeps data from them."
+            )
+        }
+        Some(day) if view.faults.is_empty() => {
+            format!("Delivery was checked on {day}, and no fault keeps data from them.")
+        }
+        Some(day) => format!("Delivery was checked on {day}."),
+    };
+    format!("{checked} {}", Peers::of(consumers).sentences(view.consumer))
 }
 
 fn products(consumer: &Consumer, request: &PageRequest) -> Grid {

@@ -1,147 +1,24 @@
-//! `/consumers`: everyone, to be searched, filtered, sorted and downloaded.
-
-use std::cmp::Ordering;
+//! `/consumers`: everyone, to be searched, filtered, sorted, split and downloaded.
 
 use askama::Template;
-use axum::http::header;
 use axum::response::Response;
 use itertools::Itertools;
 
-use crate::analysis::{Consumer, RENEWAL_DAYS};
-use crate::domain::Segment;
-use crate::domain::{SignalKind, Status};
-use crate::export::{self, Format};
-use crate::present::access;
-use crate::present::tables::consumer_row;
-use crate::present::{Tone, risk, signals, status};
-use crate::support::error::{Error, Result};
+use crate::analysis::{Amount, Consumer, Snapshot};
+use crate::domain::{PeriodLength, Segment, SignalKind, Status, Total, Window, column_path};
+use crate::present::amounts::AmountText;
+use crate::present::tables::{ListedUse, consumer_row};
+use crate::present::{Tone, access, risk, signals, status};
+use crate::report::{Grid, GridCell};
 use crate::support::format;
-use crate::web::index::{IndexEntry, OwnerFilter, caseless};
+use crate::web::csv;
+use crate::web::index::{caseless, sort_key};
 use crate::web::page::{Layout, PageRequest, html};
 use crate::web::query::{Pager, Parameters, Select};
+use crate::web::selection::{COLUMNS, Column, Days, MOVEMENTS, Row, SPLITS, Totals, one_of, order, selected};
 use crate::web::state::Published;
 
-/// What a column is sorted by. The unknown comes last in both directions.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum SortKey {
-    Number(i64),
-    Text(String),
-}
-
-struct Column {
-    /// The value of `sort`.
-    name: &'static str,
-    heading: &'static str,
-    class: &'static str,
-    /// Whether the first click puts the largest first.
-    is_descending: bool,
-    key: fn(&Consumer) -> Option<SortKey>,
-}
-
-fn text(text: Option<&String>) -> Option<SortKey> {
-    text.map(|text| SortKey::Text(text.to_lowercase()))
-}
-
-fn day(day: Option<chrono::NaiveDate>) -> Option<SortKey> {
-    day.map(|day| SortKey::Number(day.to_epoch_days().into()))
-}
-
-fn number(number: impl TryInto<i64>) -> Option<SortKey> {
-    number.try_into().ok().map(SortKey::Number)
-}
-
-#[rustfmt::skip]
-const COLUMNS: [Column; 9] = [
-    Column { name: "name", heading: "Consumer", class: "", is_descending: false, key: |consumer| text(Some(&consumer.name)) },
-    Column { name: "status", heading: "Status", class: "", is_descending: false, key: |consumer| number(2 * consumer.status() as i64 - i64::from(consumer.is_at_risk())) },
-    Column { name: "priority", heading: "Signals", class: "", is_descending: false, key: |consumer| number(consumer.signals().next()?.priority) },
-    Column { name: "owner", heading: "Owner", class: "", is_descending: false, key: |consumer| text(consumer.customer.owner.as_ref()) },
-    Column { name: "annual_value", heading: "Annual value", class: "num", is_descending: true, key: |consumer| number((consumer.annual_value()? * 100.0) as i64) },
-    Column { name: "renewal_date", heading: "Renewal", class: "num", is_descending: false, key: |consumer| day(consumer.customer.renewal) },
-    Column { name: "active_days_28d", heading: "Active days", class: "num", is_descending: true, key: |consumer| number(consumer.overall.four_weeks.now.days) },
-    Column { name: "queries_28d", heading: "Queries", class: "num", is_descending: true, key: |consumer| number(consumer.overall.four_weeks.now.queries) },
-    Column { name: "last_seen", heading: "Last query", class: "num", is_descending: true, key: |consumer| day(consumer.overall.last_seen) },
-];
-
-/// The column to sort by, and whether the largest come first. By default those to call first come first.
-fn order(parameters: &Parameters) -> Result<(&'static Column, bool)> {
-    let name = parameters.get("sort").unwrap_or("priority");
-    let column = COLUMNS.iter().find(|column| column.name == name);
-    let column = column.ok_or_else(|| {
-        Error::usage(format!("`sort` is one of {}", COLUMNS.iter().map(|column| column.name).join(", ")))
-    })?;
-    Ok((column, parameters.get("order").map_or(column.is_descending, |order| order == "desc")))
-}
-
-/// A misspelt value would otherwise read as "nobody is in trouble".
-fn one_of(filter: &str, value: Option<&str>, known: &[&str]) -> Result<()> {
-    match value.is_none_or(|value| known.contains(&value)) {
-        true => Ok(()),
-        false => Err(Error::usage(format!("`{filter}` is one of {}", known.join(", ")))),
-    }
-}
-
-/// Those who pass every filter, in their order.
-fn selected<'a>(published: &'a Published, parameters: &Parameters) -> Result<Vec<&'a Consumer>> {
-    let Published { snapshot, index, .. } = published;
-    let (words, owner) =
-        (caseless(parameters.get("q").unwrap_or_default()), OwnerFilter::named(parameters.get("owner")));
-    let days = parameters
-        .get("renewal")
-        .map(str::parse::<i64>)
-        .transpose()
-        .map_err(|_| Error::usage("`renewal` is a number of days, such as 90"))?;
-    let finding =
-        parameters.get("check").map(|key| snapshot.delivery.findings.iter().find(|finding| finding.key() == key));
-    let [status, signal, product, region, tier, provider] =
-        ["status", "signal", "product", "region", "tier", "provider"]
-            .map(|filter| parameters.get(filter).map(str::to_lowercase));
-    let segment = parameters.get("segment").map(str::to_lowercase);
-    one_of("segment", segment.as_deref(), &Segment::ALL.iter().map(|segment| segment.name()).collect_vec())?;
-    one_of("status", status.as_deref(), &Status::ALL.map(Status::name))?;
-    let kinds = SignalKind::ALL.iter().map(|kind| kind.name());
-    one_of("signal", signal.as_deref(), &kinds.chain(["any", "risk"]).collect_vec())?;
-    let is = |wanted: &str, text: &str| text.to_lowercase() == wanted;
-    let passes = |&(consumer, entry): &(&Consumer, &IndexEntry)| {
-        entry.has_words(&words)
-            && owner.passes(entry)
-            && segment.as_ref().is_none_or(|segment| segment == consumer.segment.name())
-            && status.as_ref().is_none_or(|status| status == consumer.status().name())
-            && signal.as_deref().is_none_or(|signal| match signal {
-                "risk" => consumer.is_at_risk(),
-                _ => consumer.signals().any(|open| signal == "any" || signal == open.kind.name()),
-            })
-            && product.as_ref().is_none_or(|product| {
-                consumer.products.iter().flat_map(|usage| &usage.product).any(|one| is(product, one))
-            })
-            && provider.as_ref().is_none_or(|provider| consumer.providers.iter().any(|one| is(provider, one)))
-            && region.as_ref().is_none_or(|region| consumer.regions.iter().any(|one| is(region, one)))
-            && tier.as_ref().is_none_or(|tier| consumer.customer.tier.as_ref().is_some_and(|one| is(tier, one)))
-            && days.is_none_or(|days| {
-                // The date of one who has left is past, and not overdue.
-                let earliest = if consumer.status() == Status::Offboarded { 0 } else { -RENEWAL_DAYS };
-                consumer
-                    .customer
-                    .renewal
-                    .is_some_and(|day| (earliest..=days).contains(&(day - snapshot.today).num_days()))
-            })
-            && finding.is_none_or(|finding| finding.is_some_and(|finding| finding.affected.contains(&consumer.id)))
-    };
-    let (column, is_descending) = order(parameters)?;
-    let mut keyed = index
-        .with_consumers(snapshot)
-        .filter(passes)
-        .map(|(consumer, _)| ((column.key)(consumer), consumer))
-        .collect_vec();
-    keyed.sort_by(|(one, consumer), (other, other_consumer)| {
-        let by_key = one
-            .as_ref()
-            .zip(other.as_ref())
-            .map_or(Ordering::Equal, |(one, other)| if is_descending { other.cmp(one) } else { one.cmp(other) });
-        one.is_none().cmp(&other.is_none()).then(by_key).then_with(|| consumer.name.cmp(&other_consumer.name))
-    });
-    Ok(keyed.into_iter().map(|(_, consumer)| consumer).collect())
-}
+const OTHER_MATCHES: usize = 12;
 
 #[derive(Template)]
 #[template(path = "console/consumers.html")]
@@ -152,7 +29,14 @@ struct ConsumersPage<'a> {
     kept: Vec<(&'static str, &'a str)>,
     is_filtered: bool,
     found: String,
-    download: String,
+    /// Whose figures, of which days.
+    about: String,
+    /// Each with its id, its label and its figure.
+    totals: Vec<(&'static str, &'static str, String)>,
+    /// What the list is split by, with its groups.
+    split: Option<(&'static str, Grid)>,
+    /// The products, objects and columns that the search finds.
+    others: Grid,
     headings: Vec<SortHeading>,
     lines: Vec<ConsumerLine<'a>>,
     pager: Pager,
@@ -167,6 +51,7 @@ struct SortHeading {
 
 struct ConsumerLine<'a> {
     consumer: &'a Consumer,
+    row: Row<'a>,
     address: String,
     status: (String, Tone),
     /// The gravest first.
@@ -174,73 +59,166 @@ struct ConsumerLine<'a> {
     value: Option<String>,
 }
 
+fn pair(value: &str, label: &str) -> (String, String) {
+    (value.to_owned(), label.to_owned())
+}
+
+/// The last 7 days, and then the months, quarters and years of history, the newest first.
+fn periods(Published { snapshot, inputs, .. }: &Published) -> Vec<(String, String)> {
+    let months =
+        snapshot.usage.iter().flat_map(|usage| Window::new(usage.span.first, usage.settled).months()).collect_vec();
+    let periods = [PeriodLength::Month, PeriodLength::Quarter, PeriodLength::Year].into_iter().flat_map(|length| {
+        months
+            .iter()
+            .rev()
+            .map(move |month| inputs.config.report.fiscal_year_start.period_of(length, month.first_day()))
+            .dedup()
+    });
+    [pair("7d", "Last 7 days")]
+        .into_iter()
+        .chain(periods.map(|period| (period.to_string(), period.in_words())))
+        .collect()
+}
+
 fn filters(published: &Published, parameters: &Parameters) -> Vec<Select> {
     let Published { snapshot, index, .. } = published;
     let select = |name, label, choices: Vec<(String, String)>| Select::new(name, label, parameters.get(name), choices);
-    let same = |text: &String| (text.clone(), format::one_line(text, 60));
-    let pair = |value: &str, label: &str| (value.to_owned(), label.to_owned());
-    let statuses = Status::ALL.map(|status| pair(status.name(), &status::label(status)));
+    let named = |names: &mut dyn Iterator<Item = &String>| {
+        names.sorted_by_key(|name| sort_key(name)).map(|name| pair(name, &format::one_line(name, 60))).collect_vec()
+    };
+    let if_any = |has_any: bool, choices: &[(&str, &str)]| {
+        choices.iter().filter(|_| has_any).map(|(value, label)| pair(value, label)).collect()
+    };
     let kinds = SignalKind::ALL.iter().map(|kind| pair(kind.name(), signals::label(*kind)));
-    let segments = Segment::ALL.iter().map(|segment| pair(segment.name(), access::segment_label(*segment)));
-    let has_renewals = snapshot.consumers.has_renewals();
-    let renewals =
-        ["30", "90", "180"].into_iter().filter(|_| has_renewals).map(|days| pair(days, &format!("Within {days} days")));
+    let providers = snapshot.usage.iter().flat_map(|usage| &usage.providers).map(|provider| &provider.name);
+    let renewals = [("30", "Within 30 days"), ("90", "Within 90 days"), ("180", "Within 180 days")];
+    let has_free_users = snapshot.consumers.iter().any(|consumer| consumer.is_free_user);
     let filters = [
-        select("owner", "Owner", index.owner_choices().collect()),
-        select("segment", "Segment", segments.collect()),
-        select("status", "Status", statuses.into()),
+        select("product", "Product", named(&mut snapshot.products.iter().map(|product| &product.name))),
+        select("period", "Period", periods(published)).unfiltered_as("Last 28 days"),
+        select("movement", "Who", if_any(true, &MOVEMENTS)),
+        select("status", "Status today", Status::ALL.map(|status| pair(status.name(), &status::label(status))).into()),
         select(
             "signal",
             "Signal",
             [pair("any", "Any signal"), pair("risk", "Any risk")].into_iter().chain(kinds).collect(),
         ),
+        select("owner", "Owner", index.owner_choices().collect()),
         select(
-            "product",
-            "Product",
-            snapshot.products.iter().map(|product| &product.name).sorted().map(same).collect(),
+            "segment",
+            "Segment",
+            Segment::ALL.iter().map(|one| pair(one.name(), access::segment_label(*one))).collect(),
         ),
-        select(
-            "provider",
-            "Provider",
-            published
-                .snapshot
-                .usage
-                .iter()
-                .flat_map(|usage| &usage.providers)
-                .map(|provider| same(&provider.name))
-                .collect(),
-        ),
-        select("region", "Region", index.regions.iter().map(same).collect()),
-        select("tier", "Tier", index.tiers.iter().map(same).collect()),
-        select("renewal", "Renewal", renewals.collect()),
+        select("free_users", "Free users", if_any(has_free_users, &[("no", "Left out"), ("only", "Only those")]))
+            .unfiltered_as("Included"),
+        select("provider", "Provider", named(&mut providers.into_iter())),
+        select("region", "Region", named(&mut index.regions.iter())),
+        select("tier", "Tier", named(&mut index.tiers.iter())),
+        select("renewal", "Renewal", if_any(snapshot.consumers.has_renewals(), &renewals)),
+        select("delivery", "Delivery", if_any(snapshot.delivery.checked_at.is_some(), &[("failing", "Failing")])),
+        select("split", "Split by", SPLITS.map(|split| pair(split, &format::capitalised(split))).into())
+            .unfiltered_as("Nothing"),
     ];
     filters.into_iter().filter(Select::is_useful).collect()
+}
+
+fn totals(sum: Totals, Snapshot { consumers, .. }: &Snapshot) -> Vec<(&'static str, &'static str, String)> {
+    let counted = |count| Amount::counted(count, !sum.has_unread).written(|count| format::decimal(count, 0));
+    let money = |value: Option<f64>| consumers.total_value().map(|_| risk::money(value.unwrap_or(0.0), consumers));
+    let totals = [
+        (Total::Consumers, "Consumers", Some(format::count(sum.consumers))),
+        (Total::ActiveDays, "Active days", Some(counted(sum.days))),
+        (Total::Queries, "Queries", Some(counted(sum.queries))),
+        (Total::AnnualValue, "Annual value", money(sum.value)),
+        (Total::AtRisk, "Of that, at risk", money(sum.at_risk)),
+        (Total::Signals, "Open signals", Some(format::count(sum.signals))),
+    ];
+    totals.into_iter().filter_map(|(total, label, figure)| Some((total.into(), label, figure?))).collect()
+}
+
+fn split(by: &'static str, rows: &[Row<'_>], request: &PageRequest, Snapshot { consumers, .. }: &Snapshot) -> Grid {
+    let groups = rows.iter().into_group_map_by(|row| row.group(by).to_lowercase()).into_values();
+    let groups = groups.map(|rows| (rows[0].group(by), Totals::of(rows)));
+    let groups = groups.sorted_by_key(|(name, sum)| (std::cmp::Reverse((sum.queries, sum.consumers)), sort_key(name)));
+    let columns = [
+        ("Group", ""),
+        ("Consumers", "num"),
+        ("Annual value", "num"),
+        ("At risk", "num wide"),
+        ("Active days", "num wide"),
+        ("Queries", "num strong"),
+        ("Before", "num"),
+    ];
+    Grid::all(&columns, groups, |(name, sum)| {
+        let address = request.parameters.with(&[("group", &name)]);
+        let [value, at_risk] =
+            [sum.value, sum.at_risk].map(|value| GridCell::maybe(value.map(|value| risk::money(value, consumers))));
+        let label = GridCell::link(&if name.is_empty() { format!("No {by}") } else { name }, "", address.clone());
+        let count = GridCell::count(sum.consumers).leading_to(Some(&address), "#total-consumers");
+        let figures = [sum.days, sum.queries, sum.queries_before].map(GridCell::count);
+        [label, count, value, at_risk].into_iter().chain(figures).collect()
+    })
+}
+
+fn other_matches(published: &Published, request: &PageRequest) -> Grid {
+    let words = caseless(request.parameters.get("q").unwrap_or_default());
+    let matches = |name: &str| {
+        let name = caseless(name);
+        words.split_whitespace().all(|word| name.contains(word))
+    };
+    let mut found = Vec::new();
+    if !words.trim().is_empty() {
+        let products = published.snapshot.products.iter().filter(|product| matches(&product.name)).take(OTHER_MATCHES);
+        found.extend(products.map(|product| (request.product_cell(&product.name, ""), "Product")));
+        let objects =
+            published.objects.iter().map(|known| &known.reads).filter(|one| matches(&one.object)).take(OTHER_MATCHES);
+        found.extend(objects.map(|one| (request.object_cell(&one.product, &one.object), "Object")));
+        let columns =
+            published.columns.iter().map(|known| &known.reads).filter(|one| matches(&one.column)).take(OTHER_MATCHES);
+        found.extend(columns.map(|one| {
+            let address = format!("{}{}", request.root, column_path(&one.product, &one.object, &one.column));
+            (GridCell::link(&one.column, &format!("{} · {}", one.object, one.product), address), "Column")
+        }));
+    }
+    Grid::all(&[("Name", ""), ("Kind", "num")], found, |(name, kind)| vec![name, GridCell::Text(kind.to_owned())])
+}
+
+fn headings(parameters: &Parameters, (sorted_by, is_descending): (&Column, bool)) -> Vec<SortHeading> {
+    let heading = |column: &'static Column| {
+        let is_sorted = column.name == sorted_by.name;
+        let next = if is_sorted { !is_descending } else { column.is_descending };
+        let address = parameters.with(&[("sort", column.name), ("order", if next { "desc" } else { "asc" })]);
+        SortHeading {
+            column,
+            address,
+            direction: is_sorted.then_some(if is_descending { "descending" } else { "ascending" }),
+        }
+    };
+    COLUMNS.iter().map(heading).collect()
 }
 
 pub(in crate::web) async fn page(request: PageRequest) -> Response {
     request
         .answer(|request| {
             let (published, parameters) = (request.published()?, &request.parameters);
-            let (found, (sorted_by, is_descending)) = (selected(&published, parameters)?, order(parameters)?);
-            let (count, all) = (found.len(), published.snapshot.consumers.len());
-            let heading = |column: &'static Column| {
-                let is_sorted = column.name == sorted_by.name;
-                let next = if is_sorted { !is_descending } else { column.is_descending };
-                let address = parameters.with(&[("sort", column.name), ("order", if next { "desc" } else { "asc" })]);
-                SortHeading {
-                    column,
-                    address,
-                    direction: is_sorted.then_some(if is_descending { "descending" } else { "ascending" }),
-                }
-            };
-            let (found, pager) = parameters.page_of(found);
-            let lines = found.into_iter().map(|consumer| ConsumerLine {
-                consumer,
-                address: request.consumer_address(&consumer.id),
-                status: status::standing(consumer, &consumer.overall),
-                signals: consumer.signals().map(|signal| signal.kind).sorted().dedup().collect(),
-                value: risk::annual_value(consumer, &published.snapshot.consumers),
+            let (snapshot, days) = (&published.snapshot, Days::chosen(request, &published)?);
+            let rows = selected(&published, parameters, &days)?;
+            let (sum, all) = (Totals::of(&rows), snapshot.consumers.len() as u64);
+            let by = one_of(parameters, "split", SPLITS)?;
+            let split = by.map(|by| (by, split(by, &rows, request, snapshot)));
+            let (rows, pager) = parameters.page_of(rows);
+            let lines = rows.into_iter().map(|row| ConsumerLine {
+                consumer: row.consumer,
+                address: request.consumer_address(&row.consumer.id),
+                status: status::standing(row.consumer, row.usage),
+                signals: row.signals().map(|signal| signal.kind).sorted().dedup().collect(),
+                value: row.value().map(|value| risk::money(value, &snapshot.consumers)),
+                row,
             });
+            let product =
+                parameters.get("product").map_or("all products".to_owned(), |name| format::one_line(name, 80));
+            let of_all =
+                if sum.consumers < all { format!("{} of ", format::count(sum.consumers)) } else { String::new() };
             html(&ConsumersPage {
                 layout: request.layout("Consumers"),
                 filters: filters(&published, parameters),
@@ -248,37 +226,31 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
                     .into_iter()
                     .filter_map(|key| Some((key, parameters.get(key)?)))
                     .collect(),
-                is_filtered: count < all,
-                found: if count < all {
-                    format!("{} of {}", format::count(count), format::count(all))
-                } else {
-                    format::count(all)
-                },
-                download: format!("consumers.csv{}", parameters.with(&[])),
-                headings: COLUMNS.iter().map(heading).collect(),
+                is_filtered: parameters.without(&["sort", "order"]).any(|(_, value)| !value.is_empty()),
+                found: of_all + &format::count(all),
+                about: format!("Active days and queries are those of {product} in {}.", days.in_words()),
+                totals: totals(sum, snapshot),
+                others: other_matches(&published, request),
+                headings: headings(parameters, order(parameters)?),
                 lines: lines.collect(),
+                split,
                 pager,
             })
         })
         .await
 }
 
-/// Every page of the same list, with the columns of `export consumers`.
+/// Every page of the same list. It has the columns of `export consumers`, and then the list's own figures.
 pub(in crate::web) async fn download(request: PageRequest) -> Response {
     request
         .answer(|request| {
-            let (published, mut csv) = (request.published()?, Vec::new());
-            let mut sink = Format::Csv.sink(&mut csv);
-            export::listed(
-                &mut *sink,
-                selected(&published, &request.parameters)?
-                    .into_iter()
-                    .map(|consumer| consumer_row(consumer, &published.snapshot.delivery)),
-            )?;
-            sink.finish()?;
-            drop(sink);
-            let attachment = (header::CONTENT_DISPOSITION, "attachment; filename=\"consumers.csv\"");
-            Ok(([(header::CONTENT_TYPE, "text/csv; charset=utf-8"), attachment], csv))
+            let published = request.published()?;
+            let days = Days::chosen(request, &published)?;
+            let (rows, period) = (selected(&published, &request.parameters, &days)?, days.in_words());
+            let rows = rows.into_iter().map(|Row { consumer, usage, change, .. }| {
+                (consumer_row(consumer, &published.snapshot.delivery), ListedUse { usage, change, period: &period })
+            });
+            Ok(csv::download(request, "consumers", rows)?)
         })
         .await
 }

@@ -5,8 +5,10 @@ use axum::response::Response;
 use chrono::NaiveDate;
 use itertools::Itertools;
 
+use super::cost_history::{CostHistory, month_name};
 use crate::analysis::{DataWindow, MonthCost, Spend};
 use crate::config::Config;
+use crate::domain::region_path;
 use crate::domain::{Month, Region, Window};
 use crate::present::Tone;
 use crate::present::amounts::{self, AmountText};
@@ -49,12 +51,9 @@ struct MonthSection {
     pager: Pager,
     /// Each with its first day.
     events: Vec<(NaiveDate, String)>,
-    /// For a month that has ended, the budgets that it passed. Nothing for this month, which has forecasts too.
-    overruns: Option<Vec<String>>,
-}
-
-fn month_name(month: &Month) -> String {
-    month.first_day().format("%B %Y").to_string()
+    /// Nothing for this month, which has forecasts too.
+    past_budgets: Option<Vec<(Tone, &'static str, String)>>,
+    history: CostHistory,
 }
 
 pub(in crate::web) async fn page(request: PageRequest) -> Response {
@@ -68,6 +67,7 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
                     let (chosen, months) = chosen_month(request, data_window)?;
                     Some(MonthSection::of(
                         &*published.cost_of(chosen, &request.state.store)?,
+                        CostHistory::of(chosen, &months, None, &published, request)?,
                         (chosen, months),
                         data_window,
                         &published,
@@ -101,7 +101,7 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
 }
 
 /// The month that is asked for, and all that could be.
-fn chosen_month(request: &PageRequest, data_window: &DataWindow) -> Result<(Month, Vec<Month>), HttpError> {
+pub(super) fn chosen_month(request: &PageRequest, data_window: &DataWindow) -> Result<(Month, Vec<Month>), HttpError> {
     let mut months = Window::new(data_window.span.first, data_window.settled).months().collect_vec();
     months.reverse();
     let first_day = request.parameters.get("month").map(|month| format!("{month}-01").parse::<NaiveDate>()).transpose();
@@ -117,47 +117,44 @@ fn chosen_month(request: &PageRequest, data_window: &DataWindow) -> Result<(Mont
 impl MonthSection {
     fn of(
         cost: &MonthCost,
+        history: CostHistory,
         (chosen, months): (Month, Vec<Month>),
         data_window: &DataWindow,
         Published { snapshot, inputs, .. }: &Published,
         request: &PageRequest,
     ) -> Self {
-        let largest = |sums: &[(String, Spend)]| sums.first().map_or(0.0, |(_, sum)| sum.cost().unwrap_or(0.0));
-        let grid = |heading, sums: Vec<&(String, Spend)>, largest: f64, cell: &dyn Fn(&str) -> GridCell| {
-            Grid::all(&[(heading, ""), ("Estimated cost", "bar"), ("Credits", "num")], sums, |(name, sum)| {
-                let amount = sum.amount().money_in_full(&snapshot.currency);
-                let amount = GridCell::bar(amount, sum.cost().unwrap_or(0.0), largest);
-                vec![cell(name), amount, GridCell::Text(sum.credits().written(format::amount))]
-            })
-        };
+        let grid = |heading, sums, cell: &dyn Fn(&str) -> GridCell| spend_grid(heading, sums, &snapshot.currency, cell);
         let is_product = |name: &str| snapshot.products.iter().any(|product| product.name == name);
         let product =
             |name: &str| if is_product(name) { request.product_cell(name, "") } else { GridCell::named(name, "") };
         let consumer = |id: &str| {
             snapshot.consumers.by_id(id).map_or_else(|| GridCell::named(id, ""), |row| request.consumer_cell(row))
         };
-        let region = |name: &str| GridCell::link(name, "", request.consumers_address("region", name));
+        let region = |name: &str| {
+            let mark = if cost.idle_regions.contains(name) { "Idle: nobody read it" } else { "" };
+            GridCell::named(name, mark)
+                .leading_to(Some(&request.root), &format!("{}?month={chosen}", region_path(name)))
+        };
         let (consumers, pager) = request.parameters.page_of(cost.consumers.iter().collect());
         Self {
             days: text::span(chosen.window().clip(Window::new(data_window.span.first, data_window.settled))),
             is_complete: data_window.unread(chosen.window()) == 0 && chosen.window().last <= data_window.settled,
             tiles: tiles(cost, &snapshot.currency),
-            regions: grid("Region", cost.regions.iter().collect(), largest(&cost.regions), &region),
-            products: grid("Product", cost.products.iter().take(100).collect(), largest(&cost.products), &product),
-            providers: grid("Provider", cost.providers.iter().collect(), largest(&cost.providers), &|name| {
+            regions: grid("Region", cost.regions.iter().collect(), &region),
+            products: grid("Product", cost.products.iter().take(100).collect(), &product),
+            providers: grid("Provider", cost.providers.iter().collect(), &|name| {
                 GridCell::link(name, "", request.consumers_address("provider", name))
             }),
             margin: cost.margin.as_ref().map(|margin| MarginSection::of(margin, Some(&request.root))),
-            consumers: grid("Consumer", consumers, largest(&cost.consumers), &consumer),
-            events: snapshot
-                .costs
+            consumers: grid("Consumer", consumers, &consumer),
+            events: cost
                 .events
                 .iter()
-                .filter(|event| !chosen.window().clip(event.days).is_empty())
                 .take(50)
                 .map(|event| (event.days.first, cost::event(event, &snapshot.currency)))
                 .collect(),
-            overruns: (chosen != months[0]).then(|| overruns(cost, &inputs.config)),
+            past_budgets: (chosen != months[0]).then(|| past_budgets(cost, &inputs.config)),
+            history,
             chosen,
             months,
             pager,
@@ -179,15 +176,36 @@ fn tiles(cost: &MonthCost, currency: &str) -> Vec<Tile> {
     sums.into_iter().filter_map(tile).collect()
 }
 
-fn overruns(cost: &MonthCost, config: &Config) -> Vec<String> {
+/// The store keeps no earlier budget, so the month is set against today's.
+fn past_budgets(cost: &MonthCost, config: &Config) -> Vec<(Tone, &'static str, String)> {
     let currency = config.pricing.currency();
-    let overrun = |(region, budget): (Option<&Region>, f64)| {
+    let standing = |(region, budget): (Option<&Region>, f64)| {
         let name = region.map(Region::name);
-        let sum = name
-            .map_or(Some(&cost.total), |name| cost.regions.iter().find(|(one, _)| one == name).map(|(_, sum)| sum))?;
-        let spent = Some(sum.amount()).filter(|spent| spent.exceeds(budget) == Some(true))?.in_words(currency)?;
+        let spent = name.map_or(Some(cost.total), |name| cost.of_region(name))?.amount();
+        let (tone, label) = match spent.exceeds(budget) {
+            Some(true) => (Tone::Bad, "Over budget"),
+            Some(false) => (Tone::Good, "Within budget"),
+            None => (Tone::Plain, "Not known"),
+        };
         let (name, budget) = (name.unwrap_or("Fulfillment"), format::money(budget, currency));
-        Some(format!("{name} cost {spent} in that month, and its budget is now {budget}."))
+        Some((
+            tone,
+            label,
+            format!("{name} cost {} in that month, and its budget is now {budget}.", spent.in_words(currency)?),
+        ))
     };
-    config.cost.budgets().filter_map(overrun).collect()
+    config.cost.budgets().filter_map(standing).collect()
+}
+
+pub(super) fn spend_grid(
+    heading: &'static str,
+    sums: Vec<&(String, Spend)>,
+    currency: &str,
+    cell: &dyn Fn(&str) -> GridCell,
+) -> Grid {
+    let largest = sums.iter().filter_map(|(_, sum)| sum.cost()).fold(0.0, f64::max);
+    Grid::all(&[(heading, ""), ("Estimated cost", "bar"), ("Credits", "num")], sums, |(name, sum)| {
+        let amount = GridCell::bar(sum.amount().money_in_full(currency), sum.cost().unwrap_or(0.0), largest);
+        vec![cell(name), amount, GridCell::Text(sum.credits().written(format::amount))]
+    })
 }

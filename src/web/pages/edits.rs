@@ -9,6 +9,7 @@ use crate::analysis::Suggestion;
 use crate::app::edit::{self, Editor};
 use crate::app::find;
 use crate::domain::AccountId;
+use crate::domain::PathName;
 use crate::report::{Button, GridCell};
 use crate::roster::CustomerDetails;
 use crate::support::error::{Error, Result};
@@ -94,11 +95,15 @@ fn back_to(
     Ok(action.request.consumer_address(id) + saved(action, edit)?)
 }
 
-pub(in crate::web) async fn of_consumer(request: PageRequest, Path(id): Path<String>, body: Body) -> Response {
+pub(in crate::web) async fn of_consumer(
+    request: PageRequest,
+    Path(PathName(id)): Path<PathName>,
+    body: Body,
+) -> Response {
     submit(request, body, move |action| back_to(&id, action, |editor| change_links(editor, action))).await
 }
 
-pub(in crate::web) async fn assign(request: PageRequest, Path(id): Path<String>, body: Body) -> Response {
+pub(in crate::web) async fn assign(request: PageRequest, Path(PathName(id)): Path<PathName>, body: Body) -> Response {
     submit(request, body, move |action| {
         let consumer = action.consumer(&id)?;
         back_to(&id, action, |editor| editor.assign(consumer, action.form.get("owner")))
@@ -106,7 +111,11 @@ pub(in crate::web) async fn assign(request: PageRequest, Path(id): Path<String>,
     .await
 }
 
-pub(in crate::web) async fn make_customer(request: PageRequest, Path(id): Path<String>, body: Body) -> Response {
+pub(in crate::web) async fn make_customer(
+    request: PageRequest,
+    Path(PathName(id)): Path<PathName>,
+    body: Body,
+) -> Response {
     submit(request, body, move |action| {
         let consumer = action.consumer(&id)?;
         let currency = &action.published.snapshot.consumers.currency;

@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::edits::{suggestion_buttons, token_of_sure};
 use crate::analysis::{AccountUse, Consumer, Linking, Suggestion};
+use crate::domain::Segment;
 use crate::domain::url_encoded;
 use crate::present::tables::edit_rows;
 use crate::present::text::{name, short_name};
@@ -149,7 +150,7 @@ impl<'a> Lists<'a> {
         let consumers = &self.published.snapshot.consumers;
         let unlinked = consumers
             .iter()
-            .filter(|consumer| consumer.is_unlinked())
+            .filter(|consumer| consumer.is_unlinked() && consumer.segment != Segment::Former)
             .sorted_by_key(|consumer| Reverse(consumer.customer.annual_cents));
         let words = ("customers", "Customers without an account", "Every current customer has an account.");
         self.list(

@@ -1,20 +1,18 @@
-//! `/`, which says how the week went and what is at risk, and `/status`, which says how the daemon is doing.
+//! `/`, which says how the week went and what is at risk, or leads through the set-up.
 
 use askama::Template;
 use axum::response::Response;
-use clap::ValueEnum;
 
+use super::status::ViewStatus;
 use super::worklist::{self, WorkLine};
-use crate::analysis::Linking;
+use crate::analysis::{Linking, WorkList};
 use crate::domain::Period;
-use crate::export::ExportTable;
-use crate::present::{Tile, brief, headline, risk, text};
-use crate::present::{Tone, links};
-use crate::report::{Grid, GridCell};
+use crate::notify::Routes;
+use crate::present::{Tile, Tone, brief, headline, links, risk, text};
+use crate::report::Grid;
 use crate::support::error::Result;
-use crate::support::{clock, format};
+use crate::support::format;
 use crate::web::error::HttpError;
-use crate::web::index::OwnerFilter;
 use crate::web::page::{Layout, PageRequest, html};
 use crate::web::state::Published;
 
@@ -26,6 +24,29 @@ struct OverviewPage {
     layout: Layout,
     /// Nothing before the first snapshot.
     week: Option<Week>,
+    /// Only while no view has been read.
+    setup: Option<Setup>,
+}
+
+struct Setup {
+    has_account: bool,
+    is_collecting: bool,
+    has_roster: bool,
+    has_routes: bool,
+    views: Grid,
+}
+
+impl Setup {
+    fn of(request: &PageRequest, published: &Published) -> Option<Self> {
+        let config = &published.inputs.config;
+        published.snapshot.data_windows().next().is_none().then(|| Self {
+            has_account: config.accounts().next().is_some(),
+            is_collecting: request.state.health().running == Some("collect"),
+            has_roster: config.roster.file.is_some() || config.roster.query.is_some(),
+            has_routes: Routes::exist(config),
+            views: ViewStatus::grid(ViewStatus::all(&request.state.store, config).unwrap_or_default()),
+        })
+    }
 }
 
 struct Week {
@@ -42,10 +63,14 @@ struct Week {
 impl Week {
     fn of(request: &PageRequest, published: &Published) -> Result<Self> {
         let (snapshot, progress) = (&published.snapshot, worklist::progress(request, published)?);
-        let items = worklist::items(&progress, published, &OwnerFilter::Everyone);
+        let items = progress.worklist(&snapshot.consumers, WorkList::Open);
         Ok(Self {
             days: snapshot.data_windows().next().map(|data_window| text::span(data_window.window(Period::Week))),
-            risk: snapshot.usage.as_ref().map(|_| risk::tiles(&snapshot.consumers, snapshot.today)).unwrap_or_default(),
+            risk: snapshot
+                .usage
+                .as_ref()
+                .map(|_| Tile::under(risk::tiles(&snapshot.consumers, snapshot.today), Some(&request.root)))
+                .unwrap_or_default(),
             linking: Linking::of(&snapshot.consumers).filter(|linking| !linking.is_complete()).map(|linking| {
                 let tone = if linking.is_enough() { Tone::Plain } else { Tone::Warn };
                 (
@@ -54,9 +79,9 @@ impl Week {
                     tone,
                 )
             }),
-            tiles: headline::tiles(snapshot),
-            brief: brief::sentences(snapshot),
-            lines: worklist::lines(&progress, &items[..items.len().min(TOP_SIGNALS)], request, snapshot),
+            tiles: Tile::under(headline::tiles(snapshot), Some(&request.root)),
+            brief: brief::sentences(snapshot, &progress),
+            lines: items.iter().take(TOP_SIGNALS).map(|item| worklist::line(item, request, snapshot)).collect(),
             open: items.len(),
         })
     }
@@ -67,36 +92,8 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
         .answer(|request| {
             // A store that cannot be read is named by a banner, which this page must still show.
             let week = request.published().ok().and_then(|published| Week::of(request, &published).ok());
-            html(&OverviewPage { layout: request.layout("Overview"), week })
-        })
-        .await
-}
-
-#[derive(Template)]
-#[template(path = "console/status.html")]
-struct StatusPage {
-    layout: Layout,
-    age: Option<String>,
-    jobs: Grid,
-    /// Each with its name and what it holds.
-    tables: Vec<(String, String)>,
-}
-
-pub(in crate::web) async fn status(request: PageRequest) -> Response {
-    request
-        .answer(|request| {
-            let columns = [("Job", ""), ("Last success", ""), ("Next run", ""), ("Failures since", "num")];
-            let jobs = Grid::all(&columns, request.state.health().jobs, |(name, job)| {
-                let [last, next] =
-                    [job.last_success, job.next_run].map(|instant| GridCell::maybe(instant.map(format::instant)));
-                vec![GridCell::named(name, ""), last, next, GridCell::count(job.consecutive_failures.into())]
-            });
-            html(&StatusPage {
-                layout: request.layout("Status"),
-                age: request.published().ok().map(|published| format::duration(clock::now() - published.at)),
-                tables: ExportTable::value_variants().iter().map(|table| (table.name(), table.summary())).collect(),
-                jobs,
-            })
+            let setup = request.published().ok().and_then(|published| Setup::of(request, &published));
+            html(&OverviewPage { layout: request.layout("Overview"), week, setup })
         })
         .await
 }

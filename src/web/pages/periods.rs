@@ -32,12 +32,17 @@ struct PeriodPage<'a> {
     body: ReviewBody<'a>,
 }
 
+#[derive(Template)]
+#[template(path = "console/empty.html")]
+struct EmptyPage {
+    layout: Layout,
+}
+
 /// From the first stored day to the latest settled one.
-fn settled_days(snapshot: &Snapshot) -> Result<Window, HttpError> {
+fn settled_days(snapshot: &Snapshot) -> Option<Window> {
     let views =
         snapshot.data_windows().map(|view| Window::new(view.span.first, view.settled)).filter(|days| !days.is_empty());
-    let days = views.reduce(|all, one| Window::new(all.first.min(one.first), all.last.max(one.last)));
-    days.ok_or_else(|| HttpError::not_found("no day has been read and has settled yet"))
+    views.reduce(|all, one| Window::new(all.first.min(one.first), all.last.max(one.last)))
 }
 
 /// Without a choice it is the last month that has ended, or else the present one.
@@ -72,11 +77,18 @@ fn choices(days: Window, fiscal: FiscalYear) -> Vec<(&'static str, Vec<CalendarP
 
 fn show(request: &PageRequest, name: Option<&str>) -> Result<Response, HttpError> {
     let published = request.published()?;
-    let days = settled_days(&published.snapshot)?;
+    let Some(days) = settled_days(&published.snapshot) else {
+        return match name {
+            Some(_) => Err(HttpError::not_found("no day has been read and has settled yet")),
+            None => Ok(html(&EmptyPage { layout: request.layout("Periods") })?.into_response()),
+        };
+    };
     let fiscal = published.inputs.config.report.fiscal_year_start;
     let choices = choices(days, fiscal);
     let named = name.map(|name| name.rsplit_once('.').filter(|(_, ending)| ending.starts_with(char::is_alphabetic)));
-    let (name, ending) = named.flatten().map_or((name, ""), |(name, ending)| (Some(name), ending));
+    let (name, ending) = named
+        .flatten()
+        .map_or((name, request.parameters.get("as").unwrap_or_default()), |(name, ending)| (Some(name), ending));
     let months = &choices[0].1;
     let closed = months.iter().find(|month| month.window().last <= days.last).unwrap_or(&months[0]);
     let chosen =

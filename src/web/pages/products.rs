@@ -9,7 +9,9 @@ use itertools::Itertools;
 
 use super::objects::objects_grid;
 use crate::analysis::{Product, RECENT_WEEKS, Snapshot};
+use crate::domain::PathName;
 use crate::domain::{Period, Status};
+use crate::domain::{SignalKind, Total, list_path};
 use crate::present::Tile;
 use crate::present::{access, apps};
 use crate::report::{Chart, Grid, GridCell, Unit};
@@ -17,6 +19,10 @@ use crate::support::format;
 use crate::web::error::HttpError;
 use crate::web::page::{Layout, PageRequest, html};
 use crate::web::query::Pager;
+
+const ACTIVE: (&str, &str) = ("movement", "active");
+/// Counts by status leave out the free users.
+const COUNTED: (&str, &str) = ("free_users", "no");
 
 #[derive(Template)]
 #[template(path = "console/products.html")]
@@ -55,6 +61,14 @@ pub(in crate::web) async fn list(request: PageRequest) -> Response {
                     let unknown = columns[1..].iter().map(|_| GridCell::maybe(None));
                     return [request.product_cell(&product.name, "")].into_iter().chain(unknown).collect();
                 }
+                let own = ("product", product.name.as_str());
+                let with_status = |status: Status| {
+                    request.count_cell(
+                        product.with_status(status),
+                        &[own, ("status", status.name()), COUNTED],
+                        Total::Consumers,
+                    )
+                };
                 vec![
                     request.product_cell(
                         &product.name,
@@ -64,20 +78,21 @@ pub(in crate::web) async fn list(request: PageRequest) -> Response {
                             format::counted(product.consumers, "consumer")
                         ),
                     ),
-                    GridCell::bar(format::count(four_weeks.consumers), four_weeks.consumers as f64, active),
-                    GridCell::count(product.active_prospects),
+                    GridCell::bar(format::count(four_weeks.consumers), four_weeks.consumers as f64, active)
+                        .leading_to(Some(&request.root), &list_path(&[own, ACTIVE], Total::Consumers)),
+                    request.count_cell(
+                        product.active_prospects,
+                        &[own, ACTIVE, ("segment", "prospect")],
+                        Total::Consumers,
+                    ),
                     GridCell::spark(&recent_weeks(product, snapshot)),
-                    GridCell::count(four_weeks.queries),
-                    GridCell::count(product.with_status(Status::Dormant)),
-                    GridCell::count(product.with_status(Status::Declining)),
+                    request.count_cell(four_weeks.queries, &[own, ACTIVE], Total::Queries),
+                    with_status(Status::Dormant),
+                    with_status(Status::Declining),
                 ]
             });
-            html(&ProductsPage {
-                sales: crate::report::sales_funnel(snapshot),
-                layout: request.layout("Products"),
-                products,
-                pager,
-            })
+            let sales = crate::report::sales_funnel(snapshot);
+            html(&ProductsPage { sales, layout: request.layout("Products"), products, pager })
         })
         .await
 }
@@ -97,40 +112,22 @@ struct ProductPage {
     pager: Pager,
 }
 
-pub(in crate::web) async fn page(request: PageRequest, Path(name): Path<String>) -> Response {
+pub(in crate::web) async fn page(request: PageRequest, Path(PathName(name)): Path<PathName>) -> Response {
     request
         .answer(move |request| {
             let published = request.published()?;
             let snapshot = &published.snapshot;
             let product = snapshot.products.iter().find(|product| product.name == name);
             let product = product.ok_or_else(|| HttpError::not_found("no product has this name"))?;
-            let four_weeks = product.during(Period::FourWeeks).now;
             let weeks = recent_weeks(product, snapshot);
             let endings = snapshot.weeks.iter().tail(weeks.len()).map(|week| week.days.last).collect_vec();
-            let tile = |label: &str, value: u64, detail: String| Tile::new(label, format::count(value), detail);
             let (objects, pager) = request
                 .parameters
                 .page_of(published.objects.iter().filter(|object| object.reads.product == name).collect());
             html(&ProductPage {
                 layout: request.layout(&name),
                 consumers: request.consumers_address("product", &name),
-                tiles: [
-                    tile(
-                        "Active consumers, 28 days",
-                        four_weeks.consumers,
-                        format!("of {} ever", format::count(product.consumers)),
-                    ),
-                    tile("Active this week", product.during(Period::Week).now.consumers, String::new()),
-                    tile("Queries, 28 days", four_weeks.queries, String::new()),
-                    tile(
-                        "Dormant",
-                        product.with_status(Status::Dormant),
-                        format!("and {} declining", format::count(product.with_status(Status::Declining))),
-                    ),
-                ]
-                .into_iter()
-                .filter(|_| snapshot.usage.is_some())
-                .collect(),
+                tiles: Tile::under(snapshot.usage.iter().flat_map(|_| tiles(product)).collect(), Some(&request.root)),
                 access: (format::capitalised(product.access.access.name()), access::reason(product.access)),
                 versions: versions(&name, snapshot),
                 troubled: troubled(&name, snapshot, request),
@@ -147,6 +144,31 @@ pub(in crate::web) async fn page(request: PageRequest, Path(name): Path<String>)
             })
         })
         .await
+}
+
+fn tiles(product: &Product) -> Vec<Tile> {
+    let tile = |label: &str, figure: u64, detail: &str, filters: &[(&str, &str)], total| {
+        let list = list_path(&[&[("product", product.name.as_str())], filters].concat(), total);
+        Tile::new(label, format::count(figure), detail).leading_to(list)
+    };
+    let with_status = |label, status: Status| {
+        tile(
+            label,
+            product.with_status(status),
+            "on this product",
+            &[("status", status.name()), COUNTED],
+            Total::Consumers,
+        )
+    };
+    let [week, four_weeks] = [Period::Week, Period::FourWeeks].map(|period| product.during(period).now);
+    vec![
+        tile("Active consumers, 28 days", four_weeks.consumers, "with a query", &[ACTIVE], Total::Consumers),
+        tile("Active this week", week.consumers, "with a query", &[("period", "7d"), ACTIVE], Total::Consumers),
+        tile("Queries, 28 days", four_weeks.queries, "", &[ACTIVE], Total::Queries),
+        with_status("Dormant", Status::Dormant),
+        with_status("Declining", Status::Declining),
+        tile("Ever queried", product.consumers, "in all stored history", &[("movement", "ever")], Total::Consumers),
+    ]
 }
 
 /// The versions of an app that are installed, the most used first.
@@ -179,11 +201,17 @@ fn troubled(product: &str, snapshot: &Snapshot, request: &PageRequest) -> Grid {
     })
 }
 
-/// Those who are dormant or declining on this product, whatever they do with the others. The latest to query come first.
+/// Those who are dormant, declining or uninstalled on this product, or whose volume on it fell, whatever they do with the others. The latest to query come first.
 fn slowed(product: &str, snapshot: &Snapshot, request: &PageRequest) -> Grid {
     let slowed = snapshot.consumers.counted().filter_map(|consumer| {
         let usage = consumer.products.iter().find(|usage| usage.product.as_deref() == Some(product))?;
-        matches!(usage.status(), Status::Dormant | Status::Declining).then_some((consumer, usage))
+        let has_stopped = matches!(usage.status(), Status::Dormant | Status::Declining | Status::Uninstalled);
+        let has_slowed = consumer.signals().any(|signal| {
+            signal.kind == SignalKind::VolumeDrop
+                && (consumer.paid.is_none() || usage.is_paid())
+                && (consumer.products.len() == 1 || usage.four_weeks.now.queries < usage.four_weeks.before.queries)
+        });
+        (has_stopped || has_slowed).then_some((consumer, usage))
     });
     let slowed = slowed.sorted_by_key(|(_, usage)| Reverse(usage.last_seen)).collect_vec();
     let columns = [("Consumer", ""), ("On this product", ""), ("Last query", "num")];

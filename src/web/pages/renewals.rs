@@ -106,7 +106,7 @@ fn passed_grid(renewals: Vec<&Renewal>, snapshot: &Snapshot, request: &PageReque
         ("Customer", ""),
         ("Renewal", ""),
         ("Result", ""),
-        ("Before", "num wide"),
+        ("Before", "num"),
         ("After", "num"),
         ("Warning", "wide"),
         ("Contact", "num wide"),

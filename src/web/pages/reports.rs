@@ -89,8 +89,9 @@ pub(in crate::web) async fn latest(request: PageRequest) -> Response {
                     .and_then(|journal| journal.reports())
                     .ok()
                     .and_then(|issued| Some(issued.first()?.issued_on));
+                let linked = Snapshot { console_url: Some(request.root.clone()), ..published.snapshot.clone() };
                 return Ok(ReportBar { root: &request.root, earlier, later: None }
-                    .above(&String::from_utf8_lossy(&published.report))?
+                    .above(&report::render(&linked, published.data)?)?
                     .into_response());
             };
             let Snapshot { consumers, today, company, .. } = &published.snapshot;

@@ -1,0 +1,303 @@
+//! Which consumers a list has, by the parameters of its address, and what they add up to.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::error::HttpError;
+use super::index::{IndexEntry, OwnerFilter, caseless, sort_key};
+use super::page::PageRequest;
+use super::query::Parameters;
+use super::state::Published;
+use crate::analysis::{Change, Consumer, Movement, OpenSignal, RENEWAL_DAYS, Review, Snapshot, Use};
+use crate::domain::{CalendarPeriod, Period, Segment, SignalKind, Status};
+use crate::present::access;
+use crate::support::error::{Error, Result};
+
+/// Each value of the filter `movement`, with its label. All but the last three are about the chosen period.
+pub(super) const MOVEMENTS: [(&str, &str); 11] = [
+    ("active", "Queried in it"),
+    ("active_before", "Queried in the one before"),
+    ("stayed", "Queried in both"),
+    ("arrived", "Arrived: new or returned"),
+    ("first_seen", "Were first seen"),
+    ("returned", "Returned"),
+    ("lapsed", "Queried only in the one before"),
+    ("ever", "Have ever queried"),
+    ("left", "Went quiet or uninstalled this week"),
+    ("went_quiet", "Went quiet this week"),
+    ("uninstalled", "Uninstalled this week"),
+];
+pub(super) const SPLITS: [&str; 5] = ["tier", "segment", "owner", "region", "provider"];
+
+/// A consumer, with their use of the chosen product or of all, in the chosen period.
+#[derive(Clone, Copy)]
+pub(super) struct Row<'a> {
+    pub consumer: &'a Consumer,
+    pub entry: &'a IndexEntry,
+    pub usage: &'a Use,
+    pub change: Change,
+}
+
+impl<'a> Row<'a> {
+    /// Under a product, those about another are left out.
+    pub fn signals(self) -> impl Iterator<Item = OpenSignal<'a>> {
+        let own = self.usage.product.as_deref();
+        self.consumer.signals().filter(move |signal| own.zip(signal.product()).is_none_or(|(own, about)| own == about))
+    }
+
+    pub fn is_at_risk(self) -> bool {
+        self.consumer.risk(self.usage).is_some()
+    }
+
+    pub fn value(self) -> Option<f64> {
+        self.consumer.value_of(self.usage.product.as_deref())
+    }
+
+    pub fn value_at_risk(self) -> Option<f64> {
+        let value = if self.usage.product.is_some() { self.value() } else { self.consumer.value_at_risk() };
+        value.filter(|_| self.is_at_risk())
+    }
+
+    /// Each consumer is in one group, so that the groups add up. It is empty for those who have none.
+    pub fn group(self, split: &str) -> String {
+        match split {
+            "tier" => self.consumer.customer.tier.clone().unwrap_or_default(),
+            "segment" => access::segment_label(self.consumer.segment).to_owned(),
+            "owner" => self.entry.owner_names(),
+            "region" => self.consumer.regions.join(" and "),
+            _ => self.consumer.providers.join(" and "),
+        }
+    }
+
+    fn has_moved(self, movement: &str, snapshot: &Snapshot) -> bool {
+        let is_this_week = |day: Option<_>| {
+            snapshot.usage.as_ref().zip(day).is_some_and(|(usage, day)| usage.window(Period::Week).contains(day))
+        };
+        let is = |movement| self.change.movement == Some(movement);
+        match movement {
+            "active" => self.change.now.days > 0,
+            "active_before" => self.change.before.days > 0,
+            "stayed" => is(Movement::Stayed),
+            "arrived" => is(Movement::FirstSeen) || is(Movement::Returned),
+            "first_seen" => is(Movement::FirstSeen),
+            "returned" => is(Movement::Returned),
+            "lapsed" => is(Movement::Lapsed),
+            "ever" => self.usage.first_seen.is_some(),
+            "went_quiet" => is_this_week(self.usage.dormant_since()),
+            "uninstalled" => is_this_week(self.usage.uninstalled_on()),
+            _ => self.has_moved("went_quiet", snapshot) || self.has_moved("uninstalled", snapshot),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Totals {
+    pub consumers: u64,
+    pub signals: u64,
+    pub value: Option<f64>,
+    pub at_risk: Option<f64>,
+    pub days: u64,
+    pub queries: u64,
+    pub queries_before: u64,
+    /// Whether some days of the period were never read, so that the counts are lower bounds.
+    pub has_unread: bool,
+}
+
+impl Totals {
+    pub fn of<'a>(rows: impl IntoIterator<Item = &'a Row<'a>>) -> Self {
+        rows.into_iter().fold(Self::default(), |sum, row| Self {
+            consumers: sum.consumers + 1,
+            signals: sum.signals + row.signals().count() as u64,
+            value: sum
+                .value
+                .into_iter()
+                .chain(row.value().filter(|_| row.consumer.segment == Segment::Customer))
+                .sum1(),
+            at_risk: sum.at_risk.into_iter().chain(row.value_at_risk()).sum1(),
+            days: sum.days + row.change.now.days,
+            queries: sum.queries + row.change.now.queries,
+            queries_before: sum.queries_before + row.change.before.queries,
+            has_unread: sum.has_unread || row.change.now.unread_days > 0,
+        })
+    }
+}
+
+/// The days that a list's figures are for.
+pub(super) enum Days {
+    Week,
+    FourWeeks,
+    Period(Arc<Review>),
+}
+
+impl Days {
+    pub fn chosen(request: &PageRequest, published: &Published) -> Result<Self, HttpError> {
+        Ok(match request.parameters.get("period") {
+            None | Some("28d") => Self::FourWeeks,
+            Some("7d") => Self::Week,
+            Some(name) => {
+                let period = CalendarPeriod::parse(name, published.inputs.config.report.fiscal_year_start);
+                let review = published.review_of(period.map_err(Error::usage)?, &request.state.store);
+                Self::Period(review.map_err(|error| HttpError::not_found(&error.to_string()))?)
+            }
+        })
+    }
+
+    pub fn in_words(&self) -> String {
+        match self {
+            Self::Week => "the last 7 days".to_owned(),
+            Self::FourWeeks => "the last 28 days".to_owned(),
+            Self::Period(review) => review.period.in_words(),
+        }
+    }
+
+    fn change(&self, consumer: &Consumer, usage: &Use) -> Change {
+        match self {
+            Self::Week => usage.week,
+            Self::FourWeeks => usage.four_weeks,
+            Self::Period(review) => {
+                let own = review.usage.iter().filter_map(|all| all.changes.get(&consumer.id)).flatten();
+                own.filter(|(product, _)| *product == usage.product)
+                    .map(|(_, change)| *change)
+                    .next()
+                    .unwrap_or_default()
+            }
+        }
+    }
+}
+
+/// What a column is sorted by. The unknown comes last in both directions.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum SortKey {
+    Number(i64),
+    Text(String),
+}
+
+pub(super) struct Column {
+    /// The value of `sort`.
+    pub name: &'static str,
+    pub heading: &'static str,
+    pub class: &'static str,
+    /// Whether the first click puts the largest first.
+    pub is_descending: bool,
+    key: fn(Row<'_>) -> Option<SortKey>,
+}
+
+fn day(day: Option<chrono::NaiveDate>) -> Option<SortKey> {
+    day.map(|day| SortKey::Number(day.to_epoch_days().into()))
+}
+
+fn number(number: impl TryInto<i64>) -> Option<SortKey> {
+    number.try_into().ok().map(SortKey::Number)
+}
+
+#[rustfmt::skip]
+pub(super) const COLUMNS: [Column; 10] = [
+    Column { name: "name", heading: "Consumer", class: "", is_descending: false, key: |row| Some(SortKey::Text(row.entry.sort_key.clone())) },
+    Column { name: "status", heading: "Status", class: "", is_descending: false, key: |row| number(2 * row.usage.status() as i64 - i64::from(row.is_at_risk())) },
+    Column { name: "priority", heading: "Signals", class: "", is_descending: false, key: |row| number(row.signals().next()?.priority) },
+    Column { name: "owner", heading: "Owner", class: "", is_descending: false, key: |row| Some(SortKey::Text(sort_key(row.consumer.owner()?))) },
+    Column { name: "annual_value", heading: "Annual value", class: "num", is_descending: true, key: |row| number((row.value()? * 100.0) as i64) },
+    Column { name: "renewal_date", heading: "Renewal", class: "num", is_descending: false, key: |row| day(row.consumer.customer.renewal) },
+    Column { name: "active_days_28d", heading: "Active days", class: "num", is_descending: true, key: |row| number(row.change.now.days) },
+    Column { name: "queries_28d", heading: "Queries", class: "num", is_descending: true, key: |row| number(row.change.now.queries) },
+    Column { name: "queries_before", heading: "Before", class: "num", is_descending: true, key: |row| number(row.change.before.queries) },
+    Column { name: "last_seen", heading: "Last query", class: "num", is_descending: true, key: |row| day(row.usage.last_seen) },
+];
+
+/// The column to sort by, and whether the largest come first. By default those to call first come first.
+pub(super) fn order(parameters: &Parameters) -> Result<(&'static Column, bool)> {
+    let name = one_of(parameters, "sort", COLUMNS.iter().map(|column| column.name))?;
+    let column = COLUMNS.iter().find(|column| Some(column.name) == name).unwrap_or(&COLUMNS[2]);
+    Ok((column, parameters.get("order").map_or(column.is_descending, |order| order == "desc")))
+}
+
+/// A misspelt value would otherwise read as "nobody is in trouble".
+pub(super) fn one_of(
+    parameters: &Parameters,
+    filter: &str,
+    known: impl IntoIterator<Item = &'static str>,
+) -> Result<Option<&'static str>> {
+    let (Some(value), known) = (parameters.get(filter), known.into_iter().collect_vec()) else { return Ok(None) };
+    let found = known.iter().find(|known| known.eq_ignore_ascii_case(value)).copied();
+    found.map(Some).ok_or_else(|| Error::usage(format!("`{filter}` is one of {}", known.join(", "))))
+}
+
+type Test<'a> = Box<dyn Fn(Row<'_>) -> bool + 'a>;
+
+fn test<'a, T: 'a>(wanted: Option<T>, passes: impl Fn(Row<'_>, &T) -> bool + 'a) -> Option<Test<'a>> {
+    wanted.map(|wanted| Box::new(move |row: Row<'_>| passes(row, &wanted)) as Test<'a>)
+}
+
+fn tests<'a>(snapshot: &'a Snapshot, parameters: &'a Parameters) -> Result<Vec<Test<'a>>> {
+    let text = |filter| parameters.get(filter).map(str::to_lowercase);
+    let has = |texts: &[String], wanted: &String| texts.iter().any(|text| text.to_lowercase() == *wanted);
+    let days = parameters.get("renewal").map(str::parse::<i64>).transpose();
+    let days = days.map_err(|_| Error::usage("`renewal` is a number of days, such as 90"))?;
+    let finding = parameters.get("check").map(|key| snapshot.delivery.findings.iter().find(|one| one.key() == key));
+    let signal = one_of(parameters, "signal", SignalKind::ALL.iter().map(|kind| kind.name()).chain(["any", "risk"]))?;
+    let group = one_of(parameters, "split", SPLITS)?.zip(parameters.given("group").map(str::to_lowercase));
+    let tests = [
+        test(parameters.get("q").map(caseless), |row, words| row.entry.has_words(words)),
+        test(Some(OwnerFilter::named(parameters.get("owner"))), |row, owner| owner.passes(row.entry)),
+        test(one_of(parameters, "segment", Segment::ALL.iter().map(|one| one.name()))?, |row, name| {
+            row.consumer.segment.name() == *name
+        }),
+        test(one_of(parameters, "status", Status::ALL.map(Status::name))?, |row, name| {
+            row.usage.status().name() == *name
+        }),
+        test(one_of(parameters, "movement", MOVEMENTS.map(|(name, _)| name))?, |row, name| {
+            row.has_moved(name, snapshot)
+        }),
+        test(one_of(parameters, "free_users", ["no", "only"])?, |row, wanted| {
+            row.consumer.is_free_user == (*wanted == "only")
+        }),
+        test(one_of(parameters, "delivery", ["failing"])?, |row, _| row.usage.fault.is_some()),
+        test(signal, |row, signal| match *signal {
+            "risk" => row.is_at_risk(),
+            _ => row.signals().any(|open| *signal == "any" || *signal == open.kind.name()),
+        }),
+        test(text("provider"), move |row, provider| has(&row.consumer.providers, provider)),
+        test(text("region"), move |row, region| has(&row.consumer.regions, region)),
+        test(text("tier"), move |row, tier| has(row.consumer.customer.tier.as_slice(), tier)),
+        test(days, |row, days| {
+            // The date of one who has left is past, and not overdue.
+            let earliest = if row.consumer.segment == Segment::Former { 0 } else { -RENEWAL_DAYS };
+            row.consumer
+                .customer
+                .renewal
+                .is_some_and(|day| (earliest..=*days).contains(&(day - snapshot.today).num_days()))
+        }),
+        test(finding, |row, finding| finding.is_some_and(|finding| finding.affected.contains(&row.consumer.id))),
+        test(group, |row, (split, group)| row.group(split).to_lowercase() == *group),
+    ];
+    Ok(tests.into_iter().flatten().collect())
+}
+
+/// Those who pass every filter, in their order.
+pub(super) fn selected<'a>(published: &'a Published, parameters: &Parameters, days: &Days) -> Result<Vec<Row<'a>>> {
+    let Published { snapshot, index, .. } = published;
+    let (tests, (column, is_descending)) = (tests(snapshot, parameters)?, order(parameters)?);
+    let product = parameters.get("product").map(|wanted| {
+        let names = snapshot.products.iter().map(|product| product.name.as_str());
+        names
+            .clone()
+            .find(|name| *name == wanted)
+            .or(names.into_iter().find(|name| name.to_lowercase() == wanted.to_lowercase()))
+            .unwrap_or(wanted)
+    });
+    let rows = index.with_consumers(snapshot).filter_map(|(consumer, entry)| {
+        let usage = consumer.uses().find(|usage| usage.product.as_deref() == product)?;
+        Some(Row { consumer, entry, usage, change: days.change(consumer, usage) })
+    });
+    let mut keyed =
+        rows.filter(|row| tests.iter().all(|passes| passes(*row))).map(|row| ((column.key)(row), row)).collect_vec();
+    keyed.sort_by(|(one, row), (other, other_row)| {
+        let both = one.as_ref().zip(other.as_ref());
+        let by_key =
+            both.map_or(Ordering::Equal, |(one, other)| if is_descending { other.cmp(one) } else { one.cmp(other) });
+        one.is_none().cmp(&other.is_none()).then(by_key).then_with(|| row.entry.sort_key.cmp(&other_row.entry.sort_key))
+    });
+    Ok(keyed.into_iter().map(|(_, row)| row).collect())
+}
