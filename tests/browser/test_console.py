@@ -38,12 +38,17 @@ PAGES = {
     "objects": "/objects",
     "object": "/products/Product%20Insights/objects/PUBLISH.V_API_ERRORS",
     "cost": "/cost",
+    "region": "/cost/regions/AWS_US_EAST_1",
+    "revenue": "/revenue",
+    "renewals": "/renewals",
+    "split": "/consumers?split=owner&q=a",
     "month": "/periods",
     "quarter": "/periods/2026-Q4",
     "delivery": "/delivery",
     "status": "/status",
     "reports": "/reports",
     "report": "/reports/2026-11-13",
+    "served report": "/report",
     "customer's report": "/report?consumer=C015",
     "not found": "/no-such-page",
 }
@@ -248,12 +253,10 @@ class Jobs(unittest.TestCase):
         self.go_to("Worklist")
         self.follow(self.link(name).first)
         address = self.page.url
-        self.page.get_by_text("Snooze their alerts").click()
-        form = self.page.locator("form").filter(has=self.button("Snooze"))
-        form.get_by_label("Why?").fill("They are moving to a new warehouse.")
-        form.get_by_label("Through").fill("2026-12-15")
-        form.get_by_label("Your name").fill("Sam")
-        self.follow(self.button("Snooze"))
+        self.field("What did you learn?").fill("They are moving to a new warehouse.")
+        self.page.get_by_label("Snooze alerts through").fill("2026-12-15")
+        self.field("Your name").fill("Sam")
+        self.follow(self.button("Save the note"))
         expect(self.page.locator(".snoozed")).to_contain_text("Snoozed through 15 Dec 2026")
         self.go_to("Worklist")
         expect(self.link(name)).to_have_count(0)
@@ -261,9 +264,56 @@ class Jobs(unittest.TestCase):
         self.page.goto(address)
         self.follow(self.button("End the snooze"))
         expect(self.page.locator(".snoozed")).to_have_count(0)
-        expect(self.timeline("They are moving to a new warehouse.")).to_contain_text("Sam (self-declared)")
+        expect(self.timeline("They are moving to a new warehouse.")).to_have_count(2)
         self.go_to("Worklist")
         expect(self.link(name).first).to_be_visible()
+
+    def test_a_csm_works_down_the_list_and_withdraws_a_mistake(self) -> None:
+        self.go_to("Worklist")
+        rows = self.page.locator(".work li")
+        name, following = (rows.nth(place).locator(".who").inner_text() for place in (-2, -1))
+        address = rows.nth(-2).get_by_role("link").first.evaluate("link => link.href")
+        rows.nth(-2).get_by_text("Note or snooze").click()
+        self.field("What did you learn?").fill("Meant for someone else.")
+        self.field("Outcome").select_option(label="Lost")
+        self.field("Your name").fill("Sam")
+        self.follow(self.button("Save, and go to the next"))
+        expect(self.page.get_by_role("status")).to_contain_text(f"The note on {name} is recorded.")
+        expect(rows.filter(has=self.page.locator("details[open]"))).to_contain_text(following)
+        expect(self.link(name)).to_have_count(0)
+        self.follow(self.page.get_by_role("link", name="Handled"))
+        expect(self.link(name)).to_have_count(1)
+
+        self.page.goto(address)
+        self.timeline("Meant for someone else.").get_by_text("Withdraw or move", exact=True).click()
+        self.follow(self.button("Withdraw or move it"))
+        expect(self.timeline("Meant for someone else.")).to_contain_text("Withdrawn by Sam")
+        self.go_to("Worklist")
+        expect(self.link(name)).to_have_count(1)
+
+    def test_each_linked_figure_equals_its_list(self) -> None:
+        figures = {}
+        for kind in ("overview", "products", "product", "month", "quarter", "served report", "split", "region"):
+            self.page.goto(console + PAGES[kind])
+            links = self.page.locator("a[href*='#total-']")
+            found = links.evaluate_all("all => all.map(link => [link.href, link.textContent])")
+            self.assertTrue(found, kind)
+            figures |= dict(found)
+        for address, figure in figures.items():
+            with self.subTest(address):
+                self.page.goto(address)
+                total = self.page.locator(address[address.index("#") :]).inner_text()
+                self.assertEqual(total.removeprefix("≥").strip(), figure.removeprefix("≥").strip())
+
+    def test_a_column_has_its_readers_and_they_can_be_downloaded(self) -> None:
+        self.page.goto(console + PAGES["object"])
+        self.follow(self.page.locator("#columns tbody a").first)
+        names = self.page.locator("#readers tbody a").all_inner_texts()
+        with self.page.expect_download() as download:
+            self.link("Download as CSV").click()
+        with download.value.path().open(newline="", encoding="utf-8-sig") as file:
+            self.assertEqual([row["name"] for row in csv.DictReader(file)], names)
+        self.assertTrue(names)
 
     def test_a_locator_in_lower_case_finds_its_consumer(self) -> None:
         self.search("dm14955")
@@ -281,7 +331,7 @@ class Jobs(unittest.TestCase):
         self.follow(self.link("Annual value"))
         shown = self.page.locator("tbody tr a").all_inner_texts()
         with self.page.expect_download() as download:
-            self.link("Download as CSV").click()
+            self.button("Download as CSV").click()
         with download.value.path().open(newline="", encoding="utf-8-sig") as file:
             rows = list(csv.DictReader(file))
 
@@ -422,7 +472,8 @@ class EveryPage(unittest.TestCase):
         for kind, path in PAGES.items():
             answer = page.goto(console + path)
             self.assertEqual(answer and answer.status, 404 if kind == "not found" else 200, kind)
-            page.locator("#act details, #accounts details").evaluate_all("all => all.forEach(one => one.open = true)")
+            folded = page.locator("#act details, #accounts details, #appendix")
+            folded.evaluate_all("all => all.forEach(one => one.open = true)")
             page.evaluate(AXE_SCRIPT)
             for width in WIDTHS:
                 page.set_viewport_size({"width": width, "height": 800})
@@ -431,6 +482,20 @@ class EveryPage(unittest.TestCase):
                     self.assertEqual(page.evaluate(overflow), 0, "the page scrolls sideways")
                 with self.subTest(kind, width=width):
                     self.assertEqual(self.findings(page), [])
+
+    def test_a_filter_and_a_period_apply_when_they_are_chosen(self) -> None:
+        page = self.enterContext(browser.new_context()).new_page()
+        for path, label, value in (("/consumers", "Tier", "Growth"), ("/cost", "Month", "2026-09")):
+            page.goto(console + path)
+            with page.expect_navigation():
+                page.get_by_role("combobox", name=label).select_option(value)
+            self.assertIn(f"{label.lower()}={value}", page.url)
+
+    def test_the_weekly_report_prints_on_two_pages(self) -> None:
+        page = self.enterContext(browser.new_context()).new_page()
+        page.goto(console + PAGES["served report"])
+        for paper in ("A4", "Letter"):
+            self.assertEqual(len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=paper))), 2, paper)
 
     def findings(self, page: Page) -> list[str]:
         page.emulate_media(color_scheme="light")

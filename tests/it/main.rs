@@ -57,5 +57,6 @@ mod silence_causes;
 mod snowflake_behaviour;
 mod store;
 mod support;
+mod triage;
 mod wide;
 mod worklist;

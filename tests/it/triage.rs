@@ -1,0 +1,118 @@
+//! Working from the console's lists: a product's own figures, several rows at once, withdrawn notes, and an object's readers.
+
+use reqwest::blocking::Client;
+
+use crate::console::texts;
+use crate::support::*;
+
+const CONFIG: &str = "roster.file = 'roster.csv'\nserver.listen = '127.0.0.1:0'\n";
+const ROSTER: &str = "CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,NAME,OWNER,ANNUAL_VALUE
+a,A,AWS_US_EAST_1,L’Été,Pat Doe <pat@example.com>,100
+b,B,AWS_US_EAST_1,Team 10,pat doe,20
+c,C,AWS_US_EAST_1,Team 2,PAT@example.com,3
+";
+
+fn imported(queries: &[Query]) -> Sandbox {
+    let queries: Vec<_> =
+        queries.iter().zip(0..).map(|(query, number)| query.clone().token(&format!("t{number}"))).collect();
+    let sandbox = Sandbox::new(CONFIG);
+    sandbox.write("roster.csv", ROSTER);
+    sandbox.import(&[&access_csv(&queries)]).ok();
+    sandbox
+}
+
+/// A and B have gone quiet. C reads L1 every day, and read L2 on three days.
+fn with_two_quiet() -> Sandbox {
+    let other = daily("2026-03-01", "2026-03-03", "C").into_iter().map(|query| query.on("L2")).collect();
+    let jobs = [("A", "2026-03-01"), ("B", "2026-03-01"), ("C", AS_OF)]
+        .map(|(locator, last)| daily("2026-01-01", last, locator));
+    imported(&[jobs.concat(), other].concat())
+}
+
+#[test]
+fn a_list_has_its_products_figures_and_finds_and_sorts_names_as_people_do() {
+    let sandbox = with_two_quiet();
+    let daemon = Running::start(&sandbox, &["run"]).ready();
+    let list = |query: &str, css| texts(&daemon.get(&format!("/consumers?{query}")), css);
+    assert_eq!(list("product=L2", "#total-consumers, #total-queries"), ["1", "3"]);
+    // February has 28 days, on each of which all three queried.
+    assert_eq!(list("period=2026-02", "#total-queries"), ["84"]);
+    assert_eq!(list("sort=name", "#list tbody bdi"), ["L’Été", "Team 2", "Team 10"]);
+    assert_eq!(list("q=l'ete", "#list tbody bdi"), ["L’Été"]);
+    assert_eq!(list("split=owner", "#split tbody td")[..3], ["Pat Doe", "3", "$123"]);
+    let saved = |accept| daemon.request("/consumers.csv").header("accept", accept).send().unwrap().bytes().unwrap();
+    assert!(saved("text/html").starts_with(b"\xef\xbb\xbfconsumer,") && saved("*/*").starts_with(b"consumer,"));
+}
+
+#[test]
+fn several_rows_are_snoozed_at_once_and_the_brief_calls_neither() {
+    let sandbox = with_two_quiet();
+    let daemon = Running::start(&sandbox, &["run"]).ready();
+    let url = daemon.request("/worklist").build().unwrap().url().clone();
+    let snooze = |until| {
+        let form = [("id", "a"), ("id", "b"), ("do", "snooze"), ("until", until), ("reason", "Holiday")];
+        Client::builder().no_proxy().build().unwrap().post(url.clone()).form(&form).send().unwrap().text().unwrap()
+    };
+    assert!(daemon.get("/").contains("Call L’Été and Team 10 first."));
+    assert!(snooze("2062-04-01").contains("more than 3 years ahead"));
+    assert_eq!(texts(&snooze("2026-04-01"), ".tabs a")[2], "Snoozed (2)");
+    assert!(!daemon.get("/").contains("Call L’Été"));
+}
+
+#[test]
+fn a_note_is_moved_and_withdrawn_and_stays_on_record() {
+    let sandbox = with_two_quiet();
+    let last_id = || sandbox.table("notes").into_iter().find(|note| note["withdrawn"] == false).unwrap()["id"].clone();
+    let first_call = || texts(&sandbox.run(&["report"]).ok().stdout, "#calls tbody bdi");
+    sandbox.run(&["note", "a", "They have left", "--outcome", "lost"]).ok();
+    assert_eq!(first_call(), ["Team 10"]);
+    sandbox.run(&["note", "b", "--move", last_id().as_str().unwrap()]).ok();
+    assert_eq!(first_call(), ["L’Été"]);
+    sandbox.run(&["note", "--withdraw", last_id().as_str().unwrap()]).ok();
+    assert_eq!(first_call(), ["L’Été", "Team 10"]);
+    assert_eq!(sandbox.columns("notes", &["consumer", "withdrawn"]), ["a true", "b true"]);
+    sandbox.run(&["note", "--withdraw", "0000000"]).exits(2).says("no note has the id");
+}
+
+#[test]
+fn a_rare_reader_would_miss_an_object_and_one_who_moved_is_listed_apart() {
+    let reading =
+        |queries: Vec<Query>, object: &str| queries.into_iter().map(|query| query.reading(object)).collect::<Vec<_>>();
+    let sandbox = imported(
+        &[
+            reading(daily("2025-04-01", "2026-01-10", "A"), "DB.PUBLISH.OLD"),
+            reading(daily("2026-01-08", AS_OF, "A"), "DB.PUBLISH.NEW"),
+            reading(vec![query("2025-04-10", "B"), query("2025-10-10", "B")], "DB.PUBLISH.OLD"),
+            reading(vec![query("2026-03-15", "C")], "DB.PUBLISH.FRESH"),
+        ]
+        .concat(),
+    );
+    let daemon = Running::start(&sandbox, &["run"]).ready();
+    let page = daemon.get("/products/L1/objects/PUBLISH.OLD");
+    assert_eq!(texts(&page, "#moved tbody bdi"), ["L’Été", "PUBLISH.NEW"]);
+    assert!(
+        page.contains("missed by 1 consumer who may come back") && page.contains("for this product is $20."),
+        "{page}"
+    );
+    assert_eq!(texts(&daemon.get("/objects?show=unread"), "tbody bdi"), ["PUBLISH.OLD"]);
+    assert_eq!(texts(&daemon.get("/objects?show=new"), "tbody bdi"), ["PUBLISH.NEW", "PUBLISH.FRESH"]);
+}
+
+#[test]
+fn an_empty_site_leads_through_the_set_up_and_status_names_a_denied_view() {
+    let empty = Sandbox::new("server.listen = '127.0.0.1:0'");
+    let daemon = Running::start(&empty, &["run"]);
+    eventually("the four steps", || (texts(&daemon.get("/"), "#setup li").len() == 4).then_some(()));
+    assert_eq!(daemon.status("/periods"), 200);
+
+    let standin = Standin::with_example();
+    standin.fault("denied", 99, "listing_telemetry_daily");
+    let sandbox = standin.sandbox("[server]\nlisten = '127.0.0.1:0'");
+    sandbox.run(&["collect"]).ok();
+    let rows = texts(&Running::start(&sandbox, &["run"]).ready().get("/status"), "#views tbody tr");
+    let skipped: Vec<_> = rows.iter().filter(|row| row.contains("Skipped:")).collect();
+    assert!(
+        skipped.len() == 1 && skipped[0].contains("LISTING_TELEMETRY_DAILY") && skipped[0].contains("GRANT"),
+        "{rows:?}"
+    );
+}
