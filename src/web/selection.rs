@@ -103,6 +103,8 @@ pub(super) struct Totals {
     pub queries_before: u64,
     /// Whether some days of the period were never read, so that the counts are lower bounds.
     pub has_unread: bool,
+    /// Whether a customer has no annual value, and whether one at risk has none. Each sum is then a lower bound.
+    pub lacks_values: [bool; 2],
 }
 
 impl Totals {
@@ -119,6 +121,10 @@ impl Totals {
             days: sum.days + row.change.now.days,
             queries: sum.queries + row.change.now.queries,
             queries_before: sum.queries_before + row.change.before.queries,
+            lacks_values: [
+                sum.lacks_values[0] || (row.consumer.segment == Segment::Customer && row.value().is_none()),
+                sum.lacks_values[1] || (row.is_at_risk() && row.value_at_risk().is_none()),
+            ],
             has_unread: sum.has_unread || row.change.now.unread_days > 0,
         })
     }

@@ -303,7 +303,7 @@ class Jobs(unittest.TestCase):
             with self.subTest(address):
                 self.page.goto(address)
                 total = self.page.locator(address[address.index("#") :]).inner_text()
-                self.assertEqual(total.removeprefix("≥").strip(), figure.removeprefix("≥").strip())
+                self.assertEqual(total, figure)
 
     def test_a_column_has_its_readers_and_they_can_be_downloaded(self) -> None:
         self.page.goto(console + PAGES["object"])

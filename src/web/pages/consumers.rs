@@ -5,6 +5,7 @@ use axum::response::Response;
 use itertools::Itertools;
 
 use crate::analysis::{Amount, Consumer, Snapshot};
+use crate::analysis::{Consumers, Gap};
 use crate::domain::{PeriodLength, Segment, SignalKind, Status, Total, Window, column_path};
 use crate::present::amounts::AmountText;
 use crate::present::tables::{ListedUse, consumer_row};
@@ -122,15 +123,25 @@ fn filters(published: &Published, parameters: &Parameters) -> Vec<Select> {
     filters.into_iter().filter(Select::is_useful).collect()
 }
 
+/// The annual value and the value at risk. Neither if nobody at all has a value.
+fn values(sum: Totals, consumers: &Consumers) -> [Option<String>; 2] {
+    let written = |(value, is_lower_bound): (Option<f64>, bool)| {
+        let amount = value.or((!is_lower_bound).then_some(0.0)).map_or(Amount::default(), Amount::exact);
+        amount.lacking(Gap::UnknownRevenue.when(is_lower_bound)).written(|value| risk::money(value, consumers))
+    };
+    [(sum.value, sum.lacks_values[0]), (sum.at_risk, sum.lacks_values[1])]
+        .map(|one| consumers.total_value().map(|_| written(one)))
+}
+
 fn totals(sum: Totals, Snapshot { consumers, .. }: &Snapshot) -> Vec<(&'static str, &'static str, String)> {
     let counted = |count| Amount::counted(count, !sum.has_unread).written(|count| format::decimal(count, 0));
-    let money = |value: Option<f64>| consumers.total_value().map(|_| risk::money(value.unwrap_or(0.0), consumers));
+    let [value, at_risk] = values(sum, consumers);
     let totals = [
         (Total::Consumers, "Consumers", Some(format::count(sum.consumers))),
         (Total::ActiveDays, "Active days", Some(counted(sum.days))),
         (Total::Queries, "Queries", Some(counted(sum.queries))),
-        (Total::AnnualValue, "Annual value", money(sum.value)),
-        (Total::AtRisk, "Of that, at risk", money(sum.at_risk)),
+        (Total::AnnualValue, "Annual value", value),
+        (Total::AtRisk, "Of that, at risk", at_risk),
         (Total::Signals, "Open signals", Some(format::count(sum.signals))),
     ];
     totals.into_iter().filter_map(|(total, label, figure)| Some((total.into(), label, figure?))).collect()
@@ -151,8 +162,7 @@ fn split(by: &'static str, rows: &[Row<'_>], request: &PageRequest, Snapshot { c
     ];
     Grid::all(&columns, groups, |(name, sum)| {
         let address = request.parameters.with(&[("group", &name)]);
-        let [value, at_risk] =
-            [sum.value, sum.at_risk].map(|value| GridCell::maybe(value.map(|value| risk::money(value, consumers))));
+        let [value, at_risk] = values(sum, consumers).map(GridCell::maybe);
         let label = GridCell::link(&if name.is_empty() { format!("No {by}") } else { name }, "", address.clone());
         let count = GridCell::count(sum.consumers).leading_to(Some(&address), "#total-consumers");
         let figures = [sum.days, sum.queries, sum.queries_before].map(GridCell::count);
