@@ -9,10 +9,8 @@ use super::changes::{self, Changes};
 use super::decide::{Plan, decide_after};
 use super::decision::{Decided, Decision};
 use super::incidents::IncidentUpdate;
-use crate::analysis::{AlertInput, Inputs, Replay, TradeOffRow};
-use crate::analysis::{WarningScore, Warnings};
-use crate::domain::Segment;
-use crate::domain::{NoteOutcome, SignalKind, Window, count_outcomes};
+use crate::analysis::{AlertInput, Inputs, Replay, TradeOffRow, WarningScore, Warnings};
+use crate::domain::{NoteOutcome, Segment, SignalKind, Window, count_outcomes};
 use crate::store::AlertState;
 use crate::support::progress::Progress;
 

@@ -8,8 +8,7 @@ use itertools::Itertools;
 use crate::analysis::Inputs;
 use crate::config::Patience;
 use crate::domain::SignalKind;
-use crate::roster::Customer;
-use crate::roster::{EditKind, EditState};
+use crate::roster::{Customer, EditKind, EditState};
 use crate::store::{AlertState, JudgedCustomer, JudgedSettings};
 
 /// A customer who returns to the roster after longer than this is a new one.

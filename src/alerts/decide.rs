@@ -12,8 +12,7 @@ use super::episode;
 use super::gates::Circumstances;
 use super::incidents::{self, IncidentUpdate};
 use crate::analysis::{AlertInput, ConsumerState, Inputs};
-use crate::domain::Segment;
-use crate::domain::{Note, Status, due_follow_ups};
+use crate::domain::{Note, Segment, Status, due_follow_ups};
 use crate::store::{AlertState, ToldKind, ToldLog};
 
 #[derive(Clone, Debug, Default)]

@@ -7,10 +7,8 @@ use chrono::NaiveDate;
 use super::decision::{Decided, Decision, SuppressionReason};
 use super::gates::{Candidate, Circumstances};
 use super::incidents;
-use crate::analysis::Recovery;
-use crate::analysis::{ConsumerState, Decline, RecoveryEvidence, Signal};
-use crate::domain::Segment;
-use crate::domain::{SignalKind, Status, shifted};
+use crate::analysis::{ConsumerState, Decline, Recovery, RecoveryEvidence, Signal};
+use crate::domain::{Segment, SignalKind, Status, shifted};
 use crate::store::{Episode, Told, UsualUse};
 
 /// How close together two queries must be to end an episode that had no rhythm.

@@ -86,10 +86,9 @@ pub use signals::outages::Outage;
 pub use signals::ranking::{NearRenewal, ValueAtRisk};
 pub use signals::replay::Replay;
 pub use signals::seasons::Cycle;
-pub use signals::signal::RENEWAL_DAYS;
 #[cfg(test)]
 pub use signals::signal::Subject;
-pub use signals::signal::{Recovery, Signal};
+pub use signals::signal::{RENEWAL_DAYS, Recovery, Signal};
 pub use snapshot::Snapshot;
 pub use usage::accounts::{AccountReconciliation, AccountUse, Mapping};
 pub use usage::apps::{AppInstall, AppTrouble};

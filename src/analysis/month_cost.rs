@@ -1,5 +1,7 @@
 //! One month's cost by region, product, consumer and provider, and its margin. Each is a sum of the same lines of `showback`.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use itertools::Itertools;
 
 use super::cost::attribution::Line;
@@ -10,10 +12,8 @@ use super::revenue::summary::MarginSummary;
 use crate::analysis::cost::events::{self, CostEvent};
 use crate::analysis::revenue::margin::EntryKind;
 use crate::analysis::usage::histories::Histories;
-use crate::domain::Month;
-use crate::domain::Window;
+use crate::domain::{Month, Window};
 use crate::support::error::Result;
-use std::collections::{BTreeMap, BTreeSet};
 
 /// Up to the settled day. Each list has the dearest first.
 #[derive(Debug, Default)]

@@ -1,5 +1,6 @@
 //! The parts of an analysis. Each is worked out when it is first asked for, and only once.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chrono::NaiveDate;
@@ -23,8 +24,7 @@ use super::signals::detector::Detector;
 use super::signals::replay::Replay;
 use super::usage::apps::{self, AppInstall};
 use super::usage::cohorts::{self, Retention};
-use super::usage::comparison::Activity;
-use super::usage::comparison::Totals;
+use super::usage::comparison::{Activity, Totals};
 use super::usage::daily::Daily;
 use super::usage::funnel::{self, Funnel};
 use super::usage::histories::{Histories, Usage};
@@ -34,12 +34,9 @@ use super::usage::products::{self, Product};
 use super::usage::sales;
 use super::usage::weeks::{self, Week};
 use super::usage::year::Year;
-use crate::domain::Segment;
-use crate::domain::{Coverage, shifted};
-use crate::domain::{Period, UNATTRIBUTED, Window};
+use crate::domain::{Coverage, Period, Segment, UNATTRIBUTED, Window, shifted};
 use crate::facts::{FactTable, History};
 use crate::support::error::Result;
-use std::collections::BTreeMap;
 
 pub struct Analysis<'a> {
     pub history: &'a dyn History,

@@ -16,14 +16,12 @@ use super::parts::Analysis;
 use super::signals::alert_input::AlertInput;
 use super::usage::apps::AppInstall;
 use super::usage::cohorts::Retention;
-use super::usage::comparison::Activity;
-use super::usage::comparison::Totals;
+use super::usage::comparison::{Activity, Totals};
 use super::usage::funnel::Funnel;
 use super::usage::objects::{ObjectUse, QueryType};
 use super::usage::products::Product;
 use super::usage::weeks::Week;
-use crate::domain::Segment;
-use crate::domain::{NoteOutcome, count_outcomes, shifted};
+use crate::domain::{NoteOutcome, Segment, count_outcomes, shifted};
 use crate::support::error::Result;
 
 /// Each part is described by the method of [`Analysis`] that has its name.

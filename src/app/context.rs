@@ -8,19 +8,15 @@ use etcetera::base_strategy::Xdg;
 use itertools::Itertools;
 
 use super::records;
-use crate::alerts;
 use crate::analysis::{Analysis, Inputs};
-use crate::config::RosterSettings;
-use crate::config::{Config, DEFAULT_FILE};
+use crate::config::{Config, DEFAULT_FILE, RosterSettings};
 use crate::domain::View;
-use crate::facts;
 use crate::facts::History;
-use crate::roster::AccountNames;
-use crate::roster::Roster;
-use crate::roster::{Contracts, FromSheet};
+use crate::roster::{AccountNames, Contracts, FromSheet, Roster};
 use crate::store::{Reader, Store};
 use crate::support::error::{Error, Result};
 use crate::support::{clock, format};
+use crate::{alerts, facts};
 
 #[derive(Clone, Debug)]
 pub struct App {

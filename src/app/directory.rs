@@ -10,8 +10,7 @@ use crate::domain::{AccountId, View, Window};
 use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, NAME, TITLE};
 use crate::facts::frames::{mapped, texts};
 use crate::facts::{FactTable, Forgotten, History, Identifier};
-use crate::roster::Roster;
-use crate::roster::RosterEntry;
+use crate::roster::{Roster, RosterEntry};
 use crate::store::Store;
 use crate::support::error::Result;
 

@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::analysis::AccountUse;
-use crate::analysis::{Consumer, Consumers};
+use crate::analysis::{AccountUse, Consumer, Consumers};
 use crate::domain::AccountId;
 use crate::roster::Roster;
 use crate::support::error::{Error, Result};

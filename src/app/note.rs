@@ -1,17 +1,16 @@
 //! `note`: records what someone learnt about a consumer, from the console or from the shell.
 
 use chrono::NaiveDate;
+use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::records;
 use crate::analysis::Consumer;
-use crate::domain::Withdrawal;
-use crate::domain::{Author, Note, NoteOutcome, SignalKey, SignalKind};
+use crate::domain::{Author, Note, NoteOutcome, SignalKey, SignalKind, Withdrawal};
 use crate::roster::Roster;
 use crate::store::Store;
 use crate::support::error::{Error, Result};
 use crate::support::{clock, format};
-use itertools::Itertools;
 
 /// The most characters of a note, or of a snooze's reason.
 pub const LONGEST_TEXT: usize = 4_000;

@@ -2,20 +2,17 @@
 //!
 //! A record stays stored under the id of its time, which may be an account's or a former one.
 
+use std::collections::BTreeMap;
+
 use chrono::{DateTime, NaiveDate, Utc};
 use itertools::Itertools;
 
-use crate::analysis::{Inputs, Progress};
-use crate::analysis::{Told, Warnings};
-use crate::domain::SnoozeEnd;
-use crate::domain::{AccountId, Note, Snooze};
-use crate::roster::Roster;
-use crate::roster::ValueRecord;
-use crate::store::EventKind;
-use crate::store::{AlertState, Store};
+use crate::analysis::{Inputs, Progress, Told, Warnings};
+use crate::domain::{AccountId, Note, Snooze, SnoozeEnd};
+use crate::roster::{Roster, ValueRecord};
+use crate::store::{AlertState, EventKind, Store};
 use crate::support::clock;
 use crate::support::error::Result;
-use std::collections::BTreeMap;
 
 /// The ids whose snooze is a consumer's own. Only a customer with one account takes over that account's, which would
 /// otherwise silence their other accounts too.

@@ -5,11 +5,9 @@ use std::io::Write;
 use itertools::Itertools;
 
 use crate::alerts::{self, SuppressionReason};
-use crate::analysis::Analysis;
-use crate::analysis::{Consumer, Use};
+use crate::analysis::{Analysis, Consumer, Use};
 use crate::app::context::App;
-use crate::app::find;
-use crate::app::records;
+use crate::app::{find, records};
 use crate::domain::Month;
 use crate::notify::Routes;
 use crate::present::consumer::TeamView;

@@ -4,8 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::args;
-use crate::analysis::Analysis;
-use crate::analysis::Snapshot;
+use crate::analysis::{Analysis, Snapshot};
 use crate::app::context::App;
 use crate::app::job::Job;
 use crate::app::{self, find, notify};

@@ -7,9 +7,7 @@ use clap::{CommandFactory, Parser};
 use tracing::Level;
 
 use super::args::{self, Cli, Command, Global};
-use super::edit;
-use super::restate;
-use super::{act, alerts, backup, demo, explain, explain_object, forget, init, output, provider, read};
+use super::{act, alerts, backup, demo, edit, explain, explain_object, forget, init, output, provider, read, restate};
 use crate::app::context::App;
 use crate::app::{collect, doctor};
 use crate::daemon::Daemon;

@@ -12,15 +12,13 @@ use super::email::EmailSettings;
 use super::pricing::Pricing;
 use super::products::Products;
 use super::publish::PublishSettings;
-use super::roster::ContractSettings;
-use super::roster::RosterSettings;
+use super::roster::{ContractSettings, RosterSettings};
 use super::schedule::ScheduleSettings;
 use super::server::{MetricsSettings, ServerSettings};
 use super::signals::SignalSettings;
 use super::snowflake::{Providers, SnowflakeSettings};
 use super::{locate, values};
-use crate::domain::FiscalYear;
-use crate::domain::View;
+use crate::domain::{FiscalYear, View};
 use crate::support::error::{Error, Result};
 use crate::support::{files, format};
 

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
-use crate::domain::Access;
-use crate::domain::UNATTRIBUTED;
+use crate::domain::{Access, UNATTRIBUTED};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "Vec<ProductEntry>")]

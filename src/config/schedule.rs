@@ -6,8 +6,7 @@ use chrono_tz::Tz;
 use serde::Deserialize;
 
 use super::values::Span;
-use crate::domain::Crontab;
-use crate::domain::PeriodLength;
+use crate::domain::{Crontab, PeriodLength};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]

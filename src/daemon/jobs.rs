@@ -1,5 +1,7 @@
 //! Each job as one call of a use case, with the stage under which its failure is counted.
 
+use std::sync::Arc;
+
 use chrono::NaiveDate;
 
 use crate::analysis::{Analysis, Notice, Snapshot, Warning};
@@ -16,7 +18,6 @@ use crate::support::clock;
 use crate::support::error::{Error, Result};
 use crate::support::unix_signals::UnixSignals;
 use crate::web::{Published, ServerState};
-use std::sync::Arc;
 
 pub(super) fn collect(app: &App, signals: &UnixSignals, state: &ServerState) -> Result<(), JobFailure> {
     let CollectionResult { usage, result, loss } = collect::run(app, None, false, &signals.stop);

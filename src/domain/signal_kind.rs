@@ -75,7 +75,8 @@ impl SignalKind {
     pub const ALL: &[Self] = Self::VARIANTS;
 
     fn traits(self) -> Traits {
-        use {Basis::*, Gravity::*};
+        use Basis::*;
+        use Gravity::*;
         let (gravity, basis, is_status, covered_by): (_, _, _, &[_]) = match self {
             Self::Cancelled => (Ended, Action, false, &[]),
             Self::Uninstalled => (Ended, Action, true, &[Self::Moved]),

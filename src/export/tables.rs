@@ -3,17 +3,14 @@
 use clap::ValueEnum;
 
 use super::sink::Sink;
-use crate::analysis::Entries;
 use crate::analysis::daily::{Batches, Daily};
-use crate::analysis::{Analysis, Breakdown, Margin, MarginSum};
+use crate::analysis::{Analysis, Breakdown, Entries, Margin, MarginSum};
 use crate::domain::Window;
 use crate::present::tables::record::Record;
-use crate::present::tables::{BridgeMonth, ByProvider, bridges_by_group, contract_rows};
 use crate::present::tables::{
-    ByConsumer, ByProduct, ByRegion, ColumnRow, ObjectRow, Priced, adoption_rows, consumer_row, priced, product_row,
-    signal_rows,
+    BridgeMonth, ByConsumer, ByProduct, ByProvider, ByRegion, ColumnRow, LeadRow, ObjectRow, Priced, adoption_rows,
+    bridges_by_group, consumer_row, contract_rows, edit_rows, priced, product_row, signal_rows,
 };
-use crate::present::tables::{LeadRow, edit_rows};
 use crate::support::error::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]

@@ -6,11 +6,9 @@ use rust_xlsxwriter::{Format, Workbook, Worksheet};
 use super::sink::Sink;
 use super::tables::listed;
 use crate::analysis::{Amount, Bound, Margin, Movement, Review};
-use crate::present::since_sent;
-use crate::present::tables::ByProvider;
 use crate::present::tables::record::{Cell, Heading, Record};
-use crate::present::tables::{ByConsumer, ByProduct, ByRegion, PeriodCohort, priced};
-use crate::present::{amounts, margin};
+use crate::present::tables::{ByConsumer, ByProduct, ByProvider, ByRegion, PeriodCohort, priced};
+use crate::present::{amounts, margin, since_sent};
 use crate::support::error::Result;
 use crate::support::format;
 

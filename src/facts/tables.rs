@@ -3,8 +3,7 @@
 use polars::prelude::{DataFrame, DataType, Field, Schema};
 
 use super::column::*;
-use crate::domain::AccountId;
-use crate::domain::View;
+use crate::domain::{AccountId, View};
 
 macro_rules! tables {
     ($($(#[$doc:meta])* $variant:ident = $name:literal of $view:ident, key $key:expr, values $values:expr;)*) => {

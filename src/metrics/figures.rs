@@ -8,11 +8,9 @@ use itertools::Itertools;
 use super::names::*;
 use super::recorder::MetricSet;
 use super::{cost, delivery, signals};
-use crate::analysis::Linking;
-use crate::analysis::{Consumer, Movement, Snapshot};
+use crate::analysis::{Consumer, Linking, Movement, Snapshot};
 use crate::config::MetricsSettings;
-use crate::domain::Segment;
-use crate::domain::{Period, Status};
+use crate::domain::{Period, Segment, Status};
 use crate::support::format;
 
 /// The text of every series that comes from a snapshot.

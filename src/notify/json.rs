@@ -5,8 +5,7 @@ use serde_json::{Map, Value, json};
 use super::channel::{BoxFuture, Channel, SendFailure};
 use super::envelope::Envelope;
 use super::webhook::WebhookClient;
-use crate::present::message::Entry;
-use crate::present::message::EntryField;
+use crate::present::message::{Entry, EntryField};
 use crate::support::error::Result;
 
 /// The most that `text` takes. `entries` has what does not fit.

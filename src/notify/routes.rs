@@ -7,8 +7,7 @@ use itertools::Itertools;
 use super::envelope::Recipient;
 use crate::analysis::Inputs;
 use crate::config::{Address, Config, Topic, Webhook};
-use crate::domain::Owner;
-use crate::domain::Segment;
+use crate::domain::{Owner, Segment};
 
 pub struct Routes<'a> {
     inputs: &'a Inputs,

@@ -5,14 +5,10 @@ use std::cmp::Ordering;
 use itertools::Itertools;
 
 use super::amounts::{self, AmountText};
-use super::risk;
 use super::text::name;
-use super::{links, signals};
-use crate::analysis::Linking;
-use crate::analysis::Progress;
-use crate::analysis::{Consumer, Movement, Snapshot, Week};
-use crate::domain::SignalKind;
-use crate::domain::{Period, Status};
+use super::{links, risk, signals};
+use crate::analysis::{Consumer, Linking, Movement, Progress, Snapshot, Week};
+use crate::domain::{Period, SignalKind, Status};
 use crate::support::format::{self, count, counted, date};
 
 pub fn sentences(snapshot: &Snapshot, progress: &Progress) -> Vec<String> {

@@ -10,8 +10,7 @@ use itertools::Itertools;
 
 use super::tile::Tile;
 use crate::analysis::{Consumer, Consumers, DataWindow, ObjectReads, Use, YEAR_WEEKS, Year};
-use crate::domain::Period;
-use crate::domain::Window;
+use crate::domain::{Period, Window};
 use crate::support::format::{self, count, date};
 
 pub struct CustomerView<'a> {

@@ -7,8 +7,7 @@ use super::measure::CostMeasure;
 use super::tile::{MORE_IS_BAD, MORE_IS_GOOD, Tile, change};
 use super::tone::Tone;
 use crate::analysis::{Amount, DataWindow, RECENT_WEEKS, Snapshot, Week};
-use crate::domain::Status;
-use crate::domain::{Total, list_path};
+use crate::domain::{Status, Total, list_path};
 use crate::support::format;
 
 const HISTORY_WEEKS: usize = 13;

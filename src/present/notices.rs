@@ -2,13 +2,14 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use chrono::NaiveDate;
+
 use super::signals;
 use super::text::{short_name, span};
 use crate::analysis::{Notice, ProviderGap, Remark, Warning};
 use crate::config::List;
 use crate::domain::{CalendarPeriod, View, Window};
 use crate::support::format::{capitalised, counted, date, list};
-use chrono::NaiveDate;
 
 impl Display for Notice {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {

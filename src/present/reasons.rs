@@ -1,18 +1,16 @@
 //! The evidence for each signal, and for its good end, in plain words.
 
+use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::text::short_name;
-use super::{apps, links};
-use super::{signals, status};
+use super::{apps, links, signals, status};
 use crate::analysis::{
-    Cancellation, Consumer, Cycle, DroppedProduct, Evidence, Move, MovedAccount, NewProduct, OpenSignal,
-    RecoveryEvidence, Trial, TrialLength, Use, VolumeChange,
+    Cancellation, Change, Consumer, Cycle, DroppedProduct, Evidence, Lead, Move, MovedAccount, NewProduct, OpenSignal,
+    RecoveryEvidence, RenewalOff, Request, StoppedAccounts, Trial, TrialLength, Use, VolumeChange,
 };
-use crate::analysis::{Change, Lead, RenewalOff, Request, StoppedAccounts};
 use crate::domain::{Note, Status};
 use crate::support::format::{self, counted, date, decimal};
-use chrono::NaiveDate;
 
 const FAULT: &str = "Delivery to them is failing, which may be the cause.";
 

@@ -7,10 +7,8 @@ use super::amounts::AmountText;
 use super::signals;
 use super::text::name;
 use super::tile::Tile;
-use crate::analysis::{Bound, Consumer, Consumers, RENEWAL_DAYS, ValueAtRisk};
-use crate::analysis::{Progress, WorkItem, WorkList};
-use crate::domain::SignalKind;
-use crate::domain::{Total, list_path};
+use crate::analysis::{Bound, Consumer, Consumers, Progress, RENEWAL_DAYS, ValueAtRisk, WorkItem, WorkList};
+use crate::domain::{SignalKind, Total, list_path};
 use crate::support::format::{self, count, counted};
 
 /// Annual values are whole amounts.

@@ -5,8 +5,7 @@ use super::tone::Tone;
 use crate::analysis::{
     Caveat, Consumer, DaysOff, Decline, DormancyAssessment, Habit, LimitSource, ONBOARDING_DAYS, Rhythm, Use,
 };
-use crate::domain::Segment;
-use crate::domain::{Status, Window};
+use crate::domain::{Segment, Status, Window};
 use crate::support::format::{capitalised, count, counted, date, short_date};
 
 pub fn label(status: Status) -> String {

@@ -1,24 +1,19 @@
 //! One consumer's history in one list: notes, alerts, snoozes, and what they did themselves.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use chrono::{DateTime, NaiveDate, Utc};
+use itertools::Itertools;
 
 use super::consumer::TeamView;
-use super::contracts;
-use super::links;
 use super::text::short_name;
-use super::{notes, signals};
-use crate::analysis::Consumers;
-use crate::analysis::ListingEventKind;
-use crate::domain::Withdrawal;
-use crate::domain::{Author, Note, SignalKind, pending_follow_ups};
-use crate::roster::ValueRecord;
-use crate::roster::{Edit, Stamp};
+use super::{contracts, links, notes, signals};
+use crate::analysis::{Consumers, ListingEventKind};
+use crate::domain::{Author, Note, SignalKind, Withdrawal, pending_follow_ups};
+use crate::roster::{Edit, Stamp, ValueRecord};
 use crate::store::{Event, EventKind};
 use crate::support::format::{capitalised, date};
-use itertools::Itertools;
-use std::collections::HashMap;
 
 pub struct Moment {
     pub day: NaiveDate,

@@ -8,13 +8,10 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::tables::{CONSUMER_STATUS, DAILY_COST, DAILY_USAGE, PublishedTable, RENEWALS, REVENUE_BRIDGE, SIGNALS};
 use crate::analysis::daily::Daily;
-use crate::analysis::{Analysis, Consumers, DataWindow, DeliveryChecks};
-use crate::analysis::{ContractBook, Renewal};
+use crate::analysis::{Analysis, Consumers, ContractBook, DataWindow, DeliveryChecks, Renewal};
 use crate::domain::Window;
-use crate::present::tables::BridgeMonth;
-use crate::present::tables::priced;
 use crate::present::tables::record::{Cell, Record};
-use crate::present::tables::{consumer_row, signal_rows};
+use crate::present::tables::{BridgeMonth, consumer_row, priced, signal_rows};
 use crate::store::CollectionRecord;
 use crate::support::error::{Error, Result};
 

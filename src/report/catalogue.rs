@@ -4,8 +4,7 @@ use itertools::Itertools;
 
 use super::grid::{Grid, GridCell};
 use crate::analysis::{ObjectUse, RECENT_WEEKS, Snapshot};
-use crate::domain::{Period, Status};
-use crate::domain::{Total, column_path, list_path, object_path, product_path};
+use crate::domain::{Period, Status, Total, column_path, list_path, object_path, product_path};
 use crate::present::text::name;
 use crate::support::format;
 

@@ -8,12 +8,10 @@ use super::ledgers::Ledgers;
 use super::text::left_out;
 use crate::analysis::{DataWindow, RECENT_WEEKS, RateKind, RegionCost, Snapshot, Spend};
 use crate::domain::Period;
-use crate::present::Tile;
-use crate::present::Tone;
 use crate::present::amounts::{self, AmountText, money_or_credits};
-use crate::present::cost;
 use crate::present::measure::CostMeasure;
 use crate::present::text::{name, span};
+use crate::present::{Tile, Tone, cost};
 use crate::support::format;
 
 const REGIONS: usize = 60;

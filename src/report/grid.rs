@@ -1,6 +1,7 @@
 //! The report's tables, all drawn by one template.
 
 use askama::Template;
+use chrono::NaiveDate;
 
 use super::chart;
 use super::text::left_out;
@@ -10,7 +11,6 @@ use crate::present::amounts::AmountText;
 use crate::present::text::name;
 use crate::present::{Tone, signals, status};
 use crate::support::format;
-use chrono::NaiveDate;
 
 const UNKNOWN: &str = "–";
 

@@ -1,5 +1,7 @@
 //! A period's report: its tables, and the page around them.
 
+use std::cmp::{Ordering, Reverse};
+
 use askama::Template;
 use itertools::Itertools;
 
@@ -9,19 +11,16 @@ use super::margin::MarginSection;
 use super::page::Data;
 use super::sales;
 use super::text::WORKBOOK;
-use crate::analysis::{Bridge, Step, ValueChange};
-use crate::analysis::{CostSplit, Movement, PeriodConsumer, PeriodObject, PeriodUsage, PeriodUse, Review};
+use crate::analysis::{
+    Bridge, CostSplit, Movement, PeriodConsumer, PeriodObject, PeriodUsage, PeriodUse, Review, Step, ValueChange,
+};
 use crate::config::Config;
 use crate::domain::{Total, list_path, object_path, product_path};
-use crate::present::Tile;
-use crate::present::Tone;
 use crate::present::amounts::{self, AmountText};
-use crate::present::period;
 use crate::present::text::span;
-use crate::present::{contracts, since_sent};
+use crate::present::{Tile, Tone, contracts, period, since_sent};
 use crate::support::error::Result;
 use crate::support::format::{self, count, date};
-use std::cmp::{Ordering, Reverse};
 
 const LISTED: usize = 40;
 const TOP_OBJECTS: usize = 15;

@@ -3,10 +3,8 @@
 use itertools::Itertools;
 
 use super::grid::{Grid, GridCell};
-use crate::analysis::{Consumer, OpenSignal, Snapshot};
-use crate::analysis::{WorkItem, WorkList};
-use crate::domain::SignalKind;
-use crate::domain::consumer_path;
+use crate::analysis::{Consumer, OpenSignal, Snapshot, WorkItem, WorkList};
+use crate::domain::{SignalKind, consumer_path};
 use crate::present::text::short_name;
 use crate::present::{Tile, delivery, notes, reasons, risk, signals};
 use crate::support::format::{self, short_date};

@@ -4,12 +4,10 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
-use super::accounts;
-use super::flags;
 use super::sheet::{Cell, Row, Sheet};
 use super::unit::ValueHeading;
-use crate::config::List;
-use crate::config::{RosterColumn as Column, RosterColumns};
+use super::{accounts, flags};
+use crate::config::{List, RosterColumn as Column, RosterColumns};
 use crate::domain::WrittenCurrency;
 use crate::support::error::{Error, Result};
 use crate::support::format;

@@ -1,5 +1,6 @@
 //! Checks a roster's cells, and rolls its rows up to customers.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
@@ -17,7 +18,6 @@ use crate::config::{RosterColumn as Column, RosterSettings};
 use crate::domain::{self, AccountId, DateOrder, DecimalMark, Owner, Region, is_rounded};
 use crate::support::error::{Context, Error, Result};
 use crate::support::{format, spelling};
-use std::borrow::Cow;
 
 /// What a spreadsheet shows for a formula that failed. `#N/A` is an empty cell.
 const FORMULA_ERRORS: [&str; 10] =

@@ -7,15 +7,12 @@ use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 
-use super::accounts;
-use super::annual_value;
 use super::headings::Columns;
 use super::sheet::{CellKind, Row, Sheet};
 use super::total_label::Label;
-use crate::config::List;
-use crate::config::RosterColumn as Column;
-use crate::domain::WrittenDate;
-use crate::domain::{DecimalMark, WrittenCurrency, WrittenNumber};
+use super::{accounts, annual_value};
+use crate::config::{List, RosterColumn as Column};
+use crate::domain::{DecimalMark, WrittenCurrency, WrittenDate, WrittenNumber};
 use crate::support::error::{Error, Result};
 use crate::support::format;
 

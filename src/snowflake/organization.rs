@@ -7,7 +7,6 @@ use super::session::{Session, Usage};
 use super::sign_in::SignIn;
 use crate::config::{Config, SnowflakeSettings};
 use crate::domain::Provider;
-
 use crate::support::error::{Context, Result};
 
 pub struct Organization<'a> {

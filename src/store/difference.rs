@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use chrono::NaiveDate;
+use itertools::izip;
 use polars::prelude::*;
 use rusqlite::Connection;
 
@@ -16,7 +17,6 @@ use crate::facts::column::{ACCOUNT, DATE, GROUP, LISTINGS, REGION};
 use crate::facts::{FactTable, Forgotten, History, frames};
 use crate::support::error::Result;
 use crate::support::format;
-use itertools::izip;
 
 impl Store {
     /// All that this store has and the other lacks, in words. What the other has forgotten is not missed.

@@ -1,5 +1,6 @@
 //! Takes in a second store in one commit: the days that this one lacks, and all that people recorded there.
 
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -16,8 +17,6 @@ use crate::domain::{Coverage, View};
 use crate::facts::{Forgotten, History};
 use crate::support::error::{Error, Result};
 use crate::support::format;
-use std::collections::BTreeMap;
-use std::collections::HashSet;
 
 /// A copy of the store that is to be merged, which may be changed first. It is removed when this is dropped.
 pub(crate) struct Incoming {

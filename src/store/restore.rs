@@ -1,5 +1,6 @@
 //! Brings a backup back: into an empty store, into a damaged one file by file, or in place of one.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -20,7 +21,6 @@ use crate::domain::View;
 use crate::facts::FactTable;
 use crate::support::error::{Context, Error, Result};
 use crate::support::{files, format};
-use std::collections::BTreeSet;
 
 /// What of the present store may give way to the backup.
 #[derive(Clone, Copy, PartialEq, Eq)]

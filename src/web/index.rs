@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 use crate::analysis::{Consumer, Inputs, Snapshot};
 use crate::domain::Owner;
 use crate::notify::Routes;
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
 
 /// The value of the filter `owner` for consumers who have none.
 const NO_OWNER: &str = "none";

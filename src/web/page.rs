@@ -6,27 +6,24 @@ use askama::Template;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{FromRequestParts, Query};
 use axum::http::request::Parts;
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum_extra::extract::CookieJar;
+use axum_extra::extract::cookie::{Cookie, SameSite};
+use itertools::Itertools;
 
 use super::access::Visitor;
 use super::error::{HttpError, blocking};
 use super::query::Parameters;
 use super::state::{Published, ServerState};
-use crate::analysis::Consumer;
-use crate::analysis::{Notice, Warning};
+use crate::analysis::{Consumer, Notice, Warning};
 use crate::app::outbox;
-use crate::domain::{Total, list_path, object_path, product_path};
-use crate::domain::{consumer_path, url_encoded};
+use crate::domain::{Total, consumer_path, list_path, object_path, product_path, url_encoded};
 use crate::metrics::Stage;
 use crate::present::Tone;
 use crate::report::{Data, GridCell};
 use crate::support::error::Error;
 use crate::support::format::{self, capitalised};
-use axum::http::HeaderMap;
-use axum_extra::extract::cookie::{Cookie, SameSite};
-use itertools::Itertools;
 
 /// It only saves typing a name again, and proves nothing.
 pub(super) const NAME_COOKIE: &str = "sharepulse_name";

@@ -14,10 +14,9 @@ use tokio::runtime::Runtime;
 
 use super::error::HttpError;
 use super::pages::{
-    actions, consumer, consumers, cost, delivery, object, objects, overview, periods, products, region, reports,
-    status, worklist,
+    actions, consumer, consumers, cost, delivery, edits, leads, links, object, objects, overview, periods, products,
+    region, renewals, reports, restate, revenue, status, worklist,
 };
-use super::pages::{edits, leads, links, renewals, restate, revenue};
 use super::state::ServerState;
 use super::{access, tables};
 use crate::support::clock;

@@ -1,7 +1,8 @@
 //! What the worker hands to the server. No lock that a scrape needs is held for longer than a copy takes.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
 use axum::body::Bytes;
 use chrono::{DateTime, Utc};
@@ -9,21 +10,18 @@ use chrono::{DateTime, Utc};
 use super::downloads::Downloads;
 use super::error::HttpError;
 use super::index::ConsumerIndex;
-use crate::analysis::ObjectUse;
-use crate::analysis::Renewal;
-use crate::analysis::{Analysis, Histories, Inputs, KnownObject, MonthCost, Results, Review, Snapshot, Year};
-use crate::analysis::{Suggestion, suggestions};
-use crate::app;
+use crate::analysis::{
+    Analysis, Histories, Inputs, KnownObject, MonthCost, ObjectUse, Renewal, Results, Review, Snapshot, Suggestion,
+    Year, suggestions,
+};
 use crate::config::ServerAccess;
 use crate::domain::{CalendarPeriod, Month, Window};
-use crate::metrics;
 use crate::metrics::{Health, Stage};
 use crate::report::{self, Data};
 use crate::store::{Reader, Store};
 use crate::support::clock;
 use crate::support::error::{Error, Result};
-use std::sync::OnceLock;
-use std::time::{Duration, Instant};
+use crate::{app, metrics};
 
 /// How long a form waits for the figures that show its change.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);

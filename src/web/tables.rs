@@ -4,7 +4,7 @@ use std::io::{self, Seek};
 use std::sync::Arc;
 
 use axum::extract::{Path, Query, State};
-use axum::http::{StatusCode, header};
+use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use chrono::{DateTime, NaiveDate, Utc};
 use clap::ValueEnum;
@@ -18,7 +18,6 @@ use crate::analysis::{Analysis, Inputs};
 use crate::app::records;
 use crate::export::{ExportTable, Filter, Format};
 use crate::support::error::{Error, Result};
-use axum::http::HeaderMap;
 
 pub(super) async fn table(
     State(state): State<Arc<ServerState>>,

@@ -1,13 +1,14 @@
 //! Each test takes one consumer's episodes through some days.
 
+use Decision::{Alert, Recover, Remind, Wait};
+use SuppressionReason::{AlreadyTold, CoveredBy, Held, JustRecovered, NoRecipient, Recovering, Snoozed};
+
 use super::*;
 use crate::analysis::test_provider::{inputs, snapshot_on};
 use crate::analysis::{Cancellation, Evidence, Recovery, Subject, VolumeChange};
 use crate::domain::{OutageScope, Snooze, View};
 use crate::facts::test_history::{EAST, TestHistory, day};
 use crate::store::Incident;
-use Decision::{Alert, Recover, Remind, Wait};
-use SuppressionReason::{AlreadyTold, CoveredBy, Held, JustRecovered, NoRecipient, Recovering, Snoozed};
 
 const ID: &str = "PUBLIC.AWS_US_EAST_1.A";
 

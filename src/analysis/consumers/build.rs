@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use chrono::NaiveDate;
+use chrono::{Months, NaiveDate};
 use itertools::{Itertools, izip};
 
 use super::consumer::{Caveat, Consumer, Trend, Use};
@@ -25,7 +25,6 @@ use crate::analysis::usage::population::{Population, StatusDetail, Statuses};
 use crate::domain::{Period, Window, shifted};
 use crate::roster::ContractSource;
 use crate::support::error::Result;
-use chrono::Months;
 
 /// A contract year that is younger than a quarter may not have seen a quarterly user yet.
 const SHORTEST_YEAR_DAYS: u64 = 100;

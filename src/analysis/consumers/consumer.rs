@@ -1,8 +1,10 @@
 //! All that is known of one consumer today, overall and with each product.
 
+use std::cmp::Reverse;
 use std::ops::Deref;
 
 use chrono::NaiveDate;
+use itertools::Itertools;
 
 use crate::analysis::context::segments::ProductAccess;
 use crate::analysis::context::tally::Tally;
@@ -13,12 +15,8 @@ use crate::analysis::usage::apps::AppInstall;
 use crate::analysis::usage::comparison::Change;
 use crate::analysis::usage::history::RECENT_WEEKS;
 use crate::analysis::usage::population::StatusDetail;
-use crate::domain::{Access, Segment};
-use crate::domain::{SignalKind, Snooze, Status, Window};
-use crate::roster::Contract;
-use crate::roster::Customer;
-use itertools::Itertools;
-use std::cmp::Reverse;
+use crate::domain::{Access, Segment, SignalKind, Snooze, Status, Window};
+use crate::roster::{Contract, Customer};
 
 #[derive(Clone, Debug)]
 pub struct Consumer {

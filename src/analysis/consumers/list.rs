@@ -1,5 +1,6 @@
 //! All consumers, and their open signals in the order in which to call.
 
+use std::cmp::Reverse;
 use std::ops::Deref;
 
 use chrono::NaiveDate;
@@ -9,11 +10,8 @@ use super::consumer::{Consumer, OpenSignal};
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::signals::ranking::ValueAtRisk;
 use crate::analysis::usage::accounts::{AccountReconciliation, AccountUse};
-use crate::analysis::usage::comparison::Change;
-use crate::analysis::usage::comparison::Movement;
-use crate::domain::{Period, Status};
-use crate::domain::{Segment, SignalKind};
-use std::cmp::Reverse;
+use crate::analysis::usage::comparison::{Change, Movement};
+use crate::domain::{Period, Segment, SignalKind, Status};
 
 /// It is a slice of the consumers, in the order of their ids.
 #[derive(Clone, Debug, Default)]

@@ -8,8 +8,7 @@ use itertools::Itertools;
 use super::consumer::{Consumer, OpenSignal};
 use super::list::Consumers;
 use crate::analysis::context::inputs::Inputs;
-use crate::domain::SignalKind;
-use crate::domain::{Note, Snooze, SnoozeEnd, pending_follow_ups, shifted};
+use crate::domain::{Note, SignalKind, Snooze, SnoozeEnd, pending_follow_ups, shifted};
 
 /// A signal that was set aside earlier returns so many days before its customer's renewal.
 const DAYS_BEFORE_RENEWAL: i64 = 7;

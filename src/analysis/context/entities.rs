@@ -10,13 +10,11 @@ use itertools::Itertools;
 use polars::prelude::*;
 
 use super::inputs::Inputs;
-use super::keys::{AccountKey, ConsumerKey, ProductKey, ProviderSet};
-use super::keys::{ListingKey, SetKey};
+use super::keys::{AccountKey, ConsumerKey, ListingKey, ProductKey, ProviderSet, SetKey};
 use super::segments::Segments;
 use super::titles::Titles;
 use super::visits::Visits;
-use crate::domain::{Access, organization_of};
-use crate::domain::{AccountId, ListingSet, Window};
+use crate::domain::{Access, AccountId, ListingSet, Window, organization_of};
 use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, DATE, LISTINGS, NAME, QUERIES};
 use crate::facts::frames::{counts, dates, mapped};
 use crate::facts::{Distinct, FactTable, History};

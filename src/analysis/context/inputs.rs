@@ -6,11 +6,9 @@ use chrono::NaiveDate;
 
 use super::warnings::Warnings;
 use crate::config::Config;
-use crate::domain::SnoozeEnd;
-use crate::domain::{Note, Snooze, WrittenCurrency};
+use crate::domain::{Note, Snooze, SnoozeEnd, WrittenCurrency};
 use crate::facts::inventory::Inventory;
-use crate::roster::ValueRecord;
-use crate::roster::{Customer, Roster};
+use crate::roster::{Customer, Roster, ValueRecord};
 
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {

@@ -13,8 +13,7 @@ use crate::analysis::amount::Amount;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::usage::histories::Histories;
 use crate::config::CostSettings;
-use crate::domain::Month;
-use crate::domain::{Window, shifted};
+use crate::domain::{Month, Window, shifted};
 use crate::support::error::Result;
 
 const RECENT_DAYS: i64 = 91;

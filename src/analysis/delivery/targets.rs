@@ -12,12 +12,9 @@ use super::draft::{CheckResult, Draft};
 use super::evidence::{CheckEvidence, NamedAccount, TargetEvidence};
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::AccountKey;
-use crate::domain::Access;
-use crate::domain::organization_of;
-use crate::domain::{AccountId, Check, Region, literal, quoted};
+use crate::domain::{Access, AccountId, Check, Region, literal, organization_of, quoted};
 use crate::facts::inventory::{Inventory, Listing, Terms};
-use crate::roster::LinkedBy;
-use crate::roster::{Entitlement, Roster};
+use crate::roster::{Entitlement, LinkedBy, Roster};
 
 /// An account of the roster, or one that was seen.
 struct KnownAccount<'a> {

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use chrono::NaiveDate;
 use itertools::Itertools;
 
 use crate::analysis::amount::{Amount, Gap, Gaps};
 use crate::analysis::cost::attribution::{CostLine, Line};
 use crate::analysis::cost::spend::Spend;
 use crate::domain::UNATTRIBUTED;
-use chrono::NaiveDate;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Basis {

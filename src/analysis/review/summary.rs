@@ -15,8 +15,7 @@ use crate::analysis::revenue::margin::{Breakdown, Entries, Entry, Margin};
 use crate::analysis::revenue::months::MarginMonths;
 use crate::analysis::revenue::summary::{MarginSum, MarginSummary};
 use crate::analysis::usage::histories::Histories;
-use crate::domain::SentReport;
-use crate::domain::{CalendarPeriod, Window};
+use crate::domain::{CalendarPeriod, SentReport, Window};
 use crate::support::error::{Error, Result};
 
 /// What a period's cost is split by.

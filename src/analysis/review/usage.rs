@@ -8,8 +8,7 @@ use itertools::Itertools;
 
 use crate::analysis::context::consumer_windows::ConsumerWindows;
 use crate::analysis::usage::cohorts::{self, Retention};
-use crate::analysis::usage::comparison::Comparison;
-use crate::analysis::usage::comparison::{Change, Movement, Totals};
+use crate::analysis::usage::comparison::{Change, Comparison, Movement, Totals};
 use crate::analysis::usage::histories::{Histories, Usage};
 use crate::analysis::usage::history::UsageHistory;
 use crate::analysis::usage::objects::{self, KnownObject, ObjectUse};

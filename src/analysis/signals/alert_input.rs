@@ -14,8 +14,7 @@ use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::dormancy::assessment::DormancyAssessment;
 use crate::analysis::dormancy::decline::days_in;
 use crate::analysis::usage::population::{Population, Statuses};
-use crate::domain::Segment;
-use crate::domain::{Period, Status};
+use crate::domain::{Period, Segment, Status};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct AlertInput {

@@ -10,10 +10,9 @@ use super::evidence::Evidence;
 use super::leads::{self, ProspectQueries};
 use super::moves::{self, Newcomers};
 use super::outages::Scopes;
-use super::renewals;
 use super::signal::{Detected, JudgedDay, ProductUse, Signal, Subject};
 use super::volume::{Series, Shift};
-use super::{products, purchases};
+use super::{products, purchases, renewals};
 use crate::analysis::context::consumer_windows::ConsumerWindows;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
@@ -21,10 +20,8 @@ use crate::analysis::context::keys::{ConsumerKey, ProviderSet};
 use crate::analysis::dormancy::assessment::DormancyAssessment;
 use crate::analysis::usage::history::UsageHistory;
 use crate::analysis::usage::installs::EventKind;
-use crate::analysis::usage::population::StatusDetail;
-use crate::analysis::usage::population::{Population, Statuses};
-use crate::domain::{Coverage, Status, Window};
-use crate::domain::{Segment, shifted};
+use crate::analysis::usage::population::{Population, StatusDetail, Statuses};
+use crate::domain::{Coverage, Segment, Status, Window, shifted};
 
 /// A prospect who installed longer ago than this, and never queried, has lost interest.
 const RECENT_INSTALL_DAYS: i64 = 90;

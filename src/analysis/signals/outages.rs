@@ -11,8 +11,7 @@ use crate::analysis::context::keys::ConsumerKey;
 use crate::analysis::dormancy::assessment::DormancyAssessment;
 use crate::analysis::usage::history::UsageHistory;
 use crate::analysis::usage::population::{Population, Statuses};
-use crate::domain::Segment;
-use crate::domain::{OutageScope, Status, Window, shifted};
+use crate::domain::{OutageScope, Segment, Status, Window, shifted};
 
 /// Two can stop together by chance.
 const FEWEST_STOPPED: usize = 3;

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use chrono::NaiveDate;
+
 use super::evidence::{Cancellation, Evidence, RecoveryEvidence, Trial, TrialLength};
 use super::signal::{Detected, JudgedDay, ProductUse};
 use crate::analysis::usage::installs::{Event, EventKind};
 use crate::domain::{SignalKind, Status, Window, shifted};
-use chrono::NaiveDate;
 
 /// The length of a trial, unless Snowflake or the config gives it.
 const USUAL_TRIAL_DAYS: u16 = 30;

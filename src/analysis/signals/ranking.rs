@@ -6,8 +6,7 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::evidence::Evidence;
-use super::signal::RENEWAL_DAYS;
-use super::signal::Signal;
+use super::signal::{RENEWAL_DAYS, Signal};
 use crate::analysis::amount::{Amount, Gap};
 use crate::domain::{SignalKind, shifted};
 

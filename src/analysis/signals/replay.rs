@@ -17,8 +17,7 @@ use crate::analysis::contracts::renewals::Renewal;
 use crate::analysis::dormancy::trade_off::{self, ReplayedDays, TradeOffRow};
 use crate::analysis::usage::histories::{Histories, Usage};
 use crate::analysis::usage::population::{Population, Statuses, peers};
-use crate::domain::SignalKind;
-use crate::domain::{Window, shifted};
+use crate::domain::{SignalKind, Window, shifted};
 
 /// How late a live collector sees a day's rows.
 const LATE_DAYS: i64 = 2;
@@ -135,8 +134,7 @@ impl<'a> Replay<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::analysis::Analysis;
-    use crate::analysis::Inputs;
+    use crate::analysis::{Analysis, Inputs};
     use crate::domain::View;
     use crate::facts::test_history::{EAST, TestHistory, day, days};
 

@@ -6,8 +6,7 @@ use super::evidence::{Evidence, RecoveryEvidence, Trial};
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::usage::history::UsageHistory;
 use crate::analysis::usage::population::StatusDetail;
-use crate::domain::Access;
-use crate::domain::{Coverage, SignalKey, SignalKind, Status, shifted};
+use crate::domain::{Access, Coverage, SignalKey, SignalKind, Status, shifted};
 use crate::roster::Customer;
 
 /// A cancellation, a dropped product or a fall in volume is the new normal after this long, unless a contract lasts.

@@ -11,8 +11,7 @@ use itertools::Itertools;
 
 use super::evidence::{Evidence, RecoveryEvidence, VolumeChange};
 use super::seasons::{self, MonthOfUse, Season};
-use super::signal::JudgedDay;
-use super::signal::{Detected, GROWTH_DAYS, OPEN_DAYS, Recovery, Subject};
+use super::signal::{Detected, GROWTH_DAYS, JudgedDay, OPEN_DAYS, Recovery, Subject};
 use super::usual_week::{DaySizes, UsualWeek, UsualWeeks};
 use crate::domain::{Month, SignalKind, Window, shifted};
 

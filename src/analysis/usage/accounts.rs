@@ -5,10 +5,8 @@ use itertools::Itertools;
 
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
-use crate::domain::AccountId;
-use crate::domain::Period;
-use crate::roster::Roster;
-use crate::roster::{Entitlement, LinkedBy};
+use crate::domain::{AccountId, Period};
+use crate::roster::{Entitlement, LinkedBy, Roster};
 
 /// One account, as Snowflake and the roster have it.
 #[derive(Clone, Debug)]

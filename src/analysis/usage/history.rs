@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::installs::Event;
 use super::reads::Reads;
 use super::reshares::Reshare;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
-use crate::analysis::context::keys::AccountKey;
-use crate::analysis::context::keys::{ConsumerKey, ProductKey};
+use crate::analysis::context::keys::{AccountKey, ConsumerKey, ProductKey};
 use crate::analysis::dormancy::decline::Users;
 use crate::domain::Window;
-use rayon::prelude::*;
 
 /// By consumer, and by product or for all of them.
 pub(crate) type UsageHistories = BTreeMap<(ConsumerKey, Option<ProductKey>), UsageHistory>;

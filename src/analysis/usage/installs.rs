@@ -6,15 +6,14 @@ use chrono::{DateTime, NaiveDate};
 use itertools::{Itertools, izip};
 
 use crate::analysis::context::entities::EntityIndex;
-use crate::analysis::context::keys::ListingKey;
-use crate::analysis::context::keys::{AccountKey, ProductKey};
+use crate::analysis::context::keys::{AccountKey, ListingKey, ProductKey};
 use crate::domain::{AccountId, Window};
-use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, AT, DATE, EVENT, LISTINGS, NAME, TRIAL_END};
-use crate::facts::column::{AUTO_RENEWS, TERM_END, TERM_START};
+use crate::facts::column::{
+    ACCOUNT, ACCOUNT_NAME, AT, AUTO_RENEWS, DATE, EVENT, LISTINGS, NAME, TERM_END, TERM_START, TRIAL_END,
+};
 use crate::facts::frames::{dates, texts};
 use crate::facts::{FactTable, History};
-use crate::support::error::Error;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 
 /// In this order, a day's events that have no time leave the listing installed and paid for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,7 +1,7 @@
 //! What consumers read in a window of days: objects, columns and kinds of query.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use chrono::NaiveDate;
 use itertools::{Itertools, izip};
@@ -15,7 +15,6 @@ use crate::facts::column::{COLUMN, DATE, LISTINGS, OBJECT, QUERIES, QUERY_TYPE};
 use crate::facts::frames::{counts, dates, texts};
 use crate::facts::{FactTable, History, column_sets};
 use crate::support::error::Result;
-use std::collections::BTreeSet;
 
 /// The reads of one object, or of one of its columns, through one product.
 #[derive(Clone, Debug)]

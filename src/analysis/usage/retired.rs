@@ -4,7 +4,7 @@
 //! use is judged on the listed providers alone, or stays as they were if they had stopped using those.
 
 use chrono::NaiveDate;
-use itertools::izip;
+use itertools::{Itertools, izip};
 use polars::prelude::DataFrame;
 
 use super::activity::Activity;
@@ -16,7 +16,6 @@ use crate::facts::column::{DATE, QUERIES};
 use crate::facts::frames::{counts, dates};
 use crate::facts::{FactTable, History};
 use crate::support::error::Result;
-use itertools::Itertools;
 
 /// Use that had ended this long before the provider's last day was over, whatever became of the provider.
 const IN_USE_DAYS: i64 = 120;

@@ -1,15 +1,15 @@
 //! Active consumers week by week, and in each of the named periods. Free users count only towards their segment.
 
+use std::collections::BTreeMap;
+
 use chrono::NaiveDate;
 
 use super::comparison::{Activity, Comparison, Totals};
 use super::history::UsageHistory;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
-use crate::domain::Segment;
-use crate::domain::{Period, Window};
+use crate::domain::{Period, Segment, Window};
 use crate::support::error::Result;
-use std::collections::BTreeMap;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Week {

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use super::consumers::STOPPED;
-use super::consumers::{CANCELLED, Consumer, MOVED, ON_TRIAL, VOLUME_FELL, account_name};
+use chrono::Months;
+use itertools::Itertools;
+
+use super::consumers::{CANCELLED, Consumer, MOVED, ON_TRIAL, STOPPED, VOLUME_FELL, account_name};
 use super::europe;
 use super::prospects::REQUEST;
 use super::sites::{EAST, HOME, Site};
 use crate::domain::{Window, shifted};
 use crate::support::error::Result;
-use chrono::Months;
-use itertools::Itertools;
 
 const ROSTER_COLUMNS: &str = "CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,IS_ACTIVE,NAME,OWNER,TIER,START_DATE,RENEWAL_DATE,ANNUAL_VALUE,INTERNAL";
 /// The customer who uses both provider accounts.

@@ -8,11 +8,9 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 
 use super::contracts::{self, CONTRACTS_FILE};
-use super::customers::CRM_FILE;
-use super::customers::{self, ROSTER_FILE};
-use super::prospects;
+use super::customers::{self, CRM_FILE, ROSTER_FILE};
 use super::sites::{FRANKFURT, HOME};
-use super::{consumers, europe, refreshes, rows};
+use super::{consumers, europe, prospects, refreshes, rows};
 use crate::config::{Config, DEFAULT_FILE};
 use crate::domain::{RETAINED_DAYS, Window, shifted};
 use crate::support::error::{Context, Result};

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::{DateTime, NaiveDate, NaiveTime, TimeDelta, Utc};
 
 use super::consumers::{self, Consumer};
-use super::rows::SNAPSHOT;
-use super::rows::{BENCHMARKS, FLEET, INSIGHTS, MARKET};
-use super::sites::TOKYO;
-use super::sites::{ASIA, BENCHMARKS_LISTING, CENTRAL, EAST, EUROPE, FLEET_LISTING, FRANKFURT, HOME, LONDON, Site};
+use super::rows::{BENCHMARKS, FLEET, INSIGHTS, MARKET, SNAPSHOT};
+use super::sites::{
+    ASIA, BENCHMARKS_LISTING, CENTRAL, EAST, EUROPE, FLEET_LISTING, FRANKFURT, HOME, LONDON, Site, TOKYO,
+};
 use super::{customers, europe};
 use crate::domain::{ObjectName, Region};
 use crate::facts::inventory::{

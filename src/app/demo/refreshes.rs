@@ -7,8 +7,7 @@ use chrono::Datelike;
 use rand::RngExt;
 use rand_chacha::ChaCha8Rng;
 
-use super::sites::{ASIA, CENTRAL, EAST, EUROPE, FLEET_LISTING, HOME, LONDON, PAID_LISTING, Site};
-use super::sites::{FREE_LISTING, TOKYO};
+use super::sites::{ASIA, CENTRAL, EAST, EUROPE, FLEET_LISTING, FREE_LISTING, HOME, LONDON, PAID_LISTING, Site, TOKYO};
 use crate::domain::{Month, Window};
 use crate::support::error::Result;
 

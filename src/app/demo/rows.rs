@@ -9,8 +9,7 @@ use rand_chacha::ChaCha8Rng;
 use serde_json::json;
 
 use super::consumers::{Consumer, UsagePattern};
-use super::sites::FREE_LISTING;
-use super::sites::{BENCHMARKS_LISTING, FLEET_LISTING, PAID_LISTING};
+use super::sites::{BENCHMARKS_LISTING, FLEET_LISTING, FREE_LISTING, PAID_LISTING};
 use crate::domain::Window;
 use crate::support::error::Result;
 

@@ -4,8 +4,7 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 use tokio_util::sync::CancellationToken;
 
-use super::lists::counted_contracts;
-use super::lists::counted_roster;
+use super::lists::{counted_contracts, counted_roster};
 use crate::analysis::{Analysis, CheckOutcome, Inputs};
 use crate::app::checklist::{Checklist, Diagnosis};
 use crate::app::context::App;

@@ -3,20 +3,15 @@
 use chrono::NaiveTime;
 use itertools::Itertools;
 
-use super::account;
-use super::customers;
-use super::lists::counted_contracts;
-use super::lists::counted_roster;
-use super::sending;
+use super::lists::{counted_contracts, counted_roster};
+use super::{account, customers, sending};
 use crate::app::checklist::{Checklist, Diagnosis};
-use crate::app::context::App;
-use crate::app::context::given;
+use crate::app::context::{App, given};
 use crate::app::job::Job;
 use crate::config::{ServerAccess, WayIn};
 use crate::domain::View;
 use crate::facts::History;
-use crate::roster::Roster;
-use crate::roster::{Contracts, FromSheet};
+use crate::roster::{Contracts, FromSheet, Roster};
 use crate::snowflake::Organization;
 use crate::support::error::Result;
 use crate::support::unix_signals::UnixSignals;

@@ -9,8 +9,7 @@ use super::vocabulary::NotificationKind;
 use crate::alerts::{Baseline, Decision, SuppressionReason};
 use crate::config::Topic;
 use crate::present::text::short_name;
-use crate::support::format::count;
-use crate::support::format::counted;
+use crate::support::format::{count, counted};
 
 /// No digest carries more entries than this. Each channel shows as many of them as suits it.
 pub const DIGEST_ENTRIES: usize = 500;

@@ -1,5 +1,6 @@
 //! What a run of alerts has to tell about each consumer.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use itertools::Itertools;
@@ -7,13 +8,11 @@ use itertools::Itertools;
 use super::vocabulary::Change;
 use crate::alerts::{Decided, Decision, Plan, SuppressionReason};
 use crate::analysis::{Consumer, Consumers, OpenSignal, RecoveryEvidence};
-use crate::domain::Segment;
-use crate::domain::{Note, SignalKind};
+use crate::domain::{Note, Segment, SignalKind};
 use crate::present::tone::Tone;
 use crate::present::{reasons, signals};
 use crate::support::format;
 use crate::support::format::{count, counted};
-use std::cmp::Reverse;
 
 #[derive(Clone, Copy)]
 pub struct DigestItem<'a> {

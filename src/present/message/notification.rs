@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::vocabulary::{Change, EntryField, NotificationKind};
 use crate::config::Topic;
-use crate::domain::Segment;
-use crate::domain::SignalKind;
+use crate::domain::{Segment, SignalKind};
 use crate::present::tile::Tile;
 use crate::present::tone::Tone;
 

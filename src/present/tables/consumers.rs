@@ -1,9 +1,9 @@
 //! The tables of consumers, of their use of each product, and of their accounts.
 
 use super::record::{columns, listed, value};
-use crate::analysis::Change;
-use crate::analysis::{AccountUse, Consumer, Consumers, DeliveryChecks, Mapping, Movement, Trend, Use};
-use crate::analysis::{ObjectReader, Reliance};
+use crate::analysis::{
+    AccountUse, Change, Consumer, Consumers, DeliveryChecks, Mapping, Movement, ObjectReader, Reliance, Trend, Use,
+};
 use crate::present::{delivery, reasons, status};
 
 pub type ConsumerRow<'a> = (ConsumerId<'a>, Standing<'a>);

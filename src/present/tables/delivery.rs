@@ -1,10 +1,11 @@
 //! The tables of the delivery checks.
 
+use chrono::SecondsFormat;
+
 use super::record::{columns, listed, value};
 use crate::analysis::{CheckOutcome, Finding, Freshness};
 use crate::domain::{Check, Region};
 use crate::present::delivery;
-use chrono::SecondsFormat;
 
 value!(CheckOutcome, Text, |outcome| outcome.name());
 value!(Check, Text, |check| check.name());

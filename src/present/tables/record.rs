@@ -1,12 +1,12 @@
 //! Typed rows that know their own columns, so that exports and their docs come from one definition.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 
 use chrono::NaiveDate;
+use itertools::Itertools;
 
 use crate::domain::{Month, Status};
-use itertools::Itertools;
-use std::fmt::Display;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ColumnType {

@@ -2,14 +2,12 @@
 
 use std::borrow::Cow;
 
-use chrono::NaiveDate;
+use chrono::{NaiveDate, NaiveTime};
 
-use crate::domain::DateOrder;
-use crate::domain::{DecimalMark, WrittenCurrency, WrittenDate, WrittenNumber, ambiguous_mark};
+use crate::domain::{DateOrder, DecimalMark, WrittenCurrency, WrittenDate, WrittenNumber, ambiguous_mark};
 use crate::source::views::{AccessColumn, Cells, MOST_COLUMNS, ViewSpec, known_column, recognise};
 use crate::support::error::{Context, Error, Result};
 use crate::support::format::{clipped, list};
-use chrono::NaiveTime;
 
 /// One row, in the order of its view's columns. A NULL, and a column that the file lacks, is an empty cell.
 pub(super) struct FileRow<'a> {

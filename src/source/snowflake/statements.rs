@@ -5,8 +5,7 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::inventory::take::STATEMENTS;
-use crate::config::Config;
-use crate::config::List;
+use crate::config::{Config, List};
 use crate::domain::{AccountId, Provider, View, Window, shifted};
 use crate::snowflake;
 use crate::source::views;

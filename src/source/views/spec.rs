@@ -2,11 +2,9 @@
 
 use chrono::NaiveDate;
 
-use crate::domain::yes_or_no;
-use crate::domain::{AccountId, Region, View};
+use crate::domain::{AccountId, Region, View, yes_or_no};
 use crate::facts::{ListingFacts, RegionFactRow, RowDetail, refreshed_listings};
-use crate::support::error::Error;
-use crate::support::error::{Context, Result};
+use crate::support::error::{Context, Error, Result};
 
 /// No view is read for more columns than this, so a row of a file needs no allocation.
 pub(crate) const MOST_COLUMNS: usize = 15;

@@ -1,15 +1,14 @@
 //! The part of the journal that holds notes. None is ever changed or removed.
 
+use std::collections::HashMap;
+
 use chrono::TimeDelta;
-use rusqlite::{OptionalExtension, Row, Transaction, TransactionBehavior, params};
+use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehavior, params};
 
 use super::journal::{Journal, TOUCH};
 use super::roster_entries::refuse_if_forgotten;
-use crate::domain::Withdrawal;
-use crate::domain::{Author, Note};
+use crate::domain::{Author, Note, Withdrawal};
 use crate::support::error::Result;
-use rusqlite::Connection;
-use std::collections::HashMap;
 
 /// The same note again within this time is a double click, or a reload.
 const REPEAT_SECONDS: i64 = 60;

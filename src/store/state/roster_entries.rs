@@ -3,8 +3,11 @@
 //! Notes, snoozes and alerts are stored under those ids, and reports hold those names. Nothing could otherwise tell whose
 //! they are once the roster has changed, or in a store that had another roster.
 
+use std::collections::BTreeMap;
+
+use chrono::NaiveDate;
 use itertools::Itertools;
-use rusqlite::{Connection, Transaction, TransactionBehavior};
+use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 
 use super::journal::Journal;
 use super::roster_values;
@@ -14,9 +17,6 @@ use crate::roster::{EditState, Roster, RosterEntry, RosterMemory};
 use crate::store::database;
 use crate::store::facts::parts;
 use crate::support::error::{Error, Result};
-use chrono::NaiveDate;
-use rusqlite::params;
-use std::collections::BTreeMap;
 
 /// The key in `meta` of the checksum of the roster that was last remembered.
 pub(super) const ROSTER_CHECKSUM: &str = "remembered_roster";

@@ -5,26 +5,21 @@ use axum::extract::rejection::FormRejection;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
-use chrono::NaiveDate;
+use chrono::{Datelike, Months, NaiveDate};
+use url::form_urlencoded;
 
 use crate::analysis::Consumer;
-use crate::app::find;
 use crate::app::note::{self, LONGEST_TEXT, NewNote, Seen};
-use crate::app::snooze;
-use crate::domain::PathName;
-use crate::domain::url_encoded;
-use crate::domain::{Author, NoteOutcome};
+use crate::app::{find, snooze};
+use crate::domain::{Author, NoteOutcome, PathName, url_encoded};
 use crate::roster::Roster;
 use crate::store::Store;
 use crate::support::error::{Error, Result};
 use crate::web::access::Visitor;
 use crate::web::error::HttpError;
-use crate::web::page::remembered;
-use crate::web::page::{NAME_COOKIE, PageRequest};
+use crate::web::page::{NAME_COOKIE, PageRequest, remembered};
 use crate::web::query::Parameters;
 use crate::web::state::Published;
-use chrono::{Datelike, Months};
-use url::form_urlencoded;
 
 /// Far more than a note may have, so that a paste which is too long can be given back.
 pub(crate) const LARGEST_FORM: usize = 1 << 20;

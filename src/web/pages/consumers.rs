@@ -4,8 +4,7 @@ use askama::Template;
 use axum::response::Response;
 use itertools::Itertools;
 
-use crate::analysis::{Amount, Consumer, Snapshot};
-use crate::analysis::{Consumers, Gap};
+use crate::analysis::{Amount, Consumer, Consumers, Gap, Snapshot};
 use crate::domain::{PeriodLength, Segment, SignalKind, Status, Total, Window, column_path};
 use crate::present::amounts::AmountText;
 use crate::present::tables::{ListedUse, consumer_row};

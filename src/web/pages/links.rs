@@ -8,8 +8,7 @@ use itertools::Itertools;
 
 use super::edits::{suggestion_buttons, token_of_sure};
 use crate::analysis::{AccountUse, Consumer, Linking, Suggestion};
-use crate::domain::Segment;
-use crate::domain::url_encoded;
+use crate::domain::{Segment, url_encoded};
 use crate::present::tables::edit_rows;
 use crate::present::text::{name, short_name};
 use crate::present::{Tile, Tone, access, links, notes, risk};

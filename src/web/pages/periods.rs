@@ -3,20 +3,18 @@
 use askama::Template;
 use axum::extract::Path;
 use axum::http::header;
-use axum::response::{IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Response};
+use chrono::NaiveDate;
 use itertools::Itertools;
 
 use crate::analysis::Snapshot;
-use crate::domain::{CalendarPeriod, Window};
-use crate::domain::{FiscalYear, PeriodLength};
+use crate::domain::{CalendarPeriod, FiscalYear, PeriodLength, Window};
 use crate::export;
 use crate::report::{self, ReviewBody};
 use crate::support::error::Error;
 use crate::support::format;
 use crate::web::error::HttpError;
 use crate::web::page::{Layout, PageRequest, html};
-use axum::response::Html;
-use chrono::NaiveDate;
 
 #[derive(Template)]
 #[template(path = "console/periods.html")]

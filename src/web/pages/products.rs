@@ -9,11 +9,8 @@ use itertools::Itertools;
 
 use super::objects::objects_grid;
 use crate::analysis::{Product, RECENT_WEEKS, Snapshot};
-use crate::domain::PathName;
-use crate::domain::{Period, Status};
-use crate::domain::{SignalKind, Total, list_path};
-use crate::present::Tile;
-use crate::present::{access, apps};
+use crate::domain::{PathName, Period, SignalKind, Status, Total, list_path};
+use crate::present::{Tile, access, apps};
 use crate::report::{Chart, Grid, GridCell, Unit};
 use crate::support::format;
 use crate::web::error::HttpError;
