@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
+use itertools::Itertools;
 use polars::prelude::*;
 
 use super::access::Labels;
@@ -34,43 +35,72 @@ pub type Details = Vec<(&'static str, AnyValue<'static>)>;
 /// A day, and the ids of an account, a listing and an event.
 type Key = (NaiveDate, u32, u32, u32);
 
+/// A figure that is NULL. It is less than any other, as `None` is, in half the space.
+const NULL_FIGURE: i64 = i64::MIN;
+
 /// One view's rows. Of several with one key, the greatest figures and names are kept.
 #[derive(Default)]
 pub struct ListingFacts {
     texts: Interner<String>,
-    rows: BTreeMap<Key, [Option<i64>; 3]>,
-    details: BTreeMap<Key, Details>,
+    /// By day, as they came.
+    rows: BTreeMap<NaiveDate, Vec<(Key, [i64; 3])>>,
+    /// Each with the first figure of its row.
+    details: BTreeMap<Key, (Option<i64>, Details)>,
     labels: BTreeMap<(NaiveDate, u32), Labels>,
     titles: BTreeMap<(NaiveDate, u32), [String; 2]>,
+    bytes: usize,
 }
 
 impl ListingFacts {
     pub fn add(&mut self, row: &ListingRow<'_>) {
-        let mut id = |text: &str| self.texts.find(text).unwrap_or_else(|| self.texts.id(text.to_owned()));
-        let account = id(row.account.as_str());
-        let listing = id(ListingSet::of_query([row.listing]).as_str());
-        let event = row.event.trim().to_uppercase();
-        let key = (row.day, account, listing, id(&event));
-        let figures = self.rows.entry(key).or_default();
-        if !row.details.is_empty() && row.figures[0] >= figures[0] {
-            self.details.insert(key, row.details.clone());
+        let account = self.id(row.account.as_str());
+        let listing = self.id(ListingSet::of_query([row.listing]).as_str());
+        let key = (row.day, account, listing, self.id(&row.event.trim().to_uppercase()));
+        self.rows.entry(row.day).or_default().push((key, row.figures.map(|figure| figure.unwrap_or(NULL_FIGURE))));
+        self.bytes += 60;
+        if !row.details.is_empty() && self.details.get(&key).is_none_or(|(first, _)| row.figures[0] >= *first) {
+            self.details.insert(key, (row.figures[0], row.details.clone()));
+            self.bytes += row.details.iter().map(|(_, value)| 80 + value.get_str().map_or(0, str::len)).sum::<usize>();
         }
-        figures.iter_mut().zip(row.figures).for_each(|(kept, figure)| *kept = figure.max(*kept));
         if row.labels != Labels::default() {
             self.labels.entry((row.day, account)).or_default().merge(&row.labels);
+            let names = row.labels.company.iter().chain(&row.labels.account_name);
+            self.bytes += 100 + names.map(String::len).sum::<usize>();
         }
-        for (kept, text) in
-            self.titles.entry((row.day, listing)).or_default().iter_mut().zip([row.title.trim(), row.sql_name.trim()])
-        {
+        let titles = self.titles.entry((row.day, listing)).or_default();
+        for (kept, text) in titles.iter_mut().zip([row.title.trim(), row.sql_name.trim()]) {
             if text > kept.as_str() {
                 text.clone_into(kept);
+                self.bytes += 50 + text.len();
             }
         }
     }
 
+    /// An estimate of the memory that it takes.
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
+    fn id(&mut self, text: &str) -> u32 {
+        self.texts.find(text).unwrap_or_else(|| {
+            self.bytes += 100 + text.len();
+            self.texts.id(text.to_owned())
+        })
+    }
+
+    /// One row for each key.
+    fn rows_of(&self, days: Window) -> Vec<(Key, [i64; 3])> {
+        let rows = self.rows.iter().filter(|(day, _)| days.contains(**day)).flat_map(|(_, rows)| rows);
+        let greatest = |(key, one): (Key, [i64; 3]), next: (Key, [i64; 3])| match key == next.0 {
+            true => Ok((key, [0, 1, 2].map(|index| one[index].max(next.1[index])))),
+            false => Err(((key, one), next)),
+        };
+        rows.copied().sorted_unstable().coalesce(greatest).collect()
+    }
+
     fn detail_column<'a>(&self, name: &str, table: FactTable, keys: impl Iterator<Item = &'a Key>) -> Column {
         let values =
-            keys.map(|key| self.details.get(key)?.iter().find(|(own, _)| *own == name).map(|(_, value)| value));
+            keys.map(|key| self.details.get(key)?.1.iter().find(|(own, _)| *own == name).map(|(_, value)| value));
         match table.schema().get(name) {
             Some(DataType::Int64) => {
                 Column::new(name.into(), values.map(|value| value?.extract::<i64>()).collect::<Vec<_>>())
@@ -81,7 +111,7 @@ impl ListingFacts {
 
     /// The rows of some days, in stored order.
     pub fn facts(&self, view: View, days: Window) -> Result<Facts> {
-        let rows: Vec<_> = self.rows.range((days.first, 0, 0, 0)..).take_while(|(key, _)| key.0 <= days.last).collect();
+        let rows = self.rows_of(days);
         let titles: Vec<_> = self.titles.range((days.first, 0)..).take_while(|(key, _)| key.0 <= days.last).collect();
         let text = |name: &str, texts: Vec<Option<&str>>| Column::new(name.into(), texts);
         let known = |id: u32| Some(self.texts[id].as_str());
@@ -91,7 +121,9 @@ impl ListingFacts {
                 text(name, rows.iter().map(|(key, _)| self.labels.get(&(key.0, key.1)).and_then(pick)).collect())
             };
             let figure = |index: usize| {
-                Column::new(name.into(), rows.iter().map(|(_, figures)| figures[index]).collect::<Vec<_>>())
+                let figures =
+                    rows.iter().map(|(_, figures)| Some(figures[index]).filter(|figure| *figure != NULL_FIGURE));
+                Column::new(name.into(), figures.collect_vec())
             };
             match name {
                 DATE => date_column(DATE, rows.iter().map(|(key, _)| day_number(key.0)).collect()),
@@ -103,7 +135,7 @@ impl ListingFacts {
                 USERS_7D | TRIAL_END => figure(1),
                 USERS_28D => figure(2),
                 AT | USERS_1D | RESHARES => figure(0),
-                _ => self.detail_column(name, FactTable::of(view)[0], rows.iter().map(|(key, _)| *key)),
+                _ => self.detail_column(name, FactTable::of(view)[0], rows.iter().map(|(key, _)| key)),
             }
         };
         let of_titles = |name: &str| match name {

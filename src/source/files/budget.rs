@@ -1,7 +1,9 @@
 //! The limit on what one import keeps in memory. A small gzip or Parquet file can hold a great many rows.
 
-use super::layout::FileRow;
+use std::hash::Hash;
+
 use crate::support::error::{Error, Result};
+use crate::support::interner::Interner;
 
 const LIMIT_BYTES: usize = 1 << 30;
 
@@ -12,13 +14,19 @@ pub(super) struct MemoryBudget {
 }
 
 impl MemoryBudget {
-    /// A row of a view that holds amounts is kept twice: as it was written, and as it was read.
-    pub fn spend_on_amounts(&mut self, row: &FileRow<'_>) -> Result<()> {
-        self.spend(700 + 2 * text_bytes(row))
+    /// A row of a view that holds amounts. Its texts are paid for as names.
+    pub fn spend_on_amounts(&mut self) -> Result<()> {
+        self.spend(100)
     }
 
-    pub fn spend_on_listing_row(&mut self, row: &FileRow<'_>) -> Result<()> {
-        self.spend(150 + text_bytes(row))
+    /// A value takes memory only the first time.
+    pub fn id_of<T: Eq + Hash>(&mut self, known: &mut Interner<T>, value: T, bytes: usize) -> Result<u32> {
+        let count = known.count();
+        let id = known.id(value);
+        if known.count() > count {
+            self.spend(100 + 2 * bytes)?;
+        }
+        Ok(id)
     }
 
     /// Of access history, only the names that no earlier row had take memory.
@@ -26,7 +34,7 @@ impl MemoryBudget {
         self.spend(250 + 2 * bytes)
     }
 
-    fn spend(&mut self, bytes: usize) -> Result<()> {
+    pub fn spend(&mut self, bytes: usize) -> Result<()> {
         self.spent += bytes;
         if self.spent <= LIMIT_BYTES {
             return Ok(());
@@ -34,8 +42,4 @@ impl MemoryBudget {
         Err(Error::new(format!("the rows so far would take more than {} GB of memory", LIMIT_BYTES >> 30))
             .hint("export a few months at a time, and import each with a command of its own"))
     }
-}
-
-fn text_bytes(row: &FileRow<'_>) -> usize {
-    row.cells.iter().map(|cell| cell.len()).sum()
 }

@@ -2,31 +2,45 @@
 
 use std::collections::BTreeMap;
 
+use chrono::NaiveDate;
+
+use super::budget::MemoryBudget;
 use super::layout::NamedCells;
 use super::options::ImportOptions;
-use crate::domain::{self, DecimalMark, View, WrittenCurrency, WrittenNumber};
+use crate::domain::{self, DecimalMark, Region, View, WrittenCurrency, WrittenNumber};
 use crate::facts::{RegionFactRow, RegionFacts, RowDetail};
 use crate::source::views::{self, Cells};
 use crate::support::error::{Context, Error, Result};
 use crate::support::format;
+use crate::support::interner::Interner;
+
+/// Rows are held in blocks of this many, so that each block's memory is free again once it has been read.
+const BLOCK: usize = 1 << 12;
 
 #[derive(Default)]
 pub(super) struct PendingRows {
-    rows: Vec<PendingRow>,
+    blocks: Vec<Vec<PendingRow>>,
+    keys: Interner<(Region, String)>,
+    texts: Interner<String>,
+    figures: Interner<FigureCell>,
     /// Whether a date is written as 04.03.2026. The countries that do so mostly write decimal commas.
     has_dotted_dates: bool,
     /// The number of the first charge without a currency, which is taken for dollars.
     first_without_currency: Option<u64>,
 }
 
+/// A row with ids in place of its texts.
 struct PendingRow {
     view: View,
-    row: RegionFactRow,
+    day: NaiveDate,
+    key: u32,
+    text: u32,
+    figures: [u32; 2],
     detail: RowDetail,
-    figures: [FigureCell; 2],
     number: u64,
 }
 
+#[derive(PartialEq, Eq, Hash)]
 struct FigureCell {
     column: &'static str,
     text: String,
@@ -40,6 +54,7 @@ impl PendingRows {
         row: RegionFactRow,
         [first, second]: [&'static str; 2],
         cells: &NamedCells<'_>,
+        budget: &mut MemoryBudget,
     ) -> Result<()> {
         let figure = |column| -> Result<_> {
             Ok(FigureCell { column, text: cells.text(column)?, is_number: cells.is_number(column)? })
@@ -51,15 +66,33 @@ impl PendingRows {
             self.first_without_currency.get_or_insert(cells.row.number);
         }
         let detail = spec.detail_of(row.day, cells)?;
-        self.rows.push(PendingRow { view: spec.view, row, detail, figures, number: cells.row.number });
-        Ok(())
+        let RegionFactRow { day, region, group, text, .. } = row;
+        let key_bytes = region.id().len() + group.len();
+        let [first, second] = figures.map(|cell| {
+            let bytes = cell.text.len();
+            budget.id_of(&mut self.figures, cell, bytes)
+        });
+        let text_bytes = text.len();
+        let row = PendingRow {
+            view: spec.view,
+            key: budget.id_of(&mut self.keys, (region, group), key_bytes)?,
+            text: budget.id_of(&mut self.texts, text, text_bytes)?,
+            figures: [first?, second?],
+            number: cells.row.number,
+            day,
+            detail,
+        };
+        match self.blocks.last_mut().filter(|block| block.len() < BLOCK) {
+            Some(block) => block.push(row),
+            None => self.blocks.push(vec![row]),
+        }
+        budget.spend_on_amounts()
     }
 
     /// The number of the first row whose figure in this column is NULL.
     pub fn first_without(&self, column: &str) -> Option<u64> {
-        let lacks =
-            |pending: &&PendingRow| pending.figures.iter().any(|cell| cell.column == column && cell.text.is_empty());
-        self.rows.iter().find(lacks).map(|pending| pending.number)
+        let is_null = |id: u32| self.figures[id].column == column && self.figures[id].text.is_empty();
+        self.blocks.iter().flatten().find(|row| row.figures.into_iter().any(is_null)).map(|row| row.number)
     }
 
     /// `usual` is the mark that the file's format implies, if any, and `unit` is what its rows are numbered by.
@@ -70,34 +103,36 @@ impl PendingRows {
         unit: &str,
         options: &ImportOptions,
     ) -> Result<()> {
-        let texts = self.rows.iter().flat_map(|pending| &pending.figures).filter(|cell| !cell.is_number);
+        let texts = self.figures.iter().filter(|cell| !cell.is_number);
         let usual = usual.filter(|_| !self.has_dotted_dates);
         let mark = match options.decimal_mark {
             Some(mark) => mark,
             None => DecimalMark::of(texts.map(|cell| cell.text.as_str()), usual)?,
         };
         let is_other = |pending: &&PendingRow| {
-            pending.view == View::Revenue && currency_code(&pending.row.text).is_ok_and(|code| code != "USD")
+            pending.view == View::Revenue && currency_code(&self.texts[pending.text]).is_ok_and(|code| code != "USD")
         };
         if let Some((number, other)) =
-            self.first_without_currency.and_then(|number| Some((number, self.rows.iter().find(is_other)?)))
+            self.first_without_currency.and_then(|number| Some((number, self.blocks.iter().flatten().find(is_other)?)))
         {
             let message = format!(
                 "CURRENCY is empty, and {unit} {} is in {}",
                 other.number,
-                format::clipped(&other.row.text, 40)
+                format::clipped(&self.texts[other.text], 40)
             );
             return Err(Error::new(message).within(format!("{unit} {number}")).hint("give each row its currency"));
         }
         let mut of_file: BTreeMap<View, RegionFacts> = BTreeMap::new();
-        for PendingRow { view, mut row, detail, figures, number } in self.rows {
+        for PendingRow { view, day, key, text, figures, detail, number } in self.blocks.into_iter().flatten() {
+            let (region, group) = self.keys[key].clone();
+            let mut row = RegionFactRow { day, region, group, text: self.texts[text].clone(), figures: [None; 2] };
             let add = || {
                 let has_currency = views::spec(view).position("CURRENCY").is_some();
                 if has_currency {
                     row.text = currency_code(&row.text).context(|| "CURRENCY")?;
                 }
                 let currency = Some(row.text.as_str()).filter(|_| has_currency);
-                for (slot, cell) in row.figures.iter_mut().zip(&figures) {
+                for (slot, cell) in row.figures.iter_mut().zip(figures.map(|id| &self.figures[id])) {
                     *slot = cell.value(mark, currency, options).context(|| cell.column)?;
                 }
                 of_file.entry(view).or_default().add(view, row, detail)

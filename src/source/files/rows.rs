@@ -124,12 +124,13 @@ impl<'a> FileRows<'a> {
         match row.spec.grain {
             Grain::Query => {}
             Grain::Region { read, figures } => {
-                budget.spend_on_amounts(row)?;
-                return self.pending.push(read(day, &cells)?, figures, &cells).map(|()| None);
+                return self.pending.push(read(day, &cells)?, figures, &cells, budget).map(|()| None);
             }
             Grain::Listing { add } => {
-                budget.spend_on_listing_row(row)?;
-                return add(day, &cells, listings.entry(row.spec.view).or_default()).map(|()| None);
+                let facts = listings.entry(row.spec.view).or_default();
+                let before = facts.bytes();
+                add(day, &cells, facts)?;
+                return budget.spend(facts.bytes() - before).map(|()| None);
             }
         }
 
