@@ -1,6 +1,6 @@
 //! `note`: records what someone learnt about a consumer, from the console or from the shell.
 
-use chrono::NaiveDate;
+use chrono::{Months, NaiveDate};
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_128;
 
@@ -15,6 +15,8 @@ use crate::support::{clock, format};
 /// The most characters of a note, or of a snooze's reason.
 pub const LONGEST_TEXT: usize = 4_000;
 const LONGEST_NAME: usize = 120;
+/// A follow-up or a snooze that is further ahead is a slip.
+const FURTHEST_YEARS: u32 = 3;
 
 pub struct NewNote {
     pub author: Author,
@@ -44,9 +46,7 @@ pub fn add(
     let NewNote { author, text, outcome, follow_up, seen } = new;
     let text = checked_text(&text, "note")?;
     let at = clock::now();
-    if let Some(date) = follow_up.filter(|date| *date < today) {
-        return Err(Error::usage(format!("the follow-up on {date} is in the past")));
-    }
+    follow_up.map(|day| check_is_coming(day, today, "the follow-up")).transpose()?;
     let note = Note {
         id: format!("{:032x}", xxh3_128(&serde_json::to_vec(&(&consumer.id, at, &author.name, &text))?)),
         consumer: consumer.id.clone(),
@@ -126,6 +126,16 @@ fn seen_signals(store: &Store, roster: &Roster, consumer: &Consumer, seen: &Seen
         }
     }
     Ok(open)
+}
+
+pub fn check_is_coming(day: NaiveDate, today: NaiveDate, what: &str) -> Result<()> {
+    if day < today {
+        Err(Error::usage(format!("{what}, {day}, is in the past")))
+    } else if Some(day) > today.checked_add_months(Months::new(12 * FURTHEST_YEARS)) {
+        Err(Error::usage(format!("{what}, {day}, is more than {FURTHEST_YEARS} years ahead; check its year")))
+    } else {
+        Ok(())
+    }
 }
 
 /// Text as it is kept: with one kind of line break, and none of the control characters that could move a terminal.

@@ -3,14 +3,16 @@
 use chrono::NaiveDate;
 
 use super::context::App;
-use super::note::checked_text;
+use super::note::{check_is_coming, checked_text};
 use super::records;
 use crate::analysis::Consumer;
 use crate::domain::{Author, Snooze};
 use crate::roster::Roster;
 use crate::store::{Event, EventKind, Store};
 use crate::support::clock;
-use crate::support::error::{Error, Result};
+use crate::support::error::Result;
+
+pub const LAST_DAY: &str = "the snooze's last day";
 
 /// Those that have not ended.
 pub fn list(app: &App) -> Result<Vec<Snooze>> {
@@ -26,9 +28,7 @@ pub fn set(
     reason: &str,
     author: &Author,
 ) -> Result<()> {
-    if until < today {
-        return Err(Error::usage(format!("the snooze's last day, {until}, is in the past")));
-    }
+    check_is_coming(until, today, LAST_DAY)?;
     let snooze = Snooze {
         consumer: consumer.id.clone(),
         until,

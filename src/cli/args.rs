@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use chrono::{Datelike, NaiveDate};
+use chrono::NaiveDate;
 use clap::{Args, Parser, Subcommand};
 
-use crate::domain::{DateOrder, DecimalMark, NoteOutcome, SignalKind};
+use crate::domain::{DateOrder, DecimalMark, NoteOutcome, SignalKind, typed_date};
 use crate::export::{ExportTable, Format};
 use crate::publish::SetupPart;
 use crate::support::logging::LogFormat;
@@ -30,7 +30,7 @@ pub struct Global {
     #[arg(long, global = true, value_name = "DIR", env = "SHAREPULSE_STATE_DIR")]
     pub state_dir: Option<PathBuf>,
     /// Act as if this were today, and ignore later rows [default: the UTC date]
-    #[arg(long, global = true, value_name = "DATE", value_parser = date)]
+    #[arg(long, global = true, value_name = "DATE", value_parser = typed_date)]
     pub as_of: Option<NaiveDate>,
     /// The form of the logs on standard error
     #[arg(long, global = true, value_name = "FORMAT", default_value = "text", env = "SHAREPULSE_LOG_FORMAT")]
@@ -205,7 +205,7 @@ pub struct CollectArgs {
     #[arg(long)]
     pub replace: bool,
     /// Also read again from this day on
-    #[arg(long, value_name = "DATE", value_parser = date)]
+    #[arg(long, value_name = "DATE", value_parser = typed_date)]
     pub since: Option<NaiveDate>,
 }
 
@@ -278,10 +278,10 @@ pub struct ExportArgs {
     #[arg(long, default_value = "csv")]
     pub format: Format,
     /// Only rows from this day on. A table of months gets the whole month
-    #[arg(long, value_name = "DATE", value_parser = date)]
+    #[arg(long, value_name = "DATE", value_parser = typed_date)]
     pub from: Option<NaiveDate>,
     /// Only rows up to this day
-    #[arg(long, value_name = "DATE", value_parser = date)]
+    #[arg(long, value_name = "DATE", value_parser = typed_date)]
     pub to: Option<NaiveDate>,
     /// Only rows with this value, in any letter case. Repeat it for more columns, or for more values of one
     #[arg(long = "where", value_name = "COLUMN=VALUE", value_parser = condition)]
@@ -363,7 +363,7 @@ pub struct SnoozeArgs {
     /// An id, a name, an account or a locator
     pub consumer: Option<String>,
     /// The last day of the snooze
-    #[arg(long, value_name = "DATE", value_parser = date, requires = "consumer")]
+    #[arg(long, value_name = "DATE", value_parser = typed_date, requires = "consumer")]
     pub until: Option<NaiveDate>,
     /// Why, for whoever wonders later
     #[arg(long, value_name = "TEXT", requires = "consumer")]
@@ -394,7 +394,7 @@ pub struct NoteArgs {
     #[arg(long, value_parser = NoteOutcome::typed)]
     pub outcome: Option<NoteOutcome>,
     /// The day on which their owner is reminded
-    #[arg(long, value_name = "DATE", value_parser = date)]
+    #[arg(long, value_name = "DATE", value_parser = typed_date)]
     pub follow_up: Option<NaiveDate>,
     /// The kind of open signal that it is about. Repeat it for more [default: those that alerts have reported, else all]
     #[arg(long = "signal", value_name = "KIND", value_parser = signal_kind)]
@@ -420,7 +420,7 @@ pub struct ExplainArgs {
 #[derive(Debug, Args)]
 pub struct BacktestArgs {
     /// The first day to replay [default: four weeks into history]
-    #[arg(long, value_name = "DATE", value_parser = date)]
+    #[arg(long, value_name = "DATE", value_parser = typed_date)]
     pub since: Option<NaiveDate>,
     /// Write JSON
     #[arg(long)]
@@ -434,11 +434,4 @@ fn signal_kind(text: &str) -> Result<SignalKind, String> {
         .copied()
         .find(|kind| kind.name() == text)
         .ok_or_else(|| format!("a kind is one of {}", names()))
-}
-
-fn date(text: &str) -> Result<NaiveDate, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|day: &NaiveDate| (2000..=2200).contains(&day.year()))
-        .ok_or("expected a date such as 2026-03-16")
 }

@@ -26,6 +26,14 @@ pub fn shifted(date: NaiveDate, days: i64) -> NaiveDate {
     })
 }
 
+/// A date that a person gave in the shell or in a form.
+pub fn typed_date(text: &str) -> Result<NaiveDate, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|day: &NaiveDate| (2000..=2200).contains(&day.year()))
+        .ok_or("expected a date such as 2026-03-16")
+}
+
 /// A run of days, both ends included. It is empty when `last` is before `first`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Window {

@@ -31,7 +31,7 @@ pub use calendar_period::{CalendarPeriod, FiscalYear, PeriodLength};
 pub use check::Check;
 pub use coverage::Coverage;
 pub use crontab::Crontab;
-pub use days::{Month, Period, Window, date_of, day_number, shifted};
+pub use days::{Month, Period, Window, date_of, day_number, shifted, typed_date};
 pub use listings::{ListingSet, UNATTRIBUTED};
 pub use names::{ObjectName, identifier, is_plain, literal, name_parts, quoted};
 pub(crate) use note::{

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::journal::Journal;
-use crate::domain::View;
+use crate::domain::{DEFAULT_PROVIDER, View};
 use crate::support::error::Result;
 
 impl Journal {
@@ -15,7 +15,7 @@ impl Journal {
 
     /// They take the place of the provider's earlier ones.
     pub(crate) fn note_skipped_views(&self, provider: Option<&str>, skipped: &[(View, String)]) -> Result<()> {
-        let (db, provider) = (self.0.unchecked_transaction()?, provider.unwrap_or("default"));
+        let (db, provider) = (self.0.unchecked_transaction()?, provider.unwrap_or(DEFAULT_PROVIDER));
         db.execute("DELETE FROM skipped_views WHERE provider = ?1", [provider])?;
         for (view, reason) in skipped {
             db.execute("INSERT INTO skipped_views VALUES (?1, ?2, ?3)", [provider, view.name(), reason])?;

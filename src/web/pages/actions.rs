@@ -5,13 +5,13 @@ use axum::extract::rejection::FormRejection;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
-use chrono::{Datelike, Months, NaiveDate};
+use chrono::NaiveDate;
 use url::form_urlencoded;
 
 use crate::analysis::Consumer;
 use crate::app::note::{self, LONGEST_TEXT, NewNote, Seen};
 use crate::app::{find, snooze};
-use crate::domain::{Author, NoteOutcome, PathName, url_encoded};
+use crate::domain::{Author, NoteOutcome, PathName, typed_date, url_encoded};
 use crate::roster::Roster;
 use crate::store::Store;
 use crate::support::error::{Error, Result};
@@ -23,8 +23,6 @@ use crate::web::state::Published;
 
 /// Far more than a note may have, so that a paste which is too long can be given back.
 pub(crate) const LARGEST_FORM: usize = 1 << 20;
-/// A follow-up or a snooze that is further ahead is a slip.
-const FURTHEST_YEARS: u32 = 3;
 
 pub(super) type Body = Result<Parameters, FormRejection>;
 
@@ -45,19 +43,8 @@ impl Action<'_> {
     }
 
     pub fn date(&self, field: &str) -> Result<Option<NaiveDate>> {
-        let parse = |text: &str| text.parse().ok().filter(|day: &NaiveDate| (2000..=2200).contains(&day.year()));
         let wrong = || Error::usage(format!("`{field}` is not a date such as {}", self.today));
-        self.form.get(field).map(|text| parse(text).ok_or_else(wrong)).transpose()
-    }
-
-    pub fn coming_date(&self, field: &str) -> Result<Option<NaiveDate>> {
-        match self.date(field)? {
-            Some(day) if Some(day) > self.today.checked_add_months(Months::new(12 * FURTHEST_YEARS)) => {
-                Err(Error::usage(format!("{day} is more than {FURTHEST_YEARS} years ahead; check its year")))
-            }
-            Some(day) if day < self.today => Err(Error::usage(format!("{day} is in the past"))),
-            day => Ok(day),
-        }
+        self.form.get(field).map(|text| typed_date(text).map_err(|_| wrong())).transpose()
     }
 
     /// The worklist that the form came from, with the next row open.
@@ -90,7 +77,7 @@ impl Action<'_> {
             author: self.author.clone(),
             text: self.form.get("text").unwrap_or_default().to_owned(),
             outcome: self.form.get("outcome").map(NoteOutcome::typed).transpose().map_err(Error::usage)?,
-            follow_up: self.coming_date("follow_up")?,
+            follow_up: self.date("follow_up")?,
             seen: match self.form.given("seen") {
                 Some(tokens) => Seen::OnPage(tokens.split_whitespace().map(str::to_owned).collect()),
                 None => Seen::InAlerts,
@@ -108,7 +95,9 @@ impl Action<'_> {
 
 pub(in crate::web) async fn add_note(request: PageRequest, Path(PathName(id)): Path<PathName>, body: Body) -> Response {
     submit(request, body, move |action| {
-        let (consumer, until) = (action.consumer(&id)?, action.coming_date("until")?);
+        let (consumer, until) = (action.consumer(&id)?, action.date("until")?);
+        // So that a wrong date leaves nothing half done.
+        until.map(|until| note::check_is_coming(until, action.today, snooze::LAST_DAY)).transpose()?;
         action.add_note(consumer)?;
         until.map(|until| action.snooze(consumer, until)).transpose()?;
         Ok(action.back(if until.is_some() { "snooze" } else { "note" }, &id))
@@ -119,7 +108,8 @@ pub(in crate::web) async fn add_note(request: PageRequest, Path(PathName(id)): P
 pub(in crate::web) async fn snooze(request: PageRequest, Path(PathName(id)): Path<PathName>, body: Body) -> Response {
     submit(request, body, move |action| {
         let consumer = action.consumer(&id)?;
-        let until = action.coming_date("until")?.ok_or_else(|| Error::usage("a snooze needs a last day"))?;
+        let until = action.date("until")?.ok_or_else(|| Error::usage("a snooze needs a last day"))?;
+        note::check_is_coming(until, action.today, snooze::LAST_DAY)?;
         action.form.get("text").map(|_| action.add_note(consumer)).transpose()?;
         action.snooze(consumer, until)?;
         Ok(action.back("snooze", &id))

@@ -189,7 +189,7 @@ pub(in crate::web) async fn change_several(request: PageRequest, body: Body) -> 
             editor.save(action.store)?;
             return Ok(action.back_to_list(if action.request.state.catch_up() { "several" } else { "late" }, None));
         }
-        let until = action.coming_date("until")?.ok_or_else(|| Error::usage("a snooze needs a last day"))?;
+        let until = action.date("until")?.ok_or_else(|| Error::usage("a snooze needs a last day"))?;
         let reason = action.form.get("reason").unwrap_or_default();
         for consumer in consumers {
             snooze::set(action.store, action.roster, action.today, consumer, until, reason, &action.author)?;
