@@ -15,7 +15,7 @@ use crate::config::Topic;
 use crate::domain::{SendProblem, View};
 use crate::notify::{Envelope, Recipient, Routes, Sender, readdress};
 use crate::present::message::{Notification, NotificationKind};
-use crate::store::Journal;
+use crate::store::{Journal, Lock};
 use crate::support::error::{Error, Result};
 use crate::support::{clock, files};
 
@@ -112,8 +112,7 @@ fn pass_on_stuck_mail(journal: &Journal, routes: &Routes<'_>, just_queued: &[Env
 }
 
 /// Sends what is queued, and decides nothing.
-pub fn drain(app: &App, stop: &CancellationToken) -> Result<usize> {
-    let _only_sender = app.store.lock_for_sending(stop)?;
+pub fn drain(app: &App, _only_sender: Lock, stop: &CancellationToken) -> Result<usize> {
     outbox::send_waiting(&app.config, &app.store.journal()?, Refusals::Keep, stop)
 }
 

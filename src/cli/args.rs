@@ -43,7 +43,8 @@ pub struct Global {
     pub verbose: bool,
 }
 
-#[derive(Debug, Subcommand)]
+#[derive(Debug, Subcommand, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Command {
     /// Send an invented year through the real pipeline, and write its report
     Demo(DemoArgs),

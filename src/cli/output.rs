@@ -16,11 +16,28 @@ use crate::present::customer::CustomerView;
 use crate::publish::{self, SetupPart};
 use crate::report::{self, Data};
 use crate::source::snowflake::statements;
+use crate::store::Lock;
 use crate::support::error::{Error, Result};
 use crate::support::files;
 use crate::support::stdout::stdout;
 use crate::support::unix_signals::UnixSignals;
 use crate::{export, snowflake, store};
+
+/// It is taken before the store is read, so that no `forget` comes between that and the archive.
+struct Sending {
+    lock: Lock,
+    signals: UnixSignals,
+}
+
+impl Sending {
+    fn if_asked(send: bool, app: &App) -> Result<Option<Self>> {
+        let begin = || {
+            let signals = UnixSignals::listen()?;
+            Ok(Self { lock: app.store.lock_for_sending(&signals.stop)?, signals })
+        };
+        send.then(begin).transpose()
+    }
+}
 
 pub fn report(app: &App, args::ReportArgs { out, consumer, send, period, format }: args::ReportArgs) -> Result<()> {
     out.iter().try_for_each(|out| check_is_no_input(out, app))?;
@@ -42,12 +59,13 @@ pub fn report(app: &App, args::ReportArgs { out, consumer, send, period, format 
         }
         None => {}
     }
+    let sending = Sending::if_asked(send, app)?;
     let sources = app.sources()?;
     let analysis = sources.analysis();
     let snapshot = Snapshot::of(&analysis)?;
     log_warnings(&analysis);
-    if send {
-        send_report(app, &analysis)?;
+    if let Some(sending) = sending {
+        send_report(app, &analysis, sending)?;
         if out.is_none() {
             return Ok(());
         }
@@ -69,13 +87,14 @@ pub fn report(app: &App, args::ReportArgs { out, consumer, send, period, format 
 }
 
 fn period_report(app: &App, period: CalendarPeriod, is_xlsx: bool, send: bool, out: Option<PathBuf>) -> Result<()> {
+    let sending = Sending::if_asked(send, app)?;
     let sources = app.sources()?;
     let analysis = sources.analysis();
     let review = app::report::review(&app.store, &analysis, period)?;
     review.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
-    if send {
+    if let Some(sending) = sending {
         app::report::send_review(app, &analysis, &review, Data::Real)?;
-        if notify::drain(app, &UnixSignals::listen()?.stop)? == 0 {
+        if notify::drain(app, sending.lock, &sending.signals.stop)? == 0 {
             tracing::info!("nothing was sent: the same figures go to each recipient once");
         }
         if out.is_none() {
@@ -118,12 +137,12 @@ fn write_report(contents: &[u8], out: Option<PathBuf>, dated: String) -> Result<
     Ok(())
 }
 
-fn send_report(app: &App, analysis: &Analysis<'_>) -> Result<()> {
+fn send_report(app: &App, analysis: &Analysis<'_>, sending: Sending) -> Result<()> {
     if Routes::new(analysis.inputs).of_topic(Topic::Reports).is_empty() {
         return Err(Error::usage("nobody is set to get the report").hint("set `email.report_to`, or add a webhook"));
     }
     app::report::issue_report(app, analysis, Data::Real, app.today())?;
-    if notify::drain(app, &UnixSignals::listen()?.stop)? == 0 {
+    if notify::drain(app, sending.lock, &sending.signals.stop)? == 0 {
         tracing::info!("nothing was sent: a day's report goes to each recipient once");
     }
     Ok(())

@@ -14,8 +14,8 @@ use crate::daemon::Daemon;
 use crate::report::Data;
 use crate::support::error::{ErrorKind, Result};
 use crate::support::logging::{self, LogFormat};
-use crate::support::memory;
 use crate::support::stdout::{self, stdout};
+use crate::support::{memory, process};
 
 pub fn main() -> ExitCode {
     let Cli { command, global } = Cli::parse();
@@ -24,6 +24,7 @@ pub fn main() -> ExitCode {
         (_, true) => Level::DEBUG,
         _ => Level::INFO,
     };
+    process::set_command((&command).into());
     let is_daemon = matches!(command, Command::Run { .. });
     if !is_daemon {
         memory::keep();

@@ -80,7 +80,8 @@ pub(super) fn local_today(app: &App) -> NaiveDate {
     app.as_of.unwrap_or_else(|| clock::now().with_timezone(&app.config.schedule.timezone()).date_naive())
 }
 
-pub(super) fn report(job: Job, app: &App, data: Data) -> Result<(), JobFailure> {
+pub(super) fn report(job: Job, app: &App, data: Data, signals: &UnixSignals) -> Result<(), JobFailure> {
+    let _only_sender = app.store.lock_for_sending(&signals.stop).map_err(failed_in(Stage::Report))?;
     let issued_on = local_today(app);
     match job {
         Job::MonthReport => app::report::send_last_month(app, data, issued_on),

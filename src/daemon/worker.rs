@@ -161,7 +161,7 @@ impl Daemon {
         let result = match job {
             Job::Collect => catching_panics(Stage::Collect, || jobs::collect(&self.app, &self.signals, &self.state)),
             Job::Report | Job::MonthReport => {
-                catching_panics(Stage::Report, || jobs::report(job, &self.app, self.data))
+                catching_panics(Stage::Report, || jobs::report(job, &self.app, self.data, &self.signals))
             }
             Job::Publish => catching_panics(Stage::Publish, || jobs::publish(&self.app, &self.signals, &self.state)),
             Job::Notify => catching_panics(Stage::Notify, || jobs::notify(&self.app, &self.signals)),

@@ -57,6 +57,9 @@ impl Store {
             self.pack(&copy, &copied, out)?.flush()?;
         }
         file.as_file().sync_all()?;
+        if self.read()?.forgotten() != copied.forgotten() {
+            return Err(Error::new("a consumer was forgotten while the backup was being written").hint("try again"));
+        }
         file.persist(path)?;
         File::open(folder)?.sync_all()?;
         Ok(copied.parts().count())

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags, OptionalExtension};
 
-use super::folder::{REPLACED, Store};
+use super::folder::{MANIFEST_FILE, REPLACED, Store};
+use super::locks::SILENT_WAIT;
 use super::migrations::{self, FORMAT, format_of};
 use crate::support::clock;
 use crate::support::error::{Context, Error, Result};
@@ -51,8 +52,8 @@ pub(super) fn open_or_create(store: &Store) -> Result<Connection> {
 fn connect(store: &Store) -> Result<(Connection, i64)> {
     // An absolute path is never taken for a `file:` URI.
     let path = std::path::absolute(store.manifest_file())?;
-    let db = Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-    db.busy_timeout(Duration::from_secs(30))?;
+    let mut db = Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    db.busy_handler(Some(keep_waiting))?;
     let format = format_of(&db)
         .context(|| format!("cannot read {}", path.display()))
         .map_err(|error| error.hint(RESTORE_HINT))?;
@@ -63,6 +64,17 @@ fn connect(store: &Store) -> Result<(Connection, i64)> {
         .hint("it was written by a newer sharepulse; upgrade this one"));
     }
     Ok((db, format))
+}
+
+/// SQLite asks this while another connection has the file locked.
+fn keep_waiting(tries: i32) -> bool {
+    const PAUSE: Duration = Duration::from_millis(5);
+    let waited = PAUSE * tries.unsigned_abs();
+    if waited == SILENT_WAIT {
+        tracing::warn!("waiting for another program, which has locked the store's {MANIFEST_FILE}");
+    }
+    std::thread::sleep(PAUSE);
+    waited < Duration::from_secs(30)
 }
 
 pub(super) fn meta(db: &Connection, key: &str) -> Result<Option<String>> {

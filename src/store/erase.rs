@@ -10,12 +10,12 @@ use rusqlite::TransactionBehavior;
 use tokio_util::sync::CancellationToken;
 
 use super::backup::is_backup;
-use super::database;
 use super::facts::manifest::Manifest;
 use super::facts::parts::{self, FactFile};
 use super::folder::{self, FACTS_FOLDER, MANIFEST_FILE, REPLACED, Store};
 use super::state::journal::TOUCH;
 use super::traces::{Redactor, Traces};
+use super::{database, locks};
 use crate::facts::Forgotten;
 use crate::facts::column::ACCOUNT;
 use crate::roster::Sheet;
@@ -71,10 +71,11 @@ impl Store {
 
     /// What an erasure would change in the database.
     pub(crate) fn traces(&self, forgotten: &Forgotten, redactor: &dyn Redactor) -> Result<Traces> {
-        Ok(database::open(self)?.map(|db| Traces::find(&db, forgotten, redactor)).transpose()?.unwrap_or_default())
+        let Some(db) = database::open(self)? else { return Ok(Traces::default()) };
+        Ok(Traces::in_records(&db, forgotten, redactor)?.and(Traces::in_reports(&db, redactor)?))
     }
 
-    /// It waits until nothing else uses the store, so that nothing is written from what was read before.
+    /// It waits for other writers, so that nothing is written from what was read before. It waits for no reader.
     /// It gives each copy that could not be opened, and so stays as it is.
     pub(crate) fn erase(
         &self,
@@ -92,8 +93,7 @@ impl Store {
         redactor: &dyn Redactor,
         stop: &CancellationToken,
     ) -> Result<Vec<(PathBuf, Error)>> {
-        let _exclusive =
-            (self.lock_for_sending(stop)?, self.wait_for_lock("commit", stop)?, self.wait_for_lock("readers", stop)?);
+        let _exclusive = (self.lock_for_sending(stop)?, self.wait_for_lock(locks::Role::Commit, stop)?);
         let copies = self.kept_files()?.copies;
         let mut db = database::open_or_create(self)?;
         let mut manifest = Manifest::load(&mut db)?;
@@ -111,10 +111,12 @@ impl Store {
             uncleaned.extend(cleaned.context(|| format!("cannot clean {}", copy.display()))?);
         }
 
+        // Reports take long to go through, and the sender's lock keeps them as they are, so notes need not wait for this.
+        let reports = Traces::in_reports(&db, redactor)?;
         // The first clears the pages that are free already, and the second overwrites those that become so.
         db.execute_batch("PRAGMA secure_delete = ON; VACUUM;")?;
         let change = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        Traces::find(&change, &manifest.forgotten, redactor)?.remove(&change)?;
+        Traces::in_records(&change, &manifest.forgotten, redactor)?.and(reports).remove(&change)?;
         manifest.generation += 1;
         manifest.write(&change)?;
         change.execute(TOUCH, [])?;

@@ -1,12 +1,9 @@
-//! The state directory: its paths and its locks.
+//! The state directory: its paths and who may read them.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-
-use tokio_util::sync::CancellationToken;
 
 use crate::config::Providers;
 use crate::support::error::{Context, Error, Result};
@@ -41,12 +38,6 @@ pub(super) struct ListedProvider {
     pub account: Option<String>,
 }
 
-/// Held until dropped, or until the process dies.
-#[derive(Debug)]
-pub struct Lock {
-    _file: File,
-}
-
 impl Store {
     pub fn at(folder: impl Into<PathBuf>) -> Self {
         Self { folder: folder.into(), listed: Vec::new(), selected: None }
@@ -68,55 +59,6 @@ impl Store {
 
     pub fn folder(&self) -> &Path {
         &self.folder
-    }
-
-    /// Waits for any other sender, so that no message goes twice.
-    pub fn lock_for_sending(&self, stop: &CancellationToken) -> Result<Lock> {
-        self.wait_for_lock("sender", stop)
-    }
-
-    pub fn lock_for_publishing(&self, stop: &CancellationToken) -> Result<Lock> {
-        self.wait_for_lock("publisher", stop)
-    }
-
-    pub(super) fn wait_for_lock(&self, name: &str, stop: &CancellationToken) -> Result<Lock> {
-        self.create()?;
-        let file = self.lock_file(name)?;
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(Lock { _file: file }),
-                Err(TryLockError::WouldBlock) if stop.is_cancelled() => return Err(Error::stopped()),
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(50)),
-                Err(TryLockError::Error(error)) => return Err(error.into()),
-            }
-        }
-    }
-
-    /// Keeps other daemons out of this store. Commands still work.
-    pub fn lock_for_daemon(&self) -> Result<Lock> {
-        self.create()?;
-        let file = self.lock_file("daemon")?;
-        match file.try_lock() {
-            Ok(()) => Ok(Lock { _file: file }),
-            Err(TryLockError::WouldBlock) => {
-                Err(Error::new(format!("another `sharepulse run` is already using {}", self.folder.display()))
-                    .hint("stop it first, or give this one its own --state-dir"))
-            }
-            Err(TryLockError::Error(error)) => Err(error.into()),
-        }
-    }
-
-    /// Keeps a daemon from starting on a store that must not be changed. It is an error if one runs there.
-    pub(super) fn keep_daemon_out(&self) -> Result<Option<Lock>> {
-        let Ok(file) = File::open(self.folder.join("daemon.lock")) else { return Ok(None) };
-        match file.try_lock_shared() {
-            Ok(()) => Ok(Some(Lock { _file: file })),
-            Err(TryLockError::WouldBlock) => {
-                Err(Error::new(format!("a daemon is running on {}", self.folder.display()))
-                    .hint("stop it first, or both daemons would send its alerts and its waiting messages"))
-            }
-            Err(TryLockError::Error(error)) => Err(error.into()),
-        }
     }
 
     /// A nameless file on the store's disk. The system's temporary folder is often held in memory.
@@ -187,13 +129,5 @@ impl Store {
 
     pub(super) fn facts_folder(&self) -> PathBuf {
         self.folder.join(FACTS_FOLDER)
-    }
-
-    pub(super) fn lock_file(&self, name: &str) -> Result<File> {
-        let path = self.folder.join(format!("{name}.lock"));
-        // A shared lock needs no write access, so a read-only store can still be read.
-        let file = File::options().create(true).read(true).append(true).open(&path);
-        let file = file.or_else(|error| File::open(&path).map_err(|_| error));
-        file.context(|| format!("cannot open {}", path.display()))
     }
 }

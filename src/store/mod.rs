@@ -10,6 +10,7 @@ mod difference;
 mod erase;
 mod facts;
 mod folder;
+mod locks;
 mod merge;
 mod migrations;
 mod providers;
@@ -20,7 +21,8 @@ mod traces;
 pub(crate) use backup::is_backup;
 pub use facts::commit::{Commit, Origin, PutOutcome};
 pub use facts::reader::Reader;
-pub use folder::{Lock, Store};
+pub use folder::Store;
+pub use locks::Lock;
 pub(crate) use merge::{MergeSteps, Merged};
 pub use restore::{Restored, Undo};
 pub use state::alert_state::{

@@ -10,13 +10,13 @@ use rusqlite::Connection;
 use rusqlite::backup::Backup;
 use tokio_util::sync::CancellationToken;
 
-use super::database;
 use super::facts::manifest::ProviderManifest;
 use super::facts::parts::{self, FactFile};
 use super::facts::reader::Reader;
 use super::folder::{self, Store};
 use super::state::carry;
 use super::state::tables::{self, Role};
+use super::{database, locks};
 use crate::domain::View;
 use crate::facts::FactTable;
 use crate::support::error::{Context, Error, Result};
@@ -55,7 +55,7 @@ impl Store {
         stop: &CancellationToken,
     ) -> Result<Restored> {
         self.check_writable()?;
-        let _exclusive = (self.lock_for_sending(stop)?, self.wait_for_lock("commit", stop)?);
+        let _exclusive = (self.lock_for_sending(stop)?, self.wait_for_lock(locks::Role::Commit, stop)?);
         let scratch = self.folder_to_unpack_into()?;
         let backup = Self { folder: scratch.path().to_owned(), ..self.clone() };
         drop(backup.unpack(path)?);

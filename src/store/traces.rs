@@ -4,7 +4,7 @@ use rusqlite::types::Value;
 use rusqlite::{Connection, params_from_iter};
 
 use super::folder::Store;
-use super::state::journal::{packed, unpacked};
+use super::state::journal::{each_report, packed};
 use super::state::tables::{TABLES, Table};
 use crate::facts::{Forgotten, Identifier};
 use crate::support::error::Result;
@@ -55,14 +55,15 @@ pub(crate) enum Trace {
 }
 
 impl Traces {
-    pub(super) fn find(db: &Connection, forgotten: &Forgotten, redactor: &dyn Redactor) -> Result<Self> {
+    /// In all but the archived reports.
+    pub(super) fn in_records(db: &Connection, forgotten: &Forgotten, redactor: &dyn Redactor) -> Result<Self> {
         let mut traces = Self::default();
         for table in TABLES {
             traces.add_records(db, table, redactor)?;
             traces.add_mentions(db, table, redactor)?;
         }
         traces.add_messages(db, redactor)?;
-        traces.add_reports(db, redactor)?;
+
         traces.add_accounts_of_others(db, forgotten, redactor)?;
         traces.add_ids_among_others(db, redactor)?;
         Ok(traces)
@@ -123,18 +124,24 @@ impl Traces {
         Ok(())
     }
 
-    fn add_reports(&mut self, db: &Connection, redactor: &dyn Redactor) -> Result<()> {
-        for table in ["reports", "period_reports"] {
-            for (row, _, stored) in cells(db, table, "''", "html")? {
+    pub(super) fn in_reports(db: &Connection, redactor: &dyn Redactor) -> Result<Self> {
+        let mut traces = Self::default();
+        each_report(db, |table, row, html| {
+            match html.map(|html| Some(redactor.html(&html)).filter(|redacted| *redacted != html)) {
+                Ok(None) => {}
+                Ok(Some(redacted)) => traces.update(Trace::Report, table, "html", row, packed(&redacted)?.into()),
                 // What a damaged report holds cannot be told, so it goes.
-                match unpacked(&stored).map(|html| Some(redactor.html(&html)).filter(|redacted| *redacted != html)) {
-                    Ok(None) => {}
-                    Ok(Some(redacted)) => self.update(Trace::Report, table, "html", row, packed(&redacted)?.into()),
-                    Err(_) => self.delete(Trace::Report, table, row),
-                }
+                Err(_) => traces.delete(Trace::Report, table, row),
             }
-        }
-        Ok(())
+            Ok(())
+        })?;
+        Ok(traces)
+    }
+
+    pub(super) fn and(mut self, other: Self) -> Self {
+        self.changes.extend(other.changes);
+        self.mentions.extend(other.mentions);
+        self
     }
 
     /// An earlier roster or a person may have given one of their accounts to someone else.

@@ -8,6 +8,7 @@ pub(crate) mod format;
 pub(crate) mod interner;
 pub(crate) mod logging;
 pub(crate) mod memory;
+pub(crate) mod process;
 pub(crate) mod progress;
 pub(crate) mod spelling;
 pub(crate) mod stdout;

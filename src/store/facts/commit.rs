@@ -21,7 +21,8 @@ use crate::facts::inventory::Inventory;
 use crate::facts::{FactTable, Facts, History, frames};
 use crate::roster::Sheet;
 use crate::store::database;
-use crate::store::folder::{Lock, Store};
+use crate::store::folder::Store;
+use crate::store::locks::{self, Lock};
 use crate::support::error::{Context, Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +61,7 @@ pub struct Commit {
 impl Store {
     /// With `replace`, a read also replaces the days on which it holds less than the store.
     pub fn begin(&self, replace: bool, stop: &CancellationToken) -> Result<Commit> {
-        let exclusive = self.wait_for_lock("commit", stop)?;
+        let exclusive = self.wait_for_lock(locks::Role::Commit, stop)?;
         let begin = || -> Result<Commit> {
             let mut db = database::open_or_create(self)?;
             let mut manifest = Manifest::load(&mut db)?;

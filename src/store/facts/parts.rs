@@ -24,6 +24,9 @@ pub(in crate::store) struct FactFile {
     pub has_single_columns: bool,
 }
 
+/// The lock that readers share, and the one that a daemon holds for the files that it serves.
+pub(super) const READERS: &str = "readers";
+pub(super) const SERVED: &str = "served";
 /// What the manifest and the files' names call the table of columns, where it holds sets.
 const COLUMN_SETS: &str = "column_sets";
 /// A file with a row for each column is read in slices of this many.
@@ -75,6 +78,10 @@ impl FactFile {
             if checksum(&bytes) == self.checksum { Ok(bytes) } else { Err(damaged()) }
         });
         bytes.map_err(|error| {
+            if !path.exists() && store.read().is_ok_and(|now| now.parts().all(|part| part != self)) {
+                return Error::new("`sharepulse forget` changed the store while it was being read").hint("try again");
+            }
+
             error.hint(format!(
                 "`sharepulse restore FILE` puts it back from a backup; or read all of {} again with `collect --replace --since {}` or `import --replace`",
                 self.month,
@@ -104,16 +111,15 @@ pub(in crate::store) fn sync_folder(store: &Store) -> Result<()> {
     Ok(())
 }
 
-/// Removes the files that the manifest does not name, unless a reader may still want them.
+/// Removes the files that the manifest does not name, unless a reader may still want them. A daemon does that itself.
 pub(super) fn sweep<'a>(store: &Store, kept: impl Iterator<Item = &'a FactFile>) -> Result<()> {
-    let readers = store.lock_file("readers")?;
-    if readers.try_lock().is_err() {
-        return Ok(());
+    match store.try_lock(SERVED)?.zip(store.try_lock(READERS)?) {
+        Some(_exclusive) => remove_others(store, kept),
+        None => Ok(()),
     }
-    remove_others(store, kept)
 }
 
-/// The caller keeps readers out.
+/// The caller keeps other writers out.
 pub(in crate::store) fn remove_others<'a>(store: &Store, kept: impl Iterator<Item = &'a FactFile>) -> Result<()> {
     let current: HashSet<String> = kept.map(FactFile::file_name).collect();
     for entry in fs::read_dir(store.facts_folder())? {

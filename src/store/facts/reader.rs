@@ -9,7 +9,7 @@ use polars::prelude::*;
 use super::manifest::{Manifest, ProviderManifest};
 use super::naming::shown;
 use super::overlap;
-use super::parts::FactFile;
+use super::parts::{FactFile, READERS};
 use crate::config::List;
 use crate::domain::{Coverage, Month, Provider, View, Window};
 use crate::facts::inventory::Inventory;
@@ -24,8 +24,8 @@ pub struct Reader {
     pub(in crate::store) manifest: Manifest,
     /// Those that it sees: the config's in its order, and then any others that are stored.
     providers: Vec<ProviderReader>,
-    /// While this is held, no commit removes the files that `manifest` names.
-    _shared: Option<File>,
+    /// While this is held, no commit removes the files that `manifest` names. Only `forget` does.
+    pub(super) _shared: Option<File>,
 }
 
 struct ProviderReader {
@@ -42,7 +42,7 @@ impl Reader {
             return Ok(Self::empty(store));
         };
         // Where the lock file cannot be made, nobody can commit either.
-        let shared = store.lock_file("readers").ok();
+        let shared = store.lock_file(READERS).ok();
         shared.iter().try_for_each(File::lock_shared)?;
         Ok(Self::of(store, Manifest::load(&mut db)?, shared))
     }

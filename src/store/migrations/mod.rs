@@ -14,6 +14,7 @@ use rusqlite::backup::Backup;
 use rusqlite_migration::{M, Migrations};
 
 use super::folder::Store;
+use crate::store::locks;
 use crate::support::error::{Context, Result};
 
 /// A migration that was released is never edited. To change the store, add a file and a line, and raise [`FORMAT`].
@@ -44,7 +45,7 @@ pub(super) fn migrate(store: &Store, db: &mut Connection) -> Result<()> {
     if format_of(db)? == FORMAT {
         return Ok(());
     }
-    let _only_one = store.wait_for_lock("migration", &Default::default())?;
+    let _only_one = store.wait_for_lock(locks::Role::Migration, &Default::default())?;
     let format = format_of(db)?;
     if (1..FORMAT).contains(&format) {
         keep_copy(store, db, format).context(|| "cannot keep a copy of the store before upgrading it")?;

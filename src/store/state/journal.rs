@@ -129,14 +129,31 @@ impl Journal {
 
     /// Calls `read` with each weekly and period report that is not damaged.
     pub(crate) fn read_reports(&self, mut read: impl FnMut(&str)) -> Result<()> {
-        let mut statement = self.0.prepare("SELECT html FROM reports UNION ALL SELECT html FROM period_reports")?;
-        for stored in statement.query_map([], |row| row.get::<_, Vec<u8>>(0))? {
-            if let Ok(html) = unpacked(&stored?) {
-                read(&html);
+        each_report(&self.0, |_, _, html| {
+            html.iter().for_each(|html| read(html));
+            Ok(())
+        })
+    }
+}
+
+/// Hands over each archived report with its table and its row. No query is open meanwhile, as one would hold up writers.
+pub(in crate::store) fn each_report(
+    db: &Connection,
+    mut take: impl FnMut(&str, i64, Result<String>) -> Result<()>,
+) -> Result<()> {
+    for table in ["reports", "period_reports"] {
+        let rows: Vec<i64> = db
+            .prepare(&format!("SELECT rowid FROM {table}"))?
+            .query_map([], |row| row.get(0))?
+            .collect::<Result<_, _>>()?;
+        for row in rows {
+            let sql = format!("SELECT CAST(html AS BLOB) FROM {table} WHERE rowid = ?1");
+            if let Some(stored) = db.query_row(&sql, [row], |row| row.get::<_, Vec<u8>>(0)).optional()? {
+                take(table, row, unpacked(&stored))?;
             }
         }
-        Ok(())
     }
+    Ok(())
 }
 
 pub(in crate::store) fn packed(html: &str) -> Result<Vec<u8>> {
