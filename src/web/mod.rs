@@ -3,6 +3,7 @@
 //! It reads the latest snapshot and the store, and never reaches Snowflake.
 
 mod access;
+mod connections;
 mod csv;
 mod downloads;
 mod error;

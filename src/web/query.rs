@@ -1,11 +1,14 @@
 //! The parameters of a URL or a form, and the paging of a list by them.
 
-use axum::extract::rejection::FormRejection;
 use axum::extract::{Form, FromRequest, Request};
+use axum::http::StatusCode;
 use axum::http::{HeaderValue, header};
 use itertools::Itertools;
 use serde::Deserialize;
+use tokio::time::timeout;
 
+use super::connections::PATIENCE;
+use super::error::HttpError;
 use crate::support::format;
 
 const PAGE: &str = "page";
@@ -18,13 +21,17 @@ const PAGE_ROWS: usize = 100;
 pub(super) struct Parameters(Vec<(String, String)>);
 
 impl<S: Send + Sync> FromRequest<S> for Parameters {
-    type Rejection = FormRejection;
+    type Rejection = HttpError;
 
-    async fn from_request(mut request: Request, state: &S) -> Result<Self, FormRejection> {
+    async fn from_request(mut request: Request, state: &S) -> Result<Self, HttpError> {
         // Many clients name no content type unless they are told to, and `Form` would refuse that.
         let form = HeaderValue::from_static("application/x-www-form-urlencoded");
         request.headers_mut().entry(header::CONTENT_TYPE).or_insert(form);
-        Form::from_request(request, state).await.map(|Form(fields)| fields)
+        match timeout(PATIENCE, Form::from_request(request, state)).await {
+            Ok(Ok(Form(fields))) => Ok(fields),
+            Ok(Err(rejection)) => Err(HttpError(rejection.status(), rejection.body_text())),
+            Err(_) => Err(HttpError(StatusCode::REQUEST_TIMEOUT, "the form did not arrive in time".to_owned())),
+        }
     }
 }
 

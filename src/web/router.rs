@@ -18,7 +18,7 @@ use super::pages::{
     region, renewals, reports, restate, revenue, status, worklist,
 };
 use super::state::ServerState;
-use super::{access, tables};
+use super::{access, connections, tables};
 use crate::support::clock;
 use crate::support::error::{Context, Result};
 
@@ -39,9 +39,7 @@ impl Server {
             runtime.block_on(tokio::net::TcpListener::bind(address)).context(|| format!("cannot listen on {address}"));
         let listener = listener.map_err(|error| error.hint("choose another address with `server.listen`"))?;
         let address = listener.local_addr()?;
-        runtime.spawn(async move {
-            axum::serve(listener, routes(state).into_make_service_with_connect_info::<SocketAddr>()).await
-        });
+        runtime.spawn(connections::serve(listener, routes(state)));
         Ok(Self { address, runtime })
     }
 

@@ -1,7 +1,6 @@
 //! The forms for notes and snoozes, and what all forms share. Each calls the use case that the shell calls too.
 
 use axum::extract::Path;
-use axum::extract::rejection::FormRejection;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use axum_extra::extract::CookieJar;
@@ -24,7 +23,7 @@ use crate::web::state::Published;
 /// Far more than a note may have, so that a paste which is too long can be given back.
 pub(crate) const LARGEST_FORM: usize = 1 << 20;
 
-pub(super) type Body = Result<Parameters, FormRejection>;
+pub(super) type Body = Result<Parameters, HttpError>;
 
 /// One submitted form.
 pub(super) struct Action<'a> {
@@ -150,11 +149,11 @@ pub(super) async fn submit(
 ) -> Response {
     request
         .answer(move |request| {
-            let form = body.map_err(|rejection| match rejection.status() {
+            let form = body.map_err(|rejection| match rejection.0 {
                 status @ StatusCode::PAYLOAD_TOO_LARGE => {
                     HttpError(status, format!("a note or a reason has at most {LONGEST_TEXT} characters"))
                 }
-                status => HttpError(status, rejection.body_text()),
+                _ => rejection,
             })?;
             let published = request.published()?;
             let author = match &request.visitor {
