@@ -12,6 +12,7 @@ use super::contracts::book::ContractBook;
 use super::customers::book::BookSources;
 use super::customers::dealings::Dealings;
 use super::customers::{access, outside_contracts, renewal_use, segments};
+use super::dormancy::decline;
 use super::signals::replay::Replay;
 use super::usage::histories::{Histories, Usage};
 use super::usage::population::Population;
@@ -21,6 +22,11 @@ use crate::facts::History;
 use crate::support::error::{Error, Result};
 
 impl<'a> Histories<'a> {
+    /// With the distinct users that today's statuses need.
+    pub(crate) fn for_today(history: &'a dyn History, inputs: &'a Inputs, today: NaiveDate) -> Result<Self> {
+        Self::load(history, inputs, today, |usage| Window::new(decline::windows(usage.settled).1.first, usage.settled))
+    }
+
     /// Distinct users are loaded only for the days that `user_days` chooses.
     pub(crate) fn load(
         history: &'a dyn History,
@@ -66,7 +72,8 @@ impl<'a> Replay<'a> {
     /// `None` if usage was never read.
     pub fn load(history: &'a dyn History, inputs: &'a Inputs, today: NaiveDate) -> Result<Option<Self>> {
         let histories = Histories::load(history, inputs, today, |data_window| data_window.span)?;
-        let renewals = renewal_use::with_use(&histories);
+        let mut renewals = renewal_use::with_use(&histories);
+        renewal_use::note_contacts(&mut renewals, &inputs.notes, today);
         Ok(Self::of(histories, renewals))
     }
 }

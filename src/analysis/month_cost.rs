@@ -9,7 +9,7 @@ use super::cost::spend::Spend;
 use super::revenue::margin::{Breakdown, Entries, Entry};
 use super::revenue::months::MarginMonths;
 use super::revenue::summary::MarginSummary;
-use crate::analysis::cost::events::{self, CostEvent};
+use crate::analysis::cost::events::CostEvent;
 use crate::analysis::revenue::margin::EntryKind;
 use crate::analysis::usage::histories::Histories;
 use crate::domain::{Month, Window};
@@ -39,23 +39,22 @@ pub(crate) struct MonthCost {
 }
 
 impl MonthCost {
-    pub fn of_each(months: &[Month], histories: &Histories<'_>) -> Result<Vec<Self>> {
+    pub fn of(month: Month, histories: &Histories<'_>) -> Result<Self> {
         let stored = MarginMonths::load(histories)?;
         let has_several = histories.history.providers().len() > 1;
-        let mut events = events::by_month(months, histories)?.into_iter();
-        let of_month = |&month: &Month| {
-            let (days, events) = events.next().unzip();
-            let (days, events) = (days.filter(|days| !days.is_empty()), events.unwrap_or_default());
-            Ok(Self { events, days, ..Self::of(&stored.month(month)?, has_several) })
-        };
-        months.iter().map(of_month).collect()
+        let (days, events) = stored.showback.events_of(month).unzip();
+        Ok(Self {
+            events: events.unwrap_or_default(),
+            days: days.filter(|days| !days.is_empty()),
+            ..Self::of_entries(&stored.month(month)?, has_several)
+        })
     }
 
     pub fn of_region(&self, name: &str) -> Option<Spend> {
         self.regions.iter().find(|(region, _)| region == name).map(|(_, spend)| *spend)
     }
 
-    fn of(entries: &Entries, has_providers: bool) -> Self {
+    fn of_entries(entries: &Entries, has_providers: bool) -> Self {
         let costs =
             |by| entries.by(by).into_iter().filter(|(_, sum)| sum.has_cost).map(|(entry, sum)| (entry, sum.spend));
         let named = |by, name: fn(&Entry) -> &String| {

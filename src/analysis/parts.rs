@@ -8,11 +8,13 @@ use once_cell::sync::OnceCell;
 
 use super::consumers::build::ConsumerSources;
 use super::consumers::list::Consumers;
+use super::consumers::worklist::Progress;
 use super::context::charges;
 use super::context::data_window::DataWindow;
 use super::context::inputs::Inputs;
+use super::context::warnings::Warnings;
 use super::contracts::book::ContractBook;
-use super::contracts::renewals::Renewal;
+use super::contracts::renewals::{Renewal, RenewalResult};
 use super::cost::summary::{self as cost, Costs};
 use super::customers::renewal_use;
 use super::customers::suggestions::{Suggestion, suggestions};
@@ -42,14 +44,16 @@ pub struct Analysis<'a> {
     pub history: &'a dyn History,
     pub inputs: &'a Inputs,
     pub today: NaiveDate,
+    /// Those of a [`ResidentAnalysis`](super::ResidentAnalysis), which need not be loaded.
+    resident: Option<&'a Histories<'a>>,
     histories: OnceCell<Histories<'a>>,
     statuses: OnceCell<Statuses>,
-    results: Results,
+    results: Arc<Results>,
 }
 
-/// The parts that have been worked out. They borrow nothing, and a clone shares them.
-#[derive(Clone, Default)]
-pub struct Results {
+/// The parts that have been worked out. They borrow nothing, and those who ask for one at once share the work.
+#[derive(Default)]
+pub(super) struct Results {
     standings: Part<Standings>,
     costs: Part<Costs>,
     periods: Part<[Activity; 4]>,
@@ -67,7 +71,8 @@ pub struct Results {
     columns: Part<Vec<KnownObject>>,
     year: Part<Year>,
     book: Part<ContractBook>,
-    renewals: Part<Vec<Renewal>>,
+    passed_renewals: Part<Vec<Renewal>>,
+    open_renewals: Part<Vec<Renewal>>,
 }
 
 type Part<T> = OnceCell<Arc<T>>;
@@ -81,16 +86,25 @@ struct Standings {
 
 impl<'a> Analysis<'a> {
     pub fn new(history: &'a dyn History, inputs: &'a Inputs, today: NaiveDate) -> Self {
-        Self::resume(Results::default(), history, inputs, today)
+        Self {
+            history,
+            inputs,
+            today,
+            resident: None,
+            histories: OnceCell::new(),
+            statuses: OnceCell::new(),
+            results: Arc::default(),
+        }
     }
 
-    /// Goes on from the results of an analysis of the same inputs and day. Those read nothing again.
-    pub fn resume(results: Results, history: &'a dyn History, inputs: &'a Inputs, today: NaiveDate) -> Self {
-        Self { history, inputs, today, histories: OnceCell::new(), statuses: OnceCell::new(), results }
+    /// `inputs` are those of `histories`, or differ from them only in notes and snoozes.
+    pub(super) fn resume(histories: &'a Histories<'a>, results: Arc<Results>, inputs: &'a Inputs) -> Self {
+        Self { resident: Some(histories), results, ..Self::new(histories.history, inputs, histories.today) }
     }
 
-    pub fn results(&self) -> Results {
-        self.results.clone()
+    /// What the team has done.
+    pub fn progress(&self) -> Progress {
+        Progress::of(self.inputs, self.today)
     }
 
     /// The tables that have a row for each day.
@@ -99,8 +113,10 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn histories(&self) -> Result<&Histories<'a>> {
-        let user_days = |usage: &DataWindow| Window::new(decline::windows(usage.settled).1.first, usage.settled);
-        self.histories.get_or_try_init(|| Histories::load(self.history, self.inputs, self.today, user_days))
+        match self.resident {
+            Some(histories) => Ok(histories),
+            None => self.histories.get_or_try_init(|| Histories::for_today(self.history, self.inputs, self.today)),
+        }
     }
 
     pub fn consumers(&self) -> Result<&Arc<Consumers>> {
@@ -125,23 +141,50 @@ impl<'a> Analysis<'a> {
         self.results.book.get_or_try_init(|| Ok(self.histories()?.book.clone()))
     }
 
-    /// By date. The risks from before the first alert come from a replay, which takes as long as a backtest.
-    pub fn renewals(&self) -> Result<&Arc<Vec<Renewal>>> {
-        self.results.renewals.get_or_try_init(|| {
-            let (mut all, mut warnings) = (renewal_use::with_use(self.histories()?), self.inputs.warnings.clone());
-            let untold = Window::through(warnings.first_told.map_or(self.today, |day| shifted(day, -1)));
-            let days: Coverage =
-                all.iter().filter(|one| one.year.is_some()).map(|one| one.warning_days().clip(untold)).collect();
-            if let Some(replay) =
-                days.first().map(|_| Replay::load(self.history, self.inputs, self.today)).transpose()?.flatten()
-            {
-                for &run in days.within(replay.days()).runs() {
-                    replay.each_day(run, |alert_input| replay.note_risks(alert_input, &mut warnings));
-                }
-            }
-            all.iter_mut().for_each(|renewal| renewal.note_warning(&warnings, self.today));
-            Ok(Arc::new(all))
-        })
+    /// By date. The risks from before the first alert come from a replay, so this may take seconds.
+    pub fn renewals(&self) -> Result<Vec<Renewal>> {
+        let open = self
+            .results
+            .open_renewals
+            .get_or_try_init(|| self.with_warnings(|one| one.result == RenewalResult::Open))?;
+        self.renewals_with(open)
+    }
+
+    /// The same, but only those that have passed have their warnings. That needs no replay until one has.
+    pub fn renewals_to_list(&self) -> Result<Vec<Renewal>> {
+        let mut open = renewal_use::with_use(self.histories()?);
+        open.retain(|one| one.result == RenewalResult::Open);
+        self.renewals_with(&open)
+    }
+
+    fn renewals_with(&self, open: &[Renewal]) -> Result<Vec<Renewal>> {
+        let passed = self
+            .results
+            .passed_renewals
+            .get_or_try_init(|| self.with_warnings(|one| one.result != RenewalResult::Open))?;
+        let mut all = [&passed[..], open].concat();
+        all.sort_by(Renewal::by_date);
+        renewal_use::note_contacts(&mut all, &self.inputs.notes, self.today);
+        Ok(all)
+    }
+
+    fn with_warnings(&self, is_wanted: fn(&Renewal) -> bool) -> Result<Arc<Vec<Renewal>>> {
+        let mut all = renewal_use::with_use(self.histories()?);
+        all.retain(is_wanted);
+        let mut warnings = Warnings::clone(&self.inputs.warnings);
+        let untold = Window::through(warnings.first_told.map_or(self.today, |day| shifted(day, -1)));
+        let watched = all
+            .iter()
+            .filter(|one| one.year.is_some())
+            .map(|one| (one.consumer.as_str(), one.warning_days().clip(untold)));
+        let watched: Vec<_> = watched.filter(|(_, days)| !days.is_empty()).collect();
+        if !watched.is_empty()
+            && let Some(replay) = Replay::load(self.history, self.inputs, self.today)?
+        {
+            replay.note_risks_of(&watched, &mut warnings);
+        }
+        all.iter_mut().for_each(|renewal| renewal.note_warning(&warnings, self.today));
+        Ok(Arc::new(all))
     }
 
     /// Whose each unlinked account may be, the best first.
@@ -275,7 +318,7 @@ impl<'a> Analysis<'a> {
 
     /// What a reader must know of the parts that have been worked out, warnings first.
     pub fn notices(&self) -> Vec<Notice> {
-        let Some(histories) = self.histories.get() else { return Vec::new() };
+        let Some(histories) = self.resident.or(self.histories.get()) else { return Vec::new() };
         let outages = self.results.standings.get().map_or(&[][..], |standings| &standings.alert_input.outages);
         let mut all = notices::of_usage(histories, outages);
         match self.results.costs.get() {

@@ -21,7 +21,7 @@ use super::usage::funnel::Funnel;
 use super::usage::objects::{ObjectUse, QueryType};
 use super::usage::products::Product;
 use super::usage::weeks::Week;
-use crate::domain::{NoteOutcome, Segment, count_outcomes, shifted};
+use crate::domain::Segment;
 use crate::support::error::Result;
 
 /// Each part is described by the method of [`Analysis`] that has its name.
@@ -36,9 +36,6 @@ pub struct Snapshot {
     pub usage: Option<DataWindow>,
     /// `None` if the refresh view was never read.
     pub cost: Option<DataWindow>,
-    /// How many signals came to each outcome, by the notes of the last 90 days.
-    pub outcomes: BTreeMap<NoteOutcome, u64>,
-
     pub consumers: Arc<Consumers>,
     /// What the team had done when it was made.
     pub progress: Arc<Progress>,
@@ -69,9 +66,8 @@ impl Snapshot {
             currency: inputs.config.pricing.currency().to_owned(),
             usage: analysis.consumers()?.data_window.clone(),
             cost: analysis.costs()?.data_window.clone(),
-            outcomes: count_outcomes(inputs.notes.iter().filter(|note| note.day > shifted(today, -90))),
             consumers: analysis.consumers()?.clone(),
-            progress: Progress::of(inputs, today).into(),
+            progress: analysis.progress().into(),
             book: analysis.book()?.clone(),
             alert_input: analysis.alert_input()?.clone(),
             delivery: analysis.delivery()?.clone(),

@@ -117,7 +117,7 @@ impl TestShare {
     pub fn inputs(&self) -> Inputs {
         Inputs {
             inventory: Some(self.inventory.clone()),
-            roster: self.roster.clone().unwrap_or_default(),
+            roster: self.roster.clone().unwrap_or_default().into(),
             ..inputs("delivery.check = true")
         }
     }

@@ -37,7 +37,7 @@ impl AlertRun {
         };
         state.last_run = Some(today);
         let follow_ups = alerts::follow_ups(&mut state.told, &inputs.notes, today, &has_recipient);
-        let items = message::items(&plan, &follow_ups, consumers);
+        let items = message::items(&plan, &follow_ups, consumers, &analysis.progress());
 
         let operators = routes.of_topic(Topic::Incidents);
         let mut messages = to_each(&operators, message::incident(&plan.updates, consumers, today));

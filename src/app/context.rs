@@ -101,24 +101,21 @@ impl App {
     /// `roster` has been linked.
     pub fn inputs_with(&self, history: &Reader, roster: Roster) -> Result<Inputs> {
         let (today, roster) = (self.today(), roster.without(history.forgotten()).on(self.today()));
-        let snoozes = records::snoozes(&self.store, &roster, NaiveDate::default())?;
+
         let looks_back = self.as_of.is_some() && history.coverage(View::Access).last() > Some(today);
-        let notes = records::notes(&self.store, &roster, today, looks_back)?;
-        Ok(Inputs {
+        let inputs = Inputs {
             config: self.config.clone(),
             inventory: history.inventory()?.filter(|inventory| inventory.day <= today),
             inventories: history.inventories()?.into_iter().filter(|(_, inventory)| inventory.day <= today).collect(),
             provider: history.provider().map(|provider| provider.account.clone()),
-            snoozes: snoozes.into_iter().map(|snooze| (snooze.consumer.clone(), snooze)).collect(),
-            ended_snoozes: records::ended_snoozes(&self.store, &roster, today)?,
-            notes: notes.in_force,
-            withdrawn_notes: notes.withdrawn,
             looks_back,
-            values: records::values(&self.store, &roster, today)?,
-            warnings: records::warnings(&self.store, &roster)?,
+            values: records::values(&self.store, &roster, today)?.into(),
+            warnings: records::warnings(&self.store, &roster)?.into(),
             held: alerts::holds(&records::alert_state(&self.store, &roster)?, today),
-            roster,
-        })
+            roster: roster.into(),
+            ..Inputs::default()
+        };
+        records::with_notes(&self.store, inputs, today)
     }
 
     pub fn sources(&self) -> Result<Sources> {

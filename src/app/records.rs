@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use chrono::{DateTime, NaiveDate, Utc};
 use itertools::Itertools;
 
-use crate::analysis::{Inputs, Progress, Told, Warnings};
+use crate::analysis::{Inputs, Told, Warnings};
 use crate::domain::{AccountId, Note, Snooze, SnoozeEnd};
 use crate::roster::{Roster, ValueRecord};
 use crate::store::{AlertState, EventKind, Store};
@@ -25,13 +25,13 @@ pub(crate) fn snoozed_as<'a>(consumer: &'a str, roster: &'a Roster) -> Vec<&'a s
     [accounts, former].concat()
 }
 
-pub(crate) struct Notes {
-    pub in_force: Vec<Note>,
-    pub withdrawn: Vec<Note>,
+struct Notes {
+    in_force: Vec<Note>,
+    withdrawn: Vec<Note>,
 }
 
 /// Oldest first. A note for a later day is left out only by a look back, so that a wrong clock hides none.
-pub(crate) fn notes(store: &Store, roster: &Roster, today: NaiveDate, looks_back: bool) -> Result<Notes> {
+fn notes(store: &Store, roster: &Roster, today: NaiveDate, looks_back: bool) -> Result<Notes> {
     let mut notes = store.existing_journal()?.map(|journal| journal.notes()).transpose()?.unwrap_or_default();
     notes.retain(|note| note.day <= today || !looks_back);
     for note in &mut notes {
@@ -53,18 +53,21 @@ fn oldest_first(as_recorded: Vec<Note>, today: NaiveDate) -> Vec<Note> {
     timed.sorted_by_key(|(time, _)| *time).map(|(_, note)| note).collect()
 }
 
-/// The notes and snoozes of this moment.
-pub(crate) fn progress(store: &Store, inputs: &Inputs, today: NaiveDate) -> Result<Progress> {
+/// The same inputs with the notes and snoozes of this moment. No figure of an analysis depends on those.
+pub(crate) fn with_notes(store: &Store, inputs: Inputs, today: NaiveDate) -> Result<Inputs> {
     let roster = &inputs.roster;
-    Ok(Progress {
-        today,
-        notes: notes(store, roster, today, inputs.looks_back)?.in_force,
-        snoozes: snoozes(store, roster, today)?.into_iter().map(|snooze| (snooze.consumer.clone(), snooze)).collect(),
+    let Notes { in_force, withdrawn } = notes(store, roster, today, inputs.looks_back)?;
+    let snoozes = snoozes(store, roster, NaiveDate::default())?;
+    Ok(Inputs {
+        notes: in_force.into(),
+        withdrawn_notes: withdrawn,
+        snoozes: snoozes.into_iter().map(|snooze| (snooze.consumer.clone(), snooze)).collect(),
         ended_snoozes: ended_snoozes(store, roster, today)?,
+        ..inputs
     })
 }
 
-pub(crate) fn ended_snoozes(store: &Store, roster: &Roster, today: NaiveDate) -> Result<BTreeMap<String, SnoozeEnd>> {
+fn ended_snoozes(store: &Store, roster: &Roster, today: NaiveDate) -> Result<BTreeMap<String, SnoozeEnd>> {
     let ended = store.existing_journal()?.map(|journal| journal.ended_snoozes(today)).transpose()?.unwrap_or_default();
     Ok(ended.into_iter().map(|(id, end)| (snoozed_consumer(id, roster), end)).collect())
 }

@@ -33,7 +33,7 @@ impl Restatement {
         for record in &mut records {
             (record.restated, record.is_first) = (Some((from, author.name.clone())), false);
         }
-        let restated = Inputs { values: [&inputs.values[..], &records].concat(), ..inputs.clone() };
+        let restated = Inputs { values: [&inputs.values[..], &records].concat().into(), ..inputs.clone() };
         let changes = analysis.book()?.restated_as(Analysis::new(history, &restated, today).book()?, from);
         let changed: HashSet<&str> = changes.iter().map(|change| change.consumer.as_str()).collect();
         records.retain(|record| changed.contains(roster.current_id(&record.consumer)));

@@ -164,7 +164,13 @@ fn alerting(consumer: &Consumer, analysis: &Analysis<'_>, app: &App) -> Result<S
         ),
         (
             "Snoozed",
-            consumer.snooze.iter().map(|snooze| format!("Through {}: {}", date(snooze.until), snooze.reason)).collect(),
+            inputs
+                .snoozes
+                .get(&consumer.id)
+                .into_iter()
+                .filter(|snooze| snooze.until >= app.today())
+                .map(|snooze| format!("Through {}: {}", date(snooze.until), snooze.reason))
+                .collect(),
         ),
     ])
 }

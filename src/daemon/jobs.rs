@@ -1,5 +1,6 @@
 //! Each job as one call of a use case, with the stage under which its failure is counted.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use chrono::NaiveDate;
@@ -41,40 +42,6 @@ fn count(usage: &Usage, state: &ServerState) {
     });
 }
 
-/// Hands the server a new snapshot, with its report and its metrics ready to send. If the roster has gone
-/// bad, the last good one stands in for it, so that the figures stay fresh; that is still a failure.
-pub(super) fn snapshot(
-    app: &App,
-    data: Data,
-    state: &ServerState,
-    last_roster: &mut Option<Roster>,
-) -> Result<(), JobFailure> {
-    let mut show = || {
-        let revision = app.store.revision()?;
-        let history = app.store.read()?;
-        let (given, bad_roster) = match app.given_roster(&history) {
-            Ok(given) => (last_roster.insert(given).clone(), None),
-            Err(error) => (last_roster.clone().ok_or_else(|| error.clone())?, Some(error)),
-        };
-        let mut roster = app.linked(given, &history)?;
-        // Pages read notes long after this, so those must not move to other ids in the meantime.
-        match app.store.journal().and_then(|journal| journal.remember(&roster, app.today())) {
-            Ok(()) => roster.reused.clear(),
-            Err(error) => tracing::warn!("the roster is not on record: {error}"),
-        }
-        let inputs = Arc::new(app.inputs_with(&history, roster)?);
-        let analysis = Analysis::new(&history, &inputs, app.today());
-        let mut snapshot = Snapshot::of(&analysis)?;
-        if let Some(error) = &bad_roster {
-            snapshot.notices.insert(0, Notice::Warning(Warning::BadRoster(error.to_string())));
-        }
-        state.publish(Published::new(snapshot, &analysis, inputs.clone(), data, revision)?);
-        state.prepare(analysis.histories()?)?;
-        bad_roster.map_or(Ok(()), Err)
-    };
-    show().map_err(failed_in(Stage::Snapshot))
-}
-
 /// Today in the schedule's time zone.
 pub(super) fn local_today(app: &App) -> NaiveDate {
     app.as_of.unwrap_or_else(|| clock::now().with_timezone(&app.config.schedule.timezone()).date_naive())
@@ -100,6 +67,12 @@ pub(super) struct JobFailure {
     pub error: Error,
 }
 
-fn failed_in(stage: Stage) -> impl FnOnce(Error) -> JobFailure {
+pub(super) fn failed_in(stage: Stage) -> impl FnOnce(Error) -> JobFailure {
     move |error| JobFailure { stage, error }
+}
+
+/// A bug in one job must not take the server down with it.
+pub(super) fn catching_panics(stage: Stage, work: impl FnOnce() -> Result<(), JobFailure>) -> Result<(), JobFailure> {
+    catch_unwind(AssertUnwindSafe(work))
+        .unwrap_or_else(|_| Err(JobFailure { stage, error: Error::new("sharepulse panicked, which is a bug") }))
 }

@@ -4,6 +4,7 @@
 
 mod jobs;
 mod scheduler;
+mod snapshots;
 mod worker;
 
 pub(crate) use worker::Daemon;

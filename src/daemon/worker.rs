@@ -2,12 +2,15 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use chrono::NaiveDate;
 
-use super::jobs::{self, JobFailure};
+use super::jobs::{self, JobFailure, catching_panics};
 use super::scheduler::Scheduler;
+use super::snapshots::Snapshots;
 use crate::app::context::App;
 use crate::app::job::Job;
 use crate::app::{collect, report};
@@ -24,23 +27,15 @@ use crate::support::{clock, memory};
 use crate::web::{Server, ServerState};
 
 /// How often the clock, the store and the signals are looked at.
-const TICK: Duration = Duration::from_millis(250);
+const TICK: Duration = Duration::from_millis(100);
 
-/// How long a snapshot that failed waits, if the store does not change first.
-const SNAPSHOT_RETRY: Duration = Duration::from_secs(60);
-
-/// What a snapshot is made from. A change in any of it calls for a new one.
-#[derive(Clone, Copy, PartialEq)]
-struct SnapshotSources {
-    store_revision: Option<i64>,
-    today: NaiveDate,
-    roster_changed: [Option<SystemTime>; 2],
-}
+/// Polars needs more than a thread gets by default.
+const STACK_BYTES: usize = 8 << 20;
 
 /// What decides whether last month has settled.
 #[derive(Clone, Copy, PartialEq)]
 struct MonthSources {
-    store_revision: Option<i64>,
+    facts_revision: Option<(i64, i64)>,
     today: NaiveDate,
     month: CalendarPeriod,
 }
@@ -51,12 +46,9 @@ pub(crate) struct Daemon {
     signals: UnixSignals,
     state: Arc<ServerState>,
     scheduler: Scheduler,
-    /// What the last snapshot was made from, and when to try again if it failed.
-    analysed: Option<(SnapshotSources, Option<Instant>)>,
+    snapshots: Snapshots,
     /// Whether last month has settled, and what that was found from.
     month_settled: Option<(MonthSources, bool)>,
-    /// The last that could be read, as its source gave it.
-    last_roster: Option<Roster>,
     _only_one: Lock,
 }
 
@@ -66,14 +58,15 @@ impl Daemon {
         let scheduler = Scheduler::open(app.store.journal()?, clock::now())?;
         let state = Arc::new(ServerState::new(app.store.clone()));
         Ok(Self {
+            snapshots: Snapshots::new(&app, Arc::clone(&state), data)?,
             app,
             data,
             signals: UnixSignals::listen()?,
             state,
             scheduler,
-            analysed: None,
+
             month_settled: None,
-            last_roster: None,
+
             _only_one: only_one,
         })
     }
@@ -86,7 +79,7 @@ impl Daemon {
                 failures.extend(self.run(job).err());
             }
         }
-        failures.extend(self.refresh().err());
+        failures.extend(self.snapshots.refresh(&self.app).err());
         failures.into_iter().next().map_or(Ok(()), Err)
     }
 
@@ -108,10 +101,10 @@ impl Daemon {
             self.scheduler.catch_up();
             self.show_schedule();
             // Each failure has been logged and counted, and is tried again in its time.
-            self.refresh().ok();
+            self.snapshots.refresh(&self.app).ok();
             match self.jobs().into_iter().find(|&job| self.is_due(job)) {
                 Some(job) => drop(self.run(job)),
-                None => std::thread::sleep(TICK),
+                None => thread::sleep(TICK),
             }
         }
         server.stop();
@@ -140,7 +133,11 @@ impl Daemon {
     fn has_last_month_settled(&mut self) -> bool {
         let today = self.app.today();
         let month = CalendarPeriod::month_of(jobs::local_today(&self.app)).previous();
-        let sources = MonthSources { store_revision: self.app.store.revision().ok(), today, month };
+        let sources = MonthSources {
+            facts_revision: self.app.store.revision().ok().map(|revision| (revision.facts, revision.records)),
+            today,
+            month,
+        };
         if let Some((_, has_settled)) = self.month_settled.filter(|(seen, _)| *seen == sources) {
             return has_settled;
         }
@@ -154,25 +151,44 @@ impl Daemon {
         has_settled
     }
 
+    /// What people change meanwhile is shown, however long the job takes.
+    fn work(&mut self, job: Job) -> Result<(), JobFailure> {
+        let Self { app, data, signals, state, snapshots, .. } = self;
+        let (app, data, signals, state) = (&*app, *data, &*signals, &**state);
+        let (running, ended) = mpsc::channel::<()>();
+        thread::scope(|scope| {
+            let follow = move || {
+                while ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                    snapshots.follow_people(app);
+                }
+            };
+            if let Err(error) = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, follow) {
+                tracing::warn!("edits will show only after this job: {error}");
+            }
+            let _running = running;
+            match job {
+                Job::Collect => catching_panics(Stage::Collect, || jobs::collect(app, signals, state)),
+                Job::Report | Job::MonthReport => {
+                    catching_panics(Stage::Report, || jobs::report(job, app, data, signals))
+                }
+                Job::Publish => catching_panics(Stage::Publish, || jobs::publish(app, signals, state)),
+                Job::Notify => catching_panics(Stage::Notify, || jobs::notify(app, signals)),
+            }
+        })
+    }
+
     fn run(&mut self, job: Job) -> Result<()> {
         let started = Instant::now();
         tracing::info!(job = job.name(), "starting");
         self.state.update_health(|health| health.running = Some(job.name()));
-        let result = match job {
-            Job::Collect => catching_panics(Stage::Collect, || jobs::collect(&self.app, &self.signals, &self.state)),
-            Job::Report | Job::MonthReport => {
-                catching_panics(Stage::Report, || jobs::report(job, &self.app, self.data, &self.signals))
-            }
-            Job::Publish => catching_panics(Stage::Publish, || jobs::publish(&self.app, &self.signals, &self.state)),
-            Job::Notify => catching_panics(Stage::Notify, || jobs::notify(&self.app, &self.signals)),
-        };
+        let result = self.work(job);
         if result.is_err() && self.signals.stop.is_cancelled() {
             return result.map_err(|failure| failure.error);
         }
         // Whoever sees the success may expect its figures.
-        self.refresh().ok();
+        self.snapshots.refresh(&self.app).ok();
 
-        memory::release();
+        self.snapshots.tidy();
 
         // Alerts follow a failed collection too, as the operator must hear of stale data.
         let followers: &[Job] = match job {
@@ -201,26 +217,6 @@ impl Daemon {
         result.map_err(|failure| failure.error)
     }
 
-    /// Serves a new snapshot, if the store, the date, the roster or the config has changed.
-    fn refresh(&mut self) -> Result<()> {
-        let roster_changed = self.app.config.lists().map(|list| list.file.as_ref()?.metadata().ok()?.modified().ok());
-        let sources =
-            SnapshotSources { store_revision: self.app.store.revision().ok(), today: self.app.today(), roster_changed };
-        if self
-            .analysed
-            .is_some_and(|(seen, retry)| seen == sources && retry.is_none_or(|retry| Instant::now() < retry))
-        {
-            return Ok(());
-        }
-        let result = catching_panics(Stage::Snapshot, || {
-            jobs::snapshot(&self.app, self.data, &self.state, &mut self.last_roster)
-        });
-        memory::release();
-        self.analysed = Some((sources, result.is_err().then(|| Instant::now() + SNAPSHOT_RETRY)));
-        self.state.set_standing_error(Stage::Snapshot, result.as_ref().err().map(|failure| &failure.error));
-        result.map_err(|failure| failure.error)
-    }
-
     fn reload(&mut self, reload: impl Fn() -> Result<App>) {
         let load = || {
             let app = reload()?;
@@ -235,7 +231,9 @@ impl Daemon {
         match load() {
             Ok((access, app)) => {
                 self.state.set_access(access);
-                (self.app, self.analysed, self.month_settled) = (app, None, None);
+                self.app = app;
+                self.month_settled = None;
+                self.snapshots.invalidate();
                 self.scheduler.end_backoff();
                 self.state.set_standing_error(Stage::Config, None);
                 tracing::info!("reloaded the config");
@@ -260,10 +258,4 @@ impl Daemon {
             }
         });
     }
-}
-
-/// A bug in one job must not take the server down with it.
-fn catching_panics(stage: Stage, work: impl FnOnce() -> Result<(), JobFailure>) -> Result<(), JobFailure> {
-    catch_unwind(AssertUnwindSafe(work))
-        .unwrap_or_else(|_| Err(JobFailure { stage, error: Error::new("sharepulse panicked, which is a bug") }))
 }

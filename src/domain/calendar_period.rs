@@ -11,7 +11,7 @@ use super::days::{Month, Window, shifted};
 const LONGEST_RANGE: i32 = 120;
 
 /// The month in which a company's year starts, from 1 to 12. A fiscal year has the number of the year in which it ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(try_from = "i64")]
 pub struct FiscalYear(u32);
 
@@ -41,7 +41,7 @@ impl FiscalYear {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum PeriodLength {
     Month = 1,
@@ -49,13 +49,13 @@ pub enum PeriodLength {
     Year = 12,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct CalendarPeriod {
     first: Month,
     kind: Kind,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Kind {
     Calendar(PeriodLength),
     Fiscal(PeriodLength, FiscalYear),

@@ -35,7 +35,7 @@ pub fn typed_date(text: &str) -> Result<NaiveDate, &'static str> {
 }
 
 /// A run of days, both ends included. It is empty when `last` is before `first`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Window {
     pub first: NaiveDate,
     pub last: NaiveDate,

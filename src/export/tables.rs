@@ -137,13 +137,14 @@ impl ExportTable {
     pub fn write(self, analysis: &Analysis<'_>, within: Window, sink: &mut dyn Sink) -> Result<()> {
         let daily = Daily { within, ..analysis.daily() };
         let currency = analysis.inputs.config.pricing.currency();
+        let progress = &analysis.progress();
         match self {
             Self::Consumers => {
                 let checks = analysis.delivery()?;
-                listed(sink, analysis.consumers()?.iter().map(|consumer| consumer_row(consumer, checks)))
+                listed(sink, analysis.consumers()?.iter().map(|consumer| consumer_row(consumer, checks, progress)))
             }
-            Self::Adoption => listed(sink, adoption_rows(analysis.consumers()?, analysis.delivery()?)),
-            Self::Signals => listed(sink, signal_rows(analysis.consumers()?, analysis.delivery()?)),
+            Self::Adoption => listed(sink, adoption_rows(analysis.consumers()?, analysis.delivery()?, progress)),
+            Self::Signals => listed(sink, signal_rows(analysis.consumers()?, analysis.delivery()?, progress)),
             Self::Notes => listed(sink, analysis.inputs.all_notes()),
             Self::Accounts => listed(sink, analysis.consumers()?.accounts()),
             Self::LinkSuggestions => listed(sink, analysis.suggestions()?.iter()),

@@ -8,12 +8,12 @@ use itertools::Itertools;
 use super::names::*;
 use super::recorder::MetricSet;
 use super::{cost, delivery, signals};
-use crate::analysis::{Consumer, Linking, Movement, Snapshot};
+use crate::analysis::{Consumer, Linking, Movement, Progress, Snapshot};
 use crate::config::MetricsSettings;
 use crate::domain::{Period, Segment, Status};
 use crate::support::format;
 
-/// The text of every series that comes from a snapshot.
+/// The text of the series that come from a snapshot, other than its [`pauses`].
 pub fn figures(snapshot: &Snapshot, settings: &MetricsSettings) -> String {
     let metrics = MetricSet::new();
     let midnight = |day: NaiveDate| day.and_time(NaiveTime::MIN).and_utc().timestamp() as f64;
@@ -41,6 +41,18 @@ pub fn figures(snapshot: &Snapshot, settings: &MetricsSettings) -> String {
     metrics.render()
 }
 
+/// The text of the series that change with a snooze.
+pub fn pauses(snapshot: &Snapshot) -> String {
+    let metrics = MetricSet::new();
+    if snapshot.usage.is_some() {
+        let Progress { snoozes, held, .. } = &*snapshot.progress;
+        let is_known = |id: &&String| snapshot.consumers.by_id(id).is_some();
+        metrics.set(&PAUSED, &["snoozed"], snoozes.keys().filter(is_known).count() as f64);
+        metrics.set(&PAUSED, &["held"], held.keys().filter(is_known).count() as f64);
+    }
+    metrics.render()
+}
+
 fn usage(metrics: &MetricSet, snapshot: &Snapshot) {
     for status in Status::ALL {
         metrics.set(&CONSUMERS, &[status.name()], snapshot.consumers.with_status(status).count() as f64);
@@ -58,8 +70,6 @@ fn usage(metrics: &MetricSet, snapshot: &Snapshot) {
     metrics.set(&MOVEMENT, &["went_quiet"], snapshot.consumers.went_quiet().count() as f64);
     metrics.set(&MOVEMENT, &["uninstalled"], snapshot.consumers.uninstalled().count() as f64);
 
-    metrics.set(&PAUSED, &["snoozed"], snapshot.consumers.iter().filter(|row| row.snooze.is_some()).count() as f64);
-    metrics.set(&PAUSED, &["held"], snapshot.consumers.iter().filter(|row| row.held_until.is_some()).count() as f64);
     metrics.set(&OUTAGES, &[], snapshot.alert_input.outages.len() as f64);
 
     for product in snapshot.products.iter() {

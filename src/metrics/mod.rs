@@ -12,7 +12,7 @@ mod names;
 mod recorder;
 mod signals;
 
-pub use figures::figures;
+pub use figures::{figures, pauses};
 pub use health::{Health, Stage};
 #[cfg(test)]
 pub use names::ALL;

@@ -158,7 +158,7 @@ mod tests {
             "bolt,BB2,AWS_US_EAST_1,Bo Berg",
             "cove,CC3,AWS_US_EAST_1,",
         ];
-        Inputs { roster: roster(&lines), ..inputs(&config.concat()) }
+        Inputs { roster: roster(&lines).into(), ..inputs(&config.concat()) }
     }
 
     fn names(recipients: Vec<Recipient>) -> String {

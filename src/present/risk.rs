@@ -7,7 +7,7 @@ use super::amounts::AmountText;
 use super::signals;
 use super::text::name;
 use super::tile::Tile;
-use crate::analysis::{Bound, Consumer, Consumers, Progress, RENEWAL_DAYS, ValueAtRisk, WorkItem, WorkList};
+use crate::analysis::{Bound, Consumer, Consumers, Progress, RENEWAL_DAYS, ValueAtRisk, WorkItem};
 use crate::domain::{SignalKind, Total, list_path};
 use crate::support::format::{self, count, counted};
 
@@ -83,7 +83,7 @@ pub(super) fn sentence(consumers: &Consumers, progress: &Progress) -> Option<Str
             format!(", of whom {} renew within {RENEWAL_DAYS} days{}", count(several), overdue(" or are overdue"))
         }
     };
-    let waiting = progress.worklist(consumers, WorkList::Open).into_iter().filter(WorkItem::has_risk);
+    let waiting = progress.to_do(consumers).into_iter().filter(WorkItem::has_risk);
     Some(match format::list(waiting.take(3).map(|item| format::clipped(&name(&item.consumer.name), 60)), 3) {
         nobody if nobody.is_empty() => format!("{stake}{renewing}. Each of those is handled or snoozed."),
         first => format!("{stake}{renewing}. Call {first} first."),

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::tables::{CONSUMER_STATUS, DAILY_COST, DAILY_USAGE, PublishedTable, RENEWALS, REVENUE_BRIDGE, SIGNALS};
 use crate::analysis::daily::Daily;
-use crate::analysis::{Analysis, Consumers, ContractBook, DataWindow, DeliveryChecks, Renewal};
+use crate::analysis::{Analysis, Consumers, ContractBook, DataWindow, DeliveryChecks, Progress, Renewal};
 use crate::domain::Window;
 use crate::present::tables::record::{Cell, Record};
 use crate::present::tables::{BridgeMonth, consumer_row, priced, signal_rows};
@@ -29,8 +29,9 @@ pub(super) struct DayChecksum {
 pub(crate) struct Content<'a> {
     pub(super) consumers: &'a Consumers,
     checks: &'a DeliveryChecks,
+    progress: Progress,
     book: &'a ContractBook,
-    renewals: &'a [Renewal],
+    renewals: Vec<Renewal>,
     pub(super) daily: Daily<'a>,
     pub runs: Vec<CollectionRecord>,
     /// Each restated table that there is data for, with every day that the store can speak for.
@@ -44,6 +45,7 @@ impl<'a> Content<'a> {
         let mut content = Self {
             consumers,
             checks: analysis.delivery()?,
+            progress: analysis.progress(),
             book: analysis.book()?,
             renewals: analysis.renewals()?,
             daily: analysis.daily(),
@@ -93,7 +95,7 @@ impl<'a> Content<'a> {
                 hand_over(table, priced(rows, daily.inputs.config.pricing.currency()), |row| row.date, take)
             }),
             (name, Some(usage)) if name == SIGNALS.name => {
-                hand_over(table, signal_rows(self.consumers, self.checks), |_| usage.settled, take)
+                hand_over(table, signal_rows(self.consumers, self.checks, &self.progress), |_| usage.settled, take)
             }
             (name, Some(usage)) if name == REVENUE_BRIDGE.name => hand_over(
                 table,
@@ -101,9 +103,9 @@ impl<'a> Content<'a> {
                 |_| usage.settled,
                 take,
             ),
-            (name, Some(usage)) if name == RENEWALS.name => hand_over(table, self.renewals, |_| usage.settled, take),
+            (name, Some(usage)) if name == RENEWALS.name => hand_over(table, &self.renewals, |_| usage.settled, take),
             (_, Some(usage)) => {
-                let rows = self.consumers.iter().map(|consumer| consumer_row(consumer, self.checks));
+                let rows = self.consumers.iter().map(|consumer| consumer_row(consumer, self.checks, &self.progress));
                 hand_over(table, rows, |_| usage.settled, take)
             }
             (_, None) => Ok(()),

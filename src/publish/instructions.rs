@@ -11,7 +11,7 @@ use crate::support::error::Result;
 const SHARE: &str = "SHAREPULSE_RESULTS";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum SetupPart {
+pub enum SetupPart {
     /// The SQL, with the Terraform in a comment at its end
     All,
     /// The role, the grants, the tables, the share and a weekly dynamic table

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::grid::{Grid, GridCell};
-use crate::analysis::{Consumer, OpenSignal, Snapshot, WorkItem, WorkList};
+use crate::analysis::{Consumer, OpenSignal, Snapshot, WorkItem};
 use crate::domain::{SignalKind, consumer_path};
 use crate::present::text::short_name;
 use crate::present::{Tile, delivery, notes, reasons, risk, signals};
@@ -30,8 +30,7 @@ pub(crate) struct SignalsSection {
 impl SignalsSection {
     pub fn of(snapshot: &Snapshot) -> Self {
         let has_values = snapshot.consumers.total_value().is_some();
-        let (root, waiting) =
-            (snapshot.console_url.as_deref(), snapshot.progress.worklist(&snapshot.consumers, WorkList::Open));
+        let (root, waiting) = (snapshot.console_url.as_deref(), snapshot.progress.to_do(&snapshot.consumers));
         let first = waiting.iter().filter(|item| item.has_risk()).take(FIRST_CALLS).collect_vec();
         let others = snapshot
             .consumers
@@ -66,7 +65,7 @@ impl SignalsSection {
                 .filter(|_| others.len() > listed)
                 .map(|root| (others.len() - listed, format!("{root}consumers?signal=risk"))),
             figures: Tile::under(risk::tiles(&snapshot.consumers, snapshot.today), root),
-            outcomes: notes::outcomes(&snapshot.outcomes),
+            outcomes: notes::outcomes(&snapshot.progress.outcomes()),
             has_values,
             calls: calls(snapshot, has_values),
             renewals: snapshot.consumers.has_renewals().then(|| renewals(snapshot)),
@@ -124,9 +123,11 @@ fn why(signal: OpenSignal<'_>, snapshot: &Snapshot) -> String {
                 _ => format!("The renewal of {} is overdue.", short_date(renewal.date)),
             }
         });
-    let pause = match consumer.snoozed_until() {
+    let pause = match snapshot.progress.snoozed_until(consumer) {
         Some(day) => Some(format!("Alerts are snoozed through {}.", short_date(day))),
-        None => consumer.held_until.map(|day| format!("The alert is held until {}.", short_date(day))),
+        None => {
+            snapshot.progress.held_until(consumer).map(|day| format!("The alert is held until {}.", short_date(day)))
+        }
     };
     [Some(format::one_line(&reasons::of_signal(signal), 600)), fault, renewal, pause].into_iter().flatten().join(" ")
 }

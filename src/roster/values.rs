@@ -1,13 +1,14 @@
 //! The roster's history: what it said of each customer's value and renewal, each time that this changed.
 
 use std::collections::BTreeMap;
+use std::hash::{Hash, Hasher};
 
 use chrono::{DateTime, NaiveDate, Utc};
 
 use super::customer::{Customer, Roster};
 
 /// What a roster says of a customer, apart from their accounts.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ListedValue {
     pub annual_cents: Option<u64>,
     /// As the roster marked its values, if it did.
@@ -64,9 +65,9 @@ impl Roster {
         })
     }
 
-    /// A text that changes whenever [`Self::unrecorded`] may have something new.
-    pub fn values_as_text(&self) -> impl Iterator<Item = String> {
-        self.listed().filter(|(_, value)| value.is_worth_keeping()).map(|listed| format!("{listed:?}"))
+    /// The hash changes whenever [`Self::unrecorded`] may have something new.
+    pub fn hash_values(&self, hasher: &mut impl Hasher) {
+        self.listed().filter(|(_, value)| value.is_worth_keeping()).for_each(|listed| listed.hash(hasher));
     }
 
     /// Today's roster as records: one for each customer who has or has had a value or a renewal date.

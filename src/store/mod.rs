@@ -21,6 +21,7 @@ mod traces;
 pub(crate) use backup::is_backup;
 pub use facts::commit::{Commit, Origin, PutOutcome};
 pub use facts::reader::Reader;
+pub(crate) use facts::served::ServedFacts;
 pub use folder::Store;
 pub use locks::Lock;
 pub(crate) use merge::{MergeSteps, Merged};
@@ -29,6 +30,6 @@ pub use state::alert_state::{
     AlertState, Episode, Incident, JudgedCustomer, JudgedSettings, Told, ToldKind, ToldLog, UsualUse,
 };
 pub use state::events::{Event, EventKind};
-pub use state::journal::{CollectionRecord, IssuedReport, JobRecord, Journal};
+pub use state::journal::{CollectionRecord, IssuedReport, JobRecord, Journal, Revision};
 pub(crate) use state::outbox::WaitingMessage;
 pub(crate) use traces::{Mention, Redactor, Trace, Traces};

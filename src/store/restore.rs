@@ -175,8 +175,10 @@ impl Store {
         // The backup's alert state raises a waiting alert again, and nothing would send a waiting report again.
         let is_report = "json_valid(message) AND message ->> '$.letter.kind' = 'report'";
         carry::rows("outbox", is_report, &db, &carried, &str::to_owned)?;
-        carried
-            .execute("UPDATE meta SET value = value + ?1 WHERE key = 'alerts_generation'", [self.revision()? + 1])?;
+        carried.execute(
+            "UPDATE meta SET value = value + ?1 WHERE key = 'alerts_generation'",
+            [self.revision()?.records + 1],
+        )?;
         carried.commit()?;
         drop(finished);
         let copy = Backup::new(&theirs, &mut db)?;

@@ -13,6 +13,11 @@ impl HttpError {
         Self(StatusCode::NOT_FOUND, why.to_owned())
     }
 
+    /// For a failure that is tried again several times a second.
+    pub(super) fn unlogged(error: Error) -> Self {
+        Self(StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
+    }
+
     pub(super) fn not_ready() -> Self {
         Self(StatusCode::SERVICE_UNAVAILABLE, "there is no snapshot yet; if this lasts, the log says why".to_owned())
     }
@@ -24,7 +29,7 @@ impl From<Error> for HttpError {
             return Self(StatusCode::BAD_REQUEST, error.to_string());
         }
         tracing::error!("a request failed: {error}");
-        Self(StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
+        Self::unlogged(error)
     }
 }
 

@@ -8,13 +8,16 @@ mod csv;
 mod downloads;
 mod error;
 mod index;
+mod on_demand;
 mod page;
 mod pages;
+mod published;
 mod query;
 mod router;
 mod selection;
 mod state;
 mod tables;
 
+pub(crate) use published::Published;
 pub(crate) use router::Server;
-pub(crate) use state::{Published, ServerState};
+pub(crate) use state::ServerState;

@@ -1,5 +1,6 @@
 //! What every page of the console has: who is asking, the navigation, the banners, and the way to an error page.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use askama::Template;
@@ -11,11 +12,14 @@ use axum::response::{Html, IntoResponse, Response};
 use axum_extra::extract::CookieJar;
 use axum_extra::extract::cookie::{Cookie, SameSite};
 use itertools::Itertools;
+use tokio::runtime::Handle;
+use tokio::sync::OwnedSemaphorePermit;
 
 use super::access::Visitor;
 use super::error::{HttpError, blocking};
+use super::published::Published;
 use super::query::Parameters;
-use super::state::{Published, ServerState};
+use super::state::ServerState;
 use crate::analysis::{Consumer, Notice, Warning};
 use crate::app::outbox;
 use crate::domain::{Total, consumer_path, list_path, object_path, product_path, url_encoded};
@@ -60,6 +64,8 @@ pub(super) struct PageRequest {
     /// Whose worklist this browser last chose. It is empty for everyone's.
     pub remembered_owner: Option<String>,
     pub is_from_browser: bool,
+    /// Its place among the pages that are being made.
+    turn: Cell<Option<OwnedSemaphorePermit>>,
 }
 
 impl FromRequestParts<Arc<ServerState>> for PageRequest {
@@ -78,6 +84,7 @@ impl FromRequestParts<Arc<ServerState>> for PageRequest {
             remembered_name: cookies.get(NAME_COOKIE).map(|cookie| cookie.value().to_owned()),
             remembered_owner: cookies.get(OWNER_COOKIE).map(|cookie| cookie.value().to_owned()),
             is_from_browser: is_from_browser(&parts.headers),
+            turn: Cell::default(),
         })
     }
 }
@@ -132,9 +139,30 @@ impl PageRequest {
         self,
         make: impl FnOnce(&Self) -> Result<T, HttpError> + Send + 'static,
     ) -> Response {
+        let state = Arc::clone(&self.state);
+        let turn = state.turn().await;
+        self.turn.set(turn);
+        self.answer_at_once(make).await
+    }
+
+    /// For a form, which takes little memory and may wait for the store.
+    pub async fn answer_at_once<T: IntoResponse>(
+        self,
+        make: impl FnOnce(&Self) -> Result<T, HttpError> + Send + 'static,
+    ) -> Response {
         blocking(move || Ok(make(&self).map_or_else(|error| self.error_page(error, None), T::into_response)))
             .await
             .into_response()
+    }
+
+    /// Lets other pages be made during work that may take long.
+    pub fn waiting<T>(&self, work: impl FnOnce() -> T) -> T {
+        let had_turn = self.turn.take().is_some();
+        let result = work();
+        if had_turn {
+            self.turn.set(Handle::current().block_on(self.state.turn()));
+        }
+        result
     }
 
     pub fn error_page(&self, HttpError(status, why): HttpError, typed: Option<&str>) -> Response {

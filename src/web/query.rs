@@ -1,8 +1,7 @@
 //! The parameters of a URL or a form, and the paging of a list by them.
 
 use axum::extract::{Form, FromRequest, Request};
-use axum::http::StatusCode;
-use axum::http::{HeaderValue, header};
+use axum::http::{HeaderValue, StatusCode, header};
 use itertools::Itertools;
 use serde::Deserialize;
 use tokio::time::timeout;

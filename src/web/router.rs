@@ -29,12 +29,7 @@ pub(crate) struct Server {
 
 impl Server {
     pub fn start(address: SocketAddr, state: Arc<ServerState>) -> Result<Self> {
-        // The few blocking threads bound the memory that pages and exports can take at once.
-        let runtime = tokio::runtime::Builder::new_multi_thread()
-            .worker_threads(2)
-            .max_blocking_threads(6)
-            .enable_all()
-            .build()?;
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
         let listener =
             runtime.block_on(tokio::net::TcpListener::bind(address)).context(|| format!("cannot listen on {address}"));
         let listener = listener.map_err(|error| error.hint("choose another address with `server.listen`"))?;
@@ -130,7 +125,10 @@ async fn metrics(State(state): State<Arc<ServerState>>) -> Response {
         return HttpError::not_ready().into_response();
     }
     let mut text = state.health().render();
-    text += state.published().as_ref().map_or("", |published| &published.figures);
+    if let Ok(published) = state.published() {
+        text += &published.metrics;
+        text += &crate::metrics::pauses(&published.snapshot);
+    }
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text).into_response()
 }
 

@@ -8,8 +8,8 @@ use itertools::Itertools;
 use super::error::HttpError;
 use super::index::{IndexEntry, OwnerFilter, caseless, sort_key};
 use super::page::PageRequest;
+use super::published::Published;
 use super::query::Parameters;
-use super::state::Published;
 use crate::analysis::{Change, Consumer, Movement, OpenSignal, RENEWAL_DAYS, Review, Snapshot, Use};
 use crate::domain::{CalendarPeriod, Period, Segment, SignalKind, Status};
 use crate::present::access;
@@ -144,7 +144,7 @@ impl Days {
             Some("7d") => Self::Week,
             Some(name) => {
                 let period = CalendarPeriod::parse(name, published.inputs.config.report.fiscal_year_start);
-                let review = published.review_of(period.map_err(Error::usage)?, &request.state.store);
+                let review = published.review_of(period.map_err(Error::usage)?, request);
                 Self::Period(review.map_err(|error| HttpError::not_found(&error.to_string()))?)
             }
         })
@@ -283,7 +283,8 @@ fn tests<'a>(snapshot: &'a Snapshot, parameters: &'a Parameters) -> Result<Vec<T
 
 /// Those who pass every filter, in their order.
 pub(super) fn selected<'a>(published: &'a Published, parameters: &Parameters, days: &Days) -> Result<Vec<Row<'a>>> {
-    let Published { snapshot, index, .. } = published;
+    let snapshot = &published.snapshot;
+    let index = &published.index;
     let (tests, (column, is_descending)) = (tests(snapshot, parameters)?, order(parameters)?);
     let product = parameters.get("product").map(|wanted| {
         let names = snapshot.products.iter().map(|product| product.name.as_str());

@@ -1,134 +1,32 @@
 //! What the worker hands to the server. No lock that a scrape needs is held for longer than a copy takes.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use axum::body::Bytes;
-use chrono::{DateTime, Utc};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::downloads::Downloads;
 use super::error::HttpError;
-use super::index::ConsumerIndex;
-use crate::analysis::{
-    Analysis, Histories, Inputs, KnownObject, MonthCost, ObjectUse, Renewal, Results, Review, Snapshot, Suggestion,
-    Year, suggestions,
-};
+use super::published::Published;
 use crate::config::ServerAccess;
-use crate::domain::{CalendarPeriod, Month, Window};
 use crate::metrics::{Health, Stage};
-use crate::report::{self, Data};
-use crate::store::{Reader, Store};
-use crate::support::clock;
+use crate::store::Store;
 use crate::support::error::{Error, Result};
-use crate::{app, metrics};
+use crate::support::memory;
 
 /// How long a form waits for the figures that show its change.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
-
-/// One snapshot, with all that is made from it.
-pub(crate) struct Published {
-    pub snapshot: Snapshot,
-    pub inputs: Arc<Inputs>,
-    pub(super) year: Arc<Year>,
-    pub(super) objects: Arc<Vec<KnownObject>>,
-    pub(super) columns: Arc<Vec<KnownObject>>,
-    pub(super) columns_lately: Vec<ObjectUse>,
-    pub(super) never_read: Vec<(String, String)>,
-    results: Mutex<Results>,
-    /// Held while the renewals are worked out, so that those who ask at once share one replay.
-    replaying: Mutex<()>,
-    pub report: Bytes,
-    /// Its metrics, as text.
-    pub figures: String,
-    pub at: DateTime<Utc>,
-    /// That of the store, just before it was read.
-    revision: i64,
-    suggestions: OnceLock<Vec<Suggestion>>,
-    pub(super) data: Data,
-    pub(super) index: ConsumerIndex,
-    /// The months whose cost has been worked out.
-    months: Mutex<BTreeMap<Month, Arc<MonthCost>>>,
-    review: Mutex<Option<Arc<Review>>>,
-}
-
-impl Published {
-    pub fn new(
-        snapshot: Snapshot,
-        analysis: &Analysis<'_>,
-        inputs: Arc<Inputs>,
-        data: Data,
-        revision: i64,
-    ) -> Result<Self> {
-        Ok(Self {
-            report: report::render(&snapshot, data)?.into(),
-            figures: metrics::figures(&snapshot, &inputs.config.metrics),
-            index: ConsumerIndex::of(&snapshot, &inputs),
-            year: analysis.year()?.clone(),
-            objects: analysis.objects()?.clone(),
-            columns: analysis.columns()?.clone(),
-            columns_lately: analysis.columns_lately()?,
-            never_read: analysis.never_read()?,
-            results: Mutex::new(analysis.results()),
-            replaying: Mutex::default(),
-            at: clock::now(),
-            revision,
-            suggestions: OnceLock::new(),
-            months: Mutex::default(),
-            review: Mutex::default(),
-            snapshot,
-            inputs,
-            data,
-        })
-    }
-
-    /// It has every part that was worked out for the server, and reads `history` for any other.
-    pub(super) fn analysis<'a>(&'a self, history: &'a Reader) -> Analysis<'a> {
-        Analysis::resume(locked(&self.results).clone(), history, &self.inputs, self.snapshot.today)
-    }
-
-    /// It reads the store, unless they have been worked out before.
-    pub(super) fn renewals(&self, store: &Store) -> Result<Arc<Vec<Renewal>>> {
-        let (_turn, history) = (locked(&self.replaying), store.read()?);
-        let analysis = self.analysis(&history);
-        let renewals = analysis.renewals()?.clone();
-        *locked(&self.results) = analysis.results();
-        Ok(renewals)
-    }
-
-    pub(super) fn suggestions(&self) -> &[Suggestion] {
-        self.suggestions.get_or_init(|| suggestions(&self.snapshot.consumers, &self.inputs.roster))
-    }
-
-    /// It reads the store, unless the month has been worked out before.
-    pub(super) fn cost_of(&self, month: Month, store: &Store) -> Result<Arc<MonthCost>> {
-        if !locked(&self.months).contains_key(&month) {
-            self.work_out(&[month], self.analysis(&store.read()?).histories()?)?;
-        }
-        Ok(locked(&self.months).get(&month).cloned().unwrap_or_default())
-    }
-
-    fn work_out(&self, months: &[Month], histories: &Histories<'_>) -> Result<()> {
-        let costs = MonthCost::of_each(months, histories)?;
-        locked(&self.months).extend(months.iter().copied().zip(costs.into_iter().map(Arc::new)));
-        Ok(())
-    }
-
-    /// The last review that was asked for is kept, as its workbook is often asked for next.
-    pub(super) fn review_of(&self, period: CalendarPeriod, store: &Store) -> Result<Arc<Review>> {
-        if let Some(known) = locked(&self.review).clone().filter(|known| known.period == period) {
-            return Ok(known);
-        }
-        let review = Arc::new(app::report::review(store, &self.analysis(&store.read()?), period)?);
-        *locked(&self.review) = Some(Arc::clone(&review));
-        Ok(review)
-    }
-}
+/// So many pages are made at once, which bounds the memory that they take.
+const TURNS: usize = 6;
 
 pub(crate) struct ServerState {
     pub(super) store: Store,
     pub(super) downloads: Arc<Downloads>,
     published: Mutex<Option<Arc<Published>>>,
+    /// Held while `published` is being replaced.
+    replacing: Mutex<()>,
+    turns: Arc<Semaphore>,
     health: Mutex<Health>,
     access: Mutex<ServerAccess>,
     /// What is wrong with the config or the snapshot, until it is mended.
@@ -141,6 +39,8 @@ impl ServerState {
             store,
             downloads: Arc::default(),
             published: Mutex::default(),
+            replacing: Mutex::default(),
+            turns: Arc::new(Semaphore::new(TURNS)),
             health: Mutex::default(),
             access: Mutex::default(),
             standing_errors: Mutex::default(),
@@ -148,19 +48,50 @@ impl ServerState {
     }
 
     pub fn publish(&self, published: Published) {
-        let at = published.at;
-        let old = locked(&self.published).replace(Arc::new(published));
+        let published = Arc::new(published);
+        let old = {
+            let _turn = locked(&self.replacing);
+            locked(&self.published).replace(Arc::clone(&published))
+        };
+        locked(&self.health).snapshot_at = Some(published.at);
+        // Notes may have been added while it was worked out.
+        self.follow_notes();
         drop(old);
-        locked(&self.health).snapshot_at = Some(at);
     }
 
-    /// Works out the suggested links and the last year's months of cost, so that their pages need not wait.
-    pub fn prepare(&self, histories: &Histories<'_>) -> Result<()> {
-        let Ok(published) = self.published() else { return Ok(()) };
-        published.suggestions();
-        let Some(data_window) = &published.snapshot.cost else { return Ok(()) };
-        let months: Vec<Month> = Window::new(data_window.span.first, data_window.settled).months().collect();
-        published.work_out(&months[months.len().saturating_sub(13)..], histories)
+    /// Works out what the usual pages need, on a thread of its own.
+    pub fn prepare(self: &Arc<Self>) {
+        let Ok(published) = self.published() else { return };
+        let state = Arc::clone(self);
+        std::thread::spawn(move || {
+            let is_served = || state.published().is_ok_and(|now| Arc::ptr_eq(&now.figures, &published.figures));
+            if let Err(error) = published.prepare(is_served) {
+                tracing::debug!("a page will have to work out its own figures: {error}");
+            }
+            drop(published);
+            memory::release();
+        });
+    }
+
+    /// Serves the notes and snoozes that the store has now. If it cannot be read, the next page that shows them says so.
+    pub fn follow_notes(&self) {
+        self.with_latest_notes().ok();
+    }
+
+    pub(super) fn with_latest_notes(&self) -> Result<Arc<Published>, HttpError> {
+        let notes = self.store.revision().map_err(HttpError::unlogged)?.notes;
+        let _turn = locked(&self.replacing);
+        let current = self.published()?;
+        if current.revision.notes >= notes {
+            return Ok(current);
+        }
+        let next = Arc::new(current.with_notes(&self.store, notes).map_err(HttpError::unlogged)?);
+        *locked(&self.published) = Some(Arc::clone(&next));
+        Ok(next)
+    }
+
+    pub(super) async fn turn(&self) -> Option<OwnedSemaphorePermit> {
+        Arc::clone(&self.turns).acquire_owned().await.ok()
     }
 
     pub fn update_health(&self, update: impl FnOnce(&mut Health)) {
@@ -183,12 +114,12 @@ impl ServerState {
 
     /// Waits for the figures that have all that the store has now. False if the worker is busy for too long.
     pub(super) fn catch_up(&self) -> bool {
-        let (wanted, started) = (self.store.revision().unwrap_or(i64::MAX), Instant::now());
-        while self.published().is_ok_and(|published| published.revision < wanted) {
+        let (wanted, started) = (self.store.revision().map_or(i64::MAX, |revision| revision.records), Instant::now());
+        while self.published().is_ok_and(|published| published.revision.records < wanted) {
             if started.elapsed() > LONGEST_WAIT {
                 return false;
             }
-            std::thread::sleep(Duration::from_millis(25));
+            std::thread::sleep(Duration::from_millis(10));
         }
         true
     }

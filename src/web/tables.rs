@@ -34,30 +34,24 @@ pub(super) async fn table(
     let has_query = !query.is_empty();
     let filter = filter_of(query)?;
     let within = filter.days()?;
-    let published = state.published()?;
-
+    state.published()?;
     let (store, downloads) = (state.store.clone(), state.downloads.clone());
     let Some(place) = downloads.place(format!("{table:?} {has_query}")).await else {
         let message = "too many downloads of this table are under way; try again in a minute".to_owned();
         return Ok(([(header::RETRY_AFTER, "60")], HttpError(StatusCode::SERVICE_UNAVAILABLE, message)).into_response());
     };
-    let turn = if table.is_daily() { downloads.turn_to_compute().await } else { None };
-    let write = move |out: &mut dyn io::Write| {
+    let turn = match table.is_daily() || table == ExportTable::Renewals {
+        true => downloads.turn_to_compute().await,
+        false => state.turn().await,
+    };
+    let published = match table {
+        ExportTable::Notes => blocking(move || Ok(state.with_latest_notes())).await??,
         // The snapshot's tables are served even while the store cannot be read.
-        let history = if table.is_daily() { state.store.read()? } else { state.store.unread() };
-        if table == ExportTable::Renewals {
-            published.renewals(&state.store)?;
-        }
+        _ => state.published()?,
+    };
+    let write = move |out: &mut dyn io::Write| {
         out.write_all(if is_for_excel { BYTE_ORDER_MARK } else { b"" })?;
-        let mut sink = filter.sink(table, format.sink(out));
-        if table != ExportTable::Notes {
-            return table.write(&published.analysis(&history), within, &mut sink);
-        }
-        // A note is in its table at once, without waiting for the next snapshot.
-        let today = published.snapshot.today;
-        let notes = records::notes(&state.store, &published.inputs.roster, today, published.inputs.looks_back)?;
-        let inputs = Inputs { notes: notes.in_force, withdrawn_notes: notes.withdrawn, ..Inputs::default() };
-        table.write(&Analysis::new(&history, &inputs, today), within, &mut sink)
+        table.write(&published.analysis(), within, &mut filter.sink(table, format.sink(out)))
     };
     // A table is finished before any of it is sent, so an error is never a short table with status 200.
     let finish = move || {

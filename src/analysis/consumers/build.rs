@@ -120,8 +120,7 @@ impl ConsumerSources<'_> {
             apps: Vec::new(),
             paid: None,
             annual_charges: self.charges.get(id).copied(),
-            snooze: inputs.snoozes.get(id).filter(|snooze| snooze.until >= self.today).cloned(),
-            held_until: inputs.held.get(id).copied(),
+
             history: own.span,
             overall,
             products,

@@ -15,7 +15,7 @@ use crate::analysis::usage::apps::AppInstall;
 use crate::analysis::usage::comparison::Change;
 use crate::analysis::usage::history::RECENT_WEEKS;
 use crate::analysis::usage::population::StatusDetail;
-use crate::domain::{Access, Segment, SignalKind, Snooze, Status, Window};
+use crate::domain::{Access, Segment, SignalKind, Status, Window};
 use crate::roster::{Contract, Customer};
 
 #[derive(Clone, Debug)]
@@ -43,10 +43,6 @@ pub struct Consumer {
     pub apps: Vec<AppInstall>,
     /// Snowflake's charges in the last twelve months, at a yearly rate.
     pub annual_charges: Option<f64>,
-    /// One that is running.
-    pub snooze: Option<Snooze>,
-    /// The day on which their alert goes out, if that is held for an incident.
-    pub held_until: Option<NaiveDate>,
     /// The days from the first that was read to the last that all of their providers have.
     pub history: Window,
     pub overall: Use,
@@ -195,10 +191,6 @@ impl Consumer {
         let others = self.contracts.iter().filter(|one| one.product.as_deref().is_some_and(|own| !is_meant(own)));
         let others: u64 = others.map(|contract| contract.annual_cents).sum();
         Some(self.customer.annual_cents?.saturating_sub(others) as f64 / 100.0)
-    }
-
-    pub fn snoozed_until(&self) -> Option<NaiveDate> {
-        self.snooze.as_ref().map(|snooze| snooze.until)
     }
 
     pub fn near_renewal(&self, today: NaiveDate) -> Option<NearRenewal> {

@@ -1,6 +1,7 @@
 //! What still needs doing: the open signals that nobody has dealt with, and the follow-ups that are due.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use chrono::NaiveDate;
 use itertools::Itertools;
@@ -8,7 +9,7 @@ use itertools::Itertools;
 use super::consumer::{Consumer, OpenSignal};
 use super::list::Consumers;
 use crate::analysis::context::inputs::Inputs;
-use crate::domain::{Note, SignalKind, Snooze, SnoozeEnd, pending_follow_ups, shifted};
+use crate::domain::{Note, NoteOutcome, SignalKind, Snooze, SnoozeEnd, count_outcomes, pending_follow_ups, shifted};
 
 /// A signal that was set aside earlier returns so many days before its customer's renewal.
 const DAYS_BEFORE_RENEWAL: i64 = 7;
@@ -18,10 +19,12 @@ const DAYS_BEFORE_RENEWAL: i64 = 7;
 pub struct Progress {
     pub today: NaiveDate,
     /// Oldest first.
-    pub notes: Vec<Note>,
+    pub notes: Arc<Vec<Note>>,
     /// Those that are running, by consumer.
     pub snoozes: BTreeMap<String, Snooze>,
     pub ended_snoozes: BTreeMap<String, SnoozeEnd>,
+    /// The consumers whose alerts are held for an incident, each with the day on which the hold ends.
+    pub held: BTreeMap<String, NaiveDate>,
 }
 
 /// The lists of the worklist. A consumer may be on several.
@@ -52,7 +55,21 @@ impl Progress {
     pub(crate) fn of(inputs: &Inputs, today: NaiveDate) -> Self {
         let mut snoozes = inputs.snoozes.clone();
         snoozes.retain(|_, snooze| snooze.until >= today);
-        Self { today, notes: inputs.notes.clone(), snoozes, ended_snoozes: inputs.ended_snoozes.clone() }
+        let Inputs { notes, ended_snoozes, held, .. } = inputs;
+        Self { today, notes: notes.clone(), snoozes, ended_snoozes: ended_snoozes.clone(), held: held.clone() }
+    }
+
+    pub fn snoozed_until(&self, consumer: &Consumer) -> Option<NaiveDate> {
+        self.snoozes.get(&consumer.id).map(|snooze| snooze.until)
+    }
+
+    pub fn held_until(&self, consumer: &Consumer) -> Option<NaiveDate> {
+        self.held.get(&consumer.id).copied()
+    }
+
+    /// How many signals came to each outcome, by the notes of the last 90 days.
+    pub fn outcomes(&self) -> BTreeMap<NoteOutcome, u64> {
+        count_outcomes(self.notes.iter().filter(|note| note.day > shifted(self.today, -90)))
     }
 
     /// The note that keeps a signal off the worklist today.
@@ -91,8 +108,9 @@ impl Progress {
         })
     }
 
-    /// By their first signal, and those without one last. Follow-ups and snoozes come by their dates.
-    pub fn worklist<'a>(&'a self, consumers: &'a Consumers, list: WorkList) -> Vec<WorkItem<'a>> {
+    /// Each list, in the order of [`WorkList`]. Consumers come by their first signal, and those without one last.
+    /// Follow-ups and snoozes come by their dates.
+    pub fn worklists<'a>(&'a self, consumers: &'a Consumers) -> [Vec<WorkItem<'a>>; 4] {
         let follow_ups = pending_follow_ups(&self.notes);
         let notes: HashMap<&str, Vec<&Note>> = self.notes.iter().into_group_map_by(|note| note.consumer.as_str());
         let others = follow_ups
@@ -102,7 +120,7 @@ impl Progress {
             .filter_map(|id| consumers.by_id(id));
         let everyone =
             consumers.signals().map(|signal| signal.consumer).chain(others).unique_by(|consumer| &consumer.id);
-        let mut items = Vec::new();
+        let [mut open, mut awaited, mut snoozed, mut handled] = [const { Vec::new() }; 4];
         for consumer in everyone {
             let (id, is_at_risk) = (consumer.id.as_str(), consumer.is_at_risk());
             let own = notes.get(id).map_or(&[][..], Vec::as_slice);
@@ -116,20 +134,27 @@ impl Progress {
             let is_open = !waiting.is_empty() || due.is_some();
             let item =
                 WorkItem { consumer, signals: signals.collect(), follow_up, last_note: own.last().copied(), snooze };
-            items.extend(match list {
-                WorkList::Open => is_open.then_some(WorkItem { signals: waiting, follow_up: due, ..item }),
-                WorkList::FollowUp => (follow_up.is_some() && due.is_none()).then_some(item),
-                WorkList::Snoozed => snooze.map(|_| item),
-                WorkList::Handled => (!is_open && item.signals.iter().any(is_handled)).then_some(item),
-            });
+            if follow_up.is_some() && due.is_none() {
+                awaited.push(item.clone());
+            }
+            if snooze.is_some() {
+                snoozed.push(item.clone());
+            }
+            if is_open {
+                open.push(WorkItem { signals: waiting, follow_up: due, ..item });
+            } else if item.signals.iter().any(is_handled) {
+                handled.push(item);
+            }
         }
-        match list {
-            WorkList::Open => items.sort_by_key(WorkItem::rank),
-            WorkList::FollowUp => items.sort_by_key(|item| item.follow_up.map(|note| note.follow_up)),
-            WorkList::Snoozed => items.sort_by_key(|item| item.snooze.map(|snooze| snooze.until)),
-            WorkList::Handled => {}
-        }
-        items
+        open.sort_by_key(WorkItem::rank);
+        awaited.sort_by_key(|item| item.follow_up.map(|note| note.follow_up));
+        snoozed.sort_by_key(|item| item.snooze.map(|snooze| snooze.until));
+        [open, awaited, snoozed, handled]
+    }
+
+    pub fn to_do<'a>(&'a self, consumers: &'a Consumers) -> Vec<WorkItem<'a>> {
+        let [open, ..] = self.worklists(consumers);
+        open
     }
 }
 

@@ -1,6 +1,7 @@
 //! All that an analysis depends on, besides the facts and the date.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use chrono::NaiveDate;
 
@@ -14,7 +15,7 @@ use crate::roster::{Customer, Roster, ValueRecord};
 pub struct Inputs {
     pub config: Config,
     /// With its accounts linked. It is empty if there is none, and nobody has entered anything.
-    pub roster: Roster,
+    pub roster: Arc<Roster>,
     /// The last survey of what stands behind the listings, unless that was after today.
     pub inventory: Option<Inventory>,
     /// The same by provider, in its place where there are several.
@@ -25,14 +26,14 @@ pub struct Inputs {
     pub snoozes: BTreeMap<String, Snooze>,
     pub ended_snoozes: BTreeMap<String, SnoozeEnd>,
     /// Those in force, oldest first.
-    pub notes: Vec<Note>,
+    pub notes: Arc<Vec<Note>>,
     pub withdrawn_notes: Vec<Note>,
     /// Whether `--as-of` names a day before the last that was read. Only then are later notes left out.
     pub looks_back: bool,
     /// The roster's history, oldest first.
-    pub values: Vec<ValueRecord>,
+    pub values: Arc<Vec<ValueRecord>>,
     /// The risks that `notify` has told.
-    pub warnings: Warnings,
+    pub warnings: Arc<Warnings>,
     /// The consumers whose alerts are held for an incident, each with the day on which the hold ends.
     pub held: BTreeMap<String, NaiveDate>,
 }
@@ -40,7 +41,7 @@ pub struct Inputs {
 impl Inputs {
     /// With those that were withdrawn, oldest first.
     pub fn all_notes(&self) -> impl Iterator<Item = &Note> {
-        itertools::merge_join_by(&self.notes, &self.withdrawn_notes, |one, other| one.at <= other.at)
+        itertools::merge_join_by(self.notes.iter(), &self.withdrawn_notes, |one, other| one.at <= other.at)
             .map(itertools::Either::into_inner)
     }
 

@@ -58,6 +58,11 @@ impl Renewal {
         Window::ending(shifted(self.date, -1), WARNING_DAYS)
     }
 
+    /// The largest come first on one day.
+    pub(crate) fn by_date(&self, other: &Self) -> Ordering {
+        (self.date, Reverse(self.before), &self.consumer).cmp(&(other.date, Reverse(other.before), &other.consumer))
+    }
+
     pub fn was_contacted(&self) -> bool {
         self.last_contact >= Some(self.warning_days().first)
     }
@@ -103,7 +108,7 @@ impl ContractBook {
             let days = dates.chunk_by(|one, next| one.date == next.date);
             all.extend(days.map(|dates| Renewal::of(customer, dates, self.today)));
         }
-        all.sort_by_key(|renewal| (renewal.date, Reverse(renewal.before)));
+        all.sort_by(Renewal::by_date);
         all
     }
 }

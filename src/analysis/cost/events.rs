@@ -11,10 +11,8 @@ use super::spend::{Spend, Used};
 use super::spikes::{self, Measure, NEW_LEVEL_DAYS, ONE_SPIKE_DAYS, RefreshDay, Spike};
 use crate::analysis::amount::Amount;
 use crate::analysis::context::data_window::DataWindow;
-use crate::analysis::usage::histories::Histories;
 use crate::config::CostSettings;
 use crate::domain::{Month, Window, shifted};
-use crate::support::error::Result;
 
 const RECENT_DAYS: i64 = 91;
 
@@ -117,22 +115,13 @@ pub(super) fn events(ledger: &Ledger<'_>, data_window: &DataWindow, settings: &C
     events
 }
 
-/// For each month, its days that have settled and their events. Nothing if the refresh view was never read.
-pub(in crate::analysis) fn by_month(
-    months: &[Month],
-    histories: &Histories<'_>,
-) -> Result<Vec<(Window, Vec<CostEvent>)>> {
-    let config = &histories.entities.inputs.config;
-    let Some((read, ledger)) = Ledger::of(histories.history, config, histories.today)? else { return Ok(Vec::new()) };
-    let settled = Window::new(read.span.first, read.settled);
-    Ok(months
-        .iter()
-        .map(|&month| (month.window().clip(settled), of_month(month, &ledger, &read, &config.cost)))
-        .collect())
-}
-
 /// Those on any day of a month. A month that is no longer recent has those that were known two weeks after it.
-fn of_month(month: Month, ledger: &Ledger<'_>, data_window: &DataWindow, settings: &CostSettings) -> Vec<CostEvent> {
+pub(super) fn of_month(
+    month: Month,
+    ledger: &Ledger<'_>,
+    data_window: &DataWindow,
+    settings: &CostSettings,
+) -> Vec<CostEvent> {
     let is_recent = Window::ending(data_window.settled, RECENT_DAYS).first <= month.first_day();
     let then = if is_recent { None } else { data_window.on(shifted(month.window().last, 14)) };
     let mut events = events(ledger, then.as_ref().unwrap_or(data_window), settings);

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::attribution::{self, CostLine, UnreadCost};
+use super::events::{self, CostEvent};
 use super::ledger::Ledger;
 use super::providers;
 use super::readers::RegionReaders;
@@ -49,6 +50,13 @@ impl<'a> Showback<'a> {
 
     pub fn cost_window(&self) -> Option<&DataWindow> {
         self.ledger.as_ref().map(|(data_window, _)| data_window)
+    }
+
+    /// A month's days that have settled, and their events. `None` if the refresh view was never read.
+    pub fn events_of(&self, month: Month) -> Option<(Window, Vec<CostEvent>)> {
+        let (read, ledger) = self.ledger.as_ref()?;
+        let events = events::of_month(month, ledger, read, &self.histories.entities.inputs.config.cost);
+        Some((month.window().clip(Window::new(read.span.first, read.settled)), events))
     }
 
     pub fn month(&self, month: Month) -> Result<MonthLines> {

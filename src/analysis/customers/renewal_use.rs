@@ -1,6 +1,6 @@
 //! Each renewal with the customer's last contact and their use in the year before it.
 
-use chrono::Months;
+use chrono::{Months, NaiveDate};
 use itertools::Itertools;
 
 use crate::analysis::context::tally::Tally;
@@ -16,16 +16,21 @@ fn shows_contact(note: &Note) -> bool {
     !matches!(note.outcome, Some(NoteOutcome::FalseAlarm | NoteOutcome::Recovered))
 }
 
-/// With their contacts and their use, and without warnings.
-pub(crate) fn with_use(histories: &Histories<'_>) -> Vec<Renewal> {
-    let entities = &histories.entities;
-    let contacts = entities.inputs.notes.iter().filter(|note| shows_contact(note));
+pub(crate) fn note_contacts(renewals: &mut [Renewal], notes: &[Note], today: NaiveDate) {
+    let contacts = notes.iter().filter(|note| shows_contact(note));
     let contacts = contacts.map(|note| (note.consumer.as_str(), note.day)).into_group_map();
-    let mut renewals = histories.book.renewals();
-    for renewal in &mut renewals {
-        let through = if renewal.result == RenewalResult::Open { histories.today } else { renewal.date };
+    for renewal in renewals {
+        let through = if renewal.result == RenewalResult::Open { today } else { renewal.date };
         let own = contacts.get(renewal.consumer.as_str()).into_iter().flatten();
         renewal.last_contact = own.copied().filter(|day| *day <= through).max();
+    }
+}
+
+/// With their use, and without contacts or warnings.
+pub(crate) fn with_use(histories: &Histories<'_>) -> Vec<Renewal> {
+    let entities = &histories.entities;
+    let mut renewals = histories.book.renewals();
+    for renewal in &mut renewals {
         let has_account = entities.inputs.customer(&renewal.consumer).is_none_or(|customer| customer.has_account);
         let Some(usage) = histories.usage.as_ref().filter(|_| has_account) else { continue };
         let all = &usage.population.consumers;

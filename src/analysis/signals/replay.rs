@@ -16,13 +16,17 @@ use crate::analysis::context::warnings::Warnings;
 use crate::analysis::contracts::renewals::Renewal;
 use crate::analysis::dormancy::trade_off::{self, ReplayedDays, TradeOffRow};
 use crate::analysis::usage::histories::{Histories, Usage};
+use crate::analysis::usage::history::UsageHistory;
 use crate::analysis::usage::population::{Population, Statuses, peers};
-use crate::domain::{SignalKind, Window, shifted};
+use crate::domain::{Coverage, SignalKind, Window, shifted};
 
 /// How late a live collector sees a day's rows.
 const LATE_DAYS: i64 = 2;
-/// More days at once are faster, and take more memory.
+/// More days at once are faster, and take more memory. Many consumers get fewer.
 const DAYS_AT_ONCE: usize = 16;
+const CONSUMER_DAYS_AT_ONCE: usize = 160_000;
+/// So many consumers are replayed together where each has days of their own.
+const GROUP: usize = 1000;
 
 /// Stored history, ready to be judged day by day.
 pub struct Replay<'a> {
@@ -69,6 +73,24 @@ impl<'a> Replay<'a> {
         }
     }
 
+    /// The same for some consumers, each on some days. No risk depends on another consumer, so the others are left out.
+    pub(crate) fn note_risks_of(mut self, watched: &[(&str, Window)], warnings: &mut Warnings) {
+        let everyone = self.population.take_consumers();
+        let days_of = watched.iter().copied().into_group_map();
+        let days_of = |history: &UsageHistory| days_of.get(self.entities.consumers[history.consumer].as_str());
+        let mut wanted = everyone.into_iter().filter_map(|own| Some((days_of(&own.0)?, own))).collect_vec();
+        wanted.sort_by_key(|(days, _)| days[0]);
+        for group in &wanted.into_iter().chunks(GROUP) {
+            let (days, consumers): (Vec<_>, Vec<_>) = group.unzip();
+            let days: Coverage = days.into_iter().flatten().copied().collect();
+            self.population.set_consumers(consumers, &self.entities);
+            self.detector = Detector::new(&self.population, &self.entities, &self.data_window);
+            for &run in days.within(self.days()).runs() {
+                self.each_day(run, |alert_input| self.note_risks(alert_input, warnings));
+            }
+        }
+    }
+
     pub fn days(&self) -> Window {
         self.data_window.span
     }
@@ -92,8 +114,9 @@ impl<'a> Replay<'a> {
     /// The same for each day that history has. Those of the next days are worked out while `on_day` takes one.
     pub(crate) fn each_day(&self, days: Window, mut on_day: impl FnMut(&AlertInput)) {
         let (days, (done, batches)) = (days.days().collect_vec(), sync_channel(0));
+        let at_once = (CONSUMER_DAYS_AT_ONCE / self.population.consumers.len().max(1)).clamp(2, DAYS_AT_ONCE);
         thread::scope(|scope| {
-            scope.spawn(move || days.chunks(DAYS_AT_ONCE).try_for_each(|days| done.send(self.on_each(days)).ok()));
+            scope.spawn(move || days.chunks(at_once).try_for_each(|days| done.send(self.on_each(days)).ok()));
             batches.into_iter().flatten().for_each(|alert_input| on_day(&alert_input));
         });
     }

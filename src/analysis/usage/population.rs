@@ -138,6 +138,24 @@ impl Population {
         })
     }
 
+    /// Takes out each consumer, with their products. What was learnt from all of them stays.
+    pub fn take_consumers(&mut self) -> Vec<(UsageHistory, Vec<UsageHistory>)> {
+        let mut products = std::mem::take(&mut self.products).into_iter();
+        let own = self.products_of.drain(..).map(|own| products.by_ref().take(own.len()).collect());
+        self.consumers.drain(..).zip(own).collect()
+    }
+
+    /// Only these are judged from now on.
+    pub fn set_consumers(&mut self, mut all: Vec<(UsageHistory, Vec<UsageHistory>)>, entities: &EntityIndex<'_>) {
+        self.take_consumers();
+        all.sort_by_key(|(history, _)| &entities.consumers[history.consumer]);
+        for (history, products) in all {
+            self.consumers.push(history);
+            self.products_of.push(self.products.len()..self.products.len() + products.len());
+            self.products.extend(products);
+        }
+    }
+
     /// Rows after `visible` are taken as not having arrived.
     pub fn judge(&self, entities: &EntityIndex<'_>, data_window: &DataWindow, visible: NaiveDate) -> Statuses {
         self.judge_days(entities, &[(data_window, visible)]).pop().unwrap_or_default()

@@ -121,7 +121,10 @@ fn delivery(
         source::snowflake::take_inventory(session, identity, &groups, app.today())?.after(stored.inventory.clone());
     let inputs = Inputs {
         inventory: Some(inventory),
-        roster: queried.map(|queried| app.linked(queried, &history)).transpose()?.unwrap_or(stored.roster.clone()),
+        roster: queried
+            .map(|queried| app.linked(queried, &history))
+            .transpose()?
+            .map_or(stored.roster.clone(), Into::into),
         ..stored
     };
     let analysis = Analysis::new(&history, &inputs, app.today());

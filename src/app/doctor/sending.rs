@@ -42,7 +42,7 @@ pub(super) fn check_outbox(checks: &mut Checklist, app: &App) {
 }
 
 pub(super) fn check_owners(checks: &mut Checklist, app: &App, roster: Roster) {
-    let inputs = Inputs { config: app.config.clone(), roster, ..Inputs::default() };
+    let inputs = Inputs { config: app.config.clone(), roster: roster.into(), ..Inputs::default() };
     let (routes, alerts) = (Routes::new(&inputs), &inputs.config.alerts);
     let names = routes.owners_without_address();
     if !names.is_empty() && inputs.config.email.is_some() {

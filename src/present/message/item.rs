@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::vocabulary::Change;
 use crate::alerts::{Decided, Decision, Plan, SuppressionReason};
-use crate::analysis::{Consumer, Consumers, OpenSignal, RecoveryEvidence};
+use crate::analysis::{Consumer, Consumers, OpenSignal, Progress, RecoveryEvidence};
 use crate::domain::{Note, Segment, SignalKind};
 use crate::present::tone::Tone;
 use crate::present::{reasons, signals};
@@ -27,23 +27,35 @@ pub(super) enum About<'a> {
     Recovery(&'a Decided, RecoveryEvidence),
     FollowUp(&'a Note),
     /// A consumer without a signal, who has a new owner.
-    Handover,
+    Handover {
+        is_snoozed: bool,
+    },
 }
 
 /// The open signals by priority, the follow-ups, and then the good news.
-pub fn items<'a>(plan: &'a Plan, follow_ups: &[&'a Note], consumers: &'a Consumers) -> Vec<DigestItem<'a>> {
+pub fn items<'a>(
+    plan: &'a Plan,
+    follow_ups: &[&'a Note],
+    consumers: &'a Consumers,
+    progress: &Progress,
+) -> Vec<DigestItem<'a>> {
     let mut items = consumers.signals().filter_map(|signal| open_item(signal, plan)).collect_vec();
     let has_item: HashSet<&str> = items.iter().map(|item| item.consumer.id.as_str()).collect();
     let handed_over = plan.previous_owners.keys().filter(|id| !has_item.contains(id.as_str()));
+    let is_snoozed = |consumer: &Consumer| progress.snoozed_until(consumer).is_some();
     let is_news = |consumer: &&Consumer| {
-        consumer.snooze.is_some() || (consumer.owner().is_some() && consumer.segment != Segment::Former)
+        is_snoozed(consumer) || (consumer.owner().is_some() && consumer.segment != Segment::Former)
     };
     for consumer in handed_over
         .filter_map(|id| consumers.by_id(id))
         .filter(is_news)
         .sorted_by_key(|consumer| Reverse(consumer.customer.annual_cents))
     {
-        items.push(DigestItem { consumer, change: Change::Standing, about: About::Handover });
+        items.push(DigestItem {
+            consumer,
+            change: Change::Standing,
+            about: About::Handover { is_snoozed: is_snoozed(consumer) },
+        });
     }
     for note in follow_ups {
         let item = |consumer| DigestItem { consumer, change: Change::FollowUp, about: About::FollowUp(note) };
@@ -75,7 +87,7 @@ impl DigestItem<'_> {
     fn decided(&self) -> Option<&Decided> {
         match self.about {
             About::Signal(_, decided) | About::Recovery(decided, _) => Some(decided),
-            About::FollowUp(_) | About::Handover => None,
+            About::FollowUp(_) | About::Handover { .. } => None,
         }
     }
 
@@ -93,8 +105,8 @@ impl DigestItem<'_> {
             About::Signal(signal, _) => signals::label(signal.kind),
             About::Recovery(decided, _) => signals::recovery_label(decided.kind),
             About::FollowUp(_) => "Follow-up due",
-            About::Handover if self.consumer.snooze.is_some() => "Snoozed",
-            About::Handover => "Handed over",
+            About::Handover { is_snoozed: true } => "Snoozed",
+            About::Handover { .. } => "Handed over",
         }
     }
 
@@ -104,7 +116,7 @@ impl DigestItem<'_> {
             About::Signal(..) if self.change == Change::Reminder => counted(number, "reminder"),
             About::FollowUp(_) => format!("{} due", counted(number, "follow-up")),
             About::Signal(signal, _) => signals::tally(signal.kind, number),
-            About::Recovery(..) | About::Handover => {
+            About::Recovery(..) | About::Handover { .. } => {
                 format!("{} {}", count(number), self.label().to_lowercase())
             }
         }
@@ -114,8 +126,8 @@ impl DigestItem<'_> {
         match self.about {
             About::Signal(signal, _) => signals::tone(signal.kind),
             About::Recovery(..) => Tone::Good,
-            About::Handover if self.consumer.snooze.is_none() => Tone::Plain,
-            About::FollowUp(_) | About::Handover => Tone::Warn,
+            About::Handover { is_snoozed: false } => Tone::Plain,
+            About::FollowUp(_) | About::Handover { .. } => Tone::Warn,
         }
     }
 
@@ -124,7 +136,7 @@ impl DigestItem<'_> {
             About::Signal(signal, _) => reasons::of_signal(signal),
             About::Recovery(_, evidence) => reasons::of_recovery(evidence, self.product()),
             About::FollowUp(note) => format!("A note asked for a follow-up: {}", format::one_line(&note.text, 600)),
-            About::Handover => reasons::of_use(self.consumer, &self.consumer.overall),
+            About::Handover { .. } => reasons::of_use(self.consumer, &self.consumer.overall),
         };
         format::one_line(&reason, 900)
     }

@@ -2,7 +2,8 @@
 
 use super::record::{columns, listed, value};
 use crate::analysis::{
-    AccountUse, Change, Consumer, Consumers, DeliveryChecks, Mapping, Movement, ObjectReader, Reliance, Trend, Use,
+    AccountUse, Change, Consumer, Consumers, DeliveryChecks, Mapping, Movement, ObjectReader, Progress, Reliance,
+    Trend, Use,
 };
 use crate::present::{delivery, reasons, status};
 
@@ -17,20 +18,22 @@ pub struct Standing<'a> {
     consumer: &'a Consumer,
     usage: &'a Use,
     checks: &'a DeliveryChecks,
+    progress: &'a Progress,
 }
 
-pub fn consumer_row<'a>(consumer: &'a Consumer, checks: &'a DeliveryChecks) -> ConsumerRow<'a> {
-    (ConsumerId(&consumer.id), Standing { consumer, usage: &consumer.overall, checks })
+pub fn consumer_row<'a>(consumer: &'a Consumer, checks: &'a DeliveryChecks, progress: &'a Progress) -> ConsumerRow<'a> {
+    (ConsumerId(&consumer.id), Standing { consumer, usage: &consumer.overall, checks, progress })
 }
 
 pub fn adoption_rows<'a>(
     consumers: &'a Consumers,
     checks: &'a DeliveryChecks,
+    progress: &'a Progress,
 ) -> impl Iterator<Item = AdoptionRow<'a>> {
     let uses = consumers.iter().flat_map(|consumer| consumer.products.iter().map(move |usage| (consumer, usage)));
     uses.map(move |(consumer, usage)| {
         let product = ProductName(usage.product.as_deref().unwrap_or_default());
-        (ConsumerId(&consumer.id), (product, Standing { consumer, usage, checks }))
+        (ConsumerId(&consumer.id), (product, Standing { consumer, usage, checks, progress }))
     })
 }
 
@@ -116,9 +119,9 @@ columns!(Standing<'_>, |row| {
     /// Whether the roster marks it as one of your own teams.
     internal: row.consumer.customer.is_internal,
     /// The last day on which its alerts are snoozed.
-    snoozed_until: row.consumer.snoozed_until(),
+    snoozed_until: row.progress.snoozed_until(row.consumer),
     /// The day on which its alert goes out, if that is held for an incident.
-    held_until: row.consumer.held_until,
+    held_until: row.progress.held_until(row.consumer),
     /// The gravest failed [delivery check](delivery.md) that keeps data from them.
     delivery_fault: delivery::fault(row.checks, row.usage.fault),
     /// The kind of its gravest open [signal](signals.md) that is a risk. An `active` consumer may have one.

@@ -1,17 +1,22 @@
 //! The tables of open signals, and of the notes on them.
 
 use super::record::{columns, listed, value};
-use crate::analysis::{Consumers, DeliveryChecks, OpenSignal};
+use crate::analysis::{Consumers, DeliveryChecks, OpenSignal, Progress};
 use crate::domain::{Note, NoteOutcome, SignalKind};
 use crate::present::{delivery, reasons};
 
 pub struct SignalRow<'a> {
     signal: OpenSignal<'a>,
     checks: &'a DeliveryChecks,
+    progress: &'a Progress,
 }
 
-pub fn signal_rows<'a>(consumers: &'a Consumers, checks: &'a DeliveryChecks) -> impl Iterator<Item = SignalRow<'a>> {
-    consumers.signals().map(move |signal| SignalRow { signal, checks })
+pub fn signal_rows<'a>(
+    consumers: &'a Consumers,
+    checks: &'a DeliveryChecks,
+    progress: &'a Progress,
+) -> impl Iterator<Item = SignalRow<'a>> {
+    consumers.signals().map(move |signal| SignalRow { signal, checks, progress })
 }
 
 value!(SignalKind, Text, |kind| kind.name());
@@ -44,7 +49,7 @@ columns!(SignalRow<'_>, |row| {
     /// The newest `ORGANIZATION.ACCOUNT_NAME`.
     account_name: row.signal.consumer.account_name.as_ref(),
     /// The last day on which the consumer's alerts are snoozed.
-    snoozed_until: row.signal.consumer.snoozed_until(),
+    snoozed_until: row.progress.snoozed_until(row.signal.consumer),
     /// The failed [delivery check](delivery.md) that may be the cause.
     delivery_fault: delivery::fault(row.checks, row.signal.fault()),
     /// Snowflake's charges in the last twelve months, at a yearly rate. They stand in for a missing annual value in the order of calls.

@@ -8,3 +8,4 @@ mod ownership;
 pub(super) mod parts;
 pub(super) mod reader;
 mod restate;
+pub(super) mod served;

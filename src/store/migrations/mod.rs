@@ -28,12 +28,13 @@ fn migrations() -> Migrations<'static> {
         M::up_with_hook(include_str!("6_episodes.sql"), episodes::fill),
         M::up(include_str!("7_roster_edits.sql")),
         M::up(include_str!("8_roster_values.sql")),
+        M::up(include_str!("9_budgets.sql")),
     ];
     Migrations::new(steps.into())
 }
 
 /// The format that this release writes.
-pub(super) const FORMAT: i64 = 8;
+pub(super) const FORMAT: i64 = 9;
 
 /// 0 for a database that is still empty.
 pub(super) fn format_of(db: &Connection) -> Result<i64> {

@@ -14,6 +14,18 @@ use crate::support::error::{Context, Error, Result};
 
 /// Marks a change that the daemon should show.
 pub(in crate::store) const TOUCH: &str = "UPDATE meta SET value = value + 1 WHERE key = 'alerts_generation'";
+/// The same for a note or a snooze, on which no figure depends.
+pub(super) const TOUCH_NOTES: &str = "UPDATE meta SET value = value + 1 WHERE key = 'notes_generation'";
+
+/// Each number changes with a part of the store.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Revision {
+    pub facts: i64,
+    /// Edits of the roster, runs of alerts, sent reports, and a restore.
+    pub records: i64,
+    /// Notes and snoozes.
+    pub notes: i64,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct JobRecord {
@@ -57,10 +69,14 @@ const LARGEST_REPORT: u64 = 256 << 20;
 pub struct Journal(pub(super) Connection);
 
 impl Store {
-    /// A number that changes with every commit, snooze and run of alerts.
-    pub fn revision(&self) -> Result<i64> {
-        let sql = "SELECT sum(value) FROM meta WHERE key IN ('generation', 'alerts_generation')";
-        database::open(self)?.map_or(Ok(0), |db| Ok(db.query_row(sql, [], |row| row.get(0))?))
+    pub fn revision(&self) -> Result<Revision> {
+        let Some(db) = database::open(self)? else { return Ok(Revision::default()) };
+        let count = |key: &str| db.query_row("SELECT value FROM meta WHERE key = ?1", [key], |row| row.get(0));
+        Ok(Revision {
+            facts: count("generation")?,
+            records: count("alerts_generation")?,
+            notes: count("notes_generation")?,
+        })
     }
 
     /// For reading. It neither creates a store nor upgrades one.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use chrono::TimeDelta;
 use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehavior, params};
 
-use super::journal::{Journal, TOUCH};
+use super::journal::{Journal, TOUCH_NOTES};
 use super::roster_entries::refuse_if_forgotten;
 use crate::domain::{Author, Note, Withdrawal};
 use crate::support::error::Result;
@@ -55,7 +55,7 @@ impl Journal {
             return Ok(false);
         }
         copy.map(|copy| insert(&db, copy)).transpose()?;
-        db.execute(TOUCH, [])?;
+        db.execute(TOUCH_NOTES, [])?;
         db.commit()?;
         Ok(true)
     }
@@ -76,7 +76,7 @@ impl Journal {
             return Ok(false);
         }
         insert(&db, new)?;
-        db.execute(TOUCH, [])?;
+        db.execute(TOUCH_NOTES, [])?;
         db.commit()?;
         Ok(true)
     }

@@ -4,10 +4,12 @@
 //! they are once the roster has changed, or in a store that had another roster.
 
 use std::collections::BTreeMap;
+use std::hash::Hash;
 
 use chrono::NaiveDate;
 use itertools::Itertools;
 use rusqlite::{Connection, Transaction, TransactionBehavior, params};
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::journal::Journal;
 use super::roster_values;
@@ -26,9 +28,11 @@ impl Journal {
     pub(crate) fn remember(&self, roster: &Roster, today: NaiveDate) -> Result<()> {
         let entries = roster.as_entries();
         let overruled = roster.edits.iter().filter(|edit| edit.state == EditState::Overruled).map(|edit| &edit.id);
-        let texts = entries.iter().flat_map(|entry| [&entry.consumer, &entry.account, &entry.name]);
-        let mut texts = texts.chain(overruled.clone()).cloned().chain(roster.values_as_text());
-        let checksum = parts::checksum(texts.join("\0").as_bytes());
+        let mut hasher = Xxh3Default::new();
+        entries.iter().for_each(|entry| (&entry.consumer, &entry.account, &entry.name).hash(&mut hasher));
+        overruled.clone().for_each(|id| id.hash(&mut hasher));
+        roster.hash_values(&mut hasher);
+        let checksum = parts::written(hasher.digest128());
         let is_known =
             |db: &Connection| Ok::<_, Error>(database::meta(db, ROSTER_CHECKSUM)?.as_ref() == Some(&checksum));
         if (entries.is_empty() && roster.edits.is_empty()) || is_known(&self.0)? {

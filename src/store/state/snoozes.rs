@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 use rusqlite::{Transaction, TransactionBehavior, params};
 
 use super::events::{self, Event};
-use super::journal::{Journal, TOUCH};
+use super::journal::{Journal, TOUCH_NOTES};
 use super::roster_entries::refuse_if_forgotten;
 use crate::domain::{Snooze, SnoozeEnd};
 use crate::support::error::Result;
@@ -68,7 +68,7 @@ impl Journal {
             )?,
         };
         events::record(&db, event)?;
-        db.execute(TOUCH, [])?;
+        db.execute(TOUCH_NOTES, [])?;
         db.commit()?;
         Ok(true)
     }

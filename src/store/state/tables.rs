@@ -81,6 +81,7 @@ pub(in crate::store) const TABLES: &[Table] = &[
     Table::new("unreadable_alert_state", "alert state", Role::Manifest).with_text("json", "unreadable alert state"),
     Table::new("collections", "collection", Role::Log).with_text("error", "the error of a collection"),
     Table::new("skipped_views", "skipped view", Role::Log).with_text("reason", "the reason why a view was skipped"),
+    Table::new("month_budgets", "past budget", Role::Log),
     Table::new("jobs", "job", Role::Manifest),
     Table::new("meta", "setting", Role::Manifest),
     Table::new("parts", "file of facts", Role::Manifest),

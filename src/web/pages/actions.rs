@@ -17,8 +17,8 @@ use crate::support::error::{Error, Result};
 use crate::web::access::Visitor;
 use crate::web::error::HttpError;
 use crate::web::page::{NAME_COOKIE, PageRequest, remembered};
+use crate::web::published::Published;
 use crate::web::query::Parameters;
-use crate::web::state::Published;
 
 /// Far more than a note may have, so that a paste which is too long can be given back.
 pub(crate) const LARGEST_FORM: usize = 1 << 20;
@@ -148,7 +148,7 @@ pub(super) async fn submit(
     apply: impl FnOnce(&Action<'_>) -> Result<String, HttpError> + Send + 'static,
 ) -> Response {
     request
-        .answer(move |request| {
+        .answer_at_once(move |request| {
             let form = body.map_err(|rejection| match rejection.0 {
                 status @ StatusCode::PAYLOAD_TOO_LARGE => {
                     HttpError(status, format!("a note or a reason has at most {LONGEST_TEXT} characters"))
@@ -173,7 +173,9 @@ pub(super) async fn submit(
                 author,
                 form: &form,
             };
-            Ok(match apply(&action) {
+            let applied = apply(&action);
+            request.state.follow_notes();
+            Ok(match applied {
                 Ok(address) => (cookies, Redirect::to(&address)).into_response(),
                 Err(error) => {
                     let typed = ["text", "reason", "name", "owner", "annual_value", "renewal", "to"]

@@ -24,8 +24,8 @@ use crate::store::Journal;
 use crate::support::format::{self, date};
 use crate::web::error::HttpError;
 use crate::web::page::{Layout, PageRequest, html};
+use crate::web::published::Published;
 use crate::web::query::Pager;
-use crate::web::state::Published;
 
 /// The most objects that are listed. `export object-usage` has them all.
 const OBJECTS: usize = 100;
@@ -69,7 +69,7 @@ struct ConsumerPage<'a> {
 pub(in crate::web) async fn page(request: PageRequest, Path(PathName(id)): Path<PathName>) -> Response {
     request
         .answer(move |request| {
-            let published = request.published()?;
+            let published = request.state.with_latest_notes()?;
             let Snapshot { consumers, delivery, today, .. } = &published.snapshot;
             if let Some(view) = TeamView::of(&id, consumers, &published.year, delivery, *today) {
                 return render(&view, &published, request).map(IntoResponse::into_response);
@@ -89,11 +89,9 @@ fn render(view: &TeamView<'_>, published: &Published, request: &PageRequest) -> 
     let consumer = view.consumer;
     let id = consumer.id.as_str();
     let journal = request.state.store.journal()?;
-    let mut progress = records::progress(&request.state.store, inputs, snapshot.today)?;
-    progress.notes.retain(|note| note.consumer == id);
-    let withdrawn = records::notes(&request.state.store, &inputs.roster, snapshot.today, inputs.looks_back)?.withdrawn;
+    let progress = &snapshot.progress;
     let notes =
-        progress.notes.iter().cloned().chain(withdrawn.into_iter().filter(|note| note.consumer == id)).collect_vec();
+        inputs.notes.iter().chain(&inputs.withdrawn_notes).filter(|note| note.consumer == id).cloned().collect_vec();
     let ids = inputs.roster.former_ids(id).chain([id]);
     let events: Vec<_> = ids.map(|id| journal.events_of(id)).flatten_ok().try_collect()?;
     let (timeline, pager) = request.parameters.page_of(timeline::of(
@@ -111,7 +109,7 @@ fn render(view: &TeamView<'_>, published: &Published, request: &PageRequest) -> 
         view,
         address: request.consumer_address(id),
         customer_version: format!("{}report?consumer={}", request.root, url_encoded(id)),
-        facts: facts(view, request),
+        facts: facts(view, progress.held_until(consumer), request),
         handled: consumer.signals().map(|signal| progress.handling(signal)).collect(),
         seen: consumer.signals().map(|signal| signal.key().token()).join(" "),
         snooze: progress.snoozes.get(id).cloned(),
@@ -136,8 +134,12 @@ fn render(view: &TeamView<'_>, published: &Published, request: &PageRequest) -> 
     })
 }
 
-fn facts(view: &TeamView<'_>, request: &PageRequest) -> Vec<(&'static str, String, Option<String>)> {
-    let Consumer { id, customer, segment, held_until, .. } = view.consumer;
+fn facts(
+    view: &TeamView<'_>,
+    held_until: Option<NaiveDate>,
+    request: &PageRequest,
+) -> Vec<(&'static str, String, Option<String>)> {
+    let Consumer { id, customer, segment, .. } = view.consumer;
     let filter =
         |name: &str, value: &Option<String>| value.as_ref().map(|value| request.consumers_address(name, value));
     let facts = [

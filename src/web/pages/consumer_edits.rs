@@ -12,7 +12,7 @@ use crate::report::{Button, Grid, GridCell};
 use crate::roster::CustomerDetails;
 use crate::support::format;
 use crate::web::page::PageRequest;
-use crate::web::state::Published;
+use crate::web::published::Published;
 
 #[derive(Template)]
 #[template(path = "console/consumer_edits.html")]
@@ -96,7 +96,8 @@ fn accounts(consumer: &Consumer, may_act: bool) -> Grid {
 }
 
 fn suggestions(consumer: &Consumer, published: &Published, request: &PageRequest) -> Grid {
-    let own = published.suggestions().iter().filter(|one| one.account == consumer.id || one.customer == consumer.id);
+    let own =
+        published.suggestions(request).iter().filter(|one| one.account == consumer.id || one.customer == consumer.id);
     let heading = if consumer.is_on_roster { "May be theirs" } else { "May belong to" };
     let columns = [(heading, ""), ("Why", "prose"), ("Decide", "buttons")];
     Grid::all(&columns[..2 + usize::from(request.may_act())], own.take(10), |one| {

@@ -14,9 +14,9 @@ use crate::support::format;
 use crate::web::csv;
 use crate::web::index::{caseless, sort_key};
 use crate::web::page::{Layout, PageRequest, html};
+use crate::web::published::Published;
 use crate::web::query::{Pager, Parameters, Select};
 use crate::web::selection::{COLUMNS, Column, Days, MOVEMENTS, Row, SPLITS, Totals, one_of, order, selected};
-use crate::web::state::Published;
 
 const OTHER_MATCHES: usize = 12;
 
@@ -81,7 +81,8 @@ fn periods(Published { snapshot, inputs, .. }: &Published) -> Vec<(String, Strin
 }
 
 fn filters(published: &Published, parameters: &Parameters) -> Vec<Select> {
-    let Published { snapshot, index, .. } = published;
+    let snapshot = &published.snapshot;
+    let index = &published.index;
     let select = |name, label, choices: Vec<(String, String)>| Select::new(name, label, parameters.get(name), choices);
     let named = |names: &mut dyn Iterator<Item = &String>| {
         names.sorted_by_key(|name| sort_key(name)).map(|name| pair(name, &format::one_line(name, 60))).collect_vec()
@@ -257,7 +258,10 @@ pub(in crate::web) async fn download(request: PageRequest) -> Response {
             let days = Days::chosen(request, &published)?;
             let (rows, period) = (selected(&published, &request.parameters, &days)?, days.in_words());
             let rows = rows.into_iter().map(|Row { consumer, usage, change, .. }| {
-                (consumer_row(consumer, &published.snapshot.delivery), ListedUse { usage, change, period: &period })
+                (
+                    consumer_row(consumer, &published.snapshot.delivery, &published.snapshot.progress),
+                    ListedUse { usage, change, period: &period },
+                )
             });
             Ok(csv::download(request, "consumers", rows)?)
         })

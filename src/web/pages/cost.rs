@@ -16,8 +16,8 @@ use crate::support::error::Error;
 use crate::support::format;
 use crate::web::error::HttpError;
 use crate::web::page::{Layout, PageRequest, html};
+use crate::web::published::Published;
 use crate::web::query::Pager;
-use crate::web::state::Published;
 
 #[derive(Template)]
 #[template(path = "console/cost.html")]
@@ -63,7 +63,7 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
                 Some(data_window) => {
                     let (chosen, months) = chosen_month(request, data_window)?;
                     Some(MonthSection::of(
-                        &*published.cost_of(chosen, &request.state.store)?,
+                        &*published.cost_of(chosen, request)?,
                         CostHistory::of(chosen, &months, None, &published, request)?,
                         (chosen, months),
                         data_window,

@@ -11,8 +11,8 @@ use crate::report::{Chart, Grid, GridCell, Series, Unit};
 use crate::support::error::Result;
 use crate::support::format;
 use crate::web::page::PageRequest;
+use crate::web::published::Published;
 use crate::web::selection::one_of;
-use crate::web::state::Published;
 
 const SPLITS: [&str; 3] = ["region", "product", "component"];
 /// The dearest have a colour each, and the rest share the last.
@@ -116,7 +116,7 @@ impl CostHistory {
         published: &Published,
         request: &PageRequest,
     ) -> Result<Self> {
-        let (snapshot, cost_of) = (&published.snapshot, |month| published.cost_of(month, &request.state.store));
+        let (snapshot, cost_of) = (&published.snapshot, |month| published.cost_of(month, request));
         let skipped = stored.iter().position(|month| *month == chosen).filter(|place| *place >= 12).unwrap_or(0);
         let months: Vec<(Month, Arc<MonthCost>)> = stored
             .iter()

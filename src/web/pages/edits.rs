@@ -61,12 +61,12 @@ fn change_links(editor: &mut Editor<'_>, action: &Action<'_>) -> Result<()> {
     } else if let Some(id) = form.get("undo") {
         editor.undo(id)?;
     } else if let Some(token) = form.get("sure") {
-        if token != token_of_sure(published.suggestions()) {
+        if token != token_of_sure(published.suggestions(action.request)) {
             return Err(Error::usage(
                 "the sure suggestions have changed since that page was shown; look at them again",
             ));
         }
-        for sure in published.suggestions().iter().filter(|suggestion| suggestion.is_sure) {
+        for sure in published.suggestions(action.request).iter().filter(|suggestion| suggestion.is_sure) {
             editor.link(&AccountId::stored(&sure.account), find::customer(consumers, roster, &sure.customer)?)?;
         }
     } else {

@@ -11,8 +11,8 @@ use crate::present::{Tile, amounts, reasons};
 use crate::report::{Grid, GridCell};
 use crate::support::format;
 use crate::web::page::{Layout, PageRequest, html};
+use crate::web::published::Published;
 use crate::web::query::Pager;
-use crate::web::state::Published;
 
 #[derive(Template)]
 #[template(path = "console/leads.html")]
@@ -50,7 +50,7 @@ fn row(consumer: &Consumer, published: &Published, request: &PageRequest) -> Vec
     let usage = &consumer.overall;
     let uses =
         consumer.products.iter().filter(|usage| usage.last_seen.is_some()).filter_map(|usage| usage.product.as_deref());
-    let likely = published.suggestions().iter().find(|suggestion| suggestion.account == consumer.id);
+    let likely = published.suggestions(request).iter().find(|suggestion| suggestion.account == consumer.id);
     let doubt = likely.map(|one| format!("They may be the customer {}: see Links.", short_name(&one.customer_name)));
     let why = consumer.signals().map(reasons::of_signal).chain(doubt).join(" ");
     vec![

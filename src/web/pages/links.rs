@@ -16,8 +16,8 @@ use crate::report::{Button, Grid, GridCell};
 use crate::support::format;
 use crate::web::index::caseless;
 use crate::web::page::{Layout, PageRequest, html};
+use crate::web::published::Published;
 use crate::web::query::Pager;
-use crate::web::state::Published;
 
 /// So many rows of each list are shown beside the others.
 const FIRST_ROWS: usize = 20;
@@ -99,7 +99,7 @@ impl<'a> Lists<'a> {
         let words =
             ("suggestions", "Suggestions", "No unlinked account has a name or an organization like a customer’s.");
         let columns = [("Account", ""), ("May belong to", ""), ("Why", "prose"), ("Match", ""), ("Decide", "buttons")];
-        self.list(words, &columns, self.published.suggestions().iter().collect(), |one: &Suggestion| {
+        self.list(words, &columns, self.published.suggestions(self.request).iter().collect(), |one: &Suggestion| {
             vec![
                 self.account_cell(&one.account, one.account_name.as_deref(), one.company.as_deref()),
                 GridCell::link(&one.customer_name, &one.customer, self.request.consumer_address(&one.customer)),
@@ -185,7 +185,8 @@ impl<'a> Lists<'a> {
 
     /// A side for which nothing is typed offers those that are waiting for a link, once the other side has a search.
     fn searches(&self) -> [Search<'a>; 2] {
-        let Published { snapshot, index, .. } = self.published;
+        let snapshot = &self.published.snapshot;
+        let index = &self.published.index;
         let [account, customer] =
             ["account", "customer"].map(|field| self.request.parameters.get(field).unwrap_or_default());
         let is_searching = !account.is_empty() || !customer.is_empty();
@@ -235,7 +236,7 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
             let published = request.published()?;
             let consumers = &published.snapshot.consumers;
             let lists = Lists { request, published: &published };
-            let suggestions = published.suggestions();
+            let suggestions = published.suggestions(request);
             html(&LinksPage {
                 layout: request.layout("Links"),
                 tiles: Linking::of(consumers).map(|linking| links::tiles(&linking, consumers)).unwrap_or_default(),

@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Response};
 use itertools::Itertools;
 
 use super::weekly::queries_chart;
-use crate::analysis::{Consumers, Impact, KnownObject, ObjectReader, ObjectUse, RECENT_DAYS, Reliance};
+use crate::analysis::{Consumers, KnownObject, ObjectReader, ObjectUse, RECENT_DAYS, Reliance};
 use crate::domain::{PathName, Segment, column_path, object_path};
 use crate::present::risk;
 use crate::present::tables::ReaderRow;
@@ -17,8 +17,8 @@ use crate::support::format::{self, counted, date};
 use crate::web::csv;
 use crate::web::error::HttpError;
 use crate::web::page::{Layout, PageRequest, html};
+use crate::web::published::Published;
 use crate::web::query::Pager;
-use crate::web::state::Published;
 
 /// The most columns, and the most who have moved, that are listed.
 const LISTED: usize = 500;
@@ -146,11 +146,8 @@ pub(in crate::web) async fn column(request: PageRequest, Path(names): Path<[Path
             let known = published.columns.iter().find(|KnownObject { reads, .. }| {
                 (&reads.product, &reads.object, &reads.column) == (&product, &object, &column)
             });
-            let (known, usage) = known
-                .zip(published.snapshot.usage.as_ref())
-                .ok_or_else(|| HttpError::not_found("no read of this column is on record"))?;
-            let history = request.state.store.read()?;
-            let impact = Impact::of(&object, Some(&column), published.analysis(&history).histories()?, usage)?;
+            let known = known.ok_or_else(|| HttpError::not_found("no read of this column is on record"))?;
+            let impact = published.impact_of(&object, &column, request)?;
             let readers = impact.readers.iter().filter_map(|one| {
                 Some(ObjectReader::new(
                     consumers.by_id(&one.consumer)?,

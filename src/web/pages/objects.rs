@@ -9,8 +9,8 @@ use crate::domain::{Period, Window, object_path};
 use crate::report::{Grid, GridCell};
 use crate::support::format::{self, date};
 use crate::web::page::{Layout, PageRequest, html};
+use crate::web::published::Published;
 use crate::web::query::{Pager, Select};
-use crate::web::state::Published;
 
 /// An object is new for so many days after its first read.
 const NEW_DAYS: i64 = 90;

@@ -5,7 +5,7 @@ use axum::response::Response;
 
 use super::status::ViewStatus;
 use super::worklist::{self, WorkLine};
-use crate::analysis::{Linking, WorkList};
+use crate::analysis::Linking;
 use crate::domain::Period;
 use crate::notify::Routes;
 use crate::present::{Tile, Tone, brief, headline, links, risk, text};
@@ -14,7 +14,7 @@ use crate::support::error::Result;
 use crate::support::format;
 use crate::web::error::HttpError;
 use crate::web::page::{Layout, PageRequest, html};
-use crate::web::state::Published;
+use crate::web::published::Published;
 
 const TOP_SIGNALS: usize = 6;
 
@@ -61,10 +61,11 @@ struct Week {
 }
 
 impl Week {
-    fn of(request: &PageRequest, published: &Published) -> Result<Self> {
-        let (snapshot, progress) = (&published.snapshot, worklist::progress(request, published)?);
-        let items = progress.worklist(&snapshot.consumers, WorkList::Open);
-        Ok(Self {
+    fn of(request: &PageRequest, published: &Published) -> Self {
+        let snapshot = &published.snapshot;
+        let progress = &snapshot.progress;
+        let items = progress.to_do(&snapshot.consumers);
+        Self {
             days: snapshot.data_windows().next().map(|data_window| text::span(data_window.window(Period::Week))),
             risk: snapshot
                 .usage
@@ -80,10 +81,10 @@ impl Week {
                 )
             }),
             tiles: Tile::under(headline::tiles(snapshot), Some(&request.root)),
-            brief: brief::sentences(snapshot, &progress),
+            brief: brief::sentences(snapshot, progress),
             lines: items.iter().take(TOP_SIGNALS).map(|item| worklist::line(item, request, snapshot)).collect(),
             open: items.len(),
-        })
+        }
     }
 }
 
@@ -91,7 +92,7 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
     request
         .answer(|request| {
             // A store that cannot be read is named by a banner, which this page must still show.
-            let week = request.published().ok().and_then(|published| Week::of(request, &published).ok());
+            let week = request.state.with_latest_notes().ok().map(|published| Week::of(request, &published));
             let setup = request.published().ok().and_then(|published| Setup::of(request, &published));
             html(&OverviewPage { layout: request.layout("Overview"), week, setup })
         })

@@ -1,6 +1,7 @@
 //! `/periods`: any period against the one before, as a page, as a file to pass on, and as a workbook.
 
 use askama::Template;
+use axum::body::Bytes;
 use axum::extract::Path;
 use axum::http::header;
 use axum::response::{Html, IntoResponse, Response};
@@ -100,8 +101,8 @@ fn show(request: &PageRequest, name: Option<&str>) -> Result<Response, HttpError
     } else if chosen.window().clip(days).is_empty() {
         return Err(HttpError::not_found("no settled day of that period is stored"));
     }
-    let review = published.review_of(chosen, &request.state.store)?;
-    let download = |kind: &str, bytes: Vec<u8>| {
+    let review = published.review_of(chosen, request)?;
+    let download = |kind: &str, bytes: Bytes| {
         let name = format!("attachment; filename=\"sharepulse-{chosen}.{ending}\"");
         ([(header::CONTENT_TYPE, kind.to_owned()), (header::CONTENT_DISPOSITION, name)], bytes).into_response()
     };
@@ -116,7 +117,7 @@ fn show(request: &PageRequest, name: Option<&str>) -> Result<Response, HttpError
             "text/html; charset=utf-8",
             report::render_review(&review, &published.inputs.config, published.data)?.into(),
         ),
-        "xlsx" => download(export::WORKBOOK_TYPE, export::workbook(&review)?),
+        "xlsx" => download(export::WORKBOOK_TYPE, published.workbook_of(&review, request)?),
         _ => return Err(HttpError::not_found("a period is there as .html and as .xlsx")),
     })
 }

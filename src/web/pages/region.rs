@@ -39,7 +39,7 @@ pub(in crate::web) async fn page(request: PageRequest, Path(PathName(name)): Pat
                 .filter(|_| is_known)
                 .ok_or_else(|| HttpError::not_found("no cost is stored for this region"))?;
             let (chosen, months) = chosen_month(request, read)?;
-            let month = published.cost_of(chosen, &request.state.store)?;
+            let month = published.cost_of(chosen, request)?;
             let today = snapshot.costs.regions.iter().find(|region| region.name == name);
             let spent = month.of_region(&name).map(|spend| {
                 let lacking =

@@ -137,7 +137,7 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
     request
         .answer(|request| {
             let published = request.published()?;
-            let (snapshot, all) = (&published.snapshot, published.renewals(&request.state.store)?);
+            let (snapshot, all) = (&published.snapshot, published.renewals(request)?);
             let owner = request.parameters.get("owner");
             let is_chosen = |renewal: &&Renewal| {
                 owner.is_none_or(|owner| {

@@ -80,7 +80,7 @@ pub(in crate::web) async fn latest(request: PageRequest) -> Response {
             let published = request.published()?;
             let Some(wanted) = request.parameters.given("consumer") else {
                 if !request.is_from_browser {
-                    return Ok(Html(published.report.clone()).into_response());
+                    return Ok(Html(published.report()?.clone()).into_response());
                 }
                 let earlier = request
                     .state
@@ -89,9 +89,9 @@ pub(in crate::web) async fn latest(request: PageRequest) -> Response {
                     .and_then(|journal| journal.reports())
                     .ok()
                     .and_then(|issued| Some(issued.first()?.issued_on));
-                let linked = Snapshot { console_url: Some(request.root.clone()), ..published.snapshot.clone() };
+
                 return Ok(ReportBar { root: &request.root, earlier, later: None }
-                    .above(&report::render(&linked, published.data)?)?
+                    .above(&String::from_utf8_lossy(published.linked_report()?))?
                     .into_response());
             };
             let Snapshot { consumers, today, company, .. } = &published.snapshot;

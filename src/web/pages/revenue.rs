@@ -12,8 +12,8 @@ use crate::report::{CHANGE_COLUMNS, Chart, Grid, bridge_charts, bridge_grid, cha
 use crate::support::error::{Error, Result};
 use crate::support::format::{self, capitalised, counted};
 use crate::web::page::{Layout, PageRequest, html};
+use crate::web::published::Published;
 use crate::web::query::{Pager, Select};
-use crate::web::state::Published;
 
 const MONTHS: usize = 24;
 

@@ -7,7 +7,7 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::actions::{Body, submit};
-use crate::analysis::{Progress, Snapshot, WorkItem, WorkList};
+use crate::analysis::{Snapshot, WorkItem, WorkList};
 use crate::app::edit::Editor;
 use crate::app::{records, snooze};
 use crate::domain::NoteOutcome;
@@ -18,8 +18,8 @@ use crate::support::error::{Error, Result};
 use crate::support::format::{self, date};
 use crate::web::index::OwnerFilter;
 use crate::web::page::{Layout, OWNER_COOKIE, PageRequest, html, remembered};
+use crate::web::published::Published;
 use crate::web::query::{Pager, Select};
-use crate::web::state::Published;
 
 const TABS: [(WorkList, &str, &str); 4] = [
     (WorkList::Open, "To do", "No signal is waiting, and no follow-up is due."),
@@ -46,11 +46,6 @@ pub(super) struct WorkLine {
     pub renewal: Option<String>,
     /// The signals that the row shows, for its form to say which its author saw.
     pub seen: String,
-}
-
-/// It is read for each request, so that a note shows at once.
-pub(super) fn progress(request: &PageRequest, published: &Published) -> Result<Progress> {
-    records::progress(&request.state.store, &published.inputs, published.snapshot.today)
 }
 
 pub(super) fn line(item: &WorkItem<'_>, request: &PageRequest, snapshot: &Snapshot) -> WorkLine {
@@ -109,16 +104,17 @@ struct WorklistPage<'a> {
 }
 
 /// An empty name stands for everyone.
-fn has_consumers(owner: &str, Published { snapshot, index, .. }: &Published) -> bool {
+fn has_consumers(owner: &str, published: &Published) -> bool {
     let owner = OwnerFilter::named(Some(owner).filter(|owner| !owner.is_empty()));
-    index.with_consumers(snapshot).any(|(_, entry)| owner.passes(entry))
+    published.index.with_consumers(&published.snapshot).any(|(_, entry)| owner.passes(entry))
 }
 
 pub(in crate::web) async fn page(request: PageRequest) -> Response {
     request
         .answer(|request| {
-            let (published, parameters) = (request.published()?, &request.parameters);
-            let Published { snapshot, index, .. } = &*published;
+            let (published, parameters) = (request.state.with_latest_notes()?, &request.parameters);
+            let snapshot = &published.snapshot;
+            let index = &published.index;
             let own = request.person().and_then(|person| index.owner_called(person));
             let has_consumers = |owner: &&str| has_consumers(owner, &published);
             let remembered_owner = request.remembered_owner.as_deref().filter(has_consumers);
@@ -129,9 +125,8 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
             let shown = shown
                 .map_err(|_| Error::usage("`show` is open, follow_up, snoozed or handled"))?
                 .unwrap_or(WorkList::Open);
-            let (progress, owner) = (progress(request, &published)?, OwnerFilter::named(wanted));
-            let mut lists = TABS.map(|(list, ..)| {
-                let mut items = progress.worklist(&snapshot.consumers, list);
+            let owner = OwnerFilter::named(wanted);
+            let mut lists = snapshot.progress.worklists(&snapshot.consumers).map(|mut items| {
                 items.retain(|item| index.entry(snapshot, &item.consumer.id).is_some_and(|entry| owner.passes(entry)));
                 items
             });

@@ -1,0 +1,121 @@
+//! Keeps what the server answers from up to date with the store, the date, the roster and the config.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use chrono::NaiveDate;
+
+use super::jobs::{catching_panics, failed_in};
+use crate::analysis::{Notice, ResidentAnalysis, Warning};
+use crate::app::context::App;
+use crate::metrics::Stage;
+use crate::report::Data;
+use crate::roster::Roster;
+use crate::store::{Reader, Revision, ServedFacts};
+use crate::support::error::{Error, Result};
+use crate::support::memory;
+use crate::web::{Published, ServerState};
+
+/// How long a snapshot that failed waits, if the store does not change first.
+const RETRY: Duration = Duration::from_secs(60);
+
+/// What a snapshot is made from. A change in any of it calls for a new one.
+#[derive(Clone, Copy, PartialEq)]
+struct Sources {
+    /// Without that of the notes.
+    revision: Option<Revision>,
+    today: NaiveDate,
+    roster_changed: [Option<SystemTime>; 2],
+}
+
+impl Sources {
+    fn of(app: &App) -> Self {
+        Self {
+            revision: app.store.revision().ok().map(|revision| Revision { notes: 0, ..revision }),
+            today: app.today(),
+            roster_changed: app.config.lists().map(|list| list.file.as_ref()?.metadata().ok()?.modified().ok()),
+        }
+    }
+
+    fn without_facts(self) -> Self {
+        Self { revision: self.revision.map(|revision| Revision { facts: 0, ..revision }), ..self }
+    }
+}
+
+pub(super) struct Snapshots {
+    state: Arc<ServerState>,
+    data: Data,
+    facts: ServedFacts,
+    /// What the last one was made from, and when to try again if it failed.
+    last: Option<(Sources, Option<Instant>)>,
+    /// The last that could be read, as its source gave it.
+    last_roster: Option<Roster>,
+}
+
+impl Snapshots {
+    pub fn new(app: &App, state: Arc<ServerState>, data: Data) -> Result<Self> {
+        Ok(Self { state, data, facts: ServedFacts::of(&app.store)?, last: None, last_roster: None })
+    }
+
+    /// The next refresh makes a new one, whatever has changed.
+    pub fn invalidate(&mut self) {
+        self.last = None;
+    }
+
+    /// For the time in which a job runs. A collection commits many times, so new facts wait for its end.
+    pub fn follow_people(&mut self, app: &App) {
+        match self.last {
+            Some((seen, _)) if seen.without_facts() != Sources::of(app).without_facts() => drop(self.refresh(app)),
+            _ => self.state.follow_notes(),
+        }
+    }
+
+    pub fn refresh(&mut self, app: &App) -> Result<()> {
+        let sources = Sources::of(app);
+        if self.last.is_some_and(|(seen, retry)| seen == sources && retry.is_none_or(|retry| Instant::now() < retry)) {
+            self.state.follow_notes();
+            return Ok(());
+        }
+        let result = catching_panics(Stage::Snapshot, || self.publish(app).map_err(failed_in(Stage::Snapshot)));
+        let result = result.map_err(|failure| failure.error);
+        self.last = Some((sources, result.is_err().then(|| Instant::now() + RETRY)));
+        self.state.set_standing_error(Stage::Snapshot, result.as_ref().err());
+        self.tidy();
+        result
+    }
+
+    /// Gives back the memory and the files that are no longer needed.
+    pub fn tidy(&self) {
+        memory::release();
+        if let Err(error) = self.facts.sweep() {
+            tracing::debug!("old files stay for now: {error}");
+        }
+    }
+
+    /// If the roster has gone bad, the figures stay fresh with the last good one. That is still a failure.
+    fn publish(&mut self, app: &App) -> Result<()> {
+        let revision = app.store.revision()?;
+        let history = self.facts.read()?;
+        let (given, bad_roster) = self.given_roster(app, &history)?;
+        let mut roster = app.linked(given, &history)?;
+        // Pages read notes long after this, so those must not move to other ids in the meantime.
+        match app.store.journal().and_then(|journal| journal.remember(&roster, app.today())) {
+            Ok(()) => roster.reused.clear(),
+            Err(error) => tracing::warn!("the roster is not on record: {error}"),
+        }
+        let inputs = app.inputs_with(&history, roster)?;
+        let analysis = ResidentAnalysis::load(history, inputs.clone(), app.today())?;
+        let notice = bad_roster.as_ref().map(|error| Notice::Warning(Warning::BadRoster(error.to_string())));
+        self.state.publish(Published::new(analysis, inputs, notice, self.data, revision)?);
+        self.state.prepare();
+        bad_roster.map_or(Ok(()), Err)
+    }
+
+    /// Or the last good one, with what is wrong with today's.
+    fn given_roster(&mut self, app: &App, history: &Reader) -> Result<(Roster, Option<Error>)> {
+        match app.given_roster(history) {
+            Ok(given) => Ok((self.last_roster.insert(given).clone(), None)),
+            Err(error) => Ok((self.last_roster.clone().ok_or_else(|| error.clone())?, Some(error))),
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! Figures that take a while. Each is worked out when a page first asks for it, and all who ask share that work.
+
+use std::hash::Hash;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use axum::body::Bytes;
+use quick_cache::sync::Cache;
+
+use super::page::PageRequest;
+use super::published::Published;
+use crate::analysis::{Impact, MonthCost, Renewal, Review, Suggestion, suggestions};
+use crate::domain::{CalendarPeriod, Month, Window};
+use crate::support::error::{Error, Result};
+use crate::support::memory;
+use crate::{app, export};
+
+pub(super) struct OnDemand {
+    suggestions: OnceLock<Vec<Suggestion>>,
+    months: Cache<Month, Arc<MonthCost>>,
+    reviews: Cache<CalendarPeriod, Arc<Review>>,
+    workbooks: Cache<CalendarPeriod, Bytes>,
+    /// By object and column.
+    impacts: Cache<(String, String), Arc<Impact>>,
+}
+
+impl Default for OnDemand {
+    fn default() -> Self {
+        Self {
+            suggestions: OnceLock::new(),
+            months: Cache::new(32),
+            reviews: Cache::new(3),
+            workbooks: Cache::new(3),
+            impacts: Cache::new(4),
+        }
+    }
+}
+
+/// One thing is worked out at a time, as each takes memory and can keep every core busy.
+fn alone<T>(work: impl FnOnce() -> T) -> T {
+    static WORKING: Mutex<()> = Mutex::new(());
+    let _turn = WORKING.lock().unwrap_or_else(PoisonError::into_inner);
+    let result = work();
+    memory::release();
+    result
+}
+
+/// A request that must wait for it gives up its turn meanwhile.
+fn shared<K: Clone + Eq + Hash, T: Clone>(
+    cache: &Cache<K, T>,
+    key: &K,
+    request: &PageRequest,
+    work: impl FnOnce() -> Result<T>,
+) -> Result<T> {
+    cache.get(key).map_or_else(|| request.waiting(|| cache.get_or_insert_with(key, || alone(work))), Ok)
+}
+
+impl Published {
+    pub(super) fn cost_of(&self, month: Month, request: &PageRequest) -> Result<Arc<MonthCost>> {
+        shared(&self.on_demand.months, &month, request, || self.work_out(month))
+    }
+
+    fn work_out(&self, month: Month) -> Result<Arc<MonthCost>> {
+        MonthCost::of(month, self.analysis().histories()?).map(Arc::new)
+    }
+
+    pub(super) fn review_of(&self, period: CalendarPeriod, request: &PageRequest) -> Result<Arc<Review>> {
+        shared(&self.on_demand.reviews, &period, request, || {
+            app::report::review(&request.state.store, &self.analysis(), period).map(Arc::new)
+        })
+    }
+
+    pub(super) fn workbook_of(&self, review: &Review, request: &PageRequest) -> Result<Bytes> {
+        shared(&self.on_demand.workbooks, &review.period, request, || export::workbook(review).map(Bytes::from))
+    }
+
+    pub(super) fn impact_of(&self, object: &str, column: &str, request: &PageRequest) -> Result<Arc<Impact>> {
+        shared(&self.on_demand.impacts, &(object.to_owned(), column.to_owned()), request, || {
+            let usage = self.snapshot.usage.as_ref().ok_or_else(|| Error::new("no usage has been read"))?;
+            Impact::of(object, Some(column), self.analysis().histories()?, usage).map(Arc::new)
+        })
+    }
+
+    pub(super) fn renewals(&self, request: &PageRequest) -> Result<Vec<Renewal>> {
+        request.waiting(|| self.analysis().renewals_to_list())
+    }
+
+    pub(super) fn suggestions(&self, request: &PageRequest) -> &[Suggestion] {
+        self.on_demand.suggestions.get().map_or_else(|| request.waiting(|| self.suggest()), Vec::as_slice)
+    }
+
+    fn suggest(&self) -> &[Suggestion] {
+        self.on_demand.suggestions.get_or_init(|| suggestions(&self.snapshot.consumers, &self.inputs.roster))
+    }
+
+    /// Works out what the usual pages need, so that they need not wait. It stops once these figures are no longer served.
+    pub(super) fn prepare(&self, is_served: impl Fn() -> bool) -> Result<()> {
+        self.suggest();
+        let stored = self.snapshot.cost.iter().flat_map(|cost| Window::new(cost.span.first, cost.settled).months());
+        for month in stored.collect::<Vec<_>>().into_iter().rev().take(13).take_while(|_| is_served()) {
+            self.on_demand.months.get_or_insert_with(&month, || alone(|| self.work_out(month)))?;
+        }
+        if is_served() {
+            self.analysis().renewals_to_list()?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,126 @@
+//! What the server answers from: one analysis, with the latest notes and snoozes.
+
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use chrono::{DateTime, Utc};
+use once_cell::sync::OnceCell;
+
+use super::index::ConsumerIndex;
+use super::on_demand::OnDemand;
+use crate::analysis::{Analysis, Inputs, KnownObject, Notice, ObjectUse, ResidentAnalysis, Snapshot, Year};
+use crate::app::records;
+use crate::metrics;
+use crate::report::{self, Data};
+use crate::store::{Revision, Store};
+use crate::support::clock;
+use crate::support::error::{Error, Result};
+
+/// A note replaces it with one that shares its figures.
+pub(crate) struct Published {
+    pub(super) snapshot: Snapshot,
+    pub(super) inputs: Inputs,
+    pub(super) figures: Arc<Figures>,
+    /// That of the store, just before it was read.
+    pub(super) revision: Revision,
+    /// The weekly report as a file, and with links into the console.
+    reports: [OnceCell<Bytes>; 2],
+}
+
+/// All that no note or snooze changes.
+pub(crate) struct Figures {
+    analysis: ResidentAnalysis,
+    pub(super) year: Arc<Year>,
+    pub(super) objects: Arc<Vec<KnownObject>>,
+    pub(super) columns: Arc<Vec<KnownObject>>,
+    pub(super) columns_lately: Vec<ObjectUse>,
+    pub(super) never_read: Vec<(String, String)>,
+    pub(super) index: ConsumerIndex,
+    pub(super) metrics: String,
+    pub(super) on_demand: OnDemand,
+    pub(super) at: DateTime<Utc>,
+    pub(super) data: Data,
+}
+
+impl std::ops::Deref for Published {
+    type Target = Figures;
+
+    fn deref(&self) -> &Figures {
+        &self.figures
+    }
+}
+
+impl Published {
+    /// `notice` comes before those of the analysis.
+    pub fn new(
+        resident: ResidentAnalysis,
+        inputs: Inputs,
+        notice: Option<Notice>,
+        data: Data,
+        revision: Revision,
+    ) -> Result<Self> {
+        let analysis = resident.with(&inputs);
+        // These read other tables than the snapshot does, so they are worked out beside it.
+        let of_objects = || {
+            Ok::<_, Error>((
+                analysis.year()?.clone(),
+                analysis.objects()?.clone(),
+                analysis.columns()?.clone(),
+                analysis.columns_lately()?,
+            ))
+        };
+        let (snapshot, of_objects) = std::thread::scope(|scope| {
+            let of_objects = scope.spawn(of_objects);
+            (Snapshot::of(&analysis), of_objects.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        let mut snapshot = snapshot?;
+        let (year, objects, columns, columns_lately) = of_objects?;
+        snapshot.notices.splice(..0, notice);
+        let never_read = analysis.never_read()?;
+        drop(analysis);
+        let figures = Figures {
+            index: ConsumerIndex::of(&snapshot, &inputs),
+            metrics: metrics::figures(&snapshot, &inputs.config.metrics),
+            on_demand: OnDemand::default(),
+            at: clock::now(),
+            analysis: resident,
+            year,
+            objects,
+            columns,
+            columns_lately,
+            never_read,
+            data,
+        };
+        Ok(Self { snapshot, inputs, figures: figures.into(), revision, reports: Default::default() })
+    }
+
+    /// `notes` is the revision of those, from before they are read.
+    pub(super) fn with_notes(&self, store: &Store, notes: i64) -> Result<Self> {
+        let inputs = records::with_notes(store, self.inputs.clone(), self.snapshot.today)?;
+        let progress = self.analysis.with(&inputs).progress().into();
+        Ok(Self {
+            snapshot: Snapshot { progress, ..self.snapshot.clone() },
+            inputs,
+            figures: Arc::clone(&self.figures),
+            revision: Revision { notes, ..self.revision },
+            reports: Default::default(),
+        })
+    }
+
+    /// It has every part that has been worked out, and reads the store as it then was for any other.
+    pub(super) fn analysis(&self) -> Analysis<'_> {
+        self.analysis.with(&self.inputs)
+    }
+
+    pub(super) fn report(&self) -> Result<&Bytes> {
+        self.reports[0].get_or_try_init(|| report::render(&self.snapshot, self.data).map(Bytes::from))
+    }
+
+    /// For a page at the console's root.
+    pub(super) fn linked_report(&self) -> Result<&Bytes> {
+        self.reports[1].get_or_try_init(|| {
+            let linked = Snapshot { console_url: Some("./".to_owned()), ..self.snapshot.clone() };
+            report::render(&linked, self.data).map(Bytes::from)
+        })
+    }
+}
