@@ -8,9 +8,11 @@ use chrono::NaiveDate;
 use super::jobs::{catching_panics, failed_in};
 use crate::analysis::{Notice, ResidentAnalysis, Warning};
 use crate::app::context::App;
+use crate::domain::Month;
 use crate::metrics::Stage;
 use crate::report::Data;
 use crate::roster::Roster;
+use crate::store::MonthBudgets;
 use crate::store::{Reader, Revision, ServedFacts};
 use crate::support::error::{Error, Result};
 use crate::support::memory;
@@ -50,11 +52,13 @@ pub(super) struct Snapshots {
     last: Option<(Sources, Option<Instant>)>,
     /// The last that could be read, as its source gave it.
     last_roster: Option<Roster>,
+    /// How many digests of forgotten consumers there were when the store got its copy of that.
+    kept_without: Option<usize>,
 }
 
 impl Snapshots {
     pub fn new(app: &App, state: Arc<ServerState>, data: Data) -> Result<Self> {
-        Ok(Self { state, data, facts: ServedFacts::of(&app.store)?, last: None, last_roster: None })
+        Ok(Self { state, data, facts: ServedFacts::of(&app.store)?, last: None, last_roster: None, kept_without: None })
     }
 
     /// The next refresh makes a new one, whatever has changed.
@@ -104,6 +108,11 @@ impl Snapshots {
             Err(error) => tracing::warn!("the roster is not on record: {error}"),
         }
         let inputs = app.inputs_with(&history, roster)?;
+        if !inputs.looks_back
+            && let Err(error) = note_budgets(app)
+        {
+            tracing::warn!("this month's budgets are not on record: {error}");
+        }
         let analysis = ResidentAnalysis::load(history, inputs.clone(), app.today())?;
         let notice = bad_roster.as_ref().map(|error| Notice::Warning(Warning::BadRoster(error.to_string())));
         self.state.publish(Published::new(analysis, inputs, notice, self.data, revision)?);
@@ -113,9 +122,26 @@ impl Snapshots {
 
     /// Or the last good one, with what is wrong with today's.
     fn given_roster(&mut self, app: &App, history: &Reader) -> Result<(Roster, Option<Error>)> {
-        match app.given_roster(history) {
-            Ok(given) => Ok((self.last_roster.insert(given).clone(), None)),
-            Err(error) => Ok((self.last_roster.clone().ok_or_else(|| error.clone())?, Some(error))),
+        let given = match app.given_roster(history) {
+            Ok(given) => given,
+            Err(error) => {
+                self.last_roster = self.last_roster.take().or_else(|| app.store.last_roster());
+                return Ok((self.last_roster.clone().ok_or_else(|| error.clone())?, Some(error)));
+            }
+        };
+        let forgotten = history.forgotten();
+        if self.last_roster.as_ref() != Some(&given) || self.kept_without != Some(forgotten.digests.len()) {
+            let kept = app.store.keep_last_roster(given.clone(), forgotten);
+            self.kept_without = kept
+                .inspect_err(|error| tracing::warn!("the roster is not kept: {error}"))
+                .ok()
+                .map(|()| forgotten.digests.len());
+            self.last_roster = Some(given.clone());
         }
+        Ok((given, None))
     }
+}
+
+fn note_budgets(app: &App) -> Result<()> {
+    app.store.journal()?.note_budgets(Month::of(app.today()), &MonthBudgets::of(&app.config))
 }

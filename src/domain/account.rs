@@ -71,7 +71,7 @@ impl Region {
 }
 
 /// `REGION_GROUP.REGION.LOCATOR`, in upper case. Account names change and repeat; this does neither.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub struct AccountId(String);
 
 impl AccountId {

@@ -35,7 +35,7 @@ pub fn typed_date(text: &str) -> Result<NaiveDate, &'static str> {
 }
 
 /// A run of days, both ends included. It is empty when `last` is before `first`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Window {
     pub first: NaiveDate,
     pub last: NaiveDate,

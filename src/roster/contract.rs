@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use chrono::{Datelike, NaiveDate};
+use serde::{Deserialize, Serialize};
 
 use crate::domain::{Window, shifted};
 
@@ -10,7 +11,7 @@ use crate::domain::{Window, shifted};
 const RENEWAL_SLACK_DAYS: i64 = 31;
 
 /// An annual value that is in force for some days.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Contract {
     /// The last is [`NaiveDate::MAX`] if it has no end.
     pub days: Window,
@@ -23,7 +24,7 @@ pub struct Contract {
     pub source: ContractSource,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, Serialize, Deserialize)]
 #[strum(serialize_all = "snake_case")]
 pub enum ContractSource {
     Contracts,
@@ -71,12 +72,13 @@ impl Contract {
 }
 
 /// As the file or the query gives them.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Contracts {
     /// By `CUSTOMER_ID`. Once the roster is linked, each is one of its customers.
     pub by_customer: BTreeMap<String, Vec<Contract>>,
     pub(super) names: BTreeMap<String, String>,
     pub(super) currency: Option<String>,
     /// As those of the roster.
+    #[serde(deserialize_with = "super::stored::headings")]
     pub headings: Vec<(String, Option<&'static str>)>,
 }

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 use std::num::NonZeroU16;
 
 use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
 
 use super::contract::Contracts;
 use super::edit::{CustomerDetails, Edit, EditKind, EditState};
 use crate::domain::{AccountId, Owner};
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Roster {
     /// By `CUSTOMER_ID`.
     pub customers: BTreeMap<String, Customer>,
@@ -24,6 +25,7 @@ pub struct Roster {
     /// What the roster itself says of those who have contracts. `None` for one whom only their contracts name.
     pub as_listed: BTreeMap<String, Option<Customer>>,
     /// What people have changed, oldest first.
+    #[serde(skip)]
     pub edits: Vec<Edit>,
     /// Former ids and other spellings of ids, each with the consumer that it stands for today.
     pub successors: BTreeMap<String, String>,
@@ -32,10 +34,11 @@ pub struct Roster {
     /// The currency that its annual values are marked with, if they name one: a code, or a sign such as `$`.
     pub currency: Option<String>,
     /// Each heading of its sheet, with the column that was read from it. `None` if it was ignored.
+    #[serde(deserialize_with = "super::stored::headings")]
     pub headings: Vec<(String, Option<&'static str>)>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Customer {
     pub name: Option<String>,
     pub owner: Option<String>,
@@ -110,7 +113,7 @@ impl Customer {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entitlement {
     pub customer: String,
     pub is_active: bool,
@@ -122,7 +125,7 @@ pub struct Entitlement {
 }
 
 /// The first that applies links an account. The names are exported.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, Serialize, Deserialize)]
 #[strum(serialize_all = "snake_case")]
 pub enum LinkedBy {
     Person,

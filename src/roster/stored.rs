@@ -1,4 +1,4 @@
-//! The form in which the result of `roster.query` or `contracts.query` is stored.
+//! The form in which the result of `roster.query` or `contracts.query` is stored, and the last good roster.
 
 use itertools::Itertools;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
@@ -58,4 +58,12 @@ mod tests {
         let values = roster.customers.iter().map(|(id, customer)| (id.as_str(), customer.annual_cents)).collect_vec();
         assert_eq!(values, [("7.50", Some(96_000)), ("c", Some(120_000))]);
     }
+}
+
+/// Only `doctor` asks which column was read from a heading, and it reads the source itself.
+pub(super) fn headings<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<(String, Option<&'static str>)>, D::Error> {
+    let headings = Vec::<(String, de::IgnoredAny)>::deserialize(deserializer)?;
+    Ok(headings.into_iter().map(|(heading, _)| (heading, None)).collect())
 }

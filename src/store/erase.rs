@@ -13,6 +13,7 @@ use super::backup::is_backup;
 use super::facts::manifest::Manifest;
 use super::facts::parts::{self, FactFile};
 use super::folder::{self, FACTS_FOLDER, MANIFEST_FILE, REPLACED, Store};
+use super::last_roster;
 use super::state::journal::TOUCH;
 use super::traces::{Redactor, Traces};
 use super::{database, locks};
@@ -51,7 +52,14 @@ impl Store {
         for entry in fs::read_dir(&self.folder).into_iter().flatten() {
             let path = entry?.path();
             let name = file_name(&path);
-            if [FACTS_FOLDER, MANIFEST_FILE, &format!("{MANIFEST_FILE}-journal")].contains(&name.as_str())
+            if [
+                FACTS_FOLDER,
+                MANIFEST_FILE,
+                last_roster::FILE,
+                last_roster::UNFINISHED,
+                &format!("{MANIFEST_FILE}-journal"),
+            ]
+            .contains(&name.as_str())
                 || name.ends_with(".lock")
             {
                 continue;
@@ -99,6 +107,7 @@ impl Store {
         let mut manifest = Manifest::load(&mut db)?;
         manifest.forgotten.digests.extend(forgotten.digests.iter().cloned());
         self.erase_facts(&mut manifest, damage)?;
+        self.erase_from_last_roster(&manifest.forgotten)?;
 
         // An upgrade has just copied the store, if it was of an older format. That copy has nothing that the store lacks.
         let now = self.kept_files()?;

@@ -10,6 +10,7 @@ mod difference;
 mod erase;
 mod facts;
 mod folder;
+mod last_roster;
 mod locks;
 mod merge;
 mod migrations;
@@ -29,6 +30,7 @@ pub use restore::{Restored, Undo};
 pub use state::alert_state::{
     AlertState, Episode, Incident, JudgedCustomer, JudgedSettings, Told, ToldKind, ToldLog, UsualUse,
 };
+pub(crate) use state::budgets::MonthBudgets;
 pub use state::events::{Event, EventKind};
 pub use state::journal::{CollectionRecord, IssuedReport, JobRecord, Journal, Revision};
 pub(crate) use state::outbox::WaitingMessage;

@@ -2,6 +2,7 @@
 
 pub(super) mod alert_state;
 pub(super) mod alert_tables;
+pub(super) mod budgets;
 pub(super) mod carry;
 mod edits;
 pub(super) mod events;

@@ -12,6 +12,7 @@ use crate::domain::{Month, Region, Window, region_path};
 use crate::present::amounts::{self, AmountText};
 use crate::present::{Tile, Tone, cost, text};
 use crate::report::{self, Grid, GridCell, MarginSection};
+use crate::store::MonthBudgets;
 use crate::support::error::Error;
 use crate::support::format;
 use crate::web::error::HttpError;
@@ -150,7 +151,11 @@ impl MonthSection {
                 .take(50)
                 .map(|event| (event.days.first, cost::event(event, &snapshot.currency)))
                 .collect(),
-            past_budgets: (chosen != months[0]).then(|| past_budgets(cost, &inputs.config)),
+            past_budgets: (chosen != months[0]).then(|| {
+                // A store that cannot be read is named by a banner.
+                let own = request.state.store.journal().and_then(|journal| journal.budgets(chosen)).ok().flatten();
+                past_budgets(cost, own, &inputs.config)
+            }),
             history,
             chosen,
             months,
@@ -173,25 +178,23 @@ fn tiles(cost: &MonthCost, currency: &str) -> Vec<Tile> {
     sums.into_iter().filter_map(tile).collect()
 }
 
-/// The store keeps no earlier budget, so the month is set against today's.
-fn past_budgets(cost: &MonthCost, config: &Config) -> Vec<(Tone, &'static str, String)> {
+/// A month whose own budgets are not on record is set against today's, and says so.
+fn past_budgets(cost: &MonthCost, own: Option<MonthBudgets>, config: &Config) -> Vec<(Tone, &'static str, String)> {
     let currency = config.pricing.currency();
-    let standing = |(region, budget): (Option<&Region>, f64)| {
-        let name = region.map(Region::name);
-        let spent = name.map_or(Some(cost.total), |name| cost.of_region(name))?.amount();
+    let own = own.filter(|own| own.currency == currency);
+    let was = if own.is_some() { "its budget was" } else { "its budget then is not known. Today it is" };
+    let standing = |(name, budget): (Option<String>, f64)| {
+        let spent = name.as_ref().map_or(Some(cost.total), |name| cost.of_region(name))?.amount();
         let (tone, label) = match spent.exceeds(budget) {
             Some(true) => (Tone::Bad, "Over budget"),
             Some(false) => (Tone::Good, "Within budget"),
             None => (Tone::Plain, "Not known"),
         };
-        let (name, budget) = (name.unwrap_or("Fulfillment"), format::money(budget, currency));
-        Some((
-            tone,
-            label,
-            format!("{name} cost {} in that month, and its budget is now {budget}.", spent.in_words(currency)?),
-        ))
+        let name = name.as_deref().unwrap_or("Fulfillment");
+        let budget = format::money(budget, currency);
+        Some((tone, label, format!("{name} cost {} in that month, and {was} {budget}.", spent.in_words(currency)?)))
     };
-    config.cost.budgets().filter_map(standing).collect()
+    own.unwrap_or_else(|| MonthBudgets::of(config)).limits.into_iter().filter_map(standing).collect()
 }
 
 pub(super) fn spend_grid(
