@@ -22,7 +22,7 @@ fn summary(snapshot: &Snapshot, issued_on: NaiveDate, data_window: &DataWindow) 
     let warnings = snapshot.notices.iter().filter(|notice| notice.is_warning());
     Notification {
         warnings: warnings.map(ToString::to_string).collect(),
-        paragraphs: brief::sentences(snapshot, &snapshot.progress),
+        paragraphs: brief::sentences(snapshot).iter().map(ToString::to_string).collect(),
         figures: headline::tiles(snapshot).into_iter().map(Figure::from).collect(),
         report: Some(issued_on),
         ..Notification::new(
@@ -71,7 +71,7 @@ pub fn send_review(app: &App, analysis: &Analysis<'_>, review: &Review, data: Da
     let subject = format!("Listing report for {}", review.period.in_words());
     let summary = Notification {
         warnings: review.warnings.iter().map(ToString::to_string).collect(),
-        paragraphs: period::sentences(review),
+        paragraphs: period::sentences(review).iter().map(ToString::to_string).collect(),
         figures: period::tiles(review).into_iter().map(Figure::from).collect(),
         period: Some(period.clone()),
         ..Notification::new(Topic::Cost, NotificationKind::Report, subject, review.today, None)

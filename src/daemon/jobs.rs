@@ -1,11 +1,9 @@
 //! Each job as one call of a use case, with the stage under which its failure is counted.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 
 use chrono::NaiveDate;
 
-use crate::analysis::{Analysis, Notice, Snapshot, Warning};
 use crate::app::collect::{self, CollectionResult};
 use crate::app::context::App;
 use crate::app::job::Job;
@@ -13,12 +11,11 @@ use crate::app::outbox::Refusals;
 use crate::app::{self, notify, publish};
 use crate::metrics::Stage;
 use crate::report::Data;
-use crate::roster::Roster;
 use crate::snowflake::Usage;
 use crate::support::clock;
 use crate::support::error::{Error, Result};
 use crate::support::unix_signals::UnixSignals;
-use crate::web::{Published, ServerState};
+use crate::web::ServerState;
 
 pub(super) fn collect(app: &App, signals: &UnixSignals, state: &ServerState) -> Result<(), JobFailure> {
     let CollectionResult { usage, result, loss } = collect::run(app, None, false, &signals.stop);

@@ -1,10 +1,9 @@
 //! The thread that does the work, one job at a time.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use chrono::NaiveDate;
 
@@ -19,11 +18,10 @@ use crate::domain::CalendarPeriod;
 use crate::metrics::Stage;
 use crate::notify::Routes;
 use crate::report::Data;
-use crate::roster::Roster;
 use crate::store::Lock;
+use crate::support::clock;
 use crate::support::error::{Error, Result};
 use crate::support::unix_signals::UnixSignals;
-use crate::support::{clock, memory};
 use crate::web::{Server, ServerState};
 
 /// How often the clock, the store and the signals are looked at.

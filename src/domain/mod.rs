@@ -40,7 +40,8 @@ pub(crate) use note::{
 pub use outage_scope::OutageScope;
 pub(crate) use owner::Owner;
 pub(crate) use page_address::{
-    PathName, Total, column_path, consumer_path, list_path, object_path, product_path, region_path, url_encoded,
+    PathName, Total, column_path, consumer_path, cost_path, list_address, list_path, object_path, product_path,
+    region_path, url_encoded,
 };
 pub(crate) use provider::DEFAULT_PROVIDER;
 pub use provider::Provider;

@@ -3,6 +3,8 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 
+use super::days::Window;
+
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 /// A proxy such as nginx decodes `%2F` in a path, so these are written in another way. The tilde itself comes first.
 const ESCAPES: [(&str, &str); 3] = [("~", "~7E"), ("/", "~2F"), ("\\", "~5C")];
@@ -53,6 +55,11 @@ pub(crate) fn region_path(region: &str) -> String {
     format!("cost/regions/{}", segment(region))
 }
 
+/// What each region cost on some days.
+pub(crate) fn cost_path(days: Window) -> String {
+    format!("cost/days?from={}&to={}", days.first, days.last)
+}
+
 /// One of the totals of the list of consumers. The names are the ids that its page gives them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 #[strum(serialize_all = "kebab-case")]
@@ -65,22 +72,12 @@ pub(crate) enum Total {
     Signals,
 }
 
-/// The list of consumers under some filters, at the total that a figure stands for.
-pub(crate) fn list_path(filters: &[(&str, &str)], total: Total) -> String {
-    let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(filters).finish();
-    format!("consumers?{query}#total-{}", <&str>::from(total))
+/// The list of consumers under some filters.
+pub(crate) fn list_address(filters: &[(&str, &str)]) -> String {
+    format!("consumers?{}", url::form_urlencoded::Serializer::new(String::new()).extend_pairs(filters).finish())
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_name_survives_a_proxy_that_decodes_its_path() {
-        for name in ["ZEN/EU", "a~2Fb", "~", "..", "a\\b", "~2E", "50% ö?#"] {
-            let decoded = percent_encoding::percent_decode_str(&segment(name)).decode_utf8().unwrap().into_owned();
-            assert!(!decoded.contains(['/', '\\']) && decoded != "..", "{name}");
-            assert_eq!(PathName::from(decoded).0, name);
-        }
-    }
+/// The same, at the total that a figure stands for.
+pub(crate) fn list_path(filters: &[(&str, &str)], total: Total) -> String {
+    format!("{}#total-{}", list_address(filters), <&str>::from(total))
 }

@@ -7,7 +7,7 @@ use super::measure::CostMeasure;
 use super::tile::{MORE_IS_BAD, MORE_IS_GOOD, Tile, change};
 use super::tone::Tone;
 use crate::analysis::{Amount, DataWindow, RECENT_WEEKS, Snapshot, Week};
-use crate::domain::{Status, Total, list_path};
+use crate::domain::{Period, Status, Total, cost_path, list_path};
 use crate::support::format;
 
 const HISTORY_WEEKS: usize = 13;
@@ -69,6 +69,6 @@ fn cost(snapshot: &Snapshot, data_window: &DataWindow) -> Tile {
         change: difference.map(|difference| change(difference, |size| measure.written(size), MORE_IS_BAD)),
         history: spends.iter().tail(comparable.count()).map(|week| measure.value(week)).collect(),
         ..Tile::new(if measure.is_money() { "Cost, estimated" } else { "Refresh credits" }, written(now), detail)
-            .leading_to("cost".to_owned())
+            .leading_to(cost_path(data_window.window(Period::Week)))
     }
 }

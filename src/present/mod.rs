@@ -24,6 +24,7 @@ pub mod period;
 pub mod reasons;
 pub mod renewals;
 pub mod risk;
+mod sentence;
 pub mod signals;
 pub mod since_sent;
 pub mod status;
@@ -33,5 +34,6 @@ mod tile;
 pub mod timeline;
 mod tone;
 
+pub use sentence::{Sentence, SentenceHtml};
 pub use tile::Tile;
 pub use tone::Tone;

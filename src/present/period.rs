@@ -2,11 +2,12 @@
 
 use super::amounts::{AmountText, only_in, what_it_lacks};
 use super::contracts;
+use super::sentence::{Sentence, sentence};
 use super::tile::{MORE_IS_BAD, MORE_IS_GOOD, Tile, change};
 use super::tone::Tone;
 use crate::analysis::{Activity, Amount, Gap, Margin, Movement, Review};
 use crate::domain::{Total, list_path};
-use crate::support::format::{self, count, counted};
+use crate::support::format::{self, counted};
 
 /// A change is shown only between two figures that lack nothing.
 pub fn tiles(review: &Review) -> Vec<Tile> {
@@ -30,6 +31,7 @@ pub fn tiles(review: &Review) -> Vec<Tile> {
             tiles.push(Tile { change: tile.change.filter(|_| review.is_usage_comparable), ..tile }.leading_to(list));
         }
     }
+    let [cost, margins] = ["cost-by-region", "margin"].map(|part| format!("periods/{}#{part}", review.period));
     let totals = [&review.total, &review.previous_total];
     let money = |amount| format::money(amount, &review.total.currency);
     if review.total.whole_spend().amount().value().is_some() {
@@ -39,25 +41,28 @@ pub fn tiles(review: &Review) -> Vec<Tile> {
             tile.change = Some(change(*difference, money, MORE_IS_BAD));
             tile.detail += &only_in(parts);
         }
-        tiles.push(tile);
+        tiles.push(tile.leading_to(cost));
     } else if review.total.whole_spend().credits().value() > Some(0.0) {
-        tiles.push(tile(
-            review,
-            "Refresh credits",
-            totals.map(|total| total.whole_spend().credits()),
-            &format::amount,
-            MORE_IS_BAD,
-        ));
+        tiles.push(
+            tile(
+                review,
+                "Refresh credits",
+                totals.map(|total| total.whole_spend().credits()),
+                &format::amount,
+                MORE_IS_BAD,
+            )
+            .leading_to(cost),
+        );
     }
     if review.total.has_revenue() {
-        tiles.push(revenue_tile(review));
+        tiles.push(revenue_tile(review).leading_to(margins.clone()));
         let margin = |total: &Margin| if total.has_revenue() { total.margin() } else { Amount::default() };
         let mut tile = tile(review, "Margin", totals.map(margin), &money, MORE_IS_GOOD);
         if review.total.margin().bounded().is_none() {
             tile.value = "Not known".to_owned();
             tile.detail = what_it_lacks(review.total.margin()).unwrap_or_default();
         }
-        tiles.push(tile);
+        tiles.push(tile.leading_to(margins));
     }
     tiles
 }
@@ -120,48 +125,59 @@ fn revenue_tile(review: &Review) -> Tile {
     }
 }
 
-pub fn sentences(review: &Review) -> Vec<String> {
+pub fn sentences(review: &Review) -> Vec<Sentence> {
     let (mut sentences, before) = (Vec::new(), before(review));
+    let period = review.period.to_string();
+    let those = |movement| [("period", period.as_str()), ("movement", movement), ("free_users", "no")];
     if let Some(all) = review.usage.as_ref().map(|usage| usage.overall.totals) {
         let so_far = if review.is_over { "" } else { " so far" };
-        sentences.push(format!(
-            "{}{} queried in {}{so_far}.",
+        sentences.push(sentence![
             if all.now.unread_days > 0 { "At least " } else { "" },
-            counted(all.now.consumers, "consumer"),
-            review.period.in_words()
-        ));
+            Sentence::counted(all.now.consumers, "consumer", &those("active")),
+            format!(" queried in {}{so_far}.", review.period.in_words()),
+        ]);
         if let Some((new, returned)) = all.moved(Movement::FirstSeen).zip(all.moved(Movement::Returned)) {
-            sentences.push(format!(
-                "{} of them had no query in {before}: {} new, and {} back after a pause.",
-                count(new + returned),
-                count(new),
-                count(returned)
-            ));
+            sentences.push(sentence![
+                Sentence::count(new + returned, &those("arrived")),
+                format!(" of them had no query in {before}: "),
+                Sentence::count(new, &those("first_seen")),
+                " new, and ",
+                Sentence::count(returned, &those("returned")),
+                " back after a pause.",
+            ]);
         }
         if let Some((left, retention)) = all.moved(Movement::Lapsed).zip(all.retention()) {
-            sentences.push(format!(
-                "Of the {} who queried in {before}, {} had no query{so_far}, which is a retention of {} by use.",
-                count(all.before.consumers),
-                count(left),
-                format::percent(retention)
-            ));
+            sentences.push(sentence![
+                "Of the ",
+                Sentence::count(all.before.consumers, &those("active_before")),
+                format!(" who queried in {before}, "),
+                Sentence::count(left, &those("lapsed")),
+                format!(" had no query{so_far}, which is a retention of {} by use.", format::percent(retention)),
+            ]);
         }
     }
     if let Some(free) = review.usage.as_ref().map(|usage| usage.free_users.now).filter(|free| free.consumers > 0) {
-        let at_least = if free.unread_days > 0 { "at least " } else { "" };
-        sentences.push(format!(
-            "Besides those, {at_least}{} used only free products or trials.",
-            counted(free.consumers, "prospect")
-        ));
+        sentences.push(sentence![
+            "Besides those, ",
+            if free.unread_days > 0 { "at least " } else { "" },
+            Sentence::counted(
+                free.consumers,
+                "prospect",
+                &[("period", &period), ("movement", "active"), ("free_users", "only")]
+            ),
+            " used only free products or trials.",
+        ]);
     }
-    sentences.extend(review.bridge.as_ref().and_then(contracts::sentence));
+    sentences.extend(review.bridge.as_ref().and_then(contracts::sentence).map(Sentence::from));
     if let Some(margin) = &review.margin {
         let losing = margin.regions.iter().filter(|sum| sum.margin.pays_for_itself() == Ok(false));
         let regions = format::list(losing.map(|sum| format::one_line(&sum.region, 80)), 5);
-        sentences.extend((!regions.is_empty()).then(|| format!("Revenue did not cover the cost of {regions}.")));
+        sentences.extend((!regions.is_empty()).then(|| format!("Revenue did not cover the cost of {regions}.").into()));
         if !margin.losses.is_empty() {
             let at_least = if margin.undecided > 0 { "At least " } else { "" };
-            sentences.push(format!("{at_least}{} cost more than they paid.", counted(margin.losses.len(), "customer")));
+            sentences.push(
+                format!("{at_least}{} cost more than they paid.", counted(margin.losses.len(), "customer")).into(),
+            );
         }
     }
     sentences

@@ -4,8 +4,8 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::amounts::AmountText;
+use super::sentence::{Sentence, sentence};
 use super::signals;
-use super::text::name;
 use super::tile::Tile;
 use crate::analysis::{Bound, Consumer, Consumers, Progress, RENEWAL_DAYS, ValueAtRisk, WorkItem};
 use crate::domain::{SignalKind, Total, list_path};
@@ -64,28 +64,38 @@ fn is_any_overdue(consumers: &Consumers, today: NaiveDate) -> bool {
 }
 
 /// `None` if nobody is at risk.
-pub(super) fn sentence(consumers: &Consumers, progress: &Progress) -> Option<String> {
+pub(super) fn sentence(consumers: &Consumers, progress: &Progress) -> Option<Sentence> {
+    const AT_RISK: (&str, &str) = ("signal", "risk");
     let today = progress.today;
     let at_risk = Some(consumers.value_at_risk(|_| true)).filter(|at_risk| at_risk.consumers > 0)?;
-    let who = counted(at_risk.consumers, "consumer");
+    let who = Sentence::counted(at_risk.consumers, "consumer", &[AT_RISK]);
     let stake = match known_value(at_risk).filter(|_| consumers.total_value().is_some()) {
         Some(value) => {
             let bound = if at_risk.value.exact_value().is_some() { "" } else { "At least " };
-            format!("{bound}{} of annual value is at risk, with {who}", money(value, consumers))
+            let value = Sentence::link(money(value, consumers), list_path(&[AT_RISK], Total::AtRisk));
+            sentence![bound, value, " of annual value is at risk, with ", who]
         }
-        None => format!("{who} {} at risk", if at_risk.consumers == 1 { "is" } else { "are" }),
+        None => sentence![who, if at_risk.consumers == 1 { " is at risk" } else { " are at risk" }],
     };
-    let overdue = |words| if is_any_overdue(consumers, today) { words } else { "" };
     let renewing = match consumers.renewing_at_risk(today).consumers {
-        0 => String::new(),
-        1 => format!(", of whom 1 renews within {RENEWAL_DAYS} days{}", overdue(" or is overdue")),
-        several => {
-            format!(", of whom {} renew within {RENEWAL_DAYS} days{}", count(several), overdue(" or are overdue"))
+        0 => Sentence::default(),
+        number => {
+            let (renew, overdue) =
+                if number == 1 { ("renews", " or is overdue") } else { ("renew", " or are overdue") };
+            let overdue = if is_any_overdue(consumers, today) { overdue } else { "" };
+            let number = Sentence::count(number, &[AT_RISK, ("renewal", &RENEWAL_DAYS.to_string())]);
+            sentence![", of whom ", number, format!(" {renew} within {RENEWAL_DAYS} days{overdue}")]
         }
     };
-    let waiting = progress.to_do(consumers).into_iter().filter(WorkItem::has_risk);
-    Some(match format::list(waiting.take(3).map(|item| format::clipped(&name(&item.consumer.name), 60)), 3) {
-        nobody if nobody.is_empty() => format!("{stake}{renewing}. Each of those is handled or snoozed."),
-        first => format!("{stake}{renewing}. Call {first} first."),
+    let first = progress
+        .to_do(consumers)
+        .into_iter()
+        .filter(WorkItem::has_risk)
+        .take(3)
+        .map(|item| item.consumer)
+        .collect_vec();
+    Some(match first.is_empty() {
+        true => sentence![stake, renewing, ". Each of those is handled or snoozed."],
+        false => sentence![stake, renewing, ". Call ", Sentence::names(first), " first."],
     })
 }

@@ -24,7 +24,14 @@ impl Catalogue {
         let reach = |consumers: u64| GridCell::bar(format::count(consumers), consumers as f64, active);
         let root = snapshot.console_url.as_deref();
         let headings = |subject| [(subject, ""), ("Consumers", "bar"), ("Queries", "num")];
-        let row = |name, reads: &ObjectUse| vec![name, reach(reads.consumers), GridCell::count(reads.queries)];
+        let row = |name, reads: &ObjectUse| {
+            let filters = [("product", reads.product.as_str()), ("object", &reads.object), ("column", &reads.column)];
+            vec![
+                name,
+                reach(reads.consumers).leading_to(root, &list_path(&filters, Total::Consumers)),
+                GridCell::count(reads.queries),
+            ]
+        };
         Self {
             products: products(snapshot, &reach),
             objects: Grid::of(&headings("Object"), &snapshot.recent_objects, RANKED, "objects", |reads| {
@@ -53,7 +60,14 @@ fn query_types(snapshot: &Snapshot) -> Grid {
             Some(given) => name(given),
         };
         let share = kind.queries as f64 / all_queries as f64;
-        vec![GridCell::Text(label), GridCell::bar(format::percent(share), share, 1.0), GridCell::count(kind.consumers)]
+        vec![
+            GridCell::Text(label),
+            GridCell::bar(format::percent(share), share, 1.0),
+            GridCell::count(kind.consumers).leading_to(
+                snapshot.console_url.as_deref(),
+                &list_path(&[("query_type", kind.name.as_deref().unwrap_or("none"))], Total::Consumers),
+            ),
+        ]
     })
 }
 
@@ -92,7 +106,13 @@ fn products(snapshot: &Snapshot, reach: &dyn Fn(u64) -> GridCell) -> Grid {
             GridCell::spark(&product.weeks.iter().tail(read).map(|&active| active as f64).collect_vec()),
             listed(GridCell::count(four_weeks.days), "28d", "active", Total::ActiveDays),
             listed(GridCell::count(four_weeks.queries), "28d", "active", Total::Queries),
-            GridCell::count(product.with_status(Status::Dormant)),
+            GridCell::count(product.with_status(Status::Dormant)).leading_to(
+                root,
+                &list_path(
+                    &[("product", &product.name), ("status", "dormant"), ("free_users", "no")],
+                    Total::Consumers,
+                ),
+            ),
         ]
     })
 }

@@ -32,8 +32,13 @@ pub(crate) struct Chart {
     line: Option<ChartLine>,
     /// The table of values: a heading for each series, and a row for each week, the newest first.
     headings: Vec<String>,
-    rows: Vec<(String, Vec<String>)>,
+    rows: Vec<(String, Vec<Value>)>,
+    /// The last day of each column.
+    ends: Vec<NaiveDate>,
 }
+
+/// Its text, and where it leads.
+type Value = (String, Option<String>);
 
 impl askama::filters::HtmlSafe for Chart {}
 
@@ -51,6 +56,9 @@ struct Bar {
     height: f64,
     colour: &'static str,
     title: String,
+    /// Its column and its series, unless it stands for no value.
+    place: Option<(usize, usize)>,
+    address: Option<String>,
 }
 
 struct ChartLine {
@@ -173,12 +181,13 @@ impl Chart {
                     height: 100.0,
                     colour: "unread",
                     title: unread(interval, *ending),
+                    place: None,
+                    address: None,
                 });
             }
             let (mut above, mut below) = (0.0, 0.0);
-            for (one, value) in
-                series.iter().filter_map(|one| Some((one, one.values[index].filter(|value| *value != 0.0)?)))
-            {
+            for (number, one) in series.iter().enumerate() {
+                let Some(value) = one.values[index].filter(|value| *value != 0.0) else { continue };
                 let end = if value > 0.0 { &mut above } else { &mut below };
                 let (from, to) = (scale.y(*end), scale.y(*end + value));
                 *end += value;
@@ -191,6 +200,8 @@ impl Chart {
                     height: rounded((from - to).abs()),
                     colour: one.colour,
                     title,
+                    place: Some((index, number)),
+                    address: None,
                 });
             }
         }
@@ -231,11 +242,13 @@ impl Chart {
         chart.headings = vec![chart.unit.clone()];
         chart.rows = rows(Interval::Week, weeks, &[values], unit);
         // Clear columns carry each week's value as a tooltip.
-        chart.bars.extend(weeks.iter().zip(values).zip(0..).map(|((ending, value), week)| {
+        chart.bars.extend(weeks.iter().zip(values).zip(0u32..).map(|((ending, value), week)| {
             let title =
                 value.map(|value| format!("Week to {}: {} {}", format::date(*ending), unit.written(value), unit.name));
             let colour = if title.is_some() { "hover" } else { "unread" };
             Bar {
+                place: value.map(|_| (week as usize, 0)),
+                address: None,
                 x: rounded(slot * f64::from(week)),
                 width: rounded(slot),
                 y: 0.0,
@@ -245,6 +258,23 @@ impl Chart {
             }
         }));
         chart
+    }
+
+    /// The same with links, if there is a console to link to. `path` is given a column's last day and a series' index.
+    #[must_use]
+    pub fn leading_to(mut self, root: Option<&str>, path: impl Fn(NaiveDate, usize) -> String) -> Self {
+        let Some(root) = root else { return self };
+        for bar in &mut self.bars {
+            let Some((column, series)) = bar.place else { continue };
+            let address = format!("{root}{}", path(self.ends[column], series));
+            bar.address = address.split('#').next().map(str::to_owned);
+            self.rows[self.ends.len() - 1 - column].1[series].1 = Some(address);
+        }
+        self
+    }
+
+    fn has_links(&self) -> bool {
+        self.bars.iter().any(|bar| bar.address.is_some())
     }
 
     fn axes(interval: Interval, weeks: &[NaiveDate], low: f64, high: f64, unit: &Unit<'_>) -> (Self, Scale) {
@@ -269,6 +299,7 @@ impl Chart {
             line: None,
             headings: Vec::new(),
             rows: Vec::new(),
+            ends: weeks.to_vec(),
         };
         (chart, scale)
     }
@@ -279,9 +310,9 @@ fn rows(
     weeks: &[NaiveDate],
     series: &[&[Option<f64>]],
     unit: &Unit<'_>,
-) -> Vec<(String, Vec<String>)> {
+) -> Vec<(String, Vec<Value>)> {
     let written = |value: Option<f64>| value.map_or_else(|| "not read in full".to_owned(), |value| unit.written(value));
-    let values = |week: usize| series.iter().map(|values| written(values[week])).collect();
+    let values = |week: usize| series.iter().map(|values| (written(values[week]), None)).collect();
     weeks.iter().enumerate().rev().map(|(week, ending)| (interval.written(*ending), values(week))).collect()
 }
 

@@ -7,7 +7,7 @@ use super::grid::{Grid, GridCell};
 use super::ledgers::Ledgers;
 use super::text::left_out;
 use crate::analysis::{DataWindow, RECENT_WEEKS, RateKind, RegionCost, Snapshot, Spend};
-use crate::domain::Period;
+use crate::domain::{Period, Window, cost_path, region_path};
 use crate::present::amounts::{self, AmountText, money_or_credits};
 use crate::present::measure::CostMeasure;
 use crate::present::text::{name, span};
@@ -66,7 +66,7 @@ impl Cost {
             four_weeks: span(data_window.window(Period::FourWeeks)),
             basis: cost::basis(&snapshot.costs),
             idle: idle.collect(),
-            tiles: tiles(snapshot),
+            tiles: Tile::under(tiles(snapshot, data_window), snapshot.console_url.as_deref()),
             regions: regions(snapshot),
             providers: providers(snapshot, data_window),
             rates: contract_rates(snapshot),
@@ -85,7 +85,7 @@ impl Cost {
     }
 }
 
-fn tiles(snapshot: &Snapshot) -> Vec<Tile> {
+fn tiles(snapshot: &Snapshot, data_window: &DataWindow) -> Vec<Tile> {
     let totals = &snapshot.costs.totals;
     let tile = |label, spend: &Spend| {
         let priced = spend.parts().into_iter().filter(|(_, part)| part.cost.value().is_some());
@@ -96,10 +96,12 @@ fn tiles(snapshot: &Snapshot) -> Vec<Tile> {
             format::capitalised(&parts.format(", ").to_string()),
         )
     };
-    let period = |label, period: Period| tile(label, &totals.periods[period as usize]);
+    let period = |label, period: Period| {
+        tile(label, &totals.periods[period as usize]).leading_to(cost_path(data_window.window(period)))
+    };
     [period("28 days", Period::FourWeeks), period("Month to date", Period::MonthToDate)]
         .into_iter()
-        .chain(totals.forecast.map(|forecast| tile("Forecast for the month", &forecast)))
+        .chain(totals.forecast.map(|forecast| tile("Forecast for the month", &forecast).leading_to("cost".to_owned())))
         .collect()
 }
 
@@ -170,7 +172,8 @@ fn regions(snapshot: &Snapshot) -> Grid {
         };
         let rates = Some(rates.iter().sorted().map(described).join("; ")).filter(|rates| !rates.is_empty());
         vec![
-            GridCell::named(&row.name, &rates.map(|rates| format!("Rates: {rates}")).unwrap_or_default()),
+            GridCell::named(&row.name, &rates.map(|rates| format!("Rates: {rates}")).unwrap_or_default())
+                .leading_to(snapshot.console_url.as_deref(), &region_path(&row.name)),
             match (row.idle, row.active_consumers) {
                 _ if row.only_prospects => GridCell::Pill("Only prospects".to_owned(), Tone::Warn),
                 (Some(true), _) => GridCell::Pill("Idle".to_owned(), Tone::Bad),
@@ -230,4 +233,5 @@ fn chart(snapshot: &Snapshot, data_window: &DataWindow) -> Chart {
         &all,
         &Unit { name: &unit, is_count: false },
     )
+    .leading_to(snapshot.console_url.as_deref(), |ending, _| cost_path(Window::ending(ending, 7)))
 }

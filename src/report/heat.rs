@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::chart::{Tick, week_ticks};
 use crate::analysis::{Consumer, DataWindow, RECENT_WEEKS, Snapshot};
-use crate::domain::{Status, Window};
+use crate::domain::{Status, Window, consumer_path};
 use crate::present::text::name;
 use crate::present::{Tone, status};
 use crate::support::format;
@@ -36,6 +36,7 @@ pub(super) struct Band {
 
 pub(super) struct Strip {
     pub name: String,
+    pub address: Option<String>,
     /// Each week's CSS class and tooltip.
     pub cells: Vec<(String, String)>,
 }
@@ -59,6 +60,7 @@ impl Heat {
             });
             let rows = members.take(cap).map(|consumer| Strip {
                 name: name(&consumer.name),
+                address: snapshot.console_url.as_ref().map(|root| format!("{root}{}", consumer_path(&consumer.id))),
                 cells: consumer.recent_weeks[RECENT_WEEKS - weeks.len()..].iter().zip(&weeks).map(cell).collect(),
             });
             let (title, tone) = match is_at_risk {

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::grid::{Grid, GridCell};
 use crate::analysis::{Amount, Snapshot, Spend};
+use crate::domain::region_path;
 use crate::present::amounts::{self, AmountText};
 use crate::present::cost;
 use crate::support::format;
@@ -24,10 +25,15 @@ impl Ledgers {
     pub fn of(snapshot: &Snapshot) -> Self {
         let costs = &snapshot.costs;
         let products = costs.products.iter().sorted_by(|a, b| b.spend.by_size(&a.spend)).collect_vec();
+        let root = snapshot.console_url.as_deref();
         let groups = costs.groups.iter().sorted_by(|a, b| b.spend.by_size(&a.spend)).collect_vec();
         Self {
             products: Grid::of(&cost_columns("Product and region"), &products, ROWS, "product-cost", |row| {
-                cost_cells(GridCell::named(&row.product, &row.region), row.spend, snapshot)
+                cost_cells(
+                    GridCell::named(&row.product, &row.region).leading_to(root, &region_path(&row.region)),
+                    row.spend,
+                    snapshot,
+                )
             }),
             groups: Grid::of(&cost_columns("Fulfillment group or database"), &groups, 4 * ROWS, "group-cost", |row| {
                 cost_cells(GridCell::named(&row.group, &row.region), row.spend, snapshot)
@@ -35,11 +41,13 @@ impl Ledgers {
             consumers: Grid::of(&cost_columns("Consumer"), &costs.consumers, ROWS, "consumer-cost", |row| {
                 let nobody = || format!("{}: {}", format::capitalised(row.line.name()), cost::attribution(row.method));
                 let name = row.name.clone().unwrap_or_else(nobody);
-                cost_cells(
-                    GridCell::named(&name, &format!("{} · {}", row.product, row.region)),
-                    row.own_spend(),
-                    snapshot,
-                )
+                let name = GridCell::consumer_under(
+                    root.filter(|_| row.name.is_some()),
+                    &row.consumer,
+                    &name,
+                    &format!("{} · {}", row.product, row.region),
+                );
+                cost_cells(name, row.own_spend(), snapshot)
             }),
             lines: ["for consumers", "idle", "unattributed"]
                 .into_iter()

@@ -7,7 +7,7 @@ use super::{catalogue, changes, cohorts, cost, delivery, heat, roster, signals, 
 use crate::analysis::{DataWindow, Notice, Snapshot};
 use crate::domain::Period;
 use crate::present::text::span;
-use crate::present::{Tile, brief, headline};
+use crate::present::{SentenceHtml, Tile, brief, headline};
 use crate::support::error::Result;
 use crate::support::format;
 
@@ -20,6 +20,7 @@ pub enum Data {
 
 pub fn render(snapshot: &Snapshot, data: Data) -> Result<String> {
     let usage = snapshot.usage.as_ref().filter(|_| !snapshot.consumers.is_empty());
+    let root = snapshot.console_url.as_deref();
     let page = ReportPage {
         company: snapshot.company.as_deref(),
         is_invented: data == Data::Invented,
@@ -27,8 +28,8 @@ pub fn render(snapshot: &Snapshot, data: Data) -> Result<String> {
         today: snapshot.today,
         data_windows: snapshot.data_windows().collect(),
         notices: &snapshot.notices,
-        summary: brief::sentences(snapshot, &snapshot.progress),
-        tiles: Tile::under(headline::tiles(snapshot), snapshot.console_url.as_deref()),
+        summary: brief::sentences(snapshot).into_iter().map(|sentence| sentence.under(root)).collect(),
+        tiles: Tile::under(headline::tiles(snapshot), root),
         usage: usage.map(|usage| UsageSection {
             four_weeks: span(usage.window(Period::FourWeeks)),
             signals: signals::SignalsSection::of(snapshot),
@@ -36,7 +37,7 @@ pub fn render(snapshot: &Snapshot, data: Data) -> Result<String> {
             trend: trend::TrendSection::of(snapshot),
             heat: heat::Heat::of(snapshot, usage),
             activation: roster::Activation::of(snapshot),
-            sales: super::sales::sales_funnel(snapshot),
+            sales: super::sales::sales_funnel(snapshot, root),
             catalogue: catalogue::Catalogue::of(snapshot),
             cohorts: cohorts::Cohorts::of(snapshot),
         }),
@@ -55,7 +56,7 @@ struct ReportPage<'a> {
     today: chrono::NaiveDate,
     data_windows: Vec<&'a DataWindow>,
     notices: &'a [Notice],
-    summary: Vec<String>,
+    summary: Vec<SentenceHtml>,
     tiles: Vec<Tile>,
     usage: Option<UsageSection>,
     delivery: Option<delivery::DeliverySection>,

@@ -6,6 +6,7 @@ use askama::Template;
 use itertools::Itertools;
 
 use super::bridge::{CHANGE_COLUMNS, bridge_grid, change_cells};
+use super::cohorts::{cohort_path, share_path};
 use super::grid::{Grid, GridCell};
 use super::margin::MarginSection;
 use super::page::Data;
@@ -15,10 +16,10 @@ use crate::analysis::{
     Bridge, CostSplit, Movement, PeriodConsumer, PeriodObject, PeriodUsage, PeriodUse, Review, Step, ValueChange,
 };
 use crate::config::Config;
-use crate::domain::{Total, list_path, object_path, product_path};
+use crate::domain::{Total, UNATTRIBUTED, list_address, list_path, object_path, product_path, region_path};
 use crate::present::amounts::{self, AmountText};
 use crate::present::text::span;
-use crate::present::{Tile, Tone, contracts, period, since_sent};
+use crate::present::{SentenceHtml, Tile, Tone, contracts, period, since_sent};
 use crate::support::error::Result;
 use crate::support::format::{self, count, date};
 
@@ -39,7 +40,7 @@ struct ReviewPage<'a> {
 #[template(path = "report/review.html")]
 pub(crate) struct ReviewBody<'a> {
     review: &'a Review,
-    sentences: Vec<String>,
+    sentences: Vec<SentenceHtml>,
     tiles: Vec<Tile>,
     usage: Option<UsageTables>,
     /// What it is set against.
@@ -83,10 +84,10 @@ impl<'a> ReviewBody<'a> {
     /// `root` is the console's address, if names can link to it.
     pub fn of(review: &'a Review, root: Option<&str>) -> Self {
         let costs = [("region", CostSplit::Region), ("product", CostSplit::Product), ("provider", CostSplit::Provider)]
-            .map(|(name, by)| (name, costs(review, by)));
+            .map(|(name, by)| (name, costs(review, by, root)));
         Self {
             review,
-            sentences: period::sentences(review),
+            sentences: period::sentences(review).into_iter().map(|sentence| sentence.under(root)).collect(),
             tiles: Tile::under(period::tiles(review), root),
             usage: review.usage.as_ref().map(|usage| UsageTables::of(review, usage, root)),
             before: period::before(review),
@@ -96,7 +97,11 @@ impl<'a> ReviewBody<'a> {
                 .flat_map(|since| since_sent::sentences(since, &review.total.currency))
                 .collect(),
             bridge: review.bridge.as_ref().map(|bridge| BridgeTables::of(review, bridge, root)),
-            sales: sales::grid(review.usage.as_ref().map_or(&[], |usage| &usage.sales)),
+            sales: sales::grid(
+                review.usage.as_ref().map_or(&[], |usage| &usage.sales),
+                &review.period.to_string(),
+                root,
+            ),
             costs: costs.into_iter().filter(|(_, grid)| !grid.is_empty()).collect(),
             margin: review.margin.as_ref().map(|margin| MarginSection::of(margin, root)),
         }
@@ -130,7 +135,7 @@ impl UsageTables {
             product_leavers: product_leavers(review, usage, root),
             arrivals: arrivals(usage, root),
             leavers: leavers(usage, &review.value_currency, root),
-            cohorts: cohorts(usage),
+            cohorts: cohorts(usage, root),
             top_objects: top_objects(review, &used, root),
             unused_objects: Grid::of(&[("Object", ""), ("Last read", "num")], &unused, LISTED, WORKBOOK, |object| {
                 vec![
@@ -179,7 +184,13 @@ fn top_objects(review: &Review, used: &[&PeriodObject], root: Option<&str>) -> G
         vec![
             GridCell::named(&reads.object, &reads.product)
                 .leading_to(root, &object_path(&reads.product, &reads.object)),
-            GridCell::bar(count(reads.consumers), reads.consumers as f64, widest),
+            GridCell::bar(count(reads.consumers), reads.consumers as f64, widest).leading_to(
+                root,
+                &list_path(
+                    &[("product", &reads.product), ("object", &reads.object), ("period", &review.period.to_string())],
+                    Total::Consumers,
+                ),
+            ),
             maybe_count(*previous_consumers),
             change(review, reads.consumers, *previous_consumers),
             GridCell::count(reads.queries),
@@ -235,13 +246,7 @@ fn products(review: &Review, usage: &PeriodUsage, root: Option<&str>) -> Grid {
 fn product_leavers(review: &Review, usage: &PeriodUsage, root: Option<&str>) -> Grid {
     let stayed = usage.consumers.iter().filter(|consumer| consumer.queries > 0 && review.is_usage_comparable);
     let leavers = stayed.flat_map(|consumer| {
-        let left = usage
-            .changes
-            .get(&consumer.id)
-            .into_iter()
-            .flatten()
-            .filter(|(_, one)| one.movement == Some(Movement::Lapsed));
-        left.filter_map(move |(product, change)| Some((consumer, product.as_deref()?, change.before.queries)))
+        consumer.left_products.iter().map(move |(product, queries)| (consumer, product.as_str(), *queries))
     });
     let leavers = leavers.sorted_by_key(|(.., queries)| Reverse(*queries)).collect_vec();
     Grid::of(
@@ -259,22 +264,25 @@ fn product_leavers(review: &Review, usage: &PeriodUsage, root: Option<&str>) -> 
     )
 }
 
-fn cohorts(usage: &PeriodUsage) -> Grid {
+fn cohorts(usage: &PeriodUsage, root: Option<&str>) -> Grid {
     let columns =
         [("First query", ""), ("Consumers", "num"), ("Active before", "num"), ("Active", "num"), ("Retention", "bar")];
     Grid::of(&columns, &usage.cohorts, 3 * LISTED, WORKBOOK, |row| {
         let cohort = row.cohort.map_or_else(|| "At the start of history".to_owned(), |cohort| cohort.to_string());
         vec![
             GridCell::named(&cohort, row.product.as_deref().unwrap_or_default()),
-            GridCell::count(row.consumers),
-            maybe_count(row.totals.previous().map(|before| before.consumers)),
-            maybe_count(row.active()),
-            row.share().map_or(GridCell::maybe(None), |share| GridCell::bar(format::percent(share), share, 1.0)),
+            GridCell::count(row.consumers).leading_to(root, &cohort_path(row, None)),
+            maybe_count(row.totals.previous().map(|before| before.consumers))
+                .leading_to(root, &cohort_path(row, Some("active_before"))),
+            maybe_count(row.active()).leading_to(root, &cohort_path(row, Some("active"))),
+            row.share()
+                .map_or(GridCell::maybe(None), |share| GridCell::bar(format::percent(share), share, 1.0))
+                .leading_to(root, &share_path(row)),
         ]
     })
 }
 
-fn costs(review: &Review, by: CostSplit) -> Grid {
+fn costs(review: &Review, by: CostSplit, root: Option<&str>) -> Grid {
     let rows = review.costs.iter().filter(|row| row.by == by).collect_vec();
     Grid::of(
         &[("Name", ""), ("Credits", "num wide"), ("Estimated cost", "num strong"), ("Before", "num")],
@@ -287,8 +295,20 @@ fn costs(review: &Review, by: CostSplit) -> Grid {
                 Some(_) => row.spend.amount().money_in_full(currency),
                 None => amounts::credits(row.spend.credits()),
             };
+            let path = match by {
+                CostSplit::Region => Some(region_path(&row.name)),
+                CostSplit::Product if row.name == UNATTRIBUTED => None,
+                CostSplit::Product | CostSplit::Provider => {
+                    let filter = if by == CostSplit::Product { "product" } else { "provider" };
+                    Some(list_address(&[
+                        (filter, &row.name),
+                        ("period", &review.period.to_string()),
+                        ("movement", "active"),
+                    ]))
+                }
+            };
             vec![
-                GridCell::named(&row.name, ""),
+                GridCell::named(&row.name, "").leading_to(root.filter(|_| path.is_some()), &path.unwrap_or_default()),
                 GridCell::Text(row.spend.credits().written(format::amount)),
                 GridCell::Text(cost),
                 GridCell::money(row.previous.amount(), currency),

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::grid::{Grid, GridCell};
-use crate::analysis::{AccountReconciliation, AccountUse, FunnelScope, Mapping, Snapshot};
-use crate::domain::Status;
+use crate::analysis::{AccountReconciliation, AccountUse, FunnelScope, FunnelStep, Mapping, Snapshot};
+use crate::domain::{Status, Total, list_path};
 use crate::present::reasons;
 use crate::present::text::funnel_scope;
 use crate::support::format;
@@ -60,8 +60,18 @@ fn funnel(snapshot: &Snapshot) -> Grid {
     Grid::of(&columns, &snapshot.funnels, SCOPES, "funnel", |row| {
         let steps = [row.entitled, row.installed, Some(row.queried), Some(row.habitual)];
         let widest = steps.into_iter().flatten().max().unwrap_or(0) as f64;
-        let bars = steps.map(|step| match step {
-            Some(count) => GridCell::bar(format::count(count), count as f64, widest),
+        let scope = match &row.scope {
+            FunnelScope::Customers => ("roster", "customers"),
+            FunnelScope::InternalTeams => ("roster", "internal"),
+            FunnelScope::Everyone => ("roster", "all_but_internal"),
+            FunnelScope::Product(product) => ("product", product.as_str()),
+        };
+        let names = [FunnelStep::Entitled, FunnelStep::Installed, FunnelStep::Queried, FunnelStep::Habitual];
+        let bars = steps.into_iter().zip(names).map(|(count, step)| match count {
+            Some(count) => GridCell::bar(format::count(count), count as f64, widest).leading_to(
+                snapshot.console_url.as_deref(),
+                &list_path(&[scope, ("step", step.into())], Total::Consumers),
+            ),
             None => GridCell::maybe(None),
         });
         [GridCell::named(

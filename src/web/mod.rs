@@ -5,8 +5,10 @@
 mod access;
 mod connections;
 mod csv;
+mod days;
 mod downloads;
 mod error;
+mod figure_filters;
 mod index;
 mod on_demand;
 mod page;

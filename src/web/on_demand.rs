@@ -8,7 +8,7 @@ use quick_cache::sync::Cache;
 
 use super::page::PageRequest;
 use super::published::Published;
-use crate::analysis::{Impact, MonthCost, Renewal, Review, Suggestion, suggestions};
+use crate::analysis::{Changes, Impact, MonthCost, Renewal, Review, Suggestion, suggestions};
 use crate::domain::{CalendarPeriod, Month, Window};
 use crate::support::error::{Error, Result};
 use crate::support::memory;
@@ -19,6 +19,8 @@ pub(super) struct OnDemand {
     months: Cache<Month, Arc<MonthCost>>,
     reviews: Cache<CalendarPeriod, Arc<Review>>,
     workbooks: Cache<CalendarPeriod, Bytes>,
+    /// By their days, and the days before.
+    changes: Cache<[Window; 2], Arc<Changes>>,
     /// By object and column.
     impacts: Cache<(String, String), Arc<Impact>>,
 }
@@ -30,6 +32,7 @@ impl Default for OnDemand {
             months: Cache::new(32),
             reviews: Cache::new(3),
             workbooks: Cache::new(3),
+            changes: Cache::new(4),
             impacts: Cache::new(4),
         }
     }
@@ -71,6 +74,11 @@ impl Published {
 
     pub(super) fn workbook_of(&self, review: &Review, request: &PageRequest) -> Result<Bytes> {
         shared(&self.on_demand.workbooks, &review.period, request, || export::workbook(review).map(Bytes::from))
+    }
+
+    /// It is quick, and so does not wait for other work.
+    pub(super) fn changes_on(&self, days: [Window; 2]) -> Result<Arc<Changes>> {
+        self.on_demand.changes.get_or_insert_with(&days, || self.analysis().histories()?.changes(days).map(Arc::new))
     }
 
     pub(super) fn impact_of(&self, object: &str, column: &str, request: &PageRequest) -> Result<Arc<Impact>> {

@@ -22,7 +22,7 @@ use super::query::Parameters;
 use super::state::ServerState;
 use crate::analysis::{Consumer, Notice, Warning};
 use crate::app::outbox;
-use crate::domain::{Total, consumer_path, list_path, object_path, product_path, url_encoded};
+use crate::domain::{Total, consumer_path, list_address, list_path, object_path, product_path};
 use crate::metrics::Stage;
 use crate::present::Tone;
 use crate::report::{Data, GridCell};
@@ -294,7 +294,7 @@ impl PageRequest {
 
     /// The list of consumers under one filter.
     pub fn consumers_address(&self, filter: &str, value: &str) -> String {
-        format!("{}consumers?{filter}={}", self.root, url_encoded(value))
+        format!("{}{}", self.root, list_address(&[(filter, value)]))
     }
 
     /// A figure that leads to the consumers behind it.

@@ -14,8 +14,8 @@ use tokio::runtime::Runtime;
 
 use super::error::HttpError;
 use super::pages::{
-    actions, consumer, consumers, cost, delivery, edits, leads, links, object, objects, overview, periods, products,
-    region, renewals, reports, restate, revenue, status, worklist,
+    actions, consumer, consumers, cost, cost_days, delivery, edits, leads, links, object, objects, overview, periods,
+    products, region, renewals, reports, restate, revenue, status, worklist,
 };
 use super::state::ServerState;
 use super::{access, connections, tables};
@@ -72,6 +72,7 @@ fn routes(state: Arc<ServerState>) -> Router {
         .route("/products/{product}/objects/{object}/columns/{column}", get(object::column))
         .route("/objects", get(objects::list))
         .route("/cost", get(cost::page))
+        .route("/cost/days", get(cost_days::page))
         .route("/cost/regions/{region}", get(region::page))
         .route("/periods", get(periods::chosen))
         .route("/periods/{period}", get(periods::named))

@@ -1,17 +1,16 @@
 //! Which consumers a list has, by the parameters of its address, and what they add up to.
 
 use std::cmp::Ordering;
-use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::error::HttpError;
+use super::days::Days;
+use super::figure_filters;
 use super::index::{IndexEntry, OwnerFilter, caseless, sort_key};
-use super::page::PageRequest;
 use super::published::Published;
 use super::query::Parameters;
-use crate::analysis::{Change, Consumer, Movement, OpenSignal, RENEWAL_DAYS, Review, Snapshot, Use};
-use crate::domain::{CalendarPeriod, Period, Segment, SignalKind, Status};
+use crate::analysis::{Change, Consumer, Movement, OpenSignal, RENEWAL_DAYS, Snapshot, Use};
+use crate::domain::{Period, Segment, SignalKind, Status};
 use crate::present::access;
 use crate::support::error::{Error, Result};
 
@@ -103,6 +102,8 @@ pub(super) struct Totals {
     pub queries_before: u64,
     /// Whether some days of the period were never read, so that the counts are lower bounds.
     pub has_unread: bool,
+    /// The same of the period before.
+    pub had_unread: bool,
     /// Whether a customer has no annual value, and whether one at risk has none. Each sum is then a lower bound.
     pub lacks_values: [bool; 2],
 }
@@ -125,51 +126,9 @@ impl Totals {
                 sum.lacks_values[0] || (row.consumer.segment == Segment::Customer && row.value().is_none()),
                 sum.lacks_values[1] || (row.is_at_risk() && row.value_at_risk().is_none()),
             ],
+            had_unread: sum.had_unread || row.change.before.unread_days > 0,
             has_unread: sum.has_unread || row.change.now.unread_days > 0,
         })
-    }
-}
-
-/// The days that a list's figures are for.
-pub(super) enum Days {
-    Week,
-    FourWeeks,
-    Period(Arc<Review>),
-}
-
-impl Days {
-    pub fn chosen(request: &PageRequest, published: &Published) -> Result<Self, HttpError> {
-        Ok(match request.parameters.get("period") {
-            None | Some("28d") => Self::FourWeeks,
-            Some("7d") => Self::Week,
-            Some(name) => {
-                let period = CalendarPeriod::parse(name, published.inputs.config.report.fiscal_year_start);
-                let review = published.review_of(period.map_err(Error::usage)?, request);
-                Self::Period(review.map_err(|error| HttpError::not_found(&error.to_string()))?)
-            }
-        })
-    }
-
-    pub fn in_words(&self) -> String {
-        match self {
-            Self::Week => "the last 7 days".to_owned(),
-            Self::FourWeeks => "the last 28 days".to_owned(),
-            Self::Period(review) => review.period.in_words(),
-        }
-    }
-
-    fn change(&self, consumer: &Consumer, usage: &Use) -> Change {
-        match self {
-            Self::Week => usage.week,
-            Self::FourWeeks => usage.four_weeks,
-            Self::Period(review) => {
-                let own = review.usage.iter().filter_map(|all| all.changes.get(&consumer.id)).flatten();
-                own.filter(|(product, _)| *product == usage.product)
-                    .map(|(_, change)| *change)
-                    .next()
-                    .unwrap_or_default()
-            }
-        }
     }
 }
 
@@ -230,9 +189,9 @@ pub(super) fn one_of(
     found.map(Some).ok_or_else(|| Error::usage(format!("`{filter}` is one of {}", known.join(", "))))
 }
 
-type Test<'a> = Box<dyn Fn(Row<'_>) -> bool + 'a>;
+pub(super) type Test<'a> = Box<dyn Fn(Row<'_>) -> bool + 'a>;
 
-fn test<'a, T: 'a>(wanted: Option<T>, passes: impl Fn(Row<'_>, &T) -> bool + 'a) -> Option<Test<'a>> {
+pub(super) fn test<'a, T: 'a>(wanted: Option<T>, passes: impl Fn(Row<'_>, &T) -> bool + 'a) -> Option<Test<'a>> {
     wanted.map(|wanted| Box::new(move |row: Row<'_>| passes(row, &wanted)) as Test<'a>)
 }
 
@@ -282,10 +241,10 @@ fn tests<'a>(snapshot: &'a Snapshot, parameters: &'a Parameters) -> Result<Vec<T
 }
 
 /// Those who pass every filter, in their order.
-pub(super) fn selected<'a>(published: &'a Published, parameters: &Parameters, days: &Days) -> Result<Vec<Row<'a>>> {
+pub(super) fn selected<'a>(published: &'a Published, parameters: &'a Parameters, days: &Days) -> Result<Vec<Row<'a>>> {
     let snapshot = &published.snapshot;
     let index = &published.index;
-    let (tests, (column, is_descending)) = (tests(snapshot, parameters)?, order(parameters)?);
+    let (mut tests, (column, is_descending)) = (tests(snapshot, parameters)?, order(parameters)?);
     let product = parameters.get("product").map(|wanted| {
         let names = snapshot.products.iter().map(|product| product.name.as_str());
         names
@@ -294,9 +253,10 @@ pub(super) fn selected<'a>(published: &'a Published, parameters: &Parameters, da
             .or(names.into_iter().find(|name| name.to_lowercase() == wanted.to_lowercase()))
             .unwrap_or(wanted)
     });
-    let rows = index.with_consumers(snapshot).filter_map(|(consumer, entry)| {
-        let usage = consumer.uses().find(|usage| usage.product.as_deref() == product)?;
-        Some(Row { consumer, entry, usage, change: days.change(consumer, usage) })
+    tests.extend(figure_filters::tests(published, parameters, product, days)?);
+    let rows = index.with_consumers(snapshot).enumerate().filter_map(|(place, (consumer, entry))| {
+        let own = consumer.uses().enumerate().find(|(_, usage)| usage.product.as_deref() == product)?;
+        Some(Row { consumer, entry, usage: own.1, change: days.change(place, own) })
     });
     let mut keyed =
         rows.filter(|row| tests.iter().all(|passes| passes(*row))).map(|row| ((column.key)(row), row)).collect_vec();

@@ -14,8 +14,6 @@ use super::csv::BYTE_ORDER_MARK;
 use super::error::{HttpError, blocking};
 use super::page::is_from_browser;
 use super::state::ServerState;
-use crate::analysis::{Analysis, Inputs};
-use crate::app::records;
 use crate::export::{ExportTable, Filter, Format};
 use crate::support::error::{Error, Result};
 

@@ -20,6 +20,7 @@ use crate::analysis::signals::signal::Signal;
 use crate::analysis::usage::accounts::{self, AccountReconciliation, AccountUse};
 use crate::analysis::usage::apps::AppInstall;
 use crate::analysis::usage::comparison::{Change, Comparison};
+use crate::analysis::usage::funnel;
 use crate::analysis::usage::history::UsageHistory;
 use crate::analysis::usage::population::{Population, StatusDetail, Statuses};
 use crate::domain::{Period, Window, shifted};
@@ -173,6 +174,7 @@ impl ConsumerSources<'_> {
             year: Tally::of(history, self.contract_year(history), windows.of(history.consumer)),
             trend: history.days.first().and_then(|&first_seen| trend(four_weeks, first_seen, data_window)),
             caveat: caveat(history, data_window, windows.of(history.consumer)),
+            is_habitual: funnel::is_habitual(history, detail, data_window),
             fault: None,
         });
         Ok(uses.collect())

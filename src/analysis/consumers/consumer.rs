@@ -73,6 +73,8 @@ pub struct Use {
     /// `None` without any query, or if a day of the last eight weeks was never read.
     pub trend: Option<Trend>,
     pub caveat: Option<Caveat>,
+    /// As the funnel counts it.
+    pub is_habitual: bool,
     /// Among the delivery checks' findings, the index of the gravest that keeps this data from them.
     pub fault: Option<usize>,
 }

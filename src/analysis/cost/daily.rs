@@ -60,6 +60,18 @@ impl Daily<'_> {
         emit(&days)
     }
 
+    /// The total of the days, and each region that had a cost on them, the dearest first.
+    pub fn cost_by_region(&self) -> Result<(Spend, Vec<(String, Spend)>)> {
+        let Some((_, ledger)) = Ledger::of(self.history, &self.inputs.config, self.today)? else {
+            return Ok(Default::default());
+        };
+        let total =
+            ledger.regions().map(|region| region.spend(self.within)).sum::<Spend>() + ledger.unread(self.within);
+        let regions = ledger.regions().filter(|region| !region.entries(self.within).is_empty());
+        let regions = regions.map(|region| (region.region.name().to_owned(), region.spend(self.within)));
+        Ok((total, regions.sorted_by(|(_, one), (_, other)| other.by_size(one)).collect()))
+    }
+
     pub fn provider_cost(&self, emit: Batches<'_, DailyProviderCost>) -> Result<()> {
         let Some((data_window, ledger)) = Ledger::of(self.history, &self.inputs.config, self.today)? else {
             return Ok(());

@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::ops::Range;
 
 use chrono::NaiveDate;
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
 use crate::analysis::context::consumer_windows::ConsumerWindows;
 use crate::analysis::usage::cohorts::{self, Retention};
@@ -31,8 +32,6 @@ pub struct PeriodUsage {
     /// Those that reach most consumers first, and so the unused ones last.
     pub objects: Vec<PeriodObject>,
     pub sales: Vec<Sales>,
-    /// By consumer, and then by product or `None` for all. Those without a query in either period are left out.
-    pub changes: HashMap<String, Vec<(Option<String>, Change)>>,
 }
 
 #[derive(Clone, Debug)]
@@ -56,6 +55,8 @@ pub struct PeriodConsumer {
     pub last_seen: Option<NaiveDate>,
     /// That in force at the period's end.
     pub annual_value: Option<f64>,
+    /// The products that they queried only in the period before, each with its queries.
+    pub left_products: Vec<(String, u64)>,
 }
 
 #[derive(Clone, Debug)]
@@ -83,16 +84,26 @@ impl PeriodUsage {
         };
         let has_previous = overall.totals.previous().is_some();
         let windows = ConsumerWindows::new(entities, data_window);
-        let changes = population.consumers.iter().zip(everyone.changes(&windows)?);
-        let active = changes
-            .clone()
-            .filter(|(history, change)| !history.is_free_user && change.now.days + change.before.days > 0);
-        let mut consumers = active
-            .map(|(history, change)| PeriodConsumer::of(history, change, has_previous, days, histories))
+        let by_product = Comparison::of(&population.products, vec![days_before, days], data_window)?;
+        let product_changes = by_product.changes(&windows)?;
+        let left_products = |own: &Range<usize>| {
+            let uses = population.products[own.clone()].iter().zip(&product_changes[own.clone()]);
+            let left = uses.filter(|(_, change)| change.movement == Some(Movement::Lapsed));
+            left.filter_map(|(history, change)| {
+                Some((entities.products[history.product?].clone(), change.before.queries))
+            })
+            .collect()
+        };
+        let changes = izip!(&population.consumers, everyone.changes(&windows)?, &population.products_of);
+        let mut consumers = changes
+            .filter(|(history, change, _)| !history.is_free_user && change.now.days + change.before.days > 0)
+            .map(|(history, change, own)| PeriodConsumer {
+                left_products: left_products(own),
+                ..PeriodConsumer::of(history, change, has_previous, days, histories)
+            })
             .collect_vec();
         consumers.sort_by_key(|consumer| (consumer.movement, Reverse((consumer.queries, consumer.previous_queries))));
 
-        let by_product = Comparison::of(&population.products, vec![days_before, days], data_window)?;
         let products = by_product.groups(|history| {
             history.days.first().filter(|first| **first <= days.last)?;
             Some(&entities.products[history.product?])
@@ -101,14 +112,7 @@ impl PeriodUsage {
             product: Some(name.clone()),
             totals: group.windows[0].counting_days_before_history(),
         });
-        let changes = changes.chain(population.products.iter().zip(by_product.changes(&windows)?));
-        let changes =
-            changes.filter(|(_, change)| change.now.days + change.before.days > 0).map(|(history, change)| {
-                let product = history.product.map(|product| entities.products[product].clone());
-                (entities.consumers[history.consumer].clone(), (product, change))
-            });
         Ok(Some(Self {
-            changes: changes.into_group_map(),
             overall,
             free_users: everyone.totals(|history| history.is_free_user)?[0],
             products: products.sorted_by_key(|product| Reverse(product.totals.now.consumers)).collect(),
@@ -132,6 +136,7 @@ impl PeriodConsumer {
         let customer = entities.inputs.roster.entry(id);
         Self {
             id: id.clone(),
+            left_products: Vec::new(),
             name: entities.name(history.consumer).to_owned(),
             owner: customer.and_then(|customer| customer.owner.clone()),
             // Whoever is first seen now may have queried on the unread days.

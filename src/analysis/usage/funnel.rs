@@ -33,6 +33,24 @@ pub enum FunnelScope {
     Product(String),
 }
 
+/// The names are the values of the console's filter `step`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::EnumString, strum::VariantNames)]
+#[strum(serialize_all = "snake_case")]
+pub enum FunnelStep {
+    Entitled,
+    Installed,
+    Queried,
+    Habitual,
+    Tried,
+    Purchased,
+}
+
+/// Whether a use is active, with queries in at least 3 of the last 13 weeks.
+pub(crate) fn is_habitual(history: &UsageHistory, detail: &StatusDetail, data_window: &DataWindow) -> bool {
+    let active_weeks = || history.recent_weeks(data_window).iter().tail(13).filter(|days| **days > 0).count();
+    detail.status == Status::Active && active_weeks() >= 3
+}
+
 type Member<'a> = (&'a UsageHistory, &'a StatusDetail);
 
 /// The consumers first, and then each product.
@@ -47,16 +65,13 @@ pub(crate) fn funnels(
     let is_current = |(_, detail): &Member<'_>| detail.status != Status::Offboarded;
     let funnel = |scope, members: &[Member<'_>], has_install_step: bool| {
         let count = |test: &dyn Fn(&Member<'_>) -> bool| members.iter().filter(|member| test(member)).count() as u64;
-        let active_weeks = |history: &UsageHistory| {
-            history.recent_weeks(data_window).iter().tail(13).filter(|days| **days > 0).count()
-        };
         Funnel {
             entitled: matches!(scope, FunnelScope::Customers | FunnelScope::InternalTeams)
                 .then_some(members.len() as u64),
             installed: (population.knows_installs && has_install_step)
                 .then(|| count(&|(_, detail)| detail.has_installed)),
             queried: count(&|(history, _)| !history.days.is_empty()),
-            habitual: count(&|(history, detail)| detail.status == Status::Active && active_weeks(history) >= 3),
+            habitual: count(&|(history, detail)| is_habitual(history, detail, data_window)),
             sales: None,
             scope,
         }

@@ -10,6 +10,7 @@ pub(super) mod funnel;
 pub(super) mod histories;
 pub(super) mod history;
 pub(super) mod installs;
+pub(super) mod members;
 pub(super) mod objects;
 pub(super) mod population;
 pub(super) mod products;

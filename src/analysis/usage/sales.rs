@@ -1,6 +1,6 @@
 //! From a listing's page to a purchase: views, requests, trials and purchases, by product.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::{Itertools, izip};
 
@@ -23,6 +23,9 @@ pub struct Sales {
     pub purchases: u64,
     /// By a purchase, or by a contract outside the Marketplace.
     pub converted_trials: u64,
+    /// The ids of those behind `trials` and `purchases`.
+    pub tried_by: BTreeSet<String>,
+    pub purchased_by: BTreeSet<String>,
 }
 
 impl Sales {
@@ -49,7 +52,7 @@ pub(crate) fn by_product(
     }
     let own =
         events.iter().filter_map(|event| Some(((entities.accounts[event.account].consumer?, event.product), event)));
-    for ((_, product), events) in own.into_group_map() {
+    for ((consumer, product), events) in own.into_group_map() {
         // The change log repeats a state at every change, so only its first row stands in for a missing event.
         let days_of = |kind: EventKind, is_logged: fn(EventKind) -> bool| {
             let days = events.iter().filter(|event| event.kind == kind).map(|event| event.day).sorted().collect_vec();
@@ -66,6 +69,9 @@ pub(crate) fn by_product(
             let row = rows.entry(&entities.products[product]).or_default();
             row.trials += u64::from(trial.is_some());
             row.purchases += u64::from(has_purchased);
+            let id = || entities.consumers[consumer].clone();
+            row.tried_by.extend(trial.map(|_| id()));
+            row.purchased_by.extend(has_purchased.then(id));
             row.converted_trials +=
                 u64::from(trial.is_some_and(|trial| purchases.last() >= Some(&trial) || contracted >= Some(trial)));
         }

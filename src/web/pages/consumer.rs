@@ -11,7 +11,6 @@ use itertools::Itertools;
 use super::consumer_edits::{self, EditsCard};
 use super::weekly::queries_chart;
 use crate::analysis::{CheckOutcome, Consumer, Snapshot};
-use crate::app::records;
 use crate::domain::{Note, NoteOutcome, PathName, Snooze, pending_follow_ups, url_encoded};
 use crate::present::consumer::TeamView;
 use crate::present::peers::Peers;

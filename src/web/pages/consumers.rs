@@ -11,12 +11,13 @@ use crate::present::tables::{ListedUse, consumer_row};
 use crate::present::{Tone, access, risk, signals, status};
 use crate::report::{Grid, GridCell};
 use crate::support::format;
-use crate::web::csv;
+use crate::web::days::Days;
 use crate::web::index::{caseless, sort_key};
 use crate::web::page::{Layout, PageRequest, html};
 use crate::web::published::Published;
 use crate::web::query::{Pager, Parameters, Select};
-use crate::web::selection::{COLUMNS, Column, Days, MOVEMENTS, Row, SPLITS, Totals, one_of, order, selected};
+use crate::web::selection::{COLUMNS, Column, MOVEMENTS, Row, SPLITS, Totals, one_of, order, selected};
+use crate::web::{csv, figure_filters};
 
 const OTHER_MATCHES: usize = 12;
 
@@ -57,6 +58,12 @@ struct ConsumerLine<'a> {
     /// The gravest first.
     signals: Vec<SignalKind>,
     value: Option<String>,
+}
+
+impl ConsumerLine<'_> {
+    fn at_least(&self) -> &'static str {
+        if self.row.change.now.unread_days > 0 { "≥ " } else { "" }
+    }
 }
 
 fn pair(value: &str, label: &str) -> (String, String) {
@@ -165,7 +172,10 @@ fn split(by: &'static str, rows: &[Row<'_>], request: &PageRequest, Snapshot { c
         let [value, at_risk] = values(sum, consumers).map(GridCell::maybe);
         let label = GridCell::link(&if name.is_empty() { format!("No {by}") } else { name }, "", address.clone());
         let count = GridCell::count(sum.consumers).leading_to(Some(&address), "#total-consumers");
-        let figures = [sum.days, sum.queries, sum.queries_before].map(GridCell::count);
+        let figures = [(sum.days, sum.has_unread), (sum.queries, sum.has_unread), (sum.queries_before, sum.had_unread)]
+            .map(|(count, has_unread)| {
+                GridCell::Text(Amount::counted(count, !has_unread).written(|count| format::decimal(count, 0)))
+            });
         [label, count, value, at_risk].into_iter().chain(figures).collect()
     })
 }
@@ -211,7 +221,7 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
     request
         .answer(|request| {
             let (published, parameters) = (request.published()?, &request.parameters);
-            let (snapshot, days) = (&published.snapshot, Days::chosen(request, &published)?);
+            let (snapshot, days) = (&published.snapshot, Days::chosen(&request.parameters, &published)?);
             let rows = selected(&published, parameters, &days)?;
             let (sum, all) = (Totals::of(&rows), snapshot.consumers.len() as u64);
             let by = one_of(parameters, "split", SPLITS)?;
@@ -234,11 +244,15 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
                 filters: filters(&published, parameters),
                 kept: ["q", "sort", "order", "check"]
                     .into_iter()
+                    .chain(figure_filters::NAMES)
                     .filter_map(|key| Some((key, parameters.get(key)?)))
                     .collect(),
                 is_filtered: parameters.without(&["sort", "order"]).any(|(_, value)| !value.is_empty()),
-                found: of_all + &format::count(all),
-                about: format!("Active days and queries are those of {product} in {}.", days.in_words()),
+                found: [of_all + &format::count(all)]
+                    .into_iter()
+                    .chain(figure_filters::in_words(parameters))
+                    .join(", "),
+                about: format!("Active days and queries are those of {product} in {}.", days.in_words),
                 totals: totals(sum, snapshot),
                 others: other_matches(&published, request),
                 headings: headings(parameters, order(parameters)?),
@@ -255,8 +269,8 @@ pub(in crate::web) async fn download(request: PageRequest) -> Response {
     request
         .answer(|request| {
             let published = request.published()?;
-            let days = Days::chosen(request, &published)?;
-            let (rows, period) = (selected(&published, &request.parameters, &days)?, days.in_words());
+            let days = Days::chosen(&request.parameters, &published)?;
+            let (rows, period) = (selected(&published, &request.parameters, &days)?, days.in_words);
             let rows = rows.into_iter().map(|Row { consumer, usage, change, .. }| {
                 (
                     consumer_row(consumer, &published.snapshot.delivery, &published.snapshot.progress),

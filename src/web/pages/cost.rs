@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::cost_history::{CostHistory, month_name};
 use crate::analysis::{DataWindow, MonthCost, Spend};
 use crate::config::Config;
-use crate::domain::{Month, Region, Window, region_path};
+use crate::domain::{Month, Window, region_path};
 use crate::present::amounts::{self, AmountText};
 use crate::present::{Tile, Tone, cost, text};
 use crate::report::{self, Grid, GridCell, MarginSection};

@@ -8,6 +8,7 @@ pub(super) mod consumer;
 mod consumer_edits;
 pub(super) mod consumers;
 pub(super) mod cost;
+pub(super) mod cost_days;
 mod cost_history;
 pub(super) mod delivery;
 pub(super) mod edits;

@@ -5,7 +5,7 @@ use axum::response::Response;
 use itertools::Itertools;
 
 use crate::analysis::{KnownObject, RECENT_WEEKS};
-use crate::domain::{Period, Window, object_path};
+use crate::domain::{Period, Total, Window, list_path};
 use crate::report::{Grid, GridCell};
 use crate::support::format::{self, date};
 use crate::web::page::{Layout, PageRequest, html};
@@ -36,8 +36,10 @@ pub(super) fn objects_grid(objects: Vec<&KnownObject>, published: &Published, re
                 0 if snapshot.usage.as_ref().is_some_and(|usage| *last_read > usage.settled) => {
                     GridCell::Text("Read on days that have not settled".to_owned())
                 }
-                count => GridCell::bar(format::count(count), count as f64, active)
-                    .leading_to(Some(&request.root), &object_path(&row.product, &row.object)),
+                count => GridCell::bar(format::count(count), count as f64, active).leading_to(
+                    Some(&request.root),
+                    &list_path(&[("product", &row.product), ("object", &row.object)], Total::Consumers),
+                ),
             },
             GridCell::spark(&weeks.unwrap_or_default()),
             GridCell::count(row.queries),

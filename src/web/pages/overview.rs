@@ -8,9 +8,8 @@ use super::worklist::{self, WorkLine};
 use crate::analysis::Linking;
 use crate::domain::Period;
 use crate::notify::Routes;
-use crate::present::{Tile, Tone, brief, headline, links, risk, text};
+use crate::present::{SentenceHtml, Tile, Tone, brief, headline, links, risk, text};
 use crate::report::Grid;
-use crate::support::error::Result;
 use crate::support::format;
 use crate::web::error::HttpError;
 use crate::web::page::{Layout, PageRequest, html};
@@ -55,7 +54,7 @@ struct Week {
     /// How much is linked, what is not, and the tone of that. `None` without a roster, or if all is.
     linking: Option<(String, String, Tone)>,
     tiles: Vec<Tile>,
-    brief: Vec<String>,
+    brief: Vec<SentenceHtml>,
     lines: Vec<WorkLine>,
     open: usize,
 }
@@ -81,7 +80,7 @@ impl Week {
                 )
             }),
             tiles: Tile::under(headline::tiles(snapshot), Some(&request.root)),
-            brief: brief::sentences(snapshot, progress),
+            brief: brief::sentences(snapshot).into_iter().map(|sentence| sentence.under(Some(&request.root))).collect(),
             lines: items.iter().take(TOP_SIGNALS).map(|item| worklist::line(item, request, snapshot)).collect(),
             open: items.len(),
         }

@@ -88,7 +88,7 @@ pub(in crate::web) async fn list(request: PageRequest) -> Response {
                     with_status(Status::Declining),
                 ]
             });
-            let sales = crate::report::sales_funnel(snapshot);
+            let sales = crate::report::sales_funnel(snapshot, Some(&request.root));
             html(&ProductsPage { sales, layout: request.layout("Products"), products, pager })
         })
         .await
@@ -135,6 +135,9 @@ pub(in crate::web) async fn page(request: PageRequest, Path(PathName(name)): Pat
                         &weeks.into_iter().map(Some).collect_vec(),
                         &Unit { name: "consumers", is_count: true },
                     )
+                    .leading_to(Some(&request.root), |ending, _| {
+                        list_path(&[("product", &name), ("period", &ending.to_string()), ACTIVE], Total::Consumers)
+                    })
                 }),
                 objects: objects_grid(objects, &published, request),
                 pager,
