@@ -19,22 +19,9 @@ import time
 from pathlib import Path
 
 import duckdb
+from provider import ACCESS, AS_OF, REFRESH
 from standins import standin
 
-AS_OF = "2026-03-16"
-# Accounts query on 90%, 30% or 10% of days. A hash stands in for a seeded generator.
-ACCESS = f"""
-    SELECT md5(account || '-' || age) AS query_token, DATE '{AS_OF}' - age::INT AS query_date, 'SELECT' AS query_type,
-        'REGION_' || account % 8 AS snowflake_region, 'L' || account % 5 AS listing_global_name,
-        'A' || account AS consumer_account_locator, 'Company ' || account AS consumer_name,
-        '[{{"objectName": "DB.S.V' || (account + age) % 6 || '", "columns": [{{"columnName": "ID"}}]}}]'
-            AS share_objects_accessed
-    FROM range($consumers) AS a(account), range(1, 366) AS d(age)
-    WHERE hash(account, age) % 10 < [9, 3, 1][account % 3 + 1]"""
-REFRESH = f"""
-    SELECT 'REGION_' || region AS snowflake_region, DATE '{AS_OF}' - age::INT AS usage_date,
-        'G' AS fulfillment_group_name, 1000000000 AS bytes_transferred, 1.5 AS credits_used, '["L1"]' AS listings
-    FROM range(10) AS r(region), range(1, 366) AS d(age)"""
 CONFIG = """
 snowflake = {{ account = "bench", user = "bench", token_file = "token", url = "{url}" }}
 pricing = {{ credit = 3, transfer_per_tb = 20 }}
@@ -48,7 +35,7 @@ def views(folder: Path, consumers: int) -> dict[str, Path]:
     paths = {}
     for view, rows in [("LISTING_ACCESS_HISTORY", ACCESS), ("LISTING_AUTO_FULFILLMENT_REFRESH_DAILY", REFRESH)]:
         paths[view] = folder / f"{view}.parquet"
-        duckdb.sql(f"COPY ({rows.replace('$consumers', str(consumers))}) TO '{paths[view]}'")
+        duckdb.sql(f"COPY ({rows.format(as_of=AS_OF, consumers=consumers, year=0)}) TO '{paths[view]}'")
     return paths
 
 
@@ -89,10 +76,10 @@ def measure(pid: int, scraper: Scraper, state: Path, cycles: int) -> None:
             make_collection_due(state)
     for name, samples in [("between cycles", idle), ("during a collection", busy)]:
         median, p99 = statistics.median(samples), statistics.quantiles(samples, n=100)[98]
-        print(f"scrape {name}: median {median:.2f} ms, p99 {p99:.2f} ms, of {len(samples)} (target: p99 under 10)")
+        print(f"scrape {name}: median {median:.2f} ms, p99 {p99:.2f} ms, of {len(samples)}")
     tenth = max(cycles // 10, 1)
     first, last = statistics.median(memory[:tenth]), statistics.median(memory[-tenth:])
-    print(f"resident between cycles: at most {max(memory):.0f} MB (target: under 150; under 200 at 10,000 consumers)")
+    print(f"resident between cycles: at most {max(memory):.0f} MB")
     print(f"median of the first {tenth} cycles: {first:.0f} MB; of the last {tenth}: {last:.0f} MB")
 
 

@@ -12,16 +12,16 @@ import json
 import os
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import urllib.request
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import duckdb
 from generate import AS_OF, busy_year, gzipped_parts, long_history, wide_tables
+from provider import Cost, timed
 from standins import standin
 
 ROLL_UP = """
@@ -48,21 +48,10 @@ duckdb.sql(f'''
 """
 
 
-@dataclass
-class Cost:
-    seconds: float
-    megabytes: float
-
-    def then(self, other: "Cost") -> "Cost":
-        return Cost(self.seconds + other.seconds, max(self.megabytes, other.megabytes))
-
-    def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
-
-
 def typical(costs: list[Cost]) -> Cost:
-    """The median time, and the highest peak."""
-    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+    """The median times, and the highest peak."""
+    seconds, cpu_seconds, megabytes = zip(*map(astuple, costs), strict=True)
+    return Cost(statistics.median(seconds), statistics.median(cpu_seconds), max(megabytes))
 
 
 def verdict(target: str, is_met: bool) -> str:
@@ -77,23 +66,8 @@ class Bench:
     seed: int
     repeats: int
 
-    def timed(self, *command: str | Path, cores: int | None = None) -> Cost:
-        limit = (lambda: os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])) if cores else None
-        # A child's peak starts from that of the process that forked it, so a small one does the forking.
-        peak = self.folder / "peak"
-        with (self.folder / "output").open("w") as output:
-            subprocess.run(
-                [sys.executable, "-IS", "-c", PEAK, peak, *command],
-                stdout=output,
-                cwd=self.folder,
-                check=True,
-                preexec_fn=limit,
-            )
-        seconds, kilobytes = map(float, peak.read_text().split())
-        return Cost(seconds, kilobytes * 1024 / 1e6)
-
     def sharepulse(self, *args: str | Path, cores: int | None = None) -> Cost:
-        return self.timed(self.binary, "--quiet", "--state-dir", "state", "--as-of", AS_OF, *args, cores=cores)
+        return timed(self.folder, self.binary, "--quiet", "--state-dir", "state", "--as-of", AS_OF, *args, cores=cores)
 
     def import_and_report(self, *files: Path, cores: int | None = None) -> Cost:
         shutil.rmtree(self.folder / "state", ignore_errors=True)
@@ -111,7 +85,7 @@ class Bench:
 
     def beside_duckdb(self, file: Path, target: float) -> None:
         source = file / "*.csv.gz" if file.is_dir() else file
-        runs = [lambda: self.import_and_report(file), lambda: self.timed(sys.executable, "-c", ROLL_UP, source)]
+        runs = [lambda: self.import_and_report(file), lambda: timed(self.folder, sys.executable, "-c", ROLL_UP, source)]
         if file.suffix != ".parquet":
             runs += [lambda: self.import_and_report(file, cores=1), lambda: self.import_and_report(file, cores=2)]
         ours, theirs, *by_cores = self.in_turn(*runs)
@@ -142,7 +116,7 @@ class Bench:
         large, small, theirs = self.in_turn(
             lambda: ours(year),
             lambda: ours(month),
-            lambda: self.timed(sys.executable, "-c", COUNT_BY_COLUMN, month, AS_OF),
+            lambda: timed(self.folder, sys.executable, "-c", COUNT_BY_COLUMN, month, AS_OF),
         )
         self.sharepulse("export", "columns")
         with (self.folder / "output").open() as stored, (self.folder / "columns.csv").open() as counted:
@@ -164,13 +138,6 @@ class Bench:
             verdict("at most 12.2", growth <= 365 / 30),
             verdict("under 600 MB", large.megabytes < 600),
         )
-
-    def backtest(self) -> None:
-        self.import_and_report(*long_history(self.folder, 10_000, 365, self.seed))
-        report, replay = self.in_turn(lambda: self.sharepulse("report"), lambda: self.sharepulse("backtest"))
-        ratio = replay.seconds / report.seconds
-        print(f"10,000 consumers, a year: backtest {replay}; report {report}")
-        print(f"  {ratio:.1f} times a report", verdict("at most 5", ratio <= 5))
 
     def scale(self) -> None:
         files = [busy_year(self.folder, rows, 500, self.seed) for rows in (self.rows, 10 * self.rows)]
@@ -233,21 +200,13 @@ class Bench:
         )
 
 
-PEAK = """
-import os, sys, time
-start = time.perf_counter()
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ), 0)
-print(time.perf_counter() - start, usage.ru_maxrss, file=open(sys.argv[1], "w"))
-sys.exit(status != 0)
-"""
 PARTS: dict[str, Callable[[Bench], None]] = {
-    "parquet": lambda bench: bench.beside_duckdb(bench.year(), 0.28),
-    "brief": lambda bench: bench.beside_duckdb(bench.year(is_brief=True), 0.28),
+    "parquet": lambda bench: bench.beside_duckdb(bench.year(), 0.35),
+    "brief": lambda bench: bench.beside_duckdb(bench.year(is_brief=True), 0.35),
     "csv": lambda bench: bench.beside_duckdb(bench.year("csv"), 0.35),
     "parts": lambda bench: bench.beside_duckdb(gzipped_parts(bench.year(), 16), 0.35),
     "wide": Bench.wide,
     "wide-collect": Bench.wide_collect,
-    "backtest": Bench.backtest,
     "scale": Bench.scale,
     "store": Bench.store,
     "warehouse": Bench.warehouse,

@@ -176,6 +176,11 @@ fn a_replaced_view_is_told_from_a_new_one_and_a_lost_grant_is_noticed() {
         "REVOKE SELECT ON VIEW HOME.PUBLISH.V_OLD FROM DATABASE ROLE HOME.READERS;"
     );
     assert_eq!(with(&rows, "not_checked", &["check", "subject"]), ["unused_object PUBLISH.V_NEW in Product Insights"]);
+    let config = helio.sandbox.read("sharepulse.toml");
+    helio.sandbox.write("sharepulse.toml", format!("{config}\n[server]\nlisten = '127.0.0.1:0'"));
+    let page = Running::start(&helio.sandbox, &["run"]).ready().get("/objects");
+    assert_eq!(crate::console::texts(&page, "#never-read bdi"), ["PUBLISH.V_NEW", "PUBLISH.V_OLD"]);
+    helio.sandbox.write("sharepulse.toml", config);
 
     // East2 stopped two weeks before that, and not because of it.
     assert_eq!(helio.sandbox.columns("consumers", &["delivery_fault"]), ["null"; 5]);

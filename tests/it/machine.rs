@@ -87,6 +87,63 @@ fn a_kill_during_the_first_commit_or_a_restore() {
     }
 }
 
+/// The commands that write something other than an import does. Each is given with a table and the columns that show its work.
+#[test]
+fn a_kill_or_a_full_disk_leaves_all_of_an_edit_or_none() {
+    let config = "roster.file = 'roster.csv'\n[[providers]]\nname = 'us'\n";
+    let roster =
+        |value| format!("CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,ANNUAL_VALUE\na,A,AWS_US_EAST_1,{value}\n");
+    let mut sandbox = Sandbox::new(config);
+    sandbox.write("roster.csv", roster(1200));
+    let queries = [daily("2026-01-01", "2026-03-10", "A"), daily("2026-03-01", "2026-03-10", "B")].concat();
+    sandbox.on("2026-03-10").import(&[&access_csv(&queries)]).ok();
+    sandbox.on(AS_OF).write("roster.csv", roster(2400));
+    sandbox.run(&["note", "a", "Called"]).ok();
+    sandbox.run(&["assign", "a", "pat@example.com"]).ok();
+    let [note, edit] = ["notes", "roster-edits"].map(|table| sandbox.columns(table, &["id"]).remove(0));
+    shell(&sandbox, "cp -R state old");
+    let commands: [(&[&str], &str, &[&str]); 8] = [
+        (&["link", "B", "a"], "accounts", &["account", "consumer"]),
+        (&["assign", "a", "sam@example.com"], "consumers", &["owner"]),
+        (&["undo", &edit], "consumers", &["owner"]),
+        (&["restate", "--from", "2026-01-01", "--yes"], "contracts", &["annual_value"]),
+        (&["note", "--withdraw", &note], "notes", &["consumer", "withdrawn"]),
+        (&["note", "B", "--move", &note], "notes", &["consumer", "withdrawn"]),
+        (&["provider", "rename", "us", "eu"], "consumers", &["providers"]),
+        (&["provider", "drop", "us", "--yes"], "daily-usage", &["date"]),
+    ];
+    for (args, table, columns) in commands {
+        let reset = || shell(&sandbox, "rm -rf state; cp -R old state");
+        reset();
+        let old = sandbox.columns(table, columns);
+        sandbox.run(args).ok();
+        let new = sandbox.columns(table, columns);
+        assert_ne!(old, new, "{args:?}");
+        for (fault, first) in [("kill", 1), ("full", 2)] {
+            for step in (first..).step_by(3) {
+                reset();
+                let output = under(&format!("{fault} {step}"), &sandbox, args);
+                let found = sandbox.columns(table, columns);
+                assert!(
+                    found == new || (found == old && output.code != Some(0)),
+                    "{args:?}, {fault} {step}: {found:?} after {output:?}"
+                );
+                if output.code == Some(0) {
+                    assert!(step > 5, "{args:?} met no fault");
+                    break;
+                }
+                let names_it =
+                    ["No space left on device", "disk is full"].iter().any(|cause| output.stderr.contains(cause));
+                assert!(fault == "kill" || (output.code == Some(1) && names_it), "{output:?}");
+                if found == old && step % 4 == 0 {
+                    sandbox.run(args).ok();
+                    assert_eq!(sandbox.columns(table, columns), new, "{args:?} after {fault} {step}");
+                }
+            }
+        }
+    }
+}
+
 #[test]
 fn a_read_only_store_can_be_read_and_backed_up_and_refuses_writes() {
     let (sandbox, [old, new]) = two_states();

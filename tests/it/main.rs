@@ -55,6 +55,7 @@ mod sign_in;
 mod signals;
 mod silence_causes;
 mod snowflake_behaviour;
+mod stalls;
 mod store;
 mod support;
 mod triage;

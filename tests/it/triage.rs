@@ -53,10 +53,10 @@ fn several_rows_are_snoozed_at_once_and_the_brief_calls_neither() {
         let form = [("id", "a"), ("id", "b"), ("do", "snooze"), ("until", until), ("reason", "Holiday")];
         Client::builder().no_proxy().build().unwrap().post(url.clone()).form(&form).send().unwrap().text().unwrap()
     };
-    assert!(daemon.get("/").contains("Call L’Été and Team 10 first."));
+    assert!(texts(&daemon.get("/"), ".summary li")[0].ends_with("Call L’Été and Team 10 first."));
     assert!(snooze("2062-04-01").contains("more than 3 years ahead"));
     assert_eq!(texts(&snooze("2026-04-01"), ".tabs a")[2], "Snoozed (2)");
-    assert!(!daemon.get("/").contains("Call L’Été"));
+    assert!(texts(&daemon.get("/"), ".summary li")[0].ends_with("Each of those is handled or snoozed."));
 }
 
 #[test]
@@ -115,4 +115,110 @@ fn an_empty_site_leads_through_the_set_up_and_status_names_a_denied_view() {
         skipped.len() == 1 && skipped[0].contains("LISTING_TELEMETRY_DAILY") && skipped[0].contains("GRANT"),
         "{rows:?}"
     );
+}
+
+/// The total of the list that a link with this text leads to.
+fn behind(daemon: &Running, page: &str, css: &str) -> Vec<(String, String)> {
+    let page = daemon.request(page).header("accept", "text/html").send().unwrap().text().unwrap();
+    let links = scraper::Html::parse_document(&page);
+    let total = |link: scraper::ElementRef<'_>| {
+        let (path, id) = link.attr("href").unwrap().trim_start_matches(['.', '/']).split_once('#').unwrap();
+        (link.text().collect(), texts(&daemon.get(&format!("/{path}")), &format!("#{id}")).remove(0))
+    };
+    links.select(&scraper::Selector::parse(&format!("{css} a[href*='#total-']")).unwrap()).map(total).collect()
+}
+
+#[test]
+fn a_past_week_a_cohort_and_a_step_of_the_funnel_lead_to_their_consumers() {
+    let reading = |query: Query| query.reading("DB.S.V");
+    let late = daily("2026-02-10", "2026-02-11", "B").into_iter().map(reading).collect();
+    let sandbox = imported(&[daily("2026-01-01", AS_OF, "A"), late].concat());
+    let daemon = Running::start(&sandbox, &["run"]).ready();
+    let names = |query: &str| texts(&daemon.get(&format!("/consumers?{query}")), "#list tbody bdi");
+    assert_eq!(names("period=2026-02-13&movement=first_seen"), ["Team 10"]);
+    assert_eq!(names("period=2026-02-20&movement=lapsed"), ["Team 10"]);
+    assert_eq!(names("cohort=start"), ["L’Été"]);
+    assert_eq!(names("cohort=2026-02"), ["Team 10"]);
+    assert_eq!(names("roster=customers&step=habitual"), ["L’Été"]);
+    assert_eq!(names("period=2026-02&product=L1&object=S.V&column=ID"), ["Team 10"]);
+    assert!(names("period=2026-01&object=S.V").is_empty());
+    assert_eq!(daemon.status("/consumers?period=2026-03-20"), 404);
+
+    for (page, css) in [
+        ("/report", "#summary"),
+        ("/report", "#trend"),
+        ("/report", "#activation"),
+        ("/report", "#cohorts"),
+        ("/periods/2026-02", "main"),
+    ] {
+        let links = behind(&daemon, page, css);
+        assert!(links.len() > 1 && links.iter().all(|(figure, total)| figure == total), "{page} {css}: {links:?}");
+    }
+}
+
+#[test]
+fn several_rows_are_assigned_at_once() {
+    let sandbox = with_two_quiet();
+    let daemon = Running::start(&sandbox, &["run"]).ready();
+    let form = [("id", "a"), ("id", "b"), ("do", "assign"), ("owner", "sam@example.com")];
+    Client::builder()
+        .no_proxy()
+        .build()
+        .unwrap()
+        .post(format!("http://{}/worklist", daemon.address))
+        .form(&form)
+        .send()
+        .unwrap();
+    assert_eq!(sandbox.columns("consumers", &["owner"]), ["sam@example.com", "sam@example.com", "PAT@example.com"]);
+    sandbox.run(&["snooze", "a", "--until", "2062-04-01", "--reason", "Away"]).exits(2).says("more than 3 years ahead");
+}
+
+#[test]
+fn a_restart_with_a_bad_roster_serves_the_last_good_one_without_those_who_were_forgotten() {
+    let sandbox = with_two_quiet();
+    Running::start(&sandbox, &["run"]).ready().stop();
+    sandbox.run(&["forget", "b", "--yes"]).ok().never_says("last-roster");
+    assert!(!sandbox.read("state/last-roster.json").contains("Team 10"));
+    sandbox.write("roster.csv", "CUSTOMER_ID,CONSUMER_ACCOUNT,ANNUAL_VALUE\na,A,much\n");
+    let daemon = Running::start(&sandbox, &["run"]).ready();
+    let page = eventually("the banner", || {
+        Some(daemon.get("/consumers?sort=name")).filter(|page| page.contains("last good roster"))
+    });
+    assert_eq!(texts(&page, "#list tbody bdi, #total-annual-value"), ["$103", "L’Été", "Team 2"]);
+}
+
+#[test]
+fn a_past_month_has_its_own_budget_and_its_spike_and_a_week_its_cost() {
+    let config = |budget| format!("server.listen = '127.0.0.1:0'\ncost.budget = {budget}\n{PRICING}");
+    let all: Vec<String> = days("2025-07-01", AS_OF).map(|day| day.to_string()).collect();
+    let rows: Vec<_> =
+        all.iter().map(|day| ["R", day, "G", "0", if day == "2025-09-10" { "50" } else { "1" }, "[]"]).collect();
+    let mut sandbox = Sandbox::new(&config(100));
+    sandbox.on("2025-09-30").import(&[&refresh_csv(&rows)]).ok();
+    Running::start(&sandbox, &["run"]).ready().stop();
+    sandbox.write("sharepulse.toml", config(500));
+    sandbox.on(AS_OF).import(&[&refresh_csv(&rows)]).ok();
+    let daemon = Running::start(&sandbox, &["run"]).ready();
+    // 29 days of one credit and one of fifty, at 3 dollars.
+    let september = daemon.get("/cost?month=2025-09");
+    assert!(
+        september.contains("$237.00 in that month, and its budget was $100.00") && september.contains("10 Sep 2025"),
+        "{september}"
+    );
+    assert!(daemon.get("/cost?month=2025-10").contains("its budget then is not known. Today it is $500.00"));
+    assert!(daemon.get("/").contains("cost/days?from=2026-03-07&#38;to=2026-03-13"));
+    assert_eq!(texts(&daemon.get("/cost/days?from=2026-03-07&to=2026-03-13"), ".tile .value"), ["≥ $21.00"]);
+}
+
+#[test]
+fn an_empty_site_shows_its_first_collection_while_that_runs() {
+    let standin = Standin::with_example();
+    standin.fault("hang", 1, ACCESS);
+    let sandbox = standin.sandbox("[server]\nlisten = '127.0.0.1:0'");
+    let daemon = Running::start(&sandbox, &["run"]);
+    let page = eventually("the collection to show", || {
+        Some(daemon.get("/")).filter(|page| page.contains("http-equiv=\"refresh\""))
+    });
+    assert!(page.contains(ACCESS) && page.contains("Not read yet") && !page.contains("sharepulse collect"), "{page}");
+    assert_eq!(daemon.status("/periods"), 200);
 }

@@ -66,6 +66,10 @@ impl Running {
         eventually(&format!("{series} to be {value:?}"), || (self.metric(series) == value).then_some(()));
     }
 
+    pub fn open_files(&self) -> usize {
+        fs::read_dir(format!("/proc/{}/fd", self.child.id())).unwrap().count()
+    }
+
     pub fn log(&self) -> String {
         fs::read_to_string(&self.log).unwrap()
     }

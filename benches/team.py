@@ -1,0 +1,194 @@
+"""What each action of a team takes on a large provider, in reports: its CPU time over that of `sharepulse report`.
+
+    cargo build --release
+    "$(tests/install)/venv/bin/python" benches/team.py target/release/sharepulse
+
+Each result is checked against DuckDB's count of the imported files.
+"""
+
+import contextlib
+import dataclasses
+import gzip
+import io
+import json
+import re
+import sqlite3
+import statistics
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date, timedelta
+
+import duckdb
+import openpyxl
+from provider import AS_OF, Cost, Daemon, Provider, options, simulated
+
+REPEATS = 3
+PEOPLE = 20
+SETTLED = "2026-03-13"
+QUARTER = "query_date BETWEEN '2025-10-01' AND '2025-12-31'"
+
+
+def median(run: Callable[[int], Cost]) -> Cost:
+    return sorted(map(run, range(REPEATS)), key=lambda cost: cost.cpu_seconds)[REPEATS // 2]
+
+
+def tile(page: bytes, label: str) -> int:
+    found = re.search(rf'{label}</h\d>\s*<p class="value">(?:<a[^>]*>)?([\d,]+)', page.decode())
+    assert found, label
+    return int(found[1].replace(",", ""))
+
+
+@dataclasses.dataclass
+class Team:
+    provider: Provider
+    report: Cost
+
+    def say(self, work: str, cpu_seconds: float, more: str = "") -> None:
+        print(f"{work}: {cpu_seconds / self.report.cpu_seconds:.2f} reports{more and '; ' + more}", flush=True)
+
+    def shell(self) -> None:
+        run = self.provider.run
+        note = median(lambda n: run("note", f"C{10 * n}", f"Called {n}", "--outcome", "contacted"))
+        snooze = median(lambda n: run("snooze", f"Customer {n}", "--until", "2026-04-01", "--reason", "Holiday"))
+        notes = {row["text"]: row["signals"] for row in self.provider.export("notes")}
+        signals = self.provider.export("signals")
+        for n in range(REPEATS):
+            assert (notes[f"Called {n}"] or "") == ", ".join(row["kind"] for row in signals if row["consumer"] == f"C{10 * n}")
+        assert sum(row["snoozed_until"] == "2026-04-01" for row in self.provider.export("consumers")) == REPEATS
+        self.say("`note`", note.cpu_seconds, str(note))
+        self.say("`snooze`", snooze.cpu_seconds, str(snooze))
+
+    def backtest(self) -> None:
+        cost = self.provider.run("backtest", "--json")
+        alerts = json.loads((self.provider.folder / "output").read_text())["alerts"]
+        # Every daily job that stopped for good, in time to be seen, must have been told.
+        last_days = f"SELECT consumer_account_locator AS a, max(query_date) AS last FROM '{self.provider.folder}/access-*.parquet' GROUP BY a"
+        is_leaver = f"consumer_account_locator IN (SELECT a FROM ({last_days}) WHERE a[2:]::INT % 30 = 0 AND last < DATE '{AS_OF}' - 45)"
+        leavers = self.provider.count("list(DISTINCT consumer_account_locator[2:])", "access", is_leaver)
+        told = {alert["consumer"].split(".A")[-1].lstrip("C") for alert in alerts if alert["kind"] == "dormant"}
+        assert leavers and set(leavers) <= told
+        self.say("`backtest`", cost.cpu_seconds, str(cost))
+
+    def forget(self) -> None:
+        cost = self.provider.run("forget", "C3", "--yes")
+        left = self.provider.count("count(*)", "access", "consumer_account_locator <> 'A3'")
+        assert sum(row["queries"] for row in self.provider.export("daily-activity")) == left
+        self.say("`forget --yes`", cost.cpu_seconds, str(cost))
+
+    def forget_beside_notes(self) -> None:
+        self.provider.run("report", "--out", "report.html")
+        html = gzip.compress((self.provider.folder / "report.html").read_bytes())
+        days = [(str(date.fromisoformat(AS_OF) - timedelta(weeks=1 + week)), SETTLED, html) for week in range(500)]
+        with contextlib.closing(sqlite3.connect(self.provider.folder / "state/manifest.sqlite")) as db, db:
+            db.executemany("INSERT INTO reports VALUES (?, ?, ?)", days)
+        # The report names the one whose signal comes first.
+        named = self.provider.export("signals")[0]["consumer"]
+        with self.provider.daemon() as daemon, ThreadPoolExecutor() as pool:
+            daemon.wait_until_idle()
+            forgetting, waits = pool.submit(self.provider.run, "forget", named, "--yes"), []
+            while not forgetting.done():
+                waits.append(daemon.post("/consumers/C1/notes", f"text=Beside+{len(waits)}").milliseconds)
+                time.sleep(0.1)
+        assert "500 archived reports" in (self.provider.folder / "output").read_text()
+        assert sum(row["text"].startswith("Beside") for row in self.provider.export("notes")) == len(waits)
+        print(f"`forget` with 500 archived reports: {forgetting.result()}; the slowest of {len(waits)} notes took {max(waits):.0f} ms")
+
+    def console(self) -> None:
+        start = time.perf_counter()
+        with self.provider.daemon() as daemon:
+            print(f"The daemon is ready after {time.perf_counter() - start:.1f} s.")
+            daemon.wait_until_idle()
+            self.notes(daemon)
+            self.edits(daemon)
+            self.quarter(daemon)
+            for path in ["/", "/consumers", "/consumers/C5", "/consumers.csv", "/cost", "/renewals", "/report", "/links"]:
+                daemon.get(path)
+            daemon.wait_until_idle()
+            print(f"The daemon holds {daemon.megabytes():.0f} MB, and has held at most {daemon.megabytes('VmHWM'):.0f} MB.")
+
+    def notes(self, daemon: Daemon) -> None:
+        before = daemon.cpu_seconds()
+        for number in range(PEOPLE):
+            daemon.post(f"/consumers/C{number + 20}/notes", f"text=Posted+{number}&outcome=contacted")
+            time.sleep(0.2)
+        daemon.wait_until_idle()
+        self.say("A note in the console", (daemon.cpu_seconds() - before) / PEOPLE)
+        assert daemon.get("/export/notes.csv").body.count(b"Posted ") == PEOPLE
+
+    def edits(self, daemon: Daemon) -> None:
+        roster = self.provider.folder / "roster.csv"
+        account = f"A{self.provider.consumers - 1}"
+        edits: list[tuple[str, Callable[[], object], str]] = [
+            ("A link", lambda: daemon.post("/links", f"account={account}&customer=C7"), account),
+            ("An owner", lambda: daemon.post("/consumers/C7/owner", "owner=new@example.com"), "new@example.com"),
+            ("A roster edit", lambda: roster.write_text(roster.read_text().replace("Customer 7,", "Renamed,")), "Renamed"),
+        ]
+        for name, edit, shown in edits:
+            assert shown.encode() not in daemon.get("/consumers/C7").body
+            start = time.perf_counter()
+            edit()
+            while shown.encode() not in daemon.get("/consumers/C7").body:
+                time.sleep(0.05)
+            print(f"{name} shows after {time.perf_counter() - start:.1f} s.")
+            daemon.wait_until_idle()
+
+    def quarter(self, daemon: Daemon) -> None:
+        # The link has made one consumer of two accounts.
+        active = self.provider.count("count(DISTINCT consumer_account_locator)", "access", QUARTER) - 1
+        for path in ["/periods/2025-Q4", "/periods/2025-Q4.xlsx"]:
+            before, others = daemon.cpu_seconds(), []
+            with ThreadPoolExecutor(PEOPLE) as pool:
+                opened = [pool.submit(daemon.get, path) for _ in range(PEOPLE)]
+                while not all(one.done() for one in opened):
+                    others.append(daemon.get("/worklist").milliseconds)
+                    time.sleep(0.1)
+            slowest = max(one.result().milliseconds for one in opened)
+            more = f"the slowest took {slowest:.0f} ms, and the worklist meanwhile at most {max(others, default=0):.0f} ms"
+            self.say(f"Twenty people open {path}", daemon.cpu_seconds() - before, more)
+            body = opened[-1].result().body
+            if path.endswith(".xlsx"):
+                assert openpyxl.load_workbook(io.BytesIO(body), read_only=True).sheetnames
+            else:
+                assert tile(body, "Active consumers") == active
+                assert tile(body, "Queries") == self.provider.count("count(*)", "access", QUARTER)
+
+
+def month_page(provider: Provider) -> float:
+    """The median of the first views of some months, in milliseconds."""
+    times = []
+    with provider.daemon() as daemon:
+        daemon.wait_until_idle()
+        for month in ["2025-10", "2025-11", "2025-12", "2026-01", "2026-02"]:
+            answer = daemon.get(f"/periods/{month}")
+            assert tile(answer.body, "Queries") == provider.count("count(*)", "access", f"strftime(query_date, '%Y-%m') = '{month}'")
+            times.append(answer.milliseconds)
+        print(f"With {provider.years} years, a month's page takes {statistics.median(times):.0f} ms, and the daemon holds {daemon.megabytes():.0f} MB.")
+    return statistics.median(times)
+
+
+PARTS = ["shell", "console", "backtest", "forget", "forget_beside_notes"]
+
+
+def main() -> None:
+    parser = options(__doc__)
+    parser.add_argument("--only", nargs="*", choices=[*PARTS, "years"], default=[*PARTS, "years"])
+    args = parser.parse_args()
+    with simulated(args) as provider:
+        imported = provider.import_history()
+        stored = duckdb.sql(f"SELECT count(*), round(sum(amount), 2) FROM '{provider.folder}/state/facts/charges-*'").fetchall()
+        assert stored == [provider.count("(count(*), sum(gross_charge)::DOUBLE)", "charges")]
+        print(f"`import` of {provider.count('count(*)', 'access'):,} queries and {provider.count('count(*)', 'charges'):,} charges: {imported}")
+        team = Team(provider, median(lambda _: provider.run("report")))
+        print(f"`report`: {team.report}", flush=True)
+        for part in filter(args.only.__contains__, PARTS):
+            with provider.put_back_afterwards():
+                getattr(team, part)()
+        if "years" in args.only:
+            with simulated(args, years=10) as decade:
+                decade.import_history()
+                print(f"That is {month_page(decade) / month_page(provider):.1f} times as long.")
+
+
+if __name__ == "__main__":
+    main()
