@@ -103,6 +103,11 @@ pub struct Amount {
     may_be_lower: Gaps,
 }
 
+/// In hundredths of its currency.
+pub fn cents(amount: f64) -> i64 {
+    (amount * 100.0).round() as i64
+}
+
 impl Amount {
     pub const ZERO: Self = Self::exact(0.0);
 

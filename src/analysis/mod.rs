@@ -25,7 +25,7 @@ mod snapshot;
 pub(crate) mod test_provider;
 mod usage;
 
-pub use amount::{Amount, Bound, Gap, Gaps};
+pub use amount::{Amount, Bound, Gap, Gaps, cents};
 pub use consumers::consumer::{Caveat, Consumer, OpenSignal, Trend, Use};
 pub use consumers::last_objects::last_objects;
 pub use consumers::list::Consumers;

@@ -1,9 +1,11 @@
 //! `explain --object`: who would be hurt by dropping an object or a column.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use super::output::log_warnings;
 use crate::analysis::{Consumers, DataWindow, Impact, RECENT_DAYS};
+use crate::analysis::{ObjectReader, Reliance, Year};
 use crate::app::context::App;
 use crate::domain::Window;
 use crate::support::error::{Error, Result};
@@ -33,7 +35,10 @@ pub fn run(app: &App, object: &str, column: Option<&str>) -> Result<()> {
         date(data_window.span.first),
         date(data_window.span.last)
     )?;
-    caveats(&impact, data_window).iter().try_for_each(|caveat| writeln!(out, "{}", one_line(caveat, 2000)))?;
+    reliance(&impact, consumers, analysis.year()?)
+        .into_iter()
+        .chain(caveats(&impact, data_window))
+        .try_for_each(|caveat| writeln!(out, "{}", one_line(&caveat, 2000)))?;
     write_readers(&mut out, &impact, consumers)
 }
 
@@ -54,6 +59,29 @@ fn conclusion(impact: &Impact, data_window: &DataWindow) -> String {
             all - recent
         ),
     }
+}
+
+/// Those whom the day of their last read alone would misjudge, as the console's page counts them.
+fn reliance(impact: &Impact, consumers: &Consumers, year: &Year) -> Vec<String> {
+    let readers = ObjectReader::of_impact(impact, consumers);
+    let of_object = year.objects.keys().filter(|(_, object)| impact.column.is_none() && *object == impact.short_name);
+    let moved = of_object.flat_map(|names| ObjectReader::of_object(names, year, consumers)).filter_map(|reader| {
+        match reader.reliance {
+            Reliance::Moved(successor) => {
+                Some((&reader.consumer.id, format!("{} has moved to {successor}.", reader.consumer.name)))
+            }
+            _ => None,
+        }
+    });
+    let moved: BTreeMap<_, _> = moved.collect();
+    let rare = readers
+        .iter()
+        .filter(|reader| reader.reliance == Reliance::Rare && !moved.contains_key(&reader.consumer.id))
+        .count();
+    let rare = (rare > 0).then(|| {
+        format!("It would also be missed by {} who may come back, as they read it rarely.", counted(rare, "consumer"))
+    });
+    rare.into_iter().chain(moved.into_values()).collect()
 }
 
 /// What the list of readers includes, and what it may lack.

@@ -8,6 +8,8 @@ use itertools::{Itertools, izip};
 use polars::prelude::*;
 
 use super::object_names;
+use crate::analysis::consumers::list::Consumers;
+use crate::analysis::consumers::readers::ObjectReader;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::ConsumerKey;
@@ -22,6 +24,8 @@ use crate::support::error::Result;
 pub struct Impact {
     /// `SCHEMA.NAME`, or the whole name if that was asked for and the inventory knows it.
     pub object: String,
+    /// `SCHEMA.NAME`, as access history has it.
+    pub short_name: String,
     pub column: Option<String>,
     /// The shared objects that read it, whose readers are affected too, whatever the column.
     pub through: BTreeSet<String>,
@@ -35,6 +39,20 @@ pub struct Impact {
     pub other_columns: Option<BTreeSet<String>>,
     /// The latest reader first.
     pub readers: Vec<AffectedConsumer>,
+}
+
+impl<'a> ObjectReader<'a> {
+    pub fn of_impact(impact: &Impact, consumers: &'a Consumers) -> Vec<Self> {
+        let reader = |one: &AffectedConsumer| {
+            Some(Self::new(
+                consumers.by_id(&one.consumer)?,
+                (one.last_read, one.longest_wait),
+                [one.days_28d, one.days],
+                consumers,
+            ))
+        };
+        impact.readers.iter().filter_map(reader).collect()
+    }
 }
 
 pub struct AffectedConsumer {
@@ -100,6 +118,7 @@ impl Impact {
             with_unseen_readers: open.filter(holds_it).map(|listing| listing.name.clone()).collect(),
             readers: search.consumers(data_window.window(Period::FourWeeks)),
             object: exact.map_or(named.object.clone(), ToString::to_string),
+            short_name: named.object.clone(),
             other_columns: is_unread.then_some(search.columns),
             knows_dependents: inventories.clone().count() == ProviderHistory::all(histories.history).len()
                 && inventories.clone().all(|inventory| {

@@ -9,6 +9,7 @@ use itertools::Itertools;
 
 use super::margin::{Basis, Entry, EntryKind, Revenue};
 use super::placement::{Placement, Share};
+use crate::analysis::amount::cents;
 use crate::analysis::context::charges::{self, Charge, PaidFor};
 use crate::analysis::contracts::customer::{CustomerContracts, earned};
 use crate::analysis::cost::attribution::{CostLine, Line};
@@ -31,10 +32,6 @@ pub(super) struct Earnings<'a> {
     fixed: HashMap<&'a str, BTreeMap<Month, bool>>,
     /// The newest that a charge gives each consumer.
     account_names: HashMap<&'a str, &'a str>,
-}
-
-fn cents(amount: f64) -> i64 {
-    (amount * 100.0).round() as i64
 }
 
 impl<'a> Earnings<'a> {

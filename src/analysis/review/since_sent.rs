@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 use itertools::Itertools;
 
+use crate::analysis::amount::cents;
 use crate::analysis::context::inputs::Inputs;
 use crate::analysis::revenue::margin::Margin;
 use crate::analysis::revenue::summary::MarginSum;
@@ -42,10 +43,6 @@ pub enum RevenueCause {
 pub enum CostCause {
     Refreshes,
     RatesOrStorage,
-}
-
-fn cents(amount: f64) -> i64 {
-    (amount * 100.0).round() as i64
 }
 
 /// `consumers` are the sums by consumer.

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use askama::Template;
 use itertools::Itertools;
 
+use crate::analysis::cents;
 use crate::analysis::{CostChange, Costs, MonthCost, Spend};
+use crate::domain::CalendarPeriod;
 use crate::domain::{Month, Region};
 use crate::report::{Chart, Grid, GridCell, Series, Unit};
 use crate::support::error::Result;
@@ -34,7 +36,7 @@ pub(super) struct CostHistory {
 impl askama::filters::HtmlSafe for CostHistory {}
 
 pub(super) fn month_name(month: &Month) -> String {
-    month.first_day().format("%B %Y").to_string()
+    CalendarPeriod::month_of(month.first_day()).in_words()
 }
 
 fn parts(cost: &MonthCost, region: Option<&str>, by: &str, figure: fn(&Spend) -> f64) -> Vec<(String, f64)> {
@@ -86,7 +88,6 @@ fn rest_of(forecast: f64, series: &[Series]) -> Option<Series> {
 }
 
 fn change_grid(change: CostChange, [before, now]: [&str; 2], currency: &str) -> Grid {
-    let cents = |amount: f64| (amount * 100.0).round() as i64;
     let named = [
         ("More or fewer days", change.days),
         ("New regions", change.new_regions),

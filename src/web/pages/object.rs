@@ -148,15 +148,7 @@ pub(in crate::web) async fn column(request: PageRequest, Path(names): Path<[Path
             });
             let known = known.ok_or_else(|| HttpError::not_found("no read of this column is on record"))?;
             let impact = published.impact_of(&object, &column, request)?;
-            let readers = impact.readers.iter().filter_map(|one| {
-                Some(ObjectReader::new(
-                    consumers.by_id(&one.consumer)?,
-                    (one.last_read, one.longest_wait),
-                    [one.days_28d, one.days],
-                    consumers,
-                ))
-            });
-            answer(request, &published, known, readers.collect())
+            answer(request, &published, known, ObjectReader::of_impact(&impact, consumers))
         })
         .await
 }

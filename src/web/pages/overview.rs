@@ -81,7 +81,7 @@ impl Week {
             }),
             tiles: Tile::under(headline::tiles(snapshot), Some(&request.root)),
             brief: brief::sentences(snapshot).into_iter().map(|sentence| sentence.under(Some(&request.root))).collect(),
-            lines: items.iter().take(TOP_SIGNALS).map(|item| worklist::line(item, request, snapshot)).collect(),
+            lines: items.iter().take(TOP_SIGNALS).map(|item| worklist::line(item, request, published)).collect(),
             open: items.len(),
         }
     }

@@ -7,6 +7,7 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::actions::{Body, submit};
+use crate::analysis::RECENT_WEEKS;
 use crate::analysis::{Snapshot, WorkItem, WorkList};
 use crate::app::edit::Editor;
 use crate::app::snooze;
@@ -48,8 +49,11 @@ pub(super) struct WorkLine {
     pub seen: String,
 }
 
-pub(super) fn line(item: &WorkItem<'_>, request: &PageRequest, snapshot: &Snapshot) -> WorkLine {
+pub(super) fn line(item: &WorkItem<'_>, request: &PageRequest, published: &Published) -> WorkLine {
     let consumer = item.consumer;
+    let snapshot = &published.snapshot;
+    let year = snapshot.consumers.index_of(&consumer.id).and_then(|index| published.year.consumers.get(index));
+    let weeks = year.iter().flat_map(|year| year.queries.iter().tail(snapshot.whole_weeks().len().min(RECENT_WEEKS)));
     let follow_up = item.follow_up.map(|note| match note.follow_up.filter(|day| *day > snapshot.today) {
         Some(day) => ("Follow-up", Tone::Plain, format!("It is due on {}.", date(day))),
         None => ("Follow-up due", Tone::Plain, reasons::of_follow_up(consumer, note)),
@@ -70,7 +74,7 @@ pub(super) fn line(item: &WorkItem<'_>, request: &PageRequest, snapshot: &Snapsh
         fault: delivery::fault(&snapshot.delivery, consumer.overall.fault).map(|fault| format::one_line(&fault, 300)),
         done: note.into_iter().chain(snooze).collect(),
         is_snoozed: item.snooze.is_some(),
-        spark: sparkline(&consumer.recent_weeks.map(f64::from)),
+        spark: sparkline(&weeks.copied().map(f64::from).collect_vec()),
         owner: consumer.owner().map(short_name),
         value: risk::annual_value(consumer, &snapshot.consumers),
         renewal: consumer.near_renewal(snapshot.today).map(|renewal| format::capitalised(&signals::renewal(renewal))),
@@ -144,7 +148,7 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
                 is_own: wanted.is_some() && wanted == own,
                 show: shown.into(),
                 if_empty: TABS[shown as usize].2,
-                lines: items.iter().map(|item| line(item, request, snapshot)).collect(),
+                lines: items.iter().map(|item| line(item, request, &published)).collect(),
                 next: parameters.get("next").unwrap_or_default(),
                 back: format!(
                     "{}&page={}",
