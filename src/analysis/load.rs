@@ -64,7 +64,7 @@ impl<'a> Histories<'a> {
             Ok::<_, Error>(Usage { data_window, population })
         };
         let usage = data_window.map(usage).transpose()?;
-        Ok(Self { history, today, entities, events, reshares, charges, book, usage })
+        Ok(Self { history, today, entities, events, reshares, charges, book, usage, object_days: Default::default() })
     }
 }
 

@@ -351,7 +351,7 @@ impl<'a> Analysis<'a> {
         let statuses = self.statuses(histories, usage);
         let detector = Detector::new(population, entities, data_window);
         let alert_input = AlertInput::of(population, statuses, entities, &detector, data_window, today, today);
-        let charges = &charges::yearly(history, entities, today)?;
+        let charges = &charges::yearly(&histories.charges, history, entities, today)?;
         let sources = ConsumerSources {
             population,
             statuses,

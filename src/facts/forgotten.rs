@@ -38,7 +38,11 @@ pub(crate) struct Forgotten {
 
 fn digest(kind: Identifier, text: &str) -> String {
     let bytes = Sha256::new().chain_update(<&str>::from(kind)).chain_update(":").chain_update(text).finalize();
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+    bytes
+        .iter()
+        .flat_map(|byte| [byte >> 4, byte & 15])
+        .filter_map(|digit| char::from_digit(digit.into(), 16))
+        .collect()
 }
 
 impl Forgotten {
@@ -62,7 +66,7 @@ impl Forgotten {
         }
         let digest = digest(kind, text);
         let is_of_a_roster = matches!(kind, Identifier::Consumer | Identifier::Name);
-        self.digests.contains(&digest) || (!is_of_a_roster && self.digests.contains(&format!("{MERGED}{digest}")))
+        self.digests.contains(&digest) || (!is_of_a_roster && self.digests.contains(&[MERGED, &digest].concat()))
     }
 
     /// These digests as another store takes them in, without those of whom it `knows`. There they stand only for

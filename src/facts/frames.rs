@@ -1,5 +1,7 @@
 //! Typed access to frames, and the few expressions that several modules share.
 
+use std::ops::Range;
+
 use chrono::NaiveDate;
 use polars::prelude::*;
 
@@ -56,4 +58,21 @@ pub fn dates(frame: &DataFrame, name: &str) -> Result<Vec<NaiveDate>> {
     let first = numbers.min().unwrap_or(0);
     let dates: Vec<NaiveDate> = (first..=numbers.max().unwrap_or(0)).map(date_of).collect();
     Ok(numbers.no_null_iter().map(|number| dates[(number - first) as usize]).collect())
+}
+
+/// Hands over each run of rows that have the same texts in some columns. Stored rows are sorted, so runs are long.
+pub fn each_run<const N: usize>(
+    frame: &DataFrame,
+    names: [&str; N],
+    mut on_run: impl FnMut([Option<&str>; N], Range<usize>),
+) -> Result<()> {
+    let columns = names.iter().map(|name| Ok(frame.column(name)?.str()?.rechunk())).collect::<Result<Vec<_>>>()?;
+    let columns: Vec<_> = columns.iter().map(|column| column.downcast_as_array()).collect();
+    let mut start = 0;
+    while start < frame.height() {
+        let end = Distinct::end_of_run(&columns, start);
+        on_run(std::array::from_fn(|column| columns[column].get(start)), start..end);
+        start = end;
+    }
+    Ok(())
 }

@@ -69,6 +69,11 @@ pub trait History: Sync {
         self.rows(table, window)
     }
 
+    /// The same as [`Self::rows`], but only some columns, which is quicker for one whole month.
+    fn columns(&self, table: FactTable, window: Window, names: &[&str]) -> Result<DataFrame> {
+        Ok(self.rows(table, window)?.select(names.iter().copied())?)
+    }
+
     /// Each provider's own part, if the config names providers or the store holds any by name.
     fn providers(&self) -> Vec<ProviderHistory<'_>> {
         Vec::new()

@@ -1,14 +1,19 @@
 //! Snowflake's gross charges, each placed with a consumer, a product and a region.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Deref;
+use std::sync::Arc;
 
 use chrono::NaiveDate;
 use itertools::{Itertools, izip};
 use polars::frame::DataFrame;
+use rayon::prelude::*;
 
 use super::entities::EntityIndex;
 use crate::domain::{AccountId, Month, Window};
 use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, AMOUNT, CURRENCY, DATE, EVENT, LISTINGS};
+use crate::facts::frames::each_run;
 use crate::facts::frames::{dates, texts};
 use crate::facts::{FactTable, History, ProviderHistory};
 use crate::support::error::Result;
@@ -19,6 +24,19 @@ pub(crate) struct Charge {
     pub month: Month,
     /// That of the first of them that is a subscription's, if any is.
     pub day: NaiveDate,
+    pub subject: Arc<ChargeSubject>,
+    pub amount: f64,
+    /// The part that may be for several months: the `FIXED` charges, and those without a type.
+    pub subscription: f64,
+    pub paid_for: PaidFor,
+    /// Whether one of them is `FIXED`.
+    pub is_fixed: bool,
+    /// Whether one of them has no amount. If they all do, `amount` is 0.
+    pub has_blank: bool,
+}
+
+/// Whom and what a charge is for. Its months share it.
+pub(crate) struct ChargeSubject {
     pub account: AccountId,
     /// Its place among the providers.
     pub provider: usize,
@@ -29,14 +47,14 @@ pub(crate) struct Charge {
     pub product: String,
     pub region: String,
     pub currency: String,
-    pub amount: f64,
-    /// The part that may be for several months: the `FIXED` charges, and those without a type.
-    pub subscription: f64,
-    pub paid_for: PaidFor,
-    /// Whether one of them is `FIXED`.
-    pub is_fixed: bool,
-    /// Whether one of them has no amount. If they all do, `amount` is 0.
-    pub has_blank: bool,
+}
+
+impl Deref for Charge {
+    type Target = ChargeSubject;
+
+    fn deref(&self) -> &ChargeSubject {
+        &self.subject
+    }
 }
 
 /// The days that a subscription's charge pays for.
@@ -65,58 +83,70 @@ impl Charge {
 
 /// In the order of their months. Trials and free allowances charge nothing, and are left out.
 pub(crate) fn load(history: &dyn History, entities: &EntityIndex<'_>, days: Window) -> Result<Vec<Charge>> {
+    let known = LazyCell::new(|| accounts_by_locator(entities));
     let mut all = Vec::new();
-    for (place, provider) in ProviderHistory::all(history).iter().enumerate() {
-        all.extend(of_provider(place, &provider.history.rows(FactTable::Charges, days)?, entities)?);
+    for (provider, ProviderHistory { history, .. }) in ProviderHistory::all(history).into_iter().enumerate() {
+        let subject_of = |key: &str| {
+            let [account, name, listing, currency] = key.splitn(4, SEPARATOR).collect_array().unwrap_or_default();
+            let account = place(AccountId::stored(account), name, &known);
+            Arc::new(ChargeSubject {
+                consumer: (!account.is_unknown()).then(|| entities.inputs.roster.consumer_of(&account).to_owned()),
+                account_name: (!name.is_empty()).then(|| name.to_owned()),
+                product: entities.product_name(listing).to_owned(),
+                region: account.region().name().to_owned(),
+                currency: currency.to_owned(),
+                provider,
+                account,
+            })
+        };
+        let mut subjects = foldhash::HashMap::default();
+        for months in history.months(FactTable::Charges, days).chunks(rayon::current_num_threads()) {
+            let sums_of = |month: &Month| sums(&history.rows(FactTable::Charges, month.window().clip(days))?);
+            for (&month, sums) in months.iter().zip(months.par_iter().map(sums_of).collect::<Result<Vec<_>>>()?) {
+                all.extend(sums.into_iter().map(|(key, sum)| Charge {
+                    month,
+                    day: sum.day.unwrap_or(month.first_day()),
+                    subject: Arc::clone(subjects.entry(key).or_insert_with_key(|key: &String| subject_of(key))),
+                    amount: sum.amount,
+                    subscription: sum.subscription,
+                    paid_for: PaidFor::NotKnown,
+                    is_fixed: sum.is_fixed,
+                    has_blank: sum.has_blank,
+                }));
+            }
+        }
     }
     all.sort_by_key(|charge| charge.month);
     Ok(all)
 }
 
-fn of_provider(provider: usize, rows: &DataFrame, entities: &EntityIndex<'_>) -> Result<Vec<Charge>> {
+/// It joins the parts of a key, and sorts before any letter of them.
+const SEPARATOR: &str = "\0";
+
+/// By account, its name, listing and currency.
+fn sums(rows: &DataFrame) -> Result<BTreeMap<String, ChargeSum>> {
+    let days = dates(rows, DATE)?;
+    let amounts = rows.column(AMOUNT)?.f64()?.to_vec();
     let mut sums = BTreeMap::<_, ChargeSum>::new();
-    let keys = izip!(
-        dates(rows, DATE)?,
-        texts(rows, ACCOUNT)?,
-        texts(rows, ACCOUNT_NAME)?,
-        texts(rows, LISTINGS)?,
-        texts(rows, CURRENCY)?
-    );
-    let figures = texts(rows, EVENT)?.zip(rows.column(AMOUNT)?.f64()?.iter());
-    for ((day, account, name, listing, currency), (kind, amount)) in keys.zip(figures) {
-        if amount == Some(0.0) || (amount.is_none() && kind == "SAMPLE") {
-            continue;
+    each_run(rows, [ACCOUNT, ACCOUNT_NAME, LISTINGS, CURRENCY, EVENT], |texts, run| {
+        let [key @ .., kind] = texts.map(Option::unwrap_or_default);
+        let mut charged =
+            run.filter(|&row| amounts[row] != Some(0.0) && (amounts[row].is_some() || kind != "SAMPLE")).peekable();
+        if charged.peek().is_none() {
+            return;
         }
-        let sum = sums.entry((Month::of(day), account, name, listing, currency)).or_default();
-        sum.amount += amount.unwrap_or(0.0);
-        if ["FIXED", ""].contains(&kind) {
-            sum.subscription += amount.unwrap_or(0.0);
-            sum.day = sum.day.into_iter().chain([day]).min();
+        let sum = sums.entry(key.join(SEPARATOR)).or_default();
+        for (day, amount) in charged.map(|row| (days[row], amounts[row])) {
+            sum.amount += amount.unwrap_or(0.0);
+            if ["FIXED", ""].contains(&kind) {
+                sum.subscription += amount.unwrap_or(0.0);
+                sum.day = sum.day.into_iter().chain([day]).min();
+            }
+            sum.is_fixed |= kind == "FIXED" && amount > Some(0.0);
+            sum.has_blank |= amount.is_none();
         }
-        sum.is_fixed |= kind == "FIXED" && amount > Some(0.0);
-        sum.has_blank |= amount.is_none();
-    }
-    let known = if sums.is_empty() { HashMap::new() } else { accounts_by_locator(entities) };
-    let charge = |((month, account, name, listing, currency), sum): ((Month, &str, &str, &str, &str), ChargeSum)| {
-        let account = place(AccountId::stored(account), name, &known);
-        Charge {
-            month,
-            consumer: (!account.is_unknown()).then(|| entities.inputs.roster.consumer_of(&account).to_owned()),
-            account_name: (!name.is_empty()).then(|| name.to_owned()),
-            product: entities.product_name(listing).to_owned(),
-            region: account.region().name().to_owned(),
-            currency: currency.to_owned(),
-            amount: sum.amount,
-            subscription: sum.subscription,
-            paid_for: PaidFor::NotKnown,
-            day: sum.day.unwrap_or(month.first_day()),
-            provider,
-            is_fixed: sum.is_fixed,
-            has_blank: sum.has_blank,
-            account,
-        }
-    };
-    Ok(sums.into_iter().map(charge).collect())
+    })?;
+    Ok(sums)
 }
 
 /// Each account that was seen or that the roster has, with its name if that is known.
@@ -144,26 +174,30 @@ fn place(account: AccountId, name: &str, known: &KnownAccounts<'_>) -> AccountId
 /// What each consumer is charged in a year, going by the last twelve months. Charges in another currency than the
 /// annual values are left out.
 pub(crate) fn yearly(
+    all: &[Charge],
     history: &dyn History,
     entities: &EntityIndex<'_>,
     today: NaiveDate,
 ) -> Result<HashMap<String, f64>> {
-    let mut charges = load(history, entities, Window::ending(today, 365))?;
-    charges.retain(Charge::has_amount);
+    let year = Window::ending(today, 365);
+    let first_month = Month::of(year.first);
+    let at_the_start = load(history, entities, first_month.window().clip(year))?;
+    let later = &all[all.partition_point(|charge| charge.month <= first_month)..];
+    let charges = at_the_start.iter().chain(later).filter(|charge| charge.has_amount()).collect_vec();
     let has_values = entities.inputs.roster.customers.values().any(|customer| customer.annual_cents.is_some());
     let currency = charges.iter().map(|charge| charge.currency.as_str()).all_equal_value().ok().filter(|_| !has_values);
     let currency = currency.unwrap_or(entities.inputs.value_currency());
     let own = charges
         .iter()
         .filter(|charge| charge.currency == currency)
-        .filter_map(|charge| Some((charge.consumer.clone()?, charge)));
-    let of_consumer = |(consumer, charges): (String, Vec<&Charge>)| {
+        .filter_map(|charge| Some((charge.consumer.as_deref()?, *charge)));
+    let of_consumer = |(consumer, charges): (&str, Vec<&Charge>)| {
         // Each product is billed at its own interval.
         let mut products = BTreeMap::<_, BTreeMap<_, f64>>::new();
         for charge in charges {
             *products.entry(&charge.product).or_default().entry(charge.month.number()).or_default() += charge.amount;
         }
-        (consumer, products.values().map(|months| in_a_year(months, Month::of(today).number())).sum())
+        (consumer.to_owned(), products.values().map(|months| in_a_year(months, Month::of(today).number())).sum())
     };
     Ok(own.into_group_map().into_iter().map(of_consumer).collect())
 }

@@ -16,6 +16,7 @@ use super::titles::Titles;
 use super::visits::Visits;
 use crate::domain::{Access, AccountId, ListingSet, Window, organization_of};
 use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, DATE, LISTINGS, NAME, QUERIES};
+use crate::facts::frames::each_run;
 use crate::facts::frames::{counts, dates, mapped};
 use crate::facts::{Distinct, FactTable, History};
 use crate::roster::Customer;
@@ -174,26 +175,17 @@ impl<'a> EntityIndex<'a> {
         usage: &DataFrame,
         mut on_days: impl FnMut(AccountKey, SetKey, &[NaiveDate], &[u64]),
     ) -> Result<()> {
-        let (days, queries, mut start) = (dates(usage, DATE)?, counts(usage, QUERIES)?, 0);
-        let columns = [ACCOUNT, LISTINGS, NAME, ACCOUNT_NAME]
-            .map(|name| Ok::<_, PolarsError>(usage.column(name)?.str()?.rechunk()));
-        let columns: Vec<_> = columns.into_iter().try_collect()?;
-        let columns = columns.iter().map(|column| column.downcast_as_array()).collect_vec();
-        // Stored rows are sorted, so they come in runs that differ only in their day.
-        while start < days.len() {
-            let end = Distinct::end_of_run(&columns, start);
-            let [account, set, company, account_name] = [0, 1, 2, 3].map(|column| columns[column].get(start));
-            let (account, set, days) =
-                (self.account(account.unwrap_or_default()), self.set(set.unwrap_or_default()), &days[start..end]);
-            on_days(account, set, days, &queries[start..end]);
+        let (days, queries) = (dates(usage, DATE)?, counts(usage, QUERIES)?);
+        each_run(usage, [ACCOUNT, LISTINGS, NAME, ACCOUNT_NAME], |[account, set, company, account_name], rows| {
+            let account = self.account(account.unwrap_or_default());
+            let set = self.set(set.unwrap_or_default());
+            let days = &days[rows.clone()];
+            on_days(account, set, days, &queries[rows]);
             let account = &mut self.accounts[account];
             account.days.extend_from_slice(days);
             account.visits.add(&self.set_products[set.0 as usize], days);
             account.note_names(days.iter().max().copied().unwrap_or_default(), company, account_name);
-            start = end;
-        }
-
-        Ok(())
+        })
     }
 
     /// Learns which of several providers each known account and each listing belongs to.

@@ -9,6 +9,7 @@ use super::inputs::Inputs;
 use crate::config::Products;
 use crate::domain::Window;
 use crate::facts::column::{DATE, LISTINGS, SQL_NAME, TITLE};
+use crate::facts::frames::each_run;
 use crate::facts::frames::{dates, texts};
 use crate::facts::{FactTable, History};
 use crate::support::error::Result;
@@ -34,12 +35,22 @@ impl<'a> Titles<'a> {
         }
         // These have a title of their own only for a listing that nobody has installed.
         for table in [FactTable::Charges, FactTable::Telemetry] {
-            let rows = history.rows(table, Window::through(today))?;
-            let named = izip!(texts(&rows, LISTINGS)?, dates(&rows, DATE)?, texts(&rows, TITLE)?);
-            let untitled = named
-                .filter(|(listing, _, title)| !title.is_empty() && !titles.newest.contains_key(*listing))
-                .collect_vec();
-            untitled.into_iter().for_each(|(listing, day, title)| titles.note(listing, day, title, ""));
+            let mut untitled = BTreeMap::<[String; 2], (NaiveDate, usize)>::new();
+            for month in history.months(table, Window::through(today)) {
+                let rows =
+                    history.columns(table, month.window().clip(Window::through(today)), &[LISTINGS, DATE, TITLE])?;
+                let days = dates(&rows, DATE)?;
+                each_run(&rows, [LISTINGS, TITLE], |texts, run| {
+                    let [listing, title] = texts.map(Option::unwrap_or_default);
+                    if !title.is_empty() && !titles.newest.contains_key(listing) {
+                        let last = untitled.entry([listing, title].map(str::to_owned)).or_default();
+                        *last = days[run.clone()].iter().map(|&day| (day, run.start)).fold(*last, Ord::max);
+                    }
+                })?;
+            }
+            for ([listing, title], (day, _)) in untitled.into_iter().sorted_by_key(|(_, last)| *last) {
+                titles.note(&listing, day, &title, "");
+            }
         }
         for (listing, (day, title, sql_name)) in inputs.all_inventories().flat_map(|inventory| &inventory.memory.names)
         {

@@ -92,13 +92,16 @@ impl RegionReaders {
         for (key, account) in (0..).map(AccountKey).zip(&entities.accounts) {
             let Some(consumer) = account.consumer else { continue };
             let region = account.id.region();
-            for (product, own) in account.visits.within(Window::through(window.last)).into_group_map() {
-                let is_read =
-                    self.of(&region, &entities.products[product]).is_some_and(|read| !read.active_days.is_empty());
+            let is_unread = |product: &ProductKey| {
+                self.of(&region, &entities.products[*product]).is_none_or(|read| read.active_days.is_empty())
+            };
+            let so_far = || account.visits.within(Window::through(window.last));
+            for product in so_far().map(|(product, _)| product).dedup().sorted_unstable().dedup().filter(is_unread) {
+                let own = so_far().filter(|(other, _)| *other == product).map(|(_, visit)| visit).collect_vec();
                 let has_uninstalled = last_events.get(&(key, product)).is_some_and(|event| {
                     event.kind == EventKind::Uninstall && own.iter().all(|visit| visit.last <= event.day)
                 });
-                if !is_read && !has_uninstalled {
+                if !has_uninstalled {
                     visits.entry((region.clone(), product, consumer)).or_default().extend(own);
                 }
             }

@@ -144,7 +144,7 @@ impl QueriedNames {
     fn load(history: &dyn History, span: Window, lately: NaiveDate) -> Result<Self> {
         let mut names = Self::default();
         for month in history.months(FactTable::Objects, span) {
-            let rows = history.rows(FactTable::Objects, month.window().clip(span))?;
+            let rows = history.columns(FactTable::Objects, month.window().clip(span), &[LISTINGS, OBJECT])?;
             mapped(&rows, OBJECT, |object| names.objects.insert(object.to_owned()))?;
             if month.window().last >= lately {
                 mapped(&rows, LISTINGS, |set| {

@@ -86,7 +86,11 @@ fn cheapest(silence: &Silence, past: &Tally, patience: Patience) -> u32 {
         price * (f64::from(past.ended_after(limit)) + imagined_alarms)
             + (f64::from(past.gone) + PRIOR_WEIGHT) * f64::from(limit)
     };
-    let costs = silence.possible_limits().map(|limit| (limit, cost(limit)));
+    // Past the longest silence that ended, and past the prior's own cheapest, every further day only costs more.
+    let (shortest, longest) = silence.possible_limits().into_inner();
+    let is_useless =
+        |limit: &u32| *limit > shortest && past.ended_after(limit - 1) == 0 && cost(*limit) > cost(limit - 1);
+    let costs = (shortest..=longest).take_while(|limit| !is_useless(limit)).map(|limit| (limit, cost(limit)));
     costs.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(silence.prior, |(limit, _)| limit)
 }
 

@@ -53,7 +53,10 @@ impl RegionCalendars {
 
     /// That of the region from which the consumer queried on that day.
     pub fn of(&self, consumer: ConsumerKey, day: NaiveDate, entities: &EntityIndex<'_>) -> &RegionCalendar {
-        self.by_providers.get(&entities.providers_of(consumer)).unwrap_or(&self.whole).of(consumer, day, entities)
+        let own = Some(&self.by_providers)
+            .filter(|all| !all.is_empty())
+            .and_then(|all| all.get(&entities.providers_of(consumer)));
+        own.unwrap_or(&self.whole).of(consumer, day, entities)
     }
 }
 
@@ -88,7 +91,10 @@ impl CalendarsByRegion {
     }
 
     fn of(&self, consumer: ConsumerKey, day: NaiveDate, entities: &EntityIndex<'_>) -> &RegionCalendar {
-        let used = entities.accounts_of(consumer).filter(|(_, account)| account.days.binary_search(&day).is_ok());
+        let has_only_one = entities.accounts_of(consumer).nth(1).is_none();
+        let used = entities
+            .accounts_of(consumer)
+            .filter(|(_, account)| has_only_one || account.days.binary_search(&day).is_ok());
         let index = used.min_by_key(|(_, account)| &account.id).and_then(|(account, _)| self.of_account.get(&account));
         &self.calendars[index.copied().unwrap_or(0)]
     }

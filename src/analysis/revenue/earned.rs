@@ -3,6 +3,7 @@
 //! A charge counts towards the contract that covers its product. So each is an entry, and a contract adds only what
 //! its charges fall short of.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
@@ -31,19 +32,20 @@ pub(super) struct Earnings<'a> {
     /// The months in which each consumer had a `FIXED` charge, each with whether it is known how long that lasts.
     fixed: HashMap<&'a str, BTreeMap<Month, bool>>,
     /// The newest that a charge gives each consumer.
-    account_names: HashMap<&'a str, &'a str>,
+    account_names: OnceCell<HashMap<&'a str, &'a str>>,
 }
 
 impl<'a> Earnings<'a> {
     pub fn new(histories: &'a Histories<'a>) -> Self {
-        let mut earnings = Self { histories, spread: Vec::new(), fixed: HashMap::new(), account_names: HashMap::new() };
+        let mut earnings =
+            Self { histories, spread: Vec::new(), fixed: HashMap::new(), account_names: OnceCell::new() };
         for charge in &histories.charges {
             if let PaidFor::Days(days) = charge.paid_for {
                 earnings.spread.push((charge, days));
             }
-            let Some(consumer) = charge.consumer.as_deref() else { continue };
-            earnings.account_names.extend(charge.account_name.as_deref().map(|name| (consumer, name)));
-            if charge.is_fixed {
+            if charge.is_fixed
+                && let Some(consumer) = charge.consumer.as_deref()
+            {
                 earnings.fixed.entry(consumer).or_default().insert(charge.month, charge.paid_for != PaidFor::NotKnown);
             }
         }
@@ -170,9 +172,8 @@ impl<'a> Earnings<'a> {
         let Charged { charge, cents, basis } = charged;
         let (entities, consumer, amount) =
             (&self.histories.entities, charge.consumer.as_deref(), *cents as f64 / 100.0);
-        let name = consumer.and_then(|id| {
-            entities.consumers.find(id).map(|key| entities.name(key)).or(self.account_names.get(id).copied())
-        });
+        let name = consumer
+            .and_then(|id| entities.consumers.find(id).map(|key| entities.name(key)).or_else(|| self.account_name(id)));
         let revenue = charge.has_amount().then(|| {
             let (currency, is_paid_ahead) =
                 (charge.currency.clone(), consumer.is_some_and(|id| self.may_be_paid_ahead(id, month)));
@@ -195,6 +196,11 @@ impl<'a> Earnings<'a> {
             kind,
         };
         revenue.into_iter().chain(charge.has_blank.then_some(EntryKind::BlankCharge)).map(entry).collect()
+    }
+
+    fn account_name(&self, id: &str) -> Option<&'a str> {
+        let named = |charge: &'a Charge| charge.consumer.as_deref().zip(charge.account_name.as_deref());
+        self.account_names.get_or_init(|| self.histories.charges.iter().filter_map(named).collect()).get(id).copied()
     }
 
     /// A subscription's charge of the last year may pay for this month too, if nothing says how long it lasts.

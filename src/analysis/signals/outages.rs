@@ -154,11 +154,12 @@ fn stop_among(
     let overdue = regulars.iter().filter(|member| member.is_overdue).map(|member| member.last_seen).collect_vec();
     let earliest = last_days.first().copied()?;
     let established = regulars.iter().filter(|member| member.first_seen <= earliest).map(|member| member.last_seen);
-    let established = established.fold(BTreeMap::<_, usize>::new(), |mut counts, day| {
+    let established = established.fold(foldhash::HashMap::<_, usize>::default(), |mut counts, day| {
         *counts.entry(day).or_default() += 1;
         counts
     });
-    let established_after = |day| established.range(shifted(day, 1)..).map(|(_, count)| count).sum();
+    let established_after =
+        |day| established.iter().filter(|(last_seen, _)| **last_seen > day).map(|(_, count)| count).sum();
     let stop_around = |day: NaiveDate| {
         // A weekly job's last run may be a week before the stop, and a daily job's a weekend after a team's.
         let around = Window::new(shifted(day, -7), shifted(day, 3));

@@ -123,6 +123,10 @@ impl Season {
             return None;
         }
         let cycles = at_one_level(cycles.map(|months| cycle.parts_of(months)).collect())?;
+        // Nor have those with very few queries.
+        if cycles.iter().flatten().flatten().all(|queries| *queries < LEAST_SWING * FEWEST_QUERIES) {
+            return None;
+        }
         let typical = |part: usize| quantile(cycles.iter().filter_map(|parts| parts[part]), 0.5);
         let profile = (0..cycle.months() * MONTH_PARTS).map(typical).collect_vec();
         let levels = || profile.iter().flatten().copied();

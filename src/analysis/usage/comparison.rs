@@ -294,10 +294,13 @@ impl Activity {
 fn active_windows(histories: &[&UsageHistory], windows: &[Window]) -> Result<DataFrame> {
     let mut rows = Vec::new();
     for (index, history) in (0u32..).zip(histories) {
+        let mut start = windows.first().map_or(0, |first| history.days.partition_point(|day| *day < first.first));
         for (number, window) in (0i64..).zip(windows) {
-            let days = history.within(*window).count() as i64;
+            start += history.days[start..].iter().take_while(|day| **day < window.first).count();
+            let days = history.days[start..].iter().take_while(|day| **day <= window.last).count();
             if days > 0 {
-                rows.push((index, number, days, history.queries_in(*window) as i64, window.contains(history.days[0])));
+                let queries = history.queries[start..start + days].iter().copied().map(i64::from).sum::<i64>();
+                rows.push((index, number, days as i64, queries, start == 0));
             }
         }
     }

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use chrono::NaiveDate;
+use once_cell::sync::OnceCell;
 
 use super::installs::Event;
+use super::objects::ObjectDays;
 use super::population::Population;
 use super::reshares::Reshare;
 use crate::analysis::context::charges::Charge;
@@ -25,6 +27,8 @@ pub struct Histories<'a> {
     pub(crate) book: Arc<ContractBook>,
     /// `None` if access history was never read.
     pub(crate) usage: Option<Usage>,
+    /// It takes all of history, so it is read once, when it is first needed.
+    pub(crate) object_days: OnceCell<ObjectDays>,
 }
 
 pub(crate) struct Usage {

@@ -175,6 +175,9 @@ pub(super) fn with_same_locator(
 /// An install counts from the day on which it is `visible`. An uninstall must have settled, as a
 /// query after it may be on its way.
 pub(super) fn standing_uninstalls(events: &[Event], settled: NaiveDate, visible: NaiveDate) -> Vec<Event> {
+    if events.iter().all(|event| event.kind != EventKind::Uninstall) {
+        return Vec::new();
+    }
     let known = events.iter().filter(|event| match event.kind {
         EventKind::Uninstall => event.day <= settled,
         _ => event.is_install() && event.day <= visible,

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use chrono::Datelike;
 use chrono::NaiveDate;
 use itertools::{Itertools, izip};
 use polars::prelude::*;
@@ -12,9 +13,11 @@ use crate::analysis::context::entities::{CONSUMER, EntityIndex, PRODUCT};
 use crate::analysis::context::keys::{ProductKey, keys_in};
 use crate::domain::{ListingSet, Window};
 use crate::facts::column::{COLUMN, DATE, LISTINGS, OBJECT, QUERIES, QUERY_TYPE};
+use crate::facts::frames::mapped;
 use crate::facts::frames::{counts, dates, texts};
 use crate::facts::{FactTable, History, column_sets};
 use crate::support::error::Result;
+use crate::support::interner::Interner;
 
 /// The reads of one object, or of one of its columns, through one product.
 #[derive(Clone, Debug)]
@@ -134,7 +137,10 @@ pub(crate) fn with_last_reads(
     histories: &Histories<'_>,
     through: NaiveDate,
 ) -> Result<Vec<KnownObject>> {
-    let mut days_read = days_read(table, histories.history, &histories.entities, Window::through(through))?;
+    let mut days_read = match table {
+        FactTable::Columns => days_of_columns(histories, Window::through(through))?,
+        _ => days_of_objects(histories, through)?,
+    };
     let dated = |reads: ObjectUse| {
         let days = days_read.remove(&[&reads.product, &reads.object, &reads.column].map(String::clone))?;
         Some(KnownObject { reads, first_read: days.first, last_read: days.last })
@@ -150,20 +156,58 @@ pub(crate) fn with_last_reads(
     Ok(known)
 }
 
-/// The first and the last day of each, by product, object and column. The column is empty for the table of objects.
-fn days_read(
-    table: FactTable,
-    history: &dyn History,
-    entities: &EntityIndex<'_>,
+/// By product and object, every day with a read, ascending.
+pub(crate) type ObjectDays = BTreeMap<[String; 2], Vec<NaiveDate>>;
+
+fn all_days_of_objects(Histories { history, entities, today, .. }: &Histories<'_>) -> Result<ObjectDays> {
+    let mut all = ObjectDays::new();
+    for month in history.months(FactTable::Objects, Window::through(*today)) {
+        let rows = history.columns(
+            FactTable::Objects,
+            month.window().clip(Window::through(*today)),
+            &[LISTINGS, OBJECT, DATE],
+        )?;
+        let (mut sets, mut objects) = (Interner::<String>::default(), Interner::<String>::default());
+        let keys =
+            mapped(&rows, LISTINGS, |set| sets.id(set.to_owned()))?
+                .into_iter()
+                .zip(mapped(&rows, OBJECT, |object| objects.id(object.to_owned()))?);
+        // A bit for each day of the month.
+        let mut read = foldhash::HashMap::<_, u32>::default();
+        keys.zip(dates(&rows, DATE)?).for_each(|(key, day)| *read.entry(key).or_default() |= 1 << day.day0());
+        for ((set, object), days) in read {
+            for listing in ListingSet::members(&sets[set]) {
+                let own = all.entry([entities.product_name(listing), &objects[object]].map(str::to_owned)).or_default();
+                own.extend(month.window().days().filter(|day| days >> day.day0() & 1 == 1));
+            }
+        }
+    }
+    for days in all.values_mut() {
+        days.sort_unstable();
+        days.dedup();
+    }
+    Ok(all)
+}
+
+/// The same as for columns, with an empty column.
+fn days_of_objects(histories: &Histories<'_>, through: NaiveDate) -> Result<BTreeMap<[String; 3], Window>> {
+    let all = histories.object_days.get_or_try_init(|| all_days_of_objects(histories))?;
+    let so_far = |([product, object], days): (&[String; 2], &Vec<NaiveDate>)| {
+        let last = days[..days.partition_point(|day| *day <= through)].last()?;
+        Some(([product.clone(), object.clone(), String::new()], Window::new(days[0], *last)))
+    };
+    Ok(all.iter().filter_map(so_far).collect())
+}
+
+/// The first and the last day of each, by product, object and column.
+fn days_of_columns(
+    Histories { history, entities, .. }: &Histories<'_>,
     days: Window,
 ) -> Result<BTreeMap<[String; 3], Window>> {
     const FIRST: &str = "first";
     let mut by_object = foldhash::HashMap::default();
-    for month in history.months(table, days) {
-        let mut rows = history.stored_rows(table, month.window().clip(days))?;
-        if table != FactTable::Columns {
-            rows.with_column(Column::new(COLUMN.into(), vec![""; rows.height()]))?;
-        }
+    for month in history.months(FactTable::Columns, days) {
+        let rows = history.stored_rows(FactTable::Columns, month.window().clip(days))?;
         let (rows, sets) = column_sets::numbered(&rows)?;
         let reads = rows
             .lazy()

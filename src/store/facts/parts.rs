@@ -71,6 +71,12 @@ impl FactFile {
         single_columns::grouped((0..reader().num_rows()?).step_by(SLICE_ROWS).map(slice))
     }
 
+    /// Only for columns that every release has written.
+    pub fn read_columns(&self, store: &Store, names: &[&str]) -> Result<DataFrame> {
+        let names = names.iter().map(|&name| name.to_owned()).collect();
+        Ok(ParquetReader::new(Cursor::new(self.verified_bytes(store)?)).with_columns(Some(names)).finish()?)
+    }
+
     pub fn verified_bytes(&self, store: &Store) -> Result<Vec<u8>> {
         let path = store.facts_folder().join(self.file_name());
         let bytes = fs::read(&path).context(|| format!("cannot read {}", path.display())).and_then(|bytes| {

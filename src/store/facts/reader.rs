@@ -163,6 +163,17 @@ impl History for Reader {
         Ok(rows)
     }
 
+    fn columns(&self, table: FactTable, window: Window, names: &[&str]) -> Result<DataFrame> {
+        let part = self
+            .only()
+            .zip(window.months().exactly_one().ok())
+            .and_then(|(only, month)| only.parts.get(&(table, month)));
+        match part.filter(|part| table != FactTable::Columns && part.month.window() == window) {
+            Some(part) => part.read_columns(&self.store, names),
+            None => Ok(self.rows(table, window)?.select(names.iter().copied())?),
+        }
+    }
+
     fn providers(&self) -> Vec<ProviderHistory<'_>> {
         let (listed, are_named) = (&self.store.listed, self.providers.iter().any(|provider| !provider.name.is_empty()));
         let providers = self.providers.iter().filter(|_| are_named).map(|provider| ProviderHistory {

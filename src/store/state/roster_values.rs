@@ -32,28 +32,38 @@ fn read(db: &Connection) -> Result<Vec<ValueRecord>> {
 }
 
 fn record(row: &Row<'_>) -> Result<ValueRecord> {
-    let value = |is_active| {
-        Ok::<_, rusqlite::Error>(ListedValue {
-            annual_cents: row.get::<_, Option<i64>>("annual_cents")?.map(i64::unsigned_abs),
-            currency: row.get("currency")?,
-            start: row.get("start")?,
-            renewal: row.get("renewal")?,
-            is_active,
-            is_internal: row.get("is_internal")?,
-            has_contracts: row.get("has_contracts")?,
-            name: row.get("name")?,
-            tier: row.get("tier")?,
-            owner: row.get("owner")?,
-        })
-    };
-    Ok(ValueRecord {
-        consumer: row.get("consumer")?,
-        at: row.get("at")?,
-        day: row.get("day")?,
-        value: row.get::<_, Option<bool>>("is_active")?.map(value).transpose()?,
-        is_first: row.get("is_first")?,
-        restated: row.get::<_, Option<NaiveDate>>("restated_from")?.zip(row.get("restated_by")?),
-    })
+    let (
+        consumer,
+        at,
+        day,
+        is_active,
+        is_internal,
+        has_contracts,
+        cents,
+        currency,
+        start,
+        renewal,
+        name,
+        tier,
+        owner,
+        is_first,
+        from,
+        by,
+    ) = row.try_into()?;
+    let [is_active, is_internal, has_contracts]: [Option<bool>; 3] = [is_active, is_internal, has_contracts];
+    let value = is_active.map(|is_active| ListedValue {
+        annual_cents: Option::map(cents, i64::unsigned_abs),
+        is_internal: is_internal.unwrap_or_default(),
+        has_contracts: has_contracts.unwrap_or_default(),
+        currency,
+        start,
+        renewal,
+        is_active,
+        name,
+        tier,
+        owner,
+    });
+    Ok(ValueRecord { consumer, at, day, value, is_first, restated: Option::zip(from, by) })
 }
 
 fn add(db: &Connection, records: &[ValueRecord]) -> Result<()> {
