@@ -1,5 +1,6 @@
 //! Reads the facts that every part of an analysis needs, and works out who is a customer under which contract.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use chrono::NaiveDate;
@@ -13,38 +14,43 @@ use super::customers::book::BookSources;
 use super::customers::dealings::Dealings;
 use super::customers::{access, outside_contracts, renewal_use, segments};
 use super::dormancy::decline;
+use super::identities::Identities;
 use super::signals::replay::Replay;
 use super::usage::histories::{Histories, Usage};
+use super::usage::history::UsageHistory;
 use super::usage::population::Population;
 use super::usage::{history, installs, reads, reshares};
+use crate::domain::Segment;
 use crate::domain::{View, Window};
 use crate::facts::History;
 use crate::support::error::{Error, Result};
 
 impl<'a> Histories<'a> {
     /// With the distinct users that today's statuses need.
-    pub(crate) fn for_today(history: &'a dyn History, inputs: &'a Inputs, today: NaiveDate) -> Result<Self> {
-        Self::load(history, inputs, today, |usage| Window::new(decline::windows(usage.settled).1.first, usage.settled))
+    pub(crate) fn for_today(identities: Identities<'a>) -> Result<Self> {
+        Self::of(identities, |usage| Window::new(decline::windows(usage.settled).1.first, usage.settled))
+    }
+
+    /// Leaves out everyone but one consumer, and those on whom that consumer's signals depend.
+    pub(super) fn keep_only(&mut self, id: &str) {
+        let entities = &self.entities;
+        let Some((usage, wanted)) = self.usage.as_mut().zip(entities.consumers.find(id)) else { return };
+        let organizations = |consumer| entities.accounts_of(consumer).filter_map(|(_, account)| account.organization());
+        let own: BTreeSet<String> = organizations(wanted).collect();
+        let is_prospect = |consumer| entities.segments.on(consumer, self.today) == Segment::Prospect;
+        let mut consumers = usage.population.take_consumers();
+        // A lead is ranked among the prospects, and a move goes to an account of the same organization.
+        consumers.retain(|(UsageHistory { consumer, .. }, _)| {
+            *consumer == wanted
+                || (is_prospect(wanted) && is_prospect(*consumer))
+                || organizations(*consumer).any(|other| own.contains(&other))
+        });
+        usage.population.set_consumers(consumers, entities);
     }
 
     /// Distinct users are loaded only for the days that `user_days` chooses.
-    pub(crate) fn load(
-        history: &'a dyn History,
-        inputs: &'a Inputs,
-        today: NaiveDate,
-        user_days: fn(&DataWindow) -> Window,
-    ) -> Result<Self> {
-        let mut entities = EntityIndex::load(history, inputs, today)?;
-        let mut data_window = DataWindow::of(history, View::Access, today);
-        let mut reads = Vec::new();
-        if let Some(data_window) = &mut data_window {
-            reads = reads::load(history, &mut entities, data_window)?;
-            data_window.newest_row = entities.newest_query();
-        }
-        // An event without a region is placed by the accounts that have queried, so those come first.
-        let mut events = installs::load(history, &mut entities, today)?;
-        let reshares = reshares::load(history, &mut entities, today)?;
-
+    fn of(identities: Identities<'a>, user_days: fn(&DataWindow) -> Window) -> Result<Self> {
+        let Identities { history, today, mut entities, data_window, reads, mut events, reshares } = identities;
         let mut charges = charges::load(history, &entities, Window::through(today))?;
         let dealings = Dealings::of(&reads, &events, &reshares, &charges, &entities);
         entities.segments.products = access::of_products(&dealings, &entities);
@@ -71,7 +77,7 @@ impl<'a> Histories<'a> {
 impl<'a> Replay<'a> {
     /// `None` if usage was never read.
     pub fn load(history: &'a dyn History, inputs: &'a Inputs, today: NaiveDate) -> Result<Option<Self>> {
-        let histories = Histories::load(history, inputs, today, |data_window| data_window.span)?;
+        let histories = Histories::of(Identities::load(history, inputs, today)?, |data_window| data_window.span)?;
         let mut renewals = renewal_use::with_use(&histories);
         renewal_use::note_contacts(&mut renewals, &inputs.notes, today);
         Ok(Self::of(histories, renewals))

@@ -7,6 +7,7 @@ use chrono::NaiveDate;
 use once_cell::sync::OnceCell;
 
 use super::consumers::build::ConsumerSources;
+use super::consumers::consumer::Consumer;
 use super::consumers::list::Consumers;
 use super::consumers::worklist::Progress;
 use super::context::charges;
@@ -18,6 +19,7 @@ use super::cost::summary::{self as cost, Costs};
 use super::customers::renewal_use;
 use super::customers::suggestions::{Suggestion, suggestions};
 use super::delivery::summary::{self as delivery, DeliveryChecks};
+use super::identities::Identities;
 use super::notices::{self, Notice, Warning};
 use super::signals::alert_input::AlertInput;
 use super::signals::detector::Detector;
@@ -36,6 +38,7 @@ use super::usage::weeks::{self, Week};
 use super::usage::year::Year;
 use crate::domain::{Period, Segment, UNATTRIBUTED, Window, shifted};
 use crate::facts::{FactTable, History};
+use crate::support::error::Error;
 use crate::support::error::Result;
 
 pub struct Analysis<'a> {
@@ -100,6 +103,14 @@ impl<'a> Analysis<'a> {
         Self { resident: Some(histories), results, ..Self::new(histories.history, inputs, histories.today) }
     }
 
+    /// One consumer, without the work of judging the others. The priorities of their signals only put those in order.
+    pub fn one_consumer(identities: Identities<'a>, id: &str) -> Result<Consumer> {
+        let mut histories = Histories::for_today(identities)?;
+        histories.keep_only(id);
+        let analysis = Analysis::resume(&histories, Arc::default(), histories.entities.inputs);
+        analysis.consumers()?.by_id(id).cloned().ok_or_else(|| Error::new(format!("no consumer has the id {id:?}")))
+    }
+
     /// What the team has done.
     pub fn progress(&self) -> Progress {
         Progress::of(self.inputs, self.today)
@@ -113,7 +124,9 @@ impl<'a> Analysis<'a> {
     pub fn histories(&self) -> Result<&Histories<'a>> {
         match self.resident {
             Some(histories) => Ok(histories),
-            None => self.histories.get_or_try_init(|| Histories::for_today(self.history, self.inputs, self.today)),
+            None => self
+                .histories
+                .get_or_try_init(|| Histories::for_today(Identities::load(self.history, self.inputs, self.today)?)),
         }
     }
 

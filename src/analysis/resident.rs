@@ -6,6 +6,7 @@ use chrono::NaiveDate;
 use self_cell::self_cell;
 
 use super::context::inputs::Inputs;
+use super::identities::Identities;
 use super::parts::{Analysis, Results};
 use super::usage::histories::Histories;
 use crate::facts::History;
@@ -26,8 +27,9 @@ pub struct ResidentAnalysis {
 
 impl ResidentAnalysis {
     pub fn load(history: Arc<dyn History + Send>, inputs: Inputs, today: NaiveDate) -> Result<Self> {
-        let loaded =
-            Loaded::try_new((history, inputs), |(history, inputs)| Histories::for_today(&**history, inputs, today))?;
+        let loaded = Loaded::try_new((history, inputs), |(history, inputs)| {
+            Histories::for_today(Identities::load(&**history, inputs, today)?)
+        })?;
         Ok(Self { loaded, results: Arc::default() })
     }
 

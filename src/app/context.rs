@@ -8,6 +8,7 @@ use etcetera::base_strategy::Xdg;
 use itertools::Itertools;
 
 use super::records;
+use crate::analysis::Identities;
 use crate::analysis::{Analysis, Inputs};
 use crate::config::{Config, DEFAULT_FILE, RosterSettings};
 use crate::domain::View;
@@ -143,6 +144,10 @@ pub struct Sources {
 }
 
 impl Sources {
+    pub fn identities(&self) -> Result<Identities<'_>> {
+        Identities::load(&self.history, &self.inputs, self.today)
+    }
+
     pub fn analysis(&self) -> Analysis<'_> {
         Analysis::new(&self.history, &self.inputs, self.today)
     }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::analysis::Identities;
 use crate::analysis::{AccountUse, Consumer, Consumers};
 use crate::domain::AccountId;
 use crate::roster::Roster;
@@ -24,7 +25,27 @@ pub fn consumer<'a>(consumers: &'a Consumers, roster: &Roster, wanted: &str) -> 
         .ok_or_else(|| nobody(consumers.iter().map(|consumer| known(consumer, None)), wanted))
 }
 
-/// The same, but the roster's customers come before the accounts that have their names.
+/// The same before anyone is judged. It gives their id and their name.
+pub fn identity(identities: &Identities<'_>, roster: &Roster, wanted: &str) -> Result<(String, String)> {
+    let named = |id: &str| Some((id.to_owned(), identities.name_of(id)?.to_owned()));
+    if let Some(found) = named(wanted) {
+        return Ok(found);
+    }
+    let accounts = identities.accounts();
+    let known = |id| Some(Known { id, name: identities.name_of(id)?, account: "", account_name: "" });
+    let by_account = accounts.iter().filter_map(|own| {
+        Some(Known {
+            account: &own.account,
+            account_name: own.account_name.as_deref().unwrap_or_default(),
+            ..known(&own.consumer)?
+        })
+    });
+    let everyone = by_account.chain(identities.ids().filter_map(known)).sorted_by_key(|known| known.id);
+    let found = only(matching(everyone.clone(), wanted), wanted)?;
+    named(found.map_or(roster.current_id(wanted), |known| known.id)).ok_or_else(|| nobody(everyone, wanted))
+}
+
+/// The same as [`consumer`], but the roster's customers come before the accounts that have their names.
 pub fn customer<'a>(consumers: &'a Consumers, roster: &Roster, wanted: &str) -> Result<&'a Consumer> {
     among(consumers, roster, wanted, |consumer| consumer.is_on_roster)?
         .map_or_else(|| consumer(consumers, roster, wanted), Ok)

@@ -23,18 +23,18 @@ pub fn set(
     store: &Store,
     roster: &Roster,
     today: NaiveDate,
-    consumer: &Consumer,
+    consumer: &str,
     until: NaiveDate,
     reason: &str,
     author: &Author,
 ) -> Result<()> {
     check_is_coming(until, today, LAST_DAY)?;
     let snooze = Snooze {
-        consumer: consumer.id.clone(),
+        consumer: consumer.to_owned(),
         until,
         reason: checked_text(reason, "reason")?,
         set_on: Some(today),
-        owner: Some(consumer.owner().unwrap_or_default().to_owned()),
+        owner: Some(roster.entry(consumer).and_then(|listed| listed.owner.clone()).unwrap_or_default()),
     };
     let event =
         Event { until: Some(until), text: snooze.reason.clone(), ..event(EventKind::Snoozed, consumer, today, author) };
@@ -42,7 +42,7 @@ pub fn set(
 }
 
 /// False if they were not snoozed.
-pub fn clear(store: &Store, roster: &Roster, today: NaiveDate, consumer: &Consumer, author: &Author) -> Result<bool> {
+pub fn clear(store: &Store, roster: &Roster, today: NaiveDate, consumer: &str, author: &Author) -> Result<bool> {
     change(store, roster, None, &event(EventKind::SnoozeCleared, consumer, today, author))
 }
 
@@ -52,6 +52,6 @@ fn change(store: &Store, roster: &Roster, snooze: Option<&Snooze>, event: &Event
     journal.change_snooze(snooze, &records::snoozed_as(&event.consumer, roster), event)
 }
 
-fn event(kind: EventKind, consumer: &Consumer, today: NaiveDate, author: &Author) -> Event {
-    Event { author: Some(author.clone()), ..Event::new(kind, &consumer.id, clock::now(), today) }
+fn event(kind: EventKind, consumer: &str, today: NaiveDate, author: &Author) -> Event {
+    Event { author: Some(author.clone()), ..Event::new(kind, consumer, clock::now(), today) }
 }

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use super::args::{NoteArgs, SnoozeArgs};
+use crate::analysis::Analysis;
 use crate::app::context::App;
 use crate::app::note::{self, NewNote, Seen};
 use crate::app::{find, snooze};
@@ -18,14 +19,16 @@ pub(super) fn author(given: Option<String>) -> Author {
 
 pub fn note(app: &App, args: NoteArgs) -> Result<()> {
     let sources = app.sources()?;
-    let analysis = sources.analysis();
+
     let roster = &sources.inputs.roster;
     if let Some(id) = &args.withdraw {
         note::withdraw(&app.store, roster, sources.today, id, author(args.author), None)?;
         tracing::info!("the note is withdrawn");
         return Ok(());
     }
-    let consumer = find::consumer(analysis.consumers()?, roster, &args.consumer.unwrap_or_default())?;
+    let identities = sources.identities()?;
+    let (id, _) = find::identity(&identities, roster, &args.consumer.unwrap_or_default())?;
+    let consumer = &Analysis::one_consumer(identities, &id)?;
     if let Some(id) = &args.move_id {
         note::withdraw(&app.store, roster, sources.today, id, author(args.author), Some(consumer))?;
         tracing::info!("the note is now on {}", one_line(&consumer.name, 80));
@@ -66,11 +69,11 @@ pub fn snooze(app: &App, args: SnoozeArgs) -> Result<()> {
         return Err(Error::usage("a snooze needs an end date and a reason").hint("add --until DATE and --reason TEXT"));
     }
     let sources = app.sources()?;
-    let analysis = sources.analysis();
+
     let roster = &sources.inputs.roster;
-    let consumer = find::consumer(analysis.consumers()?, &sources.inputs.roster, wanted)?;
+    let (consumer, name) = &find::identity(&sources.identities()?, roster, wanted)?;
     let author = author(args.author);
-    let name = one_line(&consumer.name, 80);
+    let name = one_line(name, 80);
     match terms {
         Some((until, reason)) => {
             snooze::set(&app.store, roster, sources.today, consumer, until, &reason, &author)?;

@@ -88,7 +88,7 @@ impl Action<'_> {
     /// Without a reason of its own, the note's text is the reason.
     fn snooze(&self, consumer: &Consumer, until: NaiveDate) -> Result<()> {
         let reason = self.form.get("reason").or(self.form.get("text")).unwrap_or_default();
-        snooze::set(self.store, self.roster, self.today, consumer, until, reason, &self.author)
+        snooze::set(self.store, self.roster, self.today, &consumer.id, until, reason, &self.author)
     }
 }
 
@@ -120,7 +120,7 @@ pub(in crate::web) async fn unsnooze(request: PageRequest, Path(PathName(id)): P
     submit(request, body, move |action| {
         let consumer = action.consumer(&id)?;
         // First, as the end of a snooze brings back what earlier notes dealt with.
-        snooze::clear(action.store, action.roster, action.today, consumer, &action.author)?;
+        snooze::clear(action.store, action.roster, action.today, &consumer.id, &action.author)?;
         action.form.get("text").map(|_| action.add_note(consumer)).transpose()?;
         Ok(action.back("unsnooze", &id))
     })

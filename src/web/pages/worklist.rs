@@ -191,7 +191,7 @@ pub(in crate::web) async fn change_several(request: PageRequest, body: Body) -> 
         let until = action.date("until")?.ok_or_else(|| Error::usage("a snooze needs a last day"))?;
         let reason = action.form.get("reason").unwrap_or_default();
         for consumer in consumers {
-            snooze::set(action.store, action.roster, action.today, consumer, until, reason, &action.author)?;
+            snooze::set(action.store, action.roster, action.today, &consumer.id, until, reason, &action.author)?;
         }
         Ok(action.back_to_list("several", None))
     })
