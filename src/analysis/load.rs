@@ -7,7 +7,6 @@ use chrono::NaiveDate;
 
 use super::context::charges;
 use super::context::data_window::DataWindow;
-use super::context::entities::EntityIndex;
 use super::context::inputs::Inputs;
 use super::contracts::book::ContractBook;
 use super::customers::book::BookSources;
@@ -17,11 +16,10 @@ use super::dormancy::decline;
 use super::identities::Identities;
 use super::signals::replay::Replay;
 use super::usage::histories::{Histories, Usage};
+use super::usage::history;
 use super::usage::history::UsageHistory;
 use super::usage::population::Population;
-use super::usage::{history, installs, reads, reshares};
-use crate::domain::Segment;
-use crate::domain::{View, Window};
+use crate::domain::{Segment, Window};
 use crate::facts::History;
 use crate::support::error::{Error, Result};
 

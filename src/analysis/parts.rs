@@ -38,8 +38,7 @@ use super::usage::weeks::{self, Week};
 use super::usage::year::Year;
 use crate::domain::{Period, Segment, UNATTRIBUTED, Window, shifted};
 use crate::facts::{FactTable, History};
-use crate::support::error::Error;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 
 pub struct Analysis<'a> {
     pub history: &'a dyn History,

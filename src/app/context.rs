@@ -8,8 +8,7 @@ use etcetera::base_strategy::Xdg;
 use itertools::Itertools;
 
 use super::records;
-use crate::analysis::Identities;
-use crate::analysis::{Analysis, Inputs};
+use crate::analysis::{Analysis, Identities, Inputs};
 use crate::config::{Config, DEFAULT_FILE, RosterSettings};
 use crate::domain::View;
 use crate::facts::History;

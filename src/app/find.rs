@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::analysis::Identities;
-use crate::analysis::{AccountUse, Consumer, Consumers};
+use crate::analysis::{AccountUse, Consumer, Consumers, Identities};
 use crate::domain::AccountId;
 use crate::roster::Roster;
 use crate::support::error::{Error, Result};

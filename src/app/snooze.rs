@@ -5,7 +5,6 @@ use chrono::NaiveDate;
 use super::context::App;
 use super::note::{check_is_coming, checked_text};
 use super::records;
-use crate::analysis::Consumer;
 use crate::domain::{Author, Snooze};
 use crate::roster::Roster;
 use crate::store::{Event, EventKind, Store};

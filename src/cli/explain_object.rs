@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 
 use super::output::log_warnings;
-use crate::analysis::{Consumers, DataWindow, Impact, RECENT_DAYS};
-use crate::analysis::{ObjectReader, Reliance, Year};
+use crate::analysis::{Consumers, DataWindow, Impact, ObjectReader, RECENT_DAYS, Reliance, Year};
 use crate::app::context::App;
 use crate::domain::Window;
 use crate::support::error::{Error, Result};

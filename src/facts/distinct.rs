@@ -10,11 +10,16 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 /// No text is this long.
 const NULL: u128 = u128::MAX;
 
+/// So many rows are hashed at a time, so that the processor can work on several at once.
+const BATCH: usize = 64;
+
 pub struct Distinct {
     /// For each row. Equal rows have equal numbers, which count from 0 in the order of first appearance.
     pub numbers: Vec<u32>,
     /// For each number, the first row that has it.
     pub firsts: Vec<usize>,
+    /// For each number, a hash of its texts, which holds for other rows too.
+    pub hashes: Vec<u128>,
 }
 
 impl Distinct {
@@ -26,12 +31,22 @@ impl Distinct {
             }
             [column] => Self::by_views(columns, (0..rows).map(|row| view(column, row))),
             _ => {
-                let mut views = vec![[0; 16]; columns.len()];
-                let together = |row| {
-                    views.iter_mut().zip(columns).for_each(|(bytes, column)| *bytes = view(column, row).to_le_bytes());
-                    xxh3_128(views.as_flattened())
-                };
-                Self::by_views(columns, (0..rows).map(together))
+                // A column that never changes tells no rows apart.
+                let varies = |column: &&Utf8ViewArray| rows > 0 && Self::end_of_run(&[column], 0) < rows;
+                let varying: Vec<_> = columns.iter().copied().filter(varies).collect();
+                let mut views = vec![[0; 16]; varying.len() * BATCH];
+                let together = (0..rows).step_by(BATCH).flat_map(|start| {
+                    let count = BATCH.min(rows - start);
+                    for (index, column) in varying.iter().enumerate() {
+                        let slots = views[index..].iter_mut().step_by(varying.len());
+                        slots.zip(start..start + count).for_each(|(slot, row)| *slot = view(column, row).to_le_bytes());
+                    }
+                    let hashes: [u128; BATCH] = std::array::from_fn(|row| {
+                        xxh3_128(views[row * varying.len()..][..varying.len()].as_flattened())
+                    });
+                    hashes.into_iter().take(count)
+                });
+                Self::by_views(columns, together)
             }
         }
     }
@@ -52,12 +67,14 @@ impl Distinct {
         let mut by_view = HashMap::default();
         let mut by_text = HashMap::default();
         let mut firsts = Vec::new();
+        let mut hashes = Vec::new();
         let mut previous = None;
         let number = |(row, view): (usize, u128)| match previous {
             Some((same, number)) if same == view => number,
             _ => {
                 let number = *by_view.entry(view).or_insert_with(|| {
-                    *by_text.entry(hash_of_texts(columns, row)).or_insert_with(|| {
+                    *by_text.entry(hash_of_texts(columns, row)).or_insert_with_key(|&hash| {
+                        hashes.push(hash);
                         firsts.push(row);
                         firsts.len() as u32 - 1
                     })
@@ -65,7 +82,7 @@ impl Distinct {
                 previous.insert((view, number)).1
             }
         };
-        Self { numbers: views.enumerate().map(number).collect(), firsts }
+        Self { numbers: views.enumerate().map(number).collect(), firsts, hashes }
     }
 }
 

@@ -33,7 +33,7 @@ pub fn texts<'a>(frame: &'a DataFrame, name: &str) -> Result<impl Iterator<Item 
 pub fn mapped<T: Copy>(frame: &DataFrame, name: &str, mut value_of: impl FnMut(&str) -> T) -> Result<Vec<T>> {
     let mut all = Vec::with_capacity(frame.height());
     for texts in frame.column(name)?.str()?.downcast_iter() {
-        let Distinct { numbers, firsts } = Distinct::of(&[texts], texts.len());
+        let Distinct { numbers, firsts, .. } = Distinct::of(&[texts], texts.len());
         let values: Vec<T> = firsts.into_iter().map(|row| value_of(texts.get(row).unwrap_or_default())).collect();
         all.extend(numbers.into_iter().map(|number| values[number as usize]));
     }

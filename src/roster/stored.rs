@@ -43,6 +43,14 @@ impl<'de> Deserialize<'de> for Sheet {
     }
 }
 
+/// Only `doctor` asks which column was read from a heading, and it reads the source itself.
+pub(super) fn headings<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<(String, Option<&'static str>)>, D::Error> {
+    let headings = Vec::<(String, de::IgnoredAny)>::deserialize(deserializer)?;
+    Ok(headings.into_iter().map(|(heading, _)| (heading, None)).collect())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -58,12 +66,4 @@ mod tests {
         let values = roster.customers.iter().map(|(id, customer)| (id.as_str(), customer.annual_cents)).collect_vec();
         assert_eq!(values, [("7.50", Some(96_000)), ("c", Some(120_000))]);
     }
-}
-
-/// Only `doctor` asks which column was read from a heading, and it reads the source itself.
-pub(super) fn headings<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Vec<(String, Option<&'static str>)>, D::Error> {
-    let headings = Vec::<(String, de::IgnoredAny)>::deserialize(deserializer)?;
-    Ok(headings.into_iter().map(|(heading, _)| (heading, None)).collect())
 }

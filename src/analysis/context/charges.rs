@@ -6,15 +6,14 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use chrono::NaiveDate;
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 use polars::frame::DataFrame;
 use rayon::prelude::*;
 
 use super::entities::EntityIndex;
 use crate::domain::{AccountId, Month, Window};
 use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, AMOUNT, CURRENCY, DATE, EVENT, LISTINGS};
-use crate::facts::frames::each_run;
-use crate::facts::frames::{dates, texts};
+use crate::facts::frames::{dates, each_run};
 use crate::facts::{FactTable, History, ProviderHistory};
 use crate::support::error::Result;
 

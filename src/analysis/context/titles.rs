@@ -9,8 +9,7 @@ use super::inputs::Inputs;
 use crate::config::Products;
 use crate::domain::Window;
 use crate::facts::column::{DATE, LISTINGS, SQL_NAME, TITLE};
-use crate::facts::frames::each_run;
-use crate::facts::frames::{dates, texts};
+use crate::facts::frames::{dates, each_run, texts};
 use crate::facts::{FactTable, History};
 use crate::support::error::Result;
 

@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use chrono::Datelike;
-use chrono::NaiveDate;
+use chrono::{Datelike, NaiveDate};
 use itertools::{Itertools, izip};
 use polars::prelude::*;
 
@@ -13,8 +12,7 @@ use crate::analysis::context::entities::{CONSUMER, EntityIndex, PRODUCT};
 use crate::analysis::context::keys::{ProductKey, keys_in};
 use crate::domain::{ListingSet, Window};
 use crate::facts::column::{COLUMN, DATE, LISTINGS, OBJECT, QUERIES, QUERY_TYPE};
-use crate::facts::frames::mapped;
-use crate::facts::frames::{counts, dates, texts};
+use crate::facts::frames::{counts, dates, mapped, texts};
 use crate::facts::{FactTable, History, column_sets};
 use crate::support::error::Result;
 use crate::support::interner::Interner;

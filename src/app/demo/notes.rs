@@ -42,7 +42,7 @@ pub fn act_out(app: &App, today: NaiveDate) -> Result<()> {
                 &app.store,
                 roster,
                 today,
-                find::consumer(consumers, roster, "C012")?,
+                &find::consumer(consumers, roster, "C012")?.id,
                 shifted(today, 20),
                 reason,
                 &author,

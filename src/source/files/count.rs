@@ -1,6 +1,7 @@
 //! Counts one day's distinct queries, for each account, set of listings and [subject](crate::facts::QuerySubject).
 
 use foldhash::HashMap;
+use itertools::Itertools;
 
 /// One row. Sorting brings the rows of one query together from wherever they were.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,6 +22,31 @@ impl QueryRecord {
 
     fn shape(self) -> usize {
         self.0 as u32 as usize
+    }
+}
+
+/// The tokens that several rows may have. Each has two bits, by its lowest ones: whether it was seen, and seen again.
+struct Repeats(Vec<[u64; 2]>);
+
+impl Repeats {
+    fn among(records: &[u128]) -> Self {
+        let mut repeats = Self(vec![[0; 2]; (records.len() / 4).next_power_of_two()]);
+        for &record in records {
+            let (word, bit) = repeats.place(QueryRecord(record));
+            let [seen, again] = &mut repeats.0[word];
+            *again |= *seen & bit;
+            *seen |= bit;
+        }
+        repeats
+    }
+
+    fn place(&self, record: QueryRecord) -> (usize, u64) {
+        ((record.token() >> 6) as usize & (self.0.len() - 1), 1 << (record.token() & 63))
+    }
+
+    fn may_have(&self, record: QueryRecord) -> bool {
+        let (word, bit) = self.place(record);
+        self.0[word][1] & bit != 0
     }
 }
 
@@ -68,6 +94,7 @@ impl<'a> Counter<'a> {
 
     /// For each account it gives the labels that it went by, and each count with its listings and its subject.
     pub fn count(&mut self, records: &[u128], mut on_account: impl FnMut(u32, &[u32], &[(u32, u32, u32)])) {
+        let repeats = Repeats::among(records);
         let (mut records, ends) = self.by_account(records);
         let mut labels = Vec::new();
         let mut counts = Vec::new();
@@ -79,10 +106,11 @@ impl<'a> Counter<'a> {
             if records.is_empty() {
                 continue;
             }
-            records.sort_unstable();
+            // Most queries have one row, and only the others need be brought together.
+            let single = itertools::partition(records.iter_mut(), |record| !repeats.may_have(*record));
+            records[single..].sort_unstable();
             labels.clear();
-            labels.extend(records.iter().map(|record| self.contexts[record.context()].labels));
-            labels.dedup();
+            labels.extend(records.iter().map(|record| self.contexts[record.context()].labels).dedup());
             for query in records.chunk_by(|a, b| a.token() == b.token()) {
                 self.add_query(query, &mut touches);
             }

@@ -16,7 +16,7 @@ use super::options::ImportOptions;
 use super::region::PendingRows;
 use super::slice::{RepeatedCells, Slice};
 use crate::domain::{self, View, Window};
-use crate::facts::{ListingFacts, RegionFacts};
+use crate::facts::{Distinct, ListingFacts, RegionFacts};
 use crate::source::views::{AccessColumn, Grain};
 use crate::support::error::{Context, Error, Result};
 
@@ -156,20 +156,25 @@ impl RowSink for FileRows<'_> {
         self.add(&mut *self.rollups()?, row).map(drop)
     }
 
-    /// A row is read only if it has a day, a context or objects that no earlier row of the slice had.
+    /// A row is read only if it has a day, a context or objects that no earlier row of the file had.
     fn slice(&mut self, slice: &Slice) -> Result<()> {
         let Some(RepeatedCells { days, contexts, objects, tokens }) = &slice.repeated else {
             return slice.each_row(|row| self.row(row));
         };
         let mut day_of = empty_slots(days);
-        let mut context_of = empty_slots(contexts);
-        let mut shape_of = empty_slots(objects);
+        let known = |own: &Distinct, all: &HashMap<u128, u32>| {
+            own.hashes.iter().map(|hash| all.get(hash).copied()).collect::<Vec<_>>()
+        };
+        let mut context_of = known(contexts, &self.known_contexts);
+        let mut shape_of = known(objects, &self.known_shapes);
         let mut rollups = self.rollups()?;
         let mut repeats = 0;
-        for (index, (&day, &context, &objects, &token)) in izip!(days, contexts, objects, tokens).enumerate() {
+        for (index, (&day, &context_number, &objects_number, &token)) in
+            izip!(days, &contexts.numbers, &objects.numbers, tokens).enumerate()
+        {
             let known_day = &mut day_of[day as usize];
-            let known_context = &mut context_of[context as usize];
-            let known_shape = &mut shape_of[objects as usize];
+            let known_context = &mut context_of[context_number as usize];
+            let known_shape = &mut shape_of[objects_number as usize];
             if let (Some(token), Some(day), Some(context), Some(shape)) =
                 (token, *known_day, *known_context, *known_shape)
             {
@@ -177,6 +182,8 @@ impl RowSink for FileRows<'_> {
                 repeats += 1;
             } else if let Some((day, context, shape)) = slice.with_row(index, |row| self.add(&mut rollups, row))? {
                 (*known_day, *known_context, *known_shape) = (Some(day), Some(context), Some(shape));
+                remember(&mut self.known_contexts, contexts.hashes[context_number as usize], context);
+                remember(&mut self.known_shapes, objects.hashes[objects_number as usize], shape);
             }
         }
         rollups.seen.entry(View::Access).or_default().rows += repeats;

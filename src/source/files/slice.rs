@@ -1,5 +1,6 @@
 //! Some rows of a Parquet file, as columns of text.
 
+use itertools::Itertools;
 use polars::prelude::*;
 use polars_arrow::array::Utf8ViewArray;
 use serde_json::Value;
@@ -31,8 +32,8 @@ pub(super) struct Slice {
 /// Which rows have the same cells, so that only the first of each need be read.
 pub(super) struct RepeatedCells {
     pub days: Vec<u32>,
-    pub contexts: Vec<u32>,
-    pub objects: Vec<u32>,
+    pub contexts: Distinct,
+    pub objects: Distinct,
     /// `None` where a token is empty or may have been rounded, and its row must be read.
     pub tokens: Vec<Option<u64>>,
 }
@@ -65,7 +66,13 @@ impl Slice {
     }
 
     fn check_row_sizes(&self) -> Result<()> {
-        let longest = |texts: &Utf8ViewArray| texts.len_iter().max().unwrap_or(0) as usize;
+        // A view holds up to 12 bytes itself, and a longer text lies within one buffer.
+        let longest_possible =
+            |texts: &Utf8ViewArray| texts.data_buffers().iter().map(|buffer| buffer.len()).fold(12, usize::max);
+        let longest = |texts: &Utf8ViewArray| match longest_possible(texts) {
+            bytes if bytes <= ROW_BYTES / MOST_COLUMNS => bytes,
+            _ => texts.len_iter().max().unwrap_or(0) as usize,
+        };
         if self.texts.iter().map(|(_, texts)| longest(texts)).sum::<usize>() <= ROW_BYTES {
             return Ok(());
         }
@@ -84,24 +91,23 @@ impl Slice {
                 .map(|(_, texts)| texts)
                 .collect()
         };
-        let numbers = |fields: &[AccessColumn]| Distinct::of(&columns(fields), self.rows).numbers;
+        let distinct = |fields: &[AccessColumn]| Distinct::of(&columns(fields), self.rows);
         let hash = |token: Option<&str>| {
             let token = token?.as_bytes().trim_ascii();
             (!token.is_empty() && !may_be_rounded(token)).then(|| token_hash(token))
         };
-        let mut seen = Interner::default();
+
         RepeatedCells {
-            days: self.days.as_ref().map_or_else(
-                || numbers(&[AccessColumn::QueryDate]),
-                |days| days.iter().map(|day| seen.id(*day)).collect(),
-            ),
-            contexts: numbers(&CONTEXT),
-            objects: numbers(&OBJECTS),
+            days: self
+                .days
+                .as_ref()
+                .map_or_else(|| distinct(&[AccessColumn::QueryDate]).numbers, |days| numbered(days)),
+            contexts: distinct(&CONTEXT),
+            objects: distinct(&OBJECTS),
             tokens: columns(&[AccessColumn::QueryToken])
-                .into_iter()
-                .flat_map(|tokens| tokens.iter())
-                .map(hash)
-                .collect(),
+                .first()
+                .map(|tokens| tokens.iter().map(hash).collect())
+                .unwrap_or_default(),
         }
     }
 
@@ -122,6 +128,19 @@ impl Slice {
         }
         read(&FileRow { spec: self.spec, cells, is_number: self.is_number, day, number })
             .context(|| format!("row {number}"))
+    }
+}
+
+/// A small number for each day.
+fn numbered(days: &[Option<i32>]) -> Vec<u32> {
+    match days.iter().flatten().minmax().into_option() {
+        Some((first, last)) if last.abs_diff(*first) < 1 << 16 => {
+            days.iter().map(|day| day.map_or(0, |day| day.abs_diff(*first) + 1)).collect()
+        }
+        _ => {
+            let mut seen = Interner::default();
+            days.iter().map(|day| seen.id(*day)).collect()
+        }
     }
 }
 

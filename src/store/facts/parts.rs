@@ -7,8 +7,8 @@ use std::io::Cursor;
 use polars::prelude::*;
 use polars_io::SerReader;
 use polars_io::parquet::read::ParquetReader;
-use polars_io::parquet::write::{ParquetWriter, StatisticsOptions};
 
+use super::encode;
 use crate::domain::Month;
 use crate::facts::{FactTable, single_columns};
 use crate::store::folder::Store;
@@ -45,12 +45,7 @@ impl FactFile {
     }
 
     pub fn write(store: &Store, table: FactTable, month: Month, frame: &DataFrame) -> Result<Self> {
-        // One chunk, so that the same rows always give the same bytes.
-        let (mut rows, mut bytes) = (frame.clone(), Vec::new());
-        ParquetWriter::new(&mut bytes)
-            .with_statistics(StatisticsOptions::empty())
-            .with_row_group_size(Some(frame.height()))
-            .finish(rows.rechunk_mut_par())?;
+        let bytes = encode::encoded(frame)?;
         let part = Self { table, month, checksum: checksum(&bytes), has_single_columns: false };
         files::write_whole(&store.facts_folder().join(part.file_name()), &bytes)?;
         Ok(part)

@@ -5,10 +5,8 @@ use std::sync::Arc;
 use askama::Template;
 use itertools::Itertools;
 
-use crate::analysis::cents;
-use crate::analysis::{CostChange, Costs, MonthCost, Spend};
-use crate::domain::CalendarPeriod;
-use crate::domain::{Month, Region};
+use crate::analysis::{CostChange, Costs, MonthCost, Spend, cents};
+use crate::domain::{CalendarPeriod, Month, Region};
 use crate::report::{Chart, Grid, GridCell, Series, Unit};
 use crate::support::error::Result;
 use crate::support::format;

@@ -7,8 +7,7 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::actions::{Body, submit};
-use crate::analysis::RECENT_WEEKS;
-use crate::analysis::{Snapshot, WorkItem, WorkList};
+use crate::analysis::{RECENT_WEEKS, WorkItem, WorkList};
 use crate::app::edit::Editor;
 use crate::app::snooze;
 use crate::domain::NoteOutcome;
