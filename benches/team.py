@@ -176,7 +176,7 @@ def main() -> None:
     args = parser.parse_args()
     with simulated(args) as provider:
         imported = provider.import_history()
-        stored = duckdb.sql(f"SELECT count(*), round(sum(amount), 2) FROM '{provider.folder}/state/facts/charges-*'").fetchall()
+        stored = duckdb.sql(f"SELECT count(*), round(sum(amount), 2) FROM '{provider.folder}/state/facts/charges-*.parquet'").fetchall()
         assert stored == [provider.count("(count(*), sum(gross_charge)::DOUBLE)", "charges")]
         print(f"`import` of {provider.count('count(*)', 'access'):,} queries and {provider.count('count(*)', 'charges'):,} charges: {imported}")
         team = Team(provider, median(lambda _: provider.run("report")))

@@ -71,7 +71,11 @@ pub fn snooze(app: &App, args: SnoozeArgs) -> Result<()> {
     let sources = app.sources()?;
 
     let roster = &sources.inputs.roster;
-    let (consumer, name) = &find::identity(&sources.identities()?, roster, wanted)?;
+    let (consumer, name) = &match roster.customers.get(wanted).and_then(|customer| customer.name.clone()) {
+ // The roster alone says who this is.
+ Some(name) => (wanted.clone(), name),
+ None => find::identity(&sources.identities()?, roster, wanted)?,
+};
     let author = author(args.author);
     let name = one_line(name, 80);
     match terms {

@@ -100,6 +100,8 @@ pub(crate) struct EntityIndex<'a> {
     pub consumers: Interner<String, ConsumerKey>,
     /// Each consumer's accounts.
     members: Vec<Vec<AccountKey>>,
+/// What the roster says of each consumer.
+customers: Vec<Option<&'a Customer>>,
     sets: Interner<String, SetKey>,
     listing_keys: Interner<String, ListingKey>,
     pub products: Interner<String, ProductKey>,
@@ -122,6 +124,7 @@ impl<'a> EntityIndex<'a> {
             accounts: Vec::new(),
             consumers: Interner::default(),
             members: Vec::new(),
+customers: Vec::new(),
             sets: Interner::default(),
             products: Interner::default(),
             listing_keys: Interner::default(),
@@ -230,7 +233,7 @@ impl<'a> EntityIndex<'a> {
 
     pub fn name(&self, consumer: ConsumerKey) -> &str {
         let id = &self.consumers[consumer];
-        let listed = self.inputs.customer(id).and_then(|customer| customer.name.as_deref());
+        let listed = self.customer(consumer).and_then(|customer| customer.name.as_deref());
         listed
             .or_else(|| self.newest_name(consumer, |account| &account.company))
             .or_else(|| self.account_name(consumer))
@@ -290,7 +293,7 @@ impl<'a> EntityIndex<'a> {
 
     /// What the roster says of a consumer, if they are on it.
     pub fn customer(&self, consumer: ConsumerKey) -> Option<&'a Customer> {
-        self.inputs.customer(&self.consumers[consumer])
+        self.customers[consumer.0 as usize]
     }
 
     pub fn newest_query(&self) -> Option<NaiveDate> {
@@ -322,7 +325,10 @@ impl<'a> EntityIndex<'a> {
 
     fn consumer(&mut self, id: &str) -> ConsumerKey {
         let consumer = self.consumers.id(id.to_owned());
-        self.members.resize(self.consumers.count(), Vec::new());
+        if self.members.len() < self.consumers.count() {
+self.members.push(Vec::new());
+self.customers.push(self.inputs.customer(id));
+}
         consumer
     }
 

@@ -86,12 +86,16 @@ fn cheapest(silence: &Silence, past: &Tally, patience: Patience) -> u32 {
         price * (f64::from(past.ended_after(limit)) + imagined_alarms)
             + (f64::from(past.gone) + PRIOR_WEIGHT) * f64::from(limit)
     };
-    // Past the longest silence that ended, and past the prior's own cheapest, every further day only costs more.
-    let (shortest, longest) = silence.possible_limits().into_inner();
-    let is_useless =
-        |limit: &u32| *limit > shortest && past.ended_after(limit - 1) == 0 && cost(*limit) > cost(limit - 1);
-    let costs = (shortest..=longest).take_while(|limit| !is_useless(limit)).map(|limit| (limit, cost(limit)));
-    costs.min_by(|a, b| a.1.total_cmp(&b.1)).map_or(silence.prior, |(limit, _)| limit)
+    let mut best = (silence.prior, f64::INFINITY);
+    for limit in silence.possible_limits() {
+        match cost(limit) {
+            cost if cost < best.1 => best = (limit, cost),
+            // Past the longest silence that ended, the cost only goes on rising once it has begun to.
+            _ if past.ended_after(best.0) == 0 => break,
+            _ => {}
+        }
+    }
+    best.0
 }
 
 #[cfg(test)]

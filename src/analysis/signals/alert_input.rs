@@ -80,7 +80,8 @@ impl AlertInput {
         let consumers = signals.into_iter().enumerate().map(|(index, signals)| {
             let (history, status_detail) = population.judged(index, statuses);
             let arrived = history.days.partition_point(|day| *day <= visible);
-            let (signals, recoveries) = signals.into_iter().partition_map(|detected| match detected {
+            let four_weeks = windows.of(history.consumer).window(Period::FourWeeks);
+let (signals, recoveries) = signals.into_iter().partition_map(|detected| match detected {
                 Detected::Open(signal) => Either::Left(signal),
                 Detected::Recovered(recovery) => Either::Right(recovery),
             });
@@ -91,7 +92,7 @@ impl AlertInput {
                 assessment: status_detail.assessment,
                 last_days: [1, 2, 3].map(|back| Some(history.days[arrived.checked_sub(back)?])),
                 has_start: status_detail.since.is_some(),
-                active_days_28d: days_in(&history.days, windows.of(history.consumer).window(Period::FourWeeks)),
+                active_days_28d: history.days[..arrived].iter().rev().skip_while(|day| **day > four_weeks.last).take_while(|day| **day >= four_weeks.first).count() as u64,
                 users_28d: status_detail.users,
                 signals,
                 recoveries,

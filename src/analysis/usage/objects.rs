@@ -13,7 +13,7 @@ use crate::analysis::context::keys::{ProductKey, keys_in};
 use crate::domain::{ListingSet, Window};
 use crate::facts::column::{COLUMN, DATE, LISTINGS, OBJECT, QUERIES, QUERY_TYPE};
 use crate::facts::frames::{counts, dates, mapped, texts};
-use crate::facts::{FactTable, History, column_sets};
+use crate::facts::{FactTable, column_sets};
 use crate::support::error::Result;
 use crate::support::interner::Interner;
 
