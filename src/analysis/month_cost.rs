@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
+use super::amount::Amount;
+use super::consumers::list::Consumers;
 use super::cost::attribution::Line;
 use super::cost::spend::Spend;
 use super::revenue::margin::{Breakdown, Entries, Entry};
@@ -26,8 +28,8 @@ pub(crate) struct MonthCost {
     /// Empty for one provider.
     pub providers: Vec<(String, Spend)>,
     pub margin: Option<MarginSummary>,
-    /// By id.
-    pub consumers: Vec<(String, Spend)>,
+    /// Each by their index among all consumers, with their cost and their credits. A server keeps a year of these.
+    pub consumers: Box<[(usize, [Amount; 2])]>,
     /// Each region's products.
     pub in_regions: BTreeMap<String, Vec<(String, Spend)>>,
     /// Those whose whole cost was for nobody.
@@ -39,14 +41,14 @@ pub(crate) struct MonthCost {
 }
 
 impl MonthCost {
-    pub fn of(month: Month, histories: &Histories<'_>) -> Result<Self> {
+    pub fn of(month: Month, histories: &Histories<'_>, consumers: &Consumers) -> Result<Self> {
         let stored = MarginMonths::load(histories)?;
         let has_several = histories.history.providers().len() > 1;
         let (days, events) = stored.showback.events_of(month).unzip();
         Ok(Self {
             events: events.unwrap_or_default(),
             days: days.filter(|days| !days.is_empty()),
-            ..Self::of_entries(&stored.month(month)?, has_several)
+            ..Self::of_entries(&stored.month(month)?, has_several, consumers)
         })
     }
 
@@ -54,7 +56,7 @@ impl MonthCost {
         self.regions.iter().find(|(region, _)| region == name).map(|(_, spend)| *spend)
     }
 
-    fn of_entries(entries: &Entries, has_providers: bool) -> Self {
+    fn of_entries(entries: &Entries, has_providers: bool, consumers: &Consumers) -> Self {
         let costs =
             |by| entries.by(by).into_iter().filter(|(_, sum)| sum.has_cost).map(|(entry, sum)| (entry, sum.spend));
         let named = |by, name: fn(&Entry) -> &String| {
@@ -82,7 +84,12 @@ impl MonthCost {
             products: named(Breakdown::Product, |entry| &entry.product),
             providers: dearest_first(entries.providers.clone().into_iter().filter(|_| has_providers)),
             margin: MarginSummary::of(entries, has_providers),
-            consumers: dearest_first(of_kind(Line::Consumer).map(|(entry, spend)| (entry.consumer.clone(), *spend))),
+            consumers: of_kind(Line::Consumer)
+                .sorted_by(|(_, one), (_, other)| other.by_size(one))
+                .filter_map(|(entry, spend)| {
+                    Some((consumers.index_of(&entry.consumer)?, [spend.amount(), spend.credits()]))
+                })
+                .collect(),
         }
     }
 }

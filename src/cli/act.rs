@@ -72,10 +72,10 @@ pub fn snooze(app: &App, args: SnoozeArgs) -> Result<()> {
 
     let roster = &sources.inputs.roster;
     let (consumer, name) = &match roster.customers.get(wanted).and_then(|customer| customer.name.clone()) {
- // The roster alone says who this is.
- Some(name) => (wanted.clone(), name),
- None => find::identity(&sources.identities()?, roster, wanted)?,
-};
+        // The roster alone says who this is.
+        Some(name) => (wanted.clone(), name),
+        None => find::identity(&sources.identities()?, roster, wanted)?,
+    };
     let author = author(args.author);
     let name = one_line(name, 80);
     match terms {

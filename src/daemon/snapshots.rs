@@ -49,20 +49,21 @@ pub(super) struct Snapshots {
     facts: ServedFacts,
     /// What the last one was made from, and when to try again if it failed.
     last: Option<(Sources, Option<Instant>)>,
-    /// The last that could be read, as its source gave it.
-    last_roster: Option<Roster>,
-    /// How many digests of forgotten consumers there were when the store got its copy of that.
-    kept_without: Option<usize>,
+    /// What the store's copy of the last good roster was made from.
+    kept: Option<Sources>,
+    /// The last good roster, while the store cannot keep it.
+    unkept: Option<Roster>,
 }
 
 impl Snapshots {
     pub fn new(app: &App, state: Arc<ServerState>, data: Data) -> Result<Self> {
-        Ok(Self { state, data, facts: ServedFacts::of(&app.store)?, last: None, last_roster: None, kept_without: None })
+        Ok(Self { state, data, facts: ServedFacts::of(&app.store)?, last: None, kept: None, unkept: None })
     }
 
     /// The next refresh makes a new one, whatever has changed.
     pub fn invalidate(&mut self) {
         self.last = None;
+        self.kept = None;
     }
 
     /// For the time in which a job runs. A collection commits many times, so new facts wait for its end.
@@ -79,7 +80,8 @@ impl Snapshots {
             self.state.follow_notes();
             return Ok(());
         }
-        let result = catching_panics(Stage::Snapshot, || self.publish(app).map_err(failed_in(Stage::Snapshot)));
+        let result =
+            catching_panics(Stage::Snapshot, || self.publish(app, sources).map_err(failed_in(Stage::Snapshot)));
         let result = result.map_err(|failure| failure.error);
         self.last = Some((sources, result.is_err().then(|| Instant::now() + RETRY)));
         self.state.set_standing_error(Stage::Snapshot, result.as_ref().err());
@@ -96,10 +98,10 @@ impl Snapshots {
     }
 
     /// If the roster has gone bad, the figures stay fresh with the last good one. That is still a failure.
-    fn publish(&mut self, app: &App) -> Result<()> {
+    fn publish(&mut self, app: &App, sources: Sources) -> Result<()> {
         let revision = app.store.revision()?;
         let history = self.facts.read()?;
-        let (given, bad_roster) = self.given_roster(app, &history)?;
+        let (given, bad_roster) = self.given_roster(app, &history, sources)?;
         let mut roster = app.linked(given, &history)?;
         // Pages read notes long after this, so those must not move to other ids in the meantime.
         match app.store.journal().and_then(|journal| journal.remember(&roster, app.today())) {
@@ -120,22 +122,22 @@ impl Snapshots {
     }
 
     /// Or the last good one, with what is wrong with today's.
-    fn given_roster(&mut self, app: &App, history: &Reader) -> Result<(Roster, Option<Error>)> {
+    fn given_roster(&mut self, app: &App, history: &Reader, sources: Sources) -> Result<(Roster, Option<Error>)> {
         let given = match app.given_roster(history) {
             Ok(given) => given,
             Err(error) => {
-                self.last_roster = self.last_roster.take().or_else(|| app.store.last_roster());
-                return Ok((self.last_roster.clone().ok_or_else(|| error.clone())?, Some(error)));
+                let last = self.unkept.clone().or_else(|| app.store.last_roster());
+                return Ok((last.ok_or_else(|| error.clone())?, Some(error)));
             }
         };
-        let forgotten = history.forgotten();
-        if self.last_roster.as_ref() != Some(&given) || self.kept_without != Some(forgotten.digests.len()) {
-            let kept = app.store.keep_last_roster(given.clone(), forgotten);
-            self.kept_without = kept
-                .inspect_err(|error| tracing::warn!("the roster is not kept: {error}"))
-                .ok()
-                .map(|()| forgotten.digests.len());
-            self.last_roster = Some(given.clone());
+        // A query's result and those who were forgotten change with the facts.
+        let sources =
+            Sources { revision: sources.revision.map(|revision| Revision { records: 0, ..revision }), ..sources };
+        if self.kept != Some(sources) {
+            let kept = app.store.keep_last_roster(given.clone(), history.forgotten());
+            self.kept =
+                kept.inspect_err(|error| tracing::warn!("the roster is not kept: {error}")).ok().map(|()| sources);
+            self.unkept = self.kept.is_none().then(|| given.clone());
         }
         Ok((given, None))
     }

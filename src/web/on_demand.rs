@@ -4,11 +4,12 @@ use std::hash::Hash;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use axum::body::Bytes;
+use once_cell::sync::OnceCell;
 use quick_cache::sync::Cache;
 
 use super::page::PageRequest;
 use super::published::Published;
-use crate::analysis::{Changes, Impact, MonthCost, Renewal, Review, Suggestion, suggestions};
+use crate::analysis::{Changes, Impact, KnownObject, MonthCost, ObjectUse, Renewal, Review, Suggestion, suggestions};
 use crate::domain::{CalendarPeriod, Month, Window};
 use crate::support::error::{Error, Result};
 use crate::support::memory;
@@ -16,6 +17,7 @@ use crate::{app, export};
 
 pub(super) struct OnDemand {
     suggestions: OnceLock<Vec<Suggestion>>,
+    columns: OnceCell<Columns>,
     months: Cache<Month, Arc<MonthCost>>,
     reviews: Cache<CalendarPeriod, Arc<Review>>,
     workbooks: Cache<CalendarPeriod, Bytes>,
@@ -25,10 +27,17 @@ pub(super) struct OnDemand {
     impacts: Cache<(String, String), Arc<Impact>>,
 }
 
+pub(super) struct Columns {
+    pub known: Arc<Vec<KnownObject>>,
+    /// Their reads in as many days as a quarterly reader may wait.
+    pub lately: Vec<ObjectUse>,
+}
+
 impl Default for OnDemand {
     fn default() -> Self {
         Self {
             suggestions: OnceLock::new(),
+            columns: OnceCell::new(),
             months: Cache::new(32),
             reviews: Cache::new(3),
             workbooks: Cache::new(3),
@@ -63,7 +72,7 @@ impl Published {
     }
 
     fn work_out(&self, month: Month) -> Result<Arc<MonthCost>> {
-        MonthCost::of(month, self.analysis().histories()?).map(Arc::new)
+        MonthCost::of(month, self.analysis().histories()?, &self.snapshot.consumers).map(Arc::new)
     }
 
     pub(super) fn review_of(&self, period: CalendarPeriod, request: &PageRequest) -> Result<Arc<Review>> {
@@ -88,6 +97,17 @@ impl Published {
         })
     }
 
+    pub(super) fn columns(&self, request: &PageRequest) -> Result<&Columns> {
+        self.on_demand.columns.get().map_or_else(|| request.waiting(|| self.read_columns()), Ok)
+    }
+
+    fn read_columns(&self) -> Result<&Columns> {
+        let analysis = self.analysis();
+        self.on_demand
+            .columns
+            .get_or_try_init(|| Ok(Columns { known: analysis.columns()?.clone(), lately: analysis.columns_lately()? }))
+    }
+
     pub(super) fn renewals(&self, request: &PageRequest) -> Result<Vec<Renewal>> {
         request.waiting(|| self.analysis().renewals_to_list())
     }
@@ -103,6 +123,7 @@ impl Published {
     /// Works out what the usual pages need, so that they need not wait. It stops once these figures are no longer served.
     pub(super) fn prepare(&self, is_served: impl Fn() -> bool) -> Result<()> {
         self.suggest();
+        self.read_columns()?;
         let stored = self.snapshot.cost.iter().flat_map(|cost| Window::new(cost.span.first, cost.settled).months());
         for month in stored.collect::<Vec<_>>().into_iter().rev().take(13).take_while(|_| is_served()) {
             self.on_demand.months.get_or_insert_with(&month, || alone(|| self.work_out(month)))?;

@@ -8,13 +8,13 @@ use once_cell::sync::OnceCell;
 
 use super::index::ConsumerIndex;
 use super::on_demand::OnDemand;
-use crate::analysis::{Analysis, Inputs, KnownObject, Notice, ObjectUse, ResidentAnalysis, Snapshot, Year};
+use crate::analysis::{Analysis, Inputs, KnownObject, Notice, ResidentAnalysis, Snapshot, Year};
 use crate::app::records;
 use crate::metrics;
 use crate::report::{self, Data};
 use crate::store::{Revision, Store};
 use crate::support::clock;
-use crate::support::error::{Error, Result};
+use crate::support::error::Result;
 
 /// A note replaces it with one that shares its figures.
 pub(crate) struct Published {
@@ -32,8 +32,7 @@ pub(crate) struct Figures {
     analysis: ResidentAnalysis,
     pub(super) year: Arc<Year>,
     pub(super) objects: Arc<Vec<KnownObject>>,
-    pub(super) columns: Arc<Vec<KnownObject>>,
-    pub(super) columns_lately: Vec<ObjectUse>,
+
     pub(super) never_read: Vec<(String, String)>,
     pub(super) index: ConsumerIndex,
     pub(super) metrics: String,
@@ -60,21 +59,23 @@ impl Published {
         revision: Revision,
     ) -> Result<Self> {
         let analysis = resident.with(&inputs);
-        // These read other tables than the snapshot does, so they are worked out beside it.
-        let of_objects = || {
-            Ok::<_, Error>((
-                analysis.year()?.clone(),
-                analysis.objects()?.clone(),
-                analysis.columns()?.clone(),
-                analysis.columns_lately()?,
-            ))
+        // None of these waits for the consumers to be judged. A part that fails here fails again below.
+        let beside = || -> Result<()> {
+            analysis.year()?;
+            analysis.objects()?;
+            analysis.recent_columns()?;
+            analysis.query_types()?;
+            analysis.costs()?;
+            analysis.cohorts()?;
+            analysis.segments()?;
+            Ok(())
         };
-        let (snapshot, of_objects) = std::thread::scope(|scope| {
-            let of_objects = scope.spawn(of_objects);
-            (Snapshot::of(&analysis), of_objects.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-        });
-        let mut snapshot = snapshot?;
-        let (year, objects, columns, columns_lately) = of_objects?;
+        let mut snapshot = std::thread::scope(|scope| {
+            scope.spawn(beside);
+            Snapshot::of(&analysis)
+        })?;
+        let year = analysis.year()?.clone();
+        let objects = analysis.objects()?.clone();
         snapshot.notices.splice(..0, notice);
         let never_read = analysis.never_read()?;
         drop(analysis);
@@ -86,8 +87,6 @@ impl Published {
             analysis: resident,
             year,
             objects,
-            columns,
-            columns_lately,
             never_read,
             data,
         };

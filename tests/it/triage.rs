@@ -202,10 +202,10 @@ fn a_past_month_has_its_own_budget_and_its_spike_and_a_week_its_cost() {
     // 29 days of one credit and one of fifty, at 3 dollars.
     let september = daemon.get("/cost?month=2025-09");
     assert!(
-        september.contains("$237.00 in that month, and its budget was $100.00") && september.contains("10 Sep 2025"),
+        september.contains("$237 in that month, and its budget was $100.") && september.contains("10 Sep 2025"),
         "{september}"
     );
-    assert!(daemon.get("/cost?month=2025-10").contains("its budget then is not known. Today it is $500.00"));
+    assert!(daemon.get("/cost?month=2025-10").contains("its budget then is not known. Today it is $500."));
     assert!(daemon.get("/").contains("cost/days?from=2026-03-07&#38;to=2026-03-13"));
     assert_eq!(texts(&daemon.get("/cost/days?from=2026-03-07&to=2026-03-13"), ".tile .value"), ["≥ $21.00"]);
 }

@@ -62,9 +62,12 @@ impl ConsumerSources<'_> {
         for (history, overall, own_products, paid_status) in
             izip!(&population.consumers, overall, &population.products_of, &statuses.paid)
         {
-            let products = products.by_ref().take(own_products.len()).collect();
-            let accounts = accounts.remove(&entities.consumers[history.consumer]).unwrap_or_default();
-            let consumer = self.consumer(history, overall, products, accounts, windows.of(history.consumer));
+            // Most have one of each, and a vector that grows starts with room for four.
+            let mut own = Vec::with_capacity(own_products.len());
+            own.extend(products.by_ref().take(own_products.len()));
+            let mut accounts = accounts.remove(&entities.consumers[history.consumer]).unwrap_or_default();
+            accounts.shrink_to_fit();
+            let consumer = self.consumer(history, overall, own, accounts, windows.of(history.consumer));
             let paid = paid_status.as_ref().and_then(|_| paid.next()).map(Box::new);
             list.push(Consumer { paid, apps: apps.remove(&consumer.id).unwrap_or_default(), ..consumer });
         }

@@ -100,8 +100,8 @@ pub(crate) struct EntityIndex<'a> {
     pub consumers: Interner<String, ConsumerKey>,
     /// Each consumer's accounts.
     members: Vec<Vec<AccountKey>>,
-/// What the roster says of each consumer.
-customers: Vec<Option<&'a Customer>>,
+    /// What the roster says of each consumer.
+    customers: Vec<Option<&'a Customer>>,
     sets: Interner<String, SetKey>,
     listing_keys: Interner<String, ListingKey>,
     pub products: Interner<String, ProductKey>,
@@ -124,7 +124,7 @@ impl<'a> EntityIndex<'a> {
             accounts: Vec::new(),
             consumers: Interner::default(),
             members: Vec::new(),
-customers: Vec::new(),
+            customers: Vec::new(),
             sets: Interner::default(),
             products: Interner::default(),
             listing_keys: Interner::default(),
@@ -160,14 +160,16 @@ customers: Vec::new(),
     pub fn by_product(&self, facts: &DataFrame) -> Result<LazyFrame> {
         let mut sets = Interner::<String>::default();
         let numbers = mapped(facts, LISTINGS, |text| sets.find(text).unwrap_or_else(|| sets.id(text.to_owned())))?;
-        let pairs = sets.iter().zip(0..).flat_map(|(text, set)| {
-            let products =
-                ListingSet::members(text).filter_map(|listing| self.products.find(self.titles.product(listing)));
-            products.unique().map(move |product| (set, product.0))
-        });
+        let pairs =
+            sets.iter().zip(0..).flat_map(|(text, set)| self.products_of(text).map(move |product| (set, product.0)));
         let (sets, products): (Vec<u32>, Vec<u32>) = pairs.unzip();
         let rows = self.by_consumer(&facts.hstack(&[Column::new(SET.into(), numbers)])?)?;
         Ok(rows.inner_join(df![SET => sets, PRODUCT => products]?.lazy(), col(SET), col(SET)))
+    }
+
+    /// The known products among a set of listings, each once.
+    pub fn products_of(&self, set: &str) -> impl Iterator<Item = ProductKey> {
+        ListingSet::members(set).filter_map(|listing| self.products.find(self.titles.product(listing))).unique()
     }
 
     /// Learns from usage rows what each consumer is called, and on which days each account queried.
@@ -224,6 +226,7 @@ customers: Vec::new(),
         for account in &mut self.accounts {
             account.days.sort();
             account.days.dedup();
+            account.days.shrink_to_fit();
         }
     }
 
@@ -326,9 +329,9 @@ customers: Vec::new(),
     fn consumer(&mut self, id: &str) -> ConsumerKey {
         let consumer = self.consumers.id(id.to_owned());
         if self.members.len() < self.consumers.count() {
-self.members.push(Vec::new());
-self.customers.push(self.inputs.customer(id));
-}
+            self.members.push(Vec::new());
+            self.customers.push(self.inputs.customer(id));
+        }
         consumer
     }
 

@@ -62,6 +62,7 @@ impl MarginSummary {
         customers.retain(|sum| sum.line == Line::Consumer && sum.margin.has_revenue());
         let undecided = customers.iter().filter(|sum| sum.margin.pays_for_itself().is_err()).count();
         customers.retain(|sum| sum.margin.pays_for_itself() == Ok(false));
+        customers.shrink_to_fit();
         Some(Self {
             total: entries.total(),
             regions: entries.ranked(Breakdown::Region),

@@ -12,7 +12,6 @@ use crate::analysis::context::consumer_windows::ConsumerWindows;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::dormancy::assessment::DormancyAssessment;
-use crate::analysis::dormancy::decline::days_in;
 use crate::analysis::usage::population::{Population, Statuses};
 use crate::domain::{Period, Segment, Status};
 
@@ -81,7 +80,7 @@ impl AlertInput {
             let (history, status_detail) = population.judged(index, statuses);
             let arrived = history.days.partition_point(|day| *day <= visible);
             let four_weeks = windows.of(history.consumer).window(Period::FourWeeks);
-let (signals, recoveries) = signals.into_iter().partition_map(|detected| match detected {
+            let (signals, recoveries) = signals.into_iter().partition_map(|detected| match detected {
                 Detected::Open(signal) => Either::Left(signal),
                 Detected::Recovered(recovery) => Either::Right(recovery),
             });
@@ -92,7 +91,12 @@ let (signals, recoveries) = signals.into_iter().partition_map(|detected| match d
                 assessment: status_detail.assessment,
                 last_days: [1, 2, 3].map(|back| Some(history.days[arrived.checked_sub(back)?])),
                 has_start: status_detail.since.is_some(),
-                active_days_28d: history.days[..arrived].iter().rev().skip_while(|day| **day > four_weeks.last).take_while(|day| **day >= four_weeks.first).count() as u64,
+                active_days_28d: history.days[..arrived]
+                    .iter()
+                    .rev()
+                    .skip_while(|day| **day > four_weeks.last)
+                    .take_while(|day| **day >= four_weeks.first)
+                    .count() as u64,
                 users_28d: status_detail.users,
                 signals,
                 recoveries,

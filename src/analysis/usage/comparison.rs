@@ -322,7 +322,7 @@ mod tests {
     fn compared(consumers: &[&[u32]], read: &[&str]) -> Vec<Totals> {
         let history = |active: &&[u32]| UsageHistory {
             days: active.iter().map(|number| day(&format!("2026-03-{number:02}"))).collect(),
-            queries: vec![10; active.len()],
+            queries: vec![10; active.len()].into(),
             ..UsageHistory::without_queries(ConsumerKey(0), None)
         };
         let coverage: Coverage = read.iter().map(|run| days(run)).collect();

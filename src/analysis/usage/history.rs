@@ -1,6 +1,8 @@
 //! Each consumer's whole history, overall and with each product.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use chrono::NaiveDate;
 use itertools::Itertools;
@@ -24,9 +26,9 @@ pub(crate) struct UsageHistory {
     pub consumer: ConsumerKey,
     pub product: Option<ProductKey>,
     /// Every day with a query, ascending, provisional ones too.
-    pub days: Vec<NaiveDate>,
+    pub days: Arc<[NaiveDate]>,
     /// The queries on each of `days`.
-    pub queries: Vec<u32>,
+    pub queries: Arc<[u32]>,
     /// In the order in which they happened.
     pub events: Vec<Event>,
     pub users: Users,
@@ -60,11 +62,7 @@ impl UsageHistory {
         reads: impl Iterator<Item = &'a Reads>,
     ) -> Self {
         let mut history = Self::without_queries(consumer, product);
-        for own in reads {
-            history.days.extend_from_slice(&own.days);
-            history.queries.extend_from_slice(&own.queries);
-        }
-        history.sort_days();
+        history.set_days(reads.flat_map(|own| own.days.iter().copied().zip(own.queries.iter().copied())).collect());
         history
     }
 
@@ -91,16 +89,18 @@ impl UsageHistory {
         self.within(window).map(|(_, queries)| u64::from(queries)).sum()
     }
 
-    /// Puts pieces that came in any order into the order of their days, and sums those of one day.
-    pub(super) fn sort_days(&mut self) {
-        if self.days.is_sorted_by(|day, next| day < next) {
-            return;
-        }
-        let pairs = self.days.iter().copied().zip(self.queries.iter().copied()).sorted();
-        let summed = pairs.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1.saturating_add(b.1))) } else { Err((a, b)) });
-        (self.days, self.queries) = summed.unzip();
-        self.days.shrink_to_fit();
-        self.queries.shrink_to_fit();
+    /// Takes days with their queries in any order, and sums those of one day.
+    pub(super) fn set_days(&mut self, mut pairs: Vec<(NaiveDate, u32)>) {
+        pairs.sort_by_key(|(day, _)| *day);
+        pairs.dedup_by(|next, kept| {
+            let is_same_day = next.0 == kept.0;
+            if is_same_day {
+                kept.1 = kept.1.saturating_add(next.1);
+            }
+            is_same_day
+        });
+        self.days = pairs.iter().map(|(day, _)| *day).collect();
+        self.queries = pairs.iter().map(|(_, queries)| *queries).collect();
     }
 
     /// Active days in each recent week, oldest first.
@@ -135,6 +135,7 @@ pub(crate) fn all(
             events: events.get(&consumer).map_or(&[], Vec::as_slice),
             reshares: reshares.get(&consumer).map_or(&[], Vec::as_slice),
             entities,
+            whole: OnceCell::new(),
         };
         facts.histories().into_iter().map(move |history| ((consumer, history.product), history))
     };
@@ -147,6 +148,8 @@ struct ConsumerFacts<'a> {
     events: &'a [Event],
     reshares: &'a [Reshare],
     entities: &'a EntityIndex<'a>,
+    /// That of all the reads.
+    whole: OnceCell<UsageHistory>,
 }
 
 impl ConsumerFacts<'_> {
@@ -184,10 +187,21 @@ impl ConsumerFacts<'_> {
         counts: impl Fn(ProductKey) -> bool,
     ) -> UsageHistory {
         let is_own = |other| account.is_none_or(|account| account == other);
-        let reads = self
-            .reads
-            .iter()
-            .filter(|reads| is_own(reads.account) && self.entities.products_in(reads.set).iter().copied().any(&counts));
+        let is_counted =
+            |reads: &&Reads| is_own(reads.account) && self.entities.products_in(reads.set).iter().copied().any(&counts);
+        let of_reads = |reads: Vec<&Reads>| UsageHistory::of_reads(self.consumer, product, reads.into_iter());
+        // Most consumers have one product and one account, and then their histories share their days.
+        let with_days = match self.reads.iter().all(|reads| is_counted(&reads)) {
+            true => {
+                let whole = self.whole.get_or_init(|| of_reads(self.reads.iter().collect()));
+                UsageHistory {
+                    days: whole.days.clone(),
+                    queries: whole.queries.clone(),
+                    ..UsageHistory::without_queries(self.consumer, product)
+                }
+            }
+            false => of_reads(self.reads.iter().filter(is_counted).collect()),
+        };
         UsageHistory {
             is_free_user: self.entities.segments.of(self.consumer).is_free_user,
             events: self
@@ -197,7 +211,7 @@ impl ConsumerFacts<'_> {
                 .copied()
                 .collect(),
             reshares: self.reshares.iter().filter(|own| is_own(own.account) && counts(own.product)).copied().collect(),
-            ..UsageHistory::of_reads(self.consumer, product, reads)
+            ..with_days
         }
     }
 }

@@ -345,7 +345,7 @@ pub(crate) fn peers<'a>(
     entities: &EntityIndex<'_>,
 ) -> Vec<(ConsumerKey, &'a [NaiveDate])> {
     let peers = consumers.iter().filter(|history| !entities.segments.is_prospect(history.consumer));
-    peers.map(|history| (history.consumer, history.judged().days.as_slice())).collect()
+    peers.map(|history| (history.consumer, history.judged().days.as_ref())).collect()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

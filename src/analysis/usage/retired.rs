@@ -3,6 +3,8 @@
 //! Nothing is known of that use after the provider's last day, so its end is no silence and no fall. Whoever had such
 //! use is judged on the listed providers alone, or stays as they were if they had stopped using those.
 
+use std::collections::HashMap;
+
 use chrono::NaiveDate;
 use itertools::{Itertools, izip};
 use polars::prelude::DataFrame;
@@ -44,15 +46,22 @@ pub(super) fn add_listed_use(
     if histories.values().all(|own| own.listed.is_none()) {
         return Ok(());
     }
+    let mut listed_days = HashMap::<_, Vec<_>>::new();
     for provider in &listed {
         for_each_day(provider.history, entities, span, histories, |own, day, queries| {
-            if let Some(listed) = &mut own.listed {
-                listed.history.days.push(day);
-                listed.history.queries.push(u32::try_from(queries).unwrap_or(u32::MAX));
+            if own.listed.is_some() {
+                listed_days
+                    .entry((own.consumer, own.product))
+                    .or_default()
+                    .push((day, u32::try_from(queries).unwrap_or(u32::MAX)));
             }
         })?;
     }
-    histories.values_mut().flat_map(|own| &mut own.listed).for_each(|listed| listed.history.sort_days());
+    for (key, days) in listed_days {
+        if let Some(listed) = histories.get_mut(&key).and_then(|own| own.listed.as_mut()) {
+            listed.history.set_days(days);
+        }
+    }
     add_to_paid_use(histories, entities);
     Ok(())
 }
@@ -69,11 +78,8 @@ fn add_to_paid_use(histories: &mut UsageHistories, entities: &EntityIndex<'_>) {
         let paid = products.filter(|own| own.product.is_some_and(|product| entities.is_paid(product))).collect_vec();
         let Some(after) = paid.iter().filter_map(|own| Some(own.listed.as_ref()?.after)).min() else { continue };
         let mut history = UsageHistory::without_queries(consumer, None);
-        for part in paid.into_iter().map(|own| own.listed.as_ref().map_or(own, |listed| &listed.history)) {
-            history.days.extend(&part.days);
-            history.queries.extend(&part.queries);
-        }
-        history.sort_days();
+        let parts = paid.into_iter().map(|own| own.listed.as_ref().map_or(own, |listed| &listed.history));
+        history.set_days(parts.flat_map(|part| part.within(Window::through(NaiveDate::MAX))).collect());
         if let Some(paid) = histories.get_mut(&(consumer, None)).and_then(|own| own.paid.as_mut()) {
             paid.listed = Some(Box::new(ListedUse { after, history }));
         }

@@ -3,20 +3,22 @@
 use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
-use itertools::izip;
+use foldhash::HashMap;
+use itertools::{Itertools, izip};
 use polars::prelude::*;
 
 use super::history::UsageHistory;
 use super::installs::{Event, EventKind};
 use super::population::Population;
 use crate::analysis::context::data_window::DataWindow;
-use crate::analysis::context::entities::{CONSUMER, EntityIndex, PRODUCT};
-use crate::analysis::context::keys::{ConsumerKey, ProductKey, keys_in};
-use crate::domain::{Period, Window};
-use crate::facts::column::{DATE, OBJECT, QUERIES};
-use crate::facts::frames::{counts, dates, during, texts};
+use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::context::keys::{ConsumerKey, ProductKey};
+use crate::domain::{Month, Period, Window};
+use crate::facts::column::{ACCOUNT, DATE, LISTINGS, OBJECT, QUERIES};
+use crate::facts::frames::{counts, dates, mapped};
 use crate::facts::{FactTable, History};
 use crate::support::error::Result;
+use crate::support::interner::Interner;
 
 pub const YEAR_WEEKS: usize = 52;
 
@@ -66,12 +68,39 @@ pub struct ListingEvent {
     pub product: String,
 }
 
+/// One consumer's reads of one object while they are added up. Months come in order, and the days of one in any.
+#[derive(Default)]
+struct MonthlyReads {
+    earlier: Option<ObjectReads>,
+    latest: Option<(Month, ObjectReads)>,
+}
+
+impl MonthlyReads {
+    fn add(&mut self, month: Month, reads: ObjectReads) {
+        match &mut self.latest {
+            Some((latest, sum)) if *latest == month => *sum = sum.and(reads),
+            _ => *self = Self { earlier: self.whole(), latest: Some((month, reads)) },
+        }
+    }
+
+    fn whole(&self) -> Option<ObjectReads> {
+        let (_, latest) = self.latest?;
+        Some(self.earlier.map_or(latest, |earlier| ObjectReads {
+            longest_wait: earlier.longest_wait.max((latest.first - earlier.last).num_days()),
+            ..earlier.and(latest)
+        }))
+    }
+}
+
 impl ObjectReads {
-    fn append(&mut self, later: Self) {
-        self.longest_wait = self.longest_wait.max((later.first - self.last).num_days());
-        self.last = later.last;
-        self.queries += later.queries;
-        self.queries_28d += later.queries_28d;
+    fn and(self, other: Self) -> Self {
+        Self {
+            first: self.first.min(other.first),
+            last: self.last.max(other.last),
+            queries: self.queries + other.queries,
+            queries_28d: self.queries_28d + other.queries_28d,
+            ..self
+        }
     }
 }
 
@@ -133,58 +162,53 @@ fn objects(
     entities: &EntityIndex<'_>,
     data_window: &DataWindow,
 ) -> Result<BTreeMap<(String, String), ObjectYear>> {
-    const RECENT: &str = "recent";
-    const FIRST: &str = "first";
-    let places: foldhash::HashMap<ConsumerKey, usize> =
+    let places: HashMap<ConsumerKey, usize> =
         population.consumers.iter().map(|history| history.consumer).zip(0..).collect();
-    // A provisional read dates the last read, and enters no sum.
-    let queries_in = |days: Window| col(QUERIES) * during(days).cast(DataType::Int64);
-    let counted = [
-        queries_in(data_window.window(Period::FourWeeks)).alias(RECENT),
-        queries_in(Window::through(data_window.settled)),
-    ];
-    let mut years: BTreeMap<ProductKey, BTreeMap<String, ObjectYear>> = BTreeMap::new();
+    let four_weeks = data_window.window(Period::FourWeeks);
+    let mut names = Interner::<String>::default();
+    let mut years = HashMap::<(ProductKey, u32), (WeeklyQueries, HashMap<usize, MonthlyReads>)>::default();
     for month in history.months(FactTable::Objects, year(data_window)) {
         let rows = history.rows(FactTable::Objects, month.window().clip(year(data_window)))?;
-        let rows = entities.by_product(&rows)?.with_columns(counted.clone()).collect()?;
-
-        let by_day =
-            rows.clone().lazy().group_by([PRODUCT, OBJECT, DATE].map(col)).agg([col(QUERIES).sum()]).collect()?;
-        for (product, object, day, queries) in
-            izip!(keys_in(&by_day, PRODUCT)?, texts(&by_day, OBJECT)?, dates(&by_day, DATE)?, counts(&by_day, QUERIES)?)
-        {
-            let unread = ObjectYear { weeks: [0; YEAR_WEEKS], readers: BTreeMap::new() };
-            add_to_week(
-                &mut years.entry(product).or_default().entry(object.to_owned()).or_insert(unread).weeks,
-                day,
-                queries,
-                data_window,
-            );
-        }
-        let sums = [col(DATE).min().alias(FIRST), col(DATE).max(), col(QUERIES).sum(), col(RECENT).sum()];
-        let by_reader = rows.lazy().group_by([PRODUCT, OBJECT, CONSUMER].map(col)).agg(sums).collect()?;
-        let keys = izip!(
-            keys_in::<ProductKey>(&by_reader, PRODUCT)?,
-            texts(&by_reader, OBJECT)?,
-            keys_in::<ConsumerKey>(&by_reader, CONSUMER)?
-        );
-        let figures = izip!(
-            dates(&by_reader, FIRST)?,
-            dates(&by_reader, DATE)?,
-            counts(&by_reader, QUERIES)?,
-            counts(&by_reader, RECENT)?
-        );
-        for ((product, object, consumer), (first, last, queries, queries_28d)) in keys.zip(figures) {
-            let year = years.get_mut(&product).and_then(|objects| objects.get_mut(object));
-            if let Some((year, &place)) = year.zip(places.get(&consumer)) {
-                let later = ObjectReads { first, last, longest_wait: 0, queries, queries_28d };
-                year.readers.entry(place).and_modify(|reads| reads.append(later)).or_insert(later);
+        let (days, queries) = (dates(&rows, DATE)?, counts(&rows, QUERIES)?);
+        let consumers = mapped(&rows, ACCOUNT, |text| {
+            places.get(&entities.accounts[entities.find_account(text)?].consumer?).copied()
+        })?;
+        let mut sets = Vec::new();
+        let set_of = mapped(&rows, LISTINGS, |set| {
+            sets.push(entities.products_of(set).collect_vec());
+            sets.len() - 1
+        })?;
+        let objects = mapped(&rows, OBJECT, |object| names.id(object.to_owned()))?;
+        let mut start = 0;
+        for (count, (place, set, object)) in izip!(consumers, set_of, objects).dedup_with_count() {
+            let run = start..start + count;
+            start = run.end;
+            let Some(place) = place else { continue };
+            for &product in &sets[set] {
+                let (weeks, readers) =
+                    years.entry((product, object)).or_insert_with(|| ([0; YEAR_WEEKS], HashMap::default()));
+                let reads = readers.entry(place).or_default();
+                for (&day, &queries) in days[run.clone()].iter().zip(&queries[run.clone()]) {
+                    add_to_week(weeks, day, queries, data_window);
+                    // A provisional read dates the last read, and enters no sum.
+                    let counted = |is_counted: bool| queries * u64::from(is_counted);
+                    reads.add(
+                        month,
+                        ObjectReads {
+                            first: day,
+                            last: day,
+                            longest_wait: 0,
+                            queries: counted(day <= data_window.settled),
+                            queries_28d: counted(four_weeks.contains(day)),
+                        },
+                    );
+                }
             }
         }
     }
-    let named = |(product, objects): (ProductKey, BTreeMap<String, ObjectYear>)| {
-        let product = entities.products[product].clone();
-        objects.into_iter().map(move |(object, year)| ((product.clone(), object), year))
-    };
-    Ok(years.into_iter().flat_map(named).collect())
+    let named = years.into_iter().map(|((product, object), (weeks, readers))| {
+        let readers = readers.into_iter().filter_map(|(place, reads)| Some((place, reads.whole()?))).collect();
+        ((entities.products[product].clone(), names[object].clone()), ObjectYear { weeks, readers })
+    });
+    Ok(named.collect())
 }

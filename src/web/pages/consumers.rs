@@ -10,6 +10,7 @@ use crate::present::amounts::AmountText;
 use crate::present::tables::{ListedUse, consumer_row};
 use crate::present::{Tone, access, risk, signals, status};
 use crate::report::{Grid, GridCell};
+use crate::support::error::Result;
 use crate::support::format;
 use crate::web::days::Days;
 use crate::web::index::{caseless, sort_key};
@@ -180,7 +181,7 @@ fn split(by: &'static str, rows: &[Row<'_>], request: &PageRequest, Snapshot { c
     })
 }
 
-fn other_matches(published: &Published, request: &PageRequest) -> Grid {
+fn other_matches(published: &Published, request: &PageRequest) -> Result<Grid> {
     let words = caseless(request.parameters.get("q").unwrap_or_default());
     let matches = |name: &str| {
         let name = caseless(name);
@@ -193,14 +194,19 @@ fn other_matches(published: &Published, request: &PageRequest) -> Grid {
         let objects =
             published.objects.iter().map(|known| &known.reads).filter(|one| matches(&one.object)).take(OTHER_MATCHES);
         found.extend(objects.map(|one| (request.object_cell(&one.product, &one.object), "Object")));
-        let columns =
-            published.columns.iter().map(|known| &known.reads).filter(|one| matches(&one.column)).take(OTHER_MATCHES);
+        let columns = published
+            .columns(request)?
+            .known
+            .iter()
+            .map(|known| &known.reads)
+            .filter(|one| matches(&one.column))
+            .take(OTHER_MATCHES);
         found.extend(columns.map(|one| {
             let address = format!("{}{}", request.root, column_path(&one.product, &one.object, &one.column));
             (GridCell::link(&one.column, &format!("{} · {}", one.object, one.product), address), "Column")
         }));
     }
-    Grid::all(&[("Name", ""), ("Kind", "num")], found, |(name, kind)| vec![name, GridCell::Text(kind.to_owned())])
+    Ok(Grid::all(&[("Name", ""), ("Kind", "num")], found, |(name, kind)| vec![name, GridCell::Text(kind.to_owned())]))
 }
 
 fn headings(parameters: &Parameters, (sorted_by, is_descending): (&Column, bool)) -> Vec<SortHeading> {
@@ -254,7 +260,7 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
                     .join(", "),
                 about: format!("Active days and queries are those of {product} in {}.", days.in_words),
                 totals: totals(sum, snapshot),
-                others: other_matches(&published, request),
+                others: other_matches(&published, request)?,
                 headings: headings(parameters, order(parameters)?),
                 lines: lines.collect(),
                 split,

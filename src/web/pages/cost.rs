@@ -6,7 +6,7 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 
 use super::cost_history::{CostHistory, month_name};
-use crate::analysis::{DataWindow, MonthCost, Spend};
+use crate::analysis::{Amount, DataWindow, MonthCost, Spend};
 use crate::config::Config;
 use crate::domain::{Month, Window, region_path};
 use crate::present::amounts::{self, AmountText};
@@ -125,9 +125,6 @@ impl MonthSection {
         let is_product = |name: &str| snapshot.products.iter().any(|product| product.name == name);
         let product =
             |name: &str| if is_product(name) { request.product_cell(name, "") } else { GridCell::named(name, "") };
-        let consumer = |id: &str| {
-            snapshot.consumers.by_id(id).map_or_else(|| GridCell::named(id, ""), |row| request.consumer_cell(row))
-        };
         let region = |name: &str| {
             let mark = if cost.idle_regions.contains(name) { "Idle: nobody read it" } else { "" };
             GridCell::named(name, mark)
@@ -144,7 +141,14 @@ impl MonthSection {
                 GridCell::link(name, "", request.consumers_address("provider", name))
             }),
             margin: cost.margin.as_ref().map(|margin| MarginSection::of(margin, Some(&request.root))),
-            consumers: grid("Consumer", consumers, &consumer),
+            consumers: cost_grid(
+                "Consumer",
+                consumers
+                    .into_iter()
+                    .map(|(index, figures)| (request.consumer_cell(&snapshot.consumers[*index]), *figures))
+                    .collect(),
+                &snapshot.currency,
+            ),
             events: cost
                 .events
                 .iter()
@@ -203,9 +207,18 @@ pub(super) fn spend_grid(
     currency: &str,
     cell: &dyn Fn(&str) -> GridCell,
 ) -> Grid {
-    let largest = sums.iter().filter_map(|(_, sum)| sum.cost()).fold(0.0, f64::max);
-    Grid::all(&[(heading, ""), ("Estimated cost", "bar"), ("Credits", "num")], sums, |(name, sum)| {
-        let amount = GridCell::bar(sum.amount().money_in_full(currency), sum.cost().unwrap_or(0.0), largest);
-        vec![cell(name), amount, GridCell::Text(sum.credits().written(format::amount))]
+    cost_grid(
+        heading,
+        sums.into_iter().map(|(name, sum)| (cell(name), [sum.amount(), sum.credits()])).collect(),
+        currency,
+    )
+}
+
+/// Each row has its cost and its credits.
+fn cost_grid(heading: &'static str, rows: Vec<(GridCell, [Amount; 2])>, currency: &str) -> Grid {
+    let largest = rows.iter().filter_map(|(_, [cost, _])| cost.value()).fold(0.0, f64::max);
+    Grid::all(&[(heading, ""), ("Estimated cost", "bar"), ("Credits", "num")], rows, |(name, [cost, credits])| {
+        let cost = GridCell::bar(cost.money_in_full(currency), cost.value().unwrap_or(0.0), largest);
+        vec![name, cost, GridCell::Text(credits.written(format::amount))]
     })
 }

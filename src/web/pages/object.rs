@@ -16,6 +16,7 @@ use crate::report::{Chart, Grid, GridCell};
 use crate::support::format::{self, counted, date};
 use crate::web::csv;
 use crate::web::error::HttpError;
+use crate::web::on_demand::Columns;
 use crate::web::page::{Layout, PageRequest, html};
 use crate::web::published::Published;
 use crate::web::query::Pager;
@@ -111,7 +112,7 @@ fn answer(
             .as_ref()
             .zip(year)
             .map(|(usage, year)| queries_chart(usage, [("Queries", &year.weeks)].into_iter())),
-        columns: columns_grid(&known.reads, published, request),
+        columns: columns_grid(&known.reads, published.columns(request)?, request),
         known,
         conclusion,
         readers,
@@ -143,7 +144,7 @@ pub(in crate::web) async fn column(request: PageRequest, Path(names): Path<[Path
         .answer(move |request| {
             let (published, [product, object, column]) = (request.published()?, names.map(|PathName(name)| name));
             let consumers = &published.snapshot.consumers;
-            let known = published.columns.iter().find(|KnownObject { reads, .. }| {
+            let known = published.columns(request)?.known.iter().find(|KnownObject { reads, .. }| {
                 (&reads.product, &reads.object, &reads.column) == (&product, &object, &column)
             });
             let known = known.ok_or_else(|| HttpError::not_found("no read of this column is on record"))?;
@@ -154,17 +155,13 @@ pub(in crate::web) async fn column(request: PageRequest, Path(names): Path<[Path
 }
 
 /// Nothing on a column's own page.
-fn columns_grid(object: &ObjectUse, published: &Published, request: &PageRequest) -> Grid {
+fn columns_grid(object: &ObjectUse, all: &Columns, request: &PageRequest) -> Grid {
     let is_its = |reads: &ObjectUse| {
         object.column.is_empty() && reads.product == object.product && reads.object == object.object
     };
-    let lately: HashMap<&str, u64> = published
-        .columns_lately
-        .iter()
-        .filter(|reads| is_its(reads))
-        .map(|reads| (reads.column.as_str(), reads.consumers))
-        .collect();
-    let columns = published.columns.iter().filter(|known| is_its(&known.reads)).collect_vec();
+    let lately: HashMap<&str, u64> =
+        all.lately.iter().filter(|reads| is_its(reads)).map(|reads| (reads.column.as_str(), reads.consumers)).collect();
+    let columns = all.known.iter().filter(|known| is_its(&known.reads)).collect_vec();
     let headings = [
         ("Column", ""),
         ("Consumers, 120 days", "num"),
