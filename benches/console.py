@@ -12,9 +12,10 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from daemon import make_collection_due
 from provider import CONFIG, Daemon, Provider, options, percentile, simulated
 from standins import standin
+
+from daemon import make_collection_due
 
 NOTES = 2_000
 PEOPLE = 20
@@ -33,7 +34,9 @@ def pages(consumers: int, rng: random.Random) -> dict[str, Callable[[], str]]:
         "Worklist": lambda: "/worklist?owner=" + rng.choice(["", f"owner{rng.randrange(40)}@example.com"]),
         "Consumers, sorted": lambda: f"/consumers?sort={rng.choice(sorts)}&page={rng.randrange(1, 100)}",
         "Consumers, searched": lambda: f"/consumers?q=customer+{rng.randrange(1000)}&product=L{rng.randrange(5)}",
-        "Consumers of a past month": lambda: f"/consumers?period=2025-{rng.randrange(5, 13):02}&movement=lapsed&split=owner",
+        "Consumers of a past month": lambda: (
+            f"/consumers?period=2025-{rng.randrange(5, 13):02}&movement=lapsed&split=owner"
+        ),
         "Consumers who read an object": lambda: f"/consumers?object=S.V{rng.randrange(6)}&product=L{rng.randrange(5)}",
         "A consumer": lambda: f"/consumers/C{rng.randrange(consumers - 50)}",
         "The customer's version": lambda: f"/report?consumer=C{rng.randrange(consumers - 50)}",
@@ -53,14 +56,17 @@ def pages(consumers: int, rng: random.Random) -> dict[str, Callable[[], str]]:
 def one_at_a_time(daemon: Daemon, consumers: int, requests: int) -> None:
     rng = random.Random(1)
     for number in range(NOTES):
-        daemon.post(f"/consumers/C{rng.randrange(consumers - 50)}/notes", f"text=Call+number+{number}&outcome=contacted")
+        daemon.post(
+            f"/consumers/C{rng.randrange(consumers - 50)}/notes", f"text=Call+number+{number}&outcome=contacted"
+        )
     daemon.get("/periods/2026-02")
     daemon.wait_until_idle()
     print(f"{'Page':<34}{'Median ms':>10}{'p95 ms':>8}{'Most ms':>9}{'Most kB':>9}")
     for name, pick in pages(consumers, rng).items():
         answers = [daemon.get(pick()) for _ in range(requests)]
         times, size = [answer.milliseconds for answer in answers], max(len(answer.body) for answer in answers)
-        print(f"{name:<34}{percentile(times, 0.5):>10.1f}{percentile(times, 0.95):>8.1f}{max(times):>9.1f}{size / 1000:>9.0f}")
+        median, p95 = percentile(times, 0.5), percentile(times, 0.95)
+        print(f"{name:<34}{median:>10.1f}{p95:>8.1f}{max(times):>9.1f}{size / 1000:>9.0f}")
     print(f"The daemon holds {daemon.megabytes():.0f} MB.", flush=True)
 
 
@@ -84,7 +90,8 @@ def work(daemon: Daemon, consumers: int, person: int, end: float) -> tuple[list[
 
 
 def whole_team(provider: Provider, daemon: Daemon, minutes: float) -> None:
-    end, scrapes = time.monotonic() + 60 * minutes, []
+    end = time.monotonic() + 60 * minutes
+    scrapes: list[float] = []
     with ThreadPoolExecutor(PEOPLE) as pool:
         people = [pool.submit(work, daemon, provider.consumers, person, end) for person in range(PEOPLE)]
         while time.monotonic() < end:
@@ -95,11 +102,15 @@ def whole_team(provider: Provider, daemon: Daemon, minutes: float) -> None:
     times = [one for person in people for one in person.result()[0]]
     notes = [one for person in people for one in person.result()[1]]
     assert sorted(row["text"] for row in provider.export("notes") if row["text"].startswith("person-")) == sorted(notes)
-    runs = dict(re.findall(r'runs_total\{job_name="collect",outcome="(\w+)"\} (\d+)', daemon.get("/metrics").body.decode()))
+    runs = dict(
+        re.findall(r'runs_total\{job_name="collect",outcome="(\w+)"\} (\d+)', daemon.get("/metrics").body.decode())
+    )
     assert runs["failure"] == "0", runs
-    print(f"{len(times):,} pages: median {percentile(times, 0.5):.0f} ms, p95 {percentile(times, 0.95):.0f} ms, slowest {max(times):.0f} ms")
-    print(f"{len(scrapes)} scrapes: p95 {percentile(scrapes, 0.95):.0f} ms. {runs['success']} collections. All {len(notes)} notes are stored.")
-    print(f"The daemon holds {daemon.megabytes():.0f} MB, and has held at most {daemon.megabytes('VmHWM'):.0f} MB.")
+    median, p95 = percentile(times, 0.5), percentile(times, 0.95)
+    print(f"{len(times):,} pages: median {median:.0f} ms, p95 {p95:.0f} ms, slowest {max(times):.0f} ms")
+    print(f"{len(scrapes)} scrapes: p95 {percentile(scrapes, 0.95):.0f} ms")
+    print(f"{runs['success']} collections succeeded, and all {len(notes)} notes are stored.")
+    print(daemon.memory())
 
 
 def main() -> None:
@@ -117,7 +128,9 @@ def main() -> None:
         with standin({view: provider.folder / f"{name}-0.parquet" for view, name in views.items()}) as url:
             (provider.folder / "token").write_text("token")
             account = f'snowflake = {{ account = "bench", user = "bench", token_file = "token", url = "{url}" }}'
-            (provider.folder / "sharepulse.toml").write_text(f'{CONFIG}{account}\nschedule = {{ collect = "0 0 29 2 *" }}')
+            (provider.folder / "sharepulse.toml").write_text(
+                f'{CONFIG}{account}\nschedule = {{ collect = "0 0 29 2 *" }}'
+            )
             provider.run("collect")
             with provider.daemon() as daemon:
                 daemon.wait_until_idle()

@@ -1,4 +1,4 @@
-"""A simulated provider with a roster, leavers and charges, and the means to time commands and a daemon on it. Linux only."""
+"""A simulated provider with a roster, leavers and charges, and the means to time commands on it. Linux only."""
 
 import argparse
 import contextlib
@@ -23,7 +23,8 @@ AS_OF = "2026-03-16"
 DAYS = """
     SELECT account, age, DATE '{as_of}' - age::INT AS day
     FROM range({consumers}) AS a(account), range(365 * {year} + 1, 365 * {year} + 366) AS d(age)
-    WHERE hash(account, age) % 10 < [9, 3, 1][account % 3 + 1] AND NOT (account % 10 = 0 AND age < hash(account) % 180)"""
+    WHERE hash(account, age) % 10 < [9, 3, 1][account % 3 + 1]
+        AND NOT (account % 10 = 0 AND age < hash(account) % 180)"""
 ACCESS = f"""
     SELECT md5(account || '-' || age) AS query_token, day AS query_date, 'SELECT' AS query_type,
         'REGION_' || account % 8 AS snowflake_region, 'L' || account % 5 AS listing_global_name,
@@ -38,10 +39,12 @@ REFRESH = """
     FROM range(10) AS r(region), range(365 * {year} + 1, 365 * {year} + 366) AS d(age)"""
 # Three of the five listings charge by the query, which makes about 90 charges a year for each consumer.
 CHARGES = f"""
-    SELECT day AS usage_date, 'REGION_' || account % 8 AS consumer_snowflake_region, 'A' || account AS consumer_account_locator,
+    SELECT day AS usage_date, 'REGION_' || account % 8 AS consumer_snowflake_region,
+        'A' || account AS consumer_account_locator,
         'ORG' || account AS consumer_organization_name, 'ANALYTICS' AS consumer_account_name,
-        'L' || account % 5 AS listing_global_name, 'L' || account % 5 AS listing_display_name, 'VARIABLE' AS charge_type,
-        'USD' AS currency, 1 AS units, ((1 + hash(account, age, 1) % 5000) / 100)::DECIMAL(12, 2) AS gross_charge
+        'L' || account % 5 AS listing_global_name, 'L' || account % 5 AS listing_display_name,
+        'VARIABLE' AS charge_type, 'USD' AS currency, 1 AS units,
+        ((1 + hash(account, age, 1) % 5000) / 100)::DECIMAL(12, 2) AS gross_charge
     FROM ({DAYS}) WHERE account % 5 < 3"""
 # The last fifty accounts are left for people to link.
 ROSTER = """
@@ -73,7 +76,9 @@ class Cost:
     megabytes: float
 
     def then(self, other: "Cost") -> "Cost":
-        return Cost(self.seconds + other.seconds, self.cpu_seconds + other.cpu_seconds, max(self.megabytes, other.megabytes))
+        return Cost(
+            self.seconds + other.seconds, self.cpu_seconds + other.cpu_seconds, max(self.megabytes, other.megabytes)
+        )
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.cpu_seconds:.2f} s of CPU, {self.megabytes:,.0f} MB"
@@ -131,6 +136,9 @@ class Daemon:
         """`VmHWM` is the peak."""
         return int(Path(f"/proc/{self.pid}/status").read_text().split(f"{field}:")[1].split()[0]) * 1024 / 1e6
 
+    def memory(self) -> str:
+        return f"The daemon holds {self.megabytes():.0f} MB, and has held at most {self.megabytes('VmHWM'):.0f} MB."
+
     def wait_until_idle(self) -> None:
         before = -1.0
         while (now := self.cpu_seconds()) - before > 0.05:
@@ -186,7 +194,9 @@ class Provider:
 
     def count(self, figure: str, view: str, condition: str = "true") -> Any:
         """What DuckDB finds in the files that were imported."""
-        return duckdb.sql(f"SELECT {figure} FROM '{self.folder}/{view}-*.parquet' WHERE {condition}").fetchall()[0][0]
+        return duckdb.execute(f"SELECT {figure} FROM '{self.folder}/{view}-*.parquet' WHERE {condition}").fetchall()[0][
+            0
+        ]
 
     @contextlib.contextmanager
     def daemon(self) -> Iterator[Daemon]:

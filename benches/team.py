@@ -54,7 +54,9 @@ class Team:
         notes = {row["text"]: row["signals"] for row in self.provider.export("notes")}
         signals = self.provider.export("signals")
         for n in range(REPEATS):
-            assert (notes[f"Called {n}"] or "") == ", ".join(row["kind"] for row in signals if row["consumer"] == f"C{10 * n}")
+            assert (notes[f"Called {n}"] or "") == ", ".join(
+                row["kind"] for row in signals if row["consumer"] == f"C{10 * n}"
+            )
         assert sum(row["snoozed_until"] == "2026-04-01" for row in self.provider.export("consumers")) == REPEATS
         self.say("`note`", note.cpu_seconds, str(note))
         self.say("`snooze`", snooze.cpu_seconds, str(snooze))
@@ -63,8 +65,9 @@ class Team:
         cost = self.provider.run("backtest", "--json")
         alerts = json.loads((self.provider.folder / "output").read_text())["alerts"]
         # Every daily job that stopped for good, in time to be seen, must have been told.
-        last_days = f"SELECT consumer_account_locator AS a, max(query_date) AS last FROM '{self.provider.folder}/access-*.parquet' GROUP BY a"
-        is_leaver = f"consumer_account_locator IN (SELECT a FROM ({last_days}) WHERE a[2:]::INT % 30 = 0 AND last < DATE '{AS_OF}' - 45)"
+        is_leaver = f"""consumer_account_locator IN (
+            SELECT consumer_account_locator AS locator FROM '{self.provider.folder}/access-*.parquet'
+            GROUP BY locator HAVING locator[2:]::INT % 30 = 0 AND max(query_date) < DATE '{AS_OF}' - 45)"""
         leavers = self.provider.count("list(DISTINCT consumer_account_locator[2:])", "access", is_leaver)
         told = {alert["consumer"].split(".A")[-1].lstrip("C") for alert in alerts if alert["kind"] == "dormant"}
         assert leavers and set(leavers) <= told
@@ -86,13 +89,15 @@ class Team:
         named = self.provider.export("signals")[0]["consumer"]
         with self.provider.daemon() as daemon, ThreadPoolExecutor() as pool:
             daemon.wait_until_idle()
-            forgetting, waits = pool.submit(self.provider.run, "forget", named, "--yes"), []
+            forgetting = pool.submit(self.provider.run, "forget", named, "--yes")
+            waits: list[float] = []
             while not forgetting.done():
                 waits.append(daemon.post("/consumers/C1/notes", f"text=Beside+{len(waits)}").milliseconds)
                 time.sleep(0.1)
         assert "500 archived reports" in (self.provider.folder / "output").read_text()
         assert sum(row["text"].startswith("Beside") for row in self.provider.export("notes")) == len(waits)
-        print(f"`forget` with 500 archived reports: {forgetting.result()}; the slowest of {len(waits)} notes took {max(waits):.0f} ms")
+        print(f"`forget` with 500 archived reports: {forgetting.result()}")
+        print(f"The slowest of {len(waits)} notes beside it took {max(waits):.0f} ms.")
 
     def console(self) -> None:
         start = time.perf_counter()
@@ -102,10 +107,19 @@ class Team:
             self.notes(daemon)
             self.edits(daemon)
             self.quarter(daemon)
-            for path in ["/", "/consumers", "/consumers/C5", "/consumers.csv", "/cost", "/renewals", "/report", "/links"]:
+            for path in [
+                "/",
+                "/consumers",
+                "/consumers/C5",
+                "/consumers.csv",
+                "/cost",
+                "/renewals",
+                "/report",
+                "/links",
+            ]:
                 daemon.get(path)
             daemon.wait_until_idle()
-            print(f"The daemon holds {daemon.megabytes():.0f} MB, and has held at most {daemon.megabytes('VmHWM'):.0f} MB.")
+            print(daemon.memory())
 
     def notes(self, daemon: Daemon) -> None:
         before = daemon.cpu_seconds()
@@ -122,7 +136,11 @@ class Team:
         edits: list[tuple[str, Callable[[], object], str]] = [
             ("A link", lambda: daemon.post("/links", f"account={account}&customer=C7"), account),
             ("An owner", lambda: daemon.post("/consumers/C7/owner", "owner=new@example.com"), "new@example.com"),
-            ("A roster edit", lambda: roster.write_text(roster.read_text().replace("Customer 7,", "Renamed,")), "Renamed"),
+            (
+                "A roster edit",
+                lambda: roster.write_text(roster.read_text().replace("Customer 7,", "Renamed,")),
+                "Renamed",
+            ),
         ]
         for name, edit, shown in edits:
             assert shown.encode() not in daemon.get("/consumers/C7").body
@@ -144,7 +162,9 @@ class Team:
                     others.append(daemon.get("/worklist").milliseconds)
                     time.sleep(0.1)
             slowest = max(one.result().milliseconds for one in opened)
-            more = f"the slowest took {slowest:.0f} ms, and the worklist meanwhile at most {max(others, default=0):.0f} ms"
+            more = (
+                f"the slowest took {slowest:.0f} ms, and the worklist meanwhile at most {max(others, default=0):.0f} ms"
+            )
             self.say(f"Twenty people open {path}", daemon.cpu_seconds() - before, more)
             body = opened[-1].result().body
             if path.endswith(".xlsx"):
@@ -161,9 +181,11 @@ def month_page(provider: Provider) -> float:
         daemon.wait_until_idle()
         for month in ["2025-10", "2025-11", "2025-12", "2026-01", "2026-02"]:
             answer = daemon.get(f"/periods/{month}")
-            assert tile(answer.body, "Queries") == provider.count("count(*)", "access", f"strftime(query_date, '%Y-%m') = '{month}'")
+            assert tile(answer.body, "Queries") == provider.count(
+                "count(*)", "access", f"strftime(query_date, '%Y-%m') = '{month}'"
+            )
             times.append(answer.milliseconds)
-        print(f"With {provider.years} years, a month's page takes {statistics.median(times):.0f} ms, and the daemon holds {daemon.megabytes():.0f} MB.")
+        print(f"With {provider.years} years, a month's page takes {statistics.median(times):.0f} ms.", daemon.memory())
     return statistics.median(times)
 
 
@@ -176,9 +198,12 @@ def main() -> None:
     args = parser.parse_args()
     with simulated(args) as provider:
         imported = provider.import_history()
-        stored = duckdb.sql(f"SELECT count(*), round(sum(amount), 2) FROM '{provider.folder}/state/facts/charges-*.parquet'").fetchall()
+        stored = duckdb.execute(
+            f"SELECT count(*), round(sum(amount), 2) FROM '{provider.folder}/state/facts/charges-*.parquet'"
+        ).fetchall()
         assert stored == [provider.count("(count(*), sum(gross_charge)::DOUBLE)", "charges")]
-        print(f"`import` of {provider.count('count(*)', 'access'):,} queries and {provider.count('count(*)', 'charges'):,} charges: {imported}")
+        queries, charges = (provider.count("count(*)", view) for view in ["access", "charges"])
+        print(f"`import` of {queries:,} queries and {charges:,} charges: {imported}")
         team = Team(provider, median(lambda _: provider.run("report")))
         print(f"`report`: {team.report}", flush=True)
         for part in filter(args.only.__contains__, PARTS):
