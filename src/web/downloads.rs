@@ -4,12 +4,11 @@
 //! Every table has places of its own, so that clients who stop reading one table never hold up another.
 
 use std::collections::HashMap;
-use std::io;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use axum::body::Body;
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, BufReader};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 use tokio_util::io::ReaderStream;
@@ -25,9 +24,7 @@ pub(super) struct Downloads {
     computing: Arc<Semaphore>,
     /// How long a request waits for a place.
     wait: Duration,
-    /// How long a client may read nothing.
-    stall: Duration,
-    /// How long it may take in all.
+    /// How long a client may take in all. One that stops reading loses its connection sooner.
     deadline: Duration,
 }
 
@@ -37,7 +34,7 @@ impl Default for Downloads {
             places: Mutex::default(),
             computing: Arc::new(Semaphore::new(COMPUTED_AT_ONCE)),
             wait: Duration::from_secs(30),
-            stall: Duration::from_secs(20),
+
             deadline: Duration::from_mins(15),
         }
     }
@@ -58,14 +55,11 @@ impl Downloads {
 
     /// The export and its place are given up once it is sent, or once the client is too slow. The body then ends
     /// short of its `Content-Length`, which a client takes for an error.
-    pub fn send(&self, mut export: impl AsyncRead + Unpin + Send + 'static, place: OwnedSemaphorePermit) -> Body {
-        let ((mut to_client, body), stall) = (tokio::io::duplex(CHUNK_BYTES), self.stall);
+    pub fn send(&self, export: impl AsyncRead + Unpin + Send + 'static, place: OwnedSemaphorePermit) -> Body {
+        let (mut to_client, body) = tokio::io::duplex(CHUNK_BYTES);
         tokio::spawn(timeout(self.deadline, async move {
-            let (_place, mut chunk) = (place, vec![0; CHUNK_BYTES]);
-            while let read @ 1.. = export.read(&mut chunk).await? {
-                timeout(stall, to_client.write_all(&chunk[..read])).await??;
-            }
-            io::Result::Ok(())
+            let _place = place;
+            tokio::io::copy_buf(&mut BufReader::with_capacity(CHUNK_BYTES, export), &mut to_client).await
         }));
         Body::from_stream(ReaderStream::with_capacity(body, CHUNK_BYTES))
     }
@@ -78,7 +72,7 @@ mod tests {
     const LARGE: usize = 10 * CHUNK_BYTES;
 
     async fn unread(downloads: &Downloads, queue: &str) -> Body {
-        downloads.send(io::Cursor::new(vec![7; LARGE]), downloads.place(queue.to_owned()).await.unwrap())
+        downloads.send(std::io::Cursor::new(vec![7; LARGE]), downloads.place(queue.to_owned()).await.unwrap())
     }
 
     async fn length(body: Body) -> usize {
@@ -99,18 +93,14 @@ mod tests {
 
     #[tokio::test]
     async fn an_export_that_is_not_read_in_time_is_cut_short_and_frees_its_place() {
-        let short = Duration::from_millis(20);
-        for downloads in
-            [Downloads { stall: short, ..Downloads::default() }, Downloads { deadline: short, ..Downloads::default() }]
-        {
-            let (mut held, mut places) = (Vec::new(), Vec::new());
-            for _ in 0..4 {
-                held.push(unread(&downloads, "large").await);
-            }
-            for _ in 0..4 {
-                places.push(downloads.place("large".to_owned()).await.unwrap());
-            }
-            assert!(length(held.remove(0)).await < LARGE);
+        let downloads = Downloads { deadline: Duration::from_millis(20), ..Downloads::default() };
+        let (mut held, mut places) = (Vec::new(), Vec::new());
+        for _ in 0..4 {
+            held.push(unread(&downloads, "large").await);
         }
+        for _ in 0..4 {
+            places.push(downloads.place("large".to_owned()).await.unwrap());
+        }
+        assert!(length(held.remove(0)).await < LARGE);
     }
 }
