@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use strum::VariantNames;
 
 use super::days::Days;
+use super::list_row::{Row, Test, test};
 use super::published::Published;
-use super::query::Parameters;
-use super::selection::{Row, Test, one_of, test};
+use super::query::{Parameters, one_of};
 use crate::analysis::{FunnelStep, Read};
 use crate::domain::{CalendarPeriod, Status, Window};
 use crate::support::error::{Error, Result};

@@ -3,6 +3,7 @@
 //! It reads the latest snapshot and the store, and never reaches Snowflake.
 
 mod access;
+mod caches;
 mod connections;
 mod csv;
 mod days;
@@ -10,6 +11,7 @@ mod downloads;
 mod error;
 mod figure_filters;
 mod index;
+mod list_row;
 mod on_demand;
 mod page;
 mod pages;

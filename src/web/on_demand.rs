@@ -1,51 +1,19 @@
 //! Figures that take a while. Each is worked out when a page first asks for it, and all who ask share that work.
 
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use axum::body::Bytes;
-use once_cell::sync::OnceCell;
 use quick_cache::sync::Cache;
 
+use super::caches::Columns;
 use super::page::PageRequest;
 use super::published::Published;
-use crate::analysis::{Changes, Impact, KnownObject, MonthCost, ObjectUse, Renewal, Review, Suggestion, suggestions};
+use crate::analysis::{Changes, Impact, MonthCost, Renewal, Review, Suggestion, suggestions};
 use crate::domain::{CalendarPeriod, Month, Window};
 use crate::support::error::{Error, Result};
 use crate::support::memory;
 use crate::{app, export};
-
-pub(super) struct OnDemand {
-    suggestions: OnceLock<Vec<Suggestion>>,
-    columns: OnceCell<Columns>,
-    months: Cache<Month, Arc<MonthCost>>,
-    reviews: Cache<CalendarPeriod, Arc<Review>>,
-    workbooks: Cache<CalendarPeriod, Bytes>,
-    /// By their days, and the days before.
-    changes: Cache<[Window; 2], Arc<Changes>>,
-    /// By object and column.
-    impacts: Cache<(String, String), Arc<Impact>>,
-}
-
-pub(super) struct Columns {
-    pub known: Arc<Vec<KnownObject>>,
-    /// Their reads in as many days as a quarterly reader may wait.
-    pub lately: Vec<ObjectUse>,
-}
-
-impl Default for OnDemand {
-    fn default() -> Self {
-        Self {
-            suggestions: OnceLock::new(),
-            columns: OnceCell::new(),
-            months: Cache::new(32),
-            reviews: Cache::new(3),
-            workbooks: Cache::new(3),
-            changes: Cache::new(4),
-            impacts: Cache::new(4),
-        }
-    }
-}
 
 /// One thing is worked out at a time, as each takes memory and can keep every core busy.
 fn alone<T>(work: impl FnOnce() -> T) -> T {
@@ -68,7 +36,7 @@ fn shared<K: Clone + Eq + Hash, T: Clone>(
 
 impl Published {
     pub(super) fn cost_of(&self, month: Month, request: &PageRequest) -> Result<Arc<MonthCost>> {
-        shared(&self.on_demand.months, &month, request, || self.work_out(month))
+        shared(&self.caches.months, &month, request, || self.work_out(month))
     }
 
     fn work_out(&self, month: Month) -> Result<Arc<MonthCost>> {
@@ -76,34 +44,34 @@ impl Published {
     }
 
     pub(super) fn review_of(&self, period: CalendarPeriod, request: &PageRequest) -> Result<Arc<Review>> {
-        shared(&self.on_demand.reviews, &period, request, || {
+        shared(&self.caches.reviews, &period, request, || {
             app::report::review(&request.state.store, &self.analysis(), period).map(Arc::new)
         })
     }
 
     pub(super) fn workbook_of(&self, review: &Review, request: &PageRequest) -> Result<Bytes> {
-        shared(&self.on_demand.workbooks, &review.period, request, || export::workbook(review).map(Bytes::from))
+        shared(&self.caches.workbooks, &review.period, request, || export::workbook(review).map(Bytes::from))
     }
 
     /// It is quick, and so does not wait for other work.
     pub(super) fn changes_on(&self, days: [Window; 2]) -> Result<Arc<Changes>> {
-        self.on_demand.changes.get_or_insert_with(&days, || self.analysis().histories()?.changes(days).map(Arc::new))
+        self.caches.changes.get_or_insert_with(&days, || self.analysis().histories()?.changes(days).map(Arc::new))
     }
 
     pub(super) fn impact_of(&self, object: &str, column: &str, request: &PageRequest) -> Result<Arc<Impact>> {
-        shared(&self.on_demand.impacts, &(object.to_owned(), column.to_owned()), request, || {
+        shared(&self.caches.impacts, &(object.to_owned(), column.to_owned()), request, || {
             let usage = self.snapshot.usage.as_ref().ok_or_else(|| Error::new("no usage has been read"))?;
             Impact::of(object, Some(column), self.analysis().histories()?, usage).map(Arc::new)
         })
     }
 
     pub(super) fn columns(&self, request: &PageRequest) -> Result<&Columns> {
-        self.on_demand.columns.get().map_or_else(|| request.waiting(|| self.read_columns()), Ok)
+        self.caches.columns.get().map_or_else(|| request.waiting(|| self.read_columns()), Ok)
     }
 
     fn read_columns(&self) -> Result<&Columns> {
         let analysis = self.analysis();
-        self.on_demand
+        self.caches
             .columns
             .get_or_try_init(|| Ok(Columns { known: analysis.columns()?.clone(), lately: analysis.columns_lately()? }))
     }
@@ -113,11 +81,11 @@ impl Published {
     }
 
     pub(super) fn suggestions(&self, request: &PageRequest) -> &[Suggestion] {
-        self.on_demand.suggestions.get().map_or_else(|| request.waiting(|| self.suggest()), Vec::as_slice)
+        self.caches.suggestions.get().map_or_else(|| request.waiting(|| self.suggest()), Vec::as_slice)
     }
 
     fn suggest(&self) -> &[Suggestion] {
-        self.on_demand.suggestions.get_or_init(|| suggestions(&self.snapshot.consumers, &self.inputs.roster))
+        self.caches.suggestions.get_or_init(|| suggestions(&self.snapshot.consumers, &self.inputs.roster))
     }
 
     /// Works out what the usual pages need, so that they need not wait. It stops once these figures are no longer served.
@@ -126,7 +94,7 @@ impl Published {
         self.read_columns()?;
         let stored = self.snapshot.cost.iter().flat_map(|cost| Window::new(cost.span.first, cost.settled).months());
         for month in stored.collect::<Vec<_>>().into_iter().rev().take(13).take_while(|_| is_served()) {
-            self.on_demand.months.get_or_insert_with(&month, || alone(|| self.work_out(month)))?;
+            self.caches.months.get_or_insert_with(&month, || alone(|| self.work_out(month)))?;
         }
         if is_served() {
             self.analysis().renewals_to_list()?;

@@ -6,8 +6,8 @@ use axum::body::Bytes;
 use chrono::{DateTime, Utc};
 use once_cell::sync::OnceCell;
 
+use super::caches::Caches;
 use super::index::ConsumerIndex;
-use super::on_demand::OnDemand;
 use crate::analysis::{Analysis, Inputs, KnownObject, Notice, ResidentAnalysis, Snapshot, Year};
 use crate::app::records;
 use crate::metrics;
@@ -36,7 +36,7 @@ pub(crate) struct Figures {
     pub(super) never_read: Vec<(String, String)>,
     pub(super) index: ConsumerIndex,
     pub(super) metrics: String,
-    pub(super) on_demand: OnDemand,
+    pub(super) caches: Caches,
     pub(super) at: DateTime<Utc>,
     pub(super) data: Data,
 }
@@ -82,7 +82,7 @@ impl Published {
         let figures = Figures {
             index: ConsumerIndex::of(&snapshot, &inputs),
             metrics: metrics::figures(&snapshot, &inputs.config.metrics),
-            on_demand: OnDemand::default(),
+            caches: Caches::default(),
             at: clock::now(),
             analysis: resident,
             year,

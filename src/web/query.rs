@@ -8,6 +8,7 @@ use tokio::time::timeout;
 
 use super::connections::PATIENCE;
 use super::error::HttpError;
+use crate::support::error::Error;
 use crate::support::format;
 
 const PAGE: &str = "page";
@@ -146,4 +147,15 @@ impl Select {
     pub fn is_useful(&self) -> bool {
         self.options.len() > 1
     }
+}
+
+/// A misspelt value would otherwise read as "nobody is in trouble".
+pub(super) fn one_of(
+    parameters: &Parameters,
+    filter: &str,
+    known: impl IntoIterator<Item = &'static str>,
+) -> Result<Option<&'static str>, Error> {
+    let (Some(value), known) = (parameters.get(filter), known.into_iter().collect_vec()) else { return Ok(None) };
+    let found = known.iter().find(|known| known.eq_ignore_ascii_case(value)).copied();
+    found.map(Some).ok_or_else(|| Error::usage(format!("`{filter}` is one of {}", known.join(", "))))
 }

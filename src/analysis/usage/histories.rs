@@ -1,12 +1,12 @@
 //! Who and what the facts name, and every consumer's days. It is loaded once, and every other part reads it.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use chrono::NaiveDate;
 use once_cell::sync::OnceCell;
 
 use super::installs::Event;
-use super::objects::ObjectDays;
 use super::population::Population;
 use super::reshares::Reshare;
 use crate::analysis::context::charges::Charge;
@@ -14,6 +14,9 @@ use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::contracts::book::ContractBook;
 use crate::facts::History;
+
+/// By product and object, every day with a read, ascending.
+pub(crate) type ObjectDays = BTreeMap<[String; 2], Vec<NaiveDate>>;
 
 pub struct Histories<'a> {
     pub(crate) history: &'a dyn History,

@@ -7,7 +7,7 @@ use chrono::{Datelike, NaiveDate};
 use itertools::{Itertools, izip};
 use polars::prelude::*;
 
-use super::histories::Histories;
+use super::histories::{Histories, ObjectDays};
 use crate::analysis::context::entities::{CONSUMER, EntityIndex, PRODUCT};
 use crate::analysis::context::keys::{ProductKey, keys_in};
 use crate::domain::{ListingSet, Window};
@@ -153,9 +153,6 @@ pub(crate) fn with_last_reads(
     }
     Ok(known)
 }
-
-/// By product and object, every day with a read, ascending.
-pub(crate) type ObjectDays = BTreeMap<[String; 2], Vec<NaiveDate>>;
 
 fn all_days_of_objects(Histories { history, entities, today, .. }: &Histories<'_>) -> Result<ObjectDays> {
     let mut all = ObjectDays::new();

@@ -14,10 +14,11 @@ use crate::support::error::Result;
 use crate::support::format;
 use crate::web::days::Days;
 use crate::web::index::{caseless, sort_key};
+use crate::web::list_row::Row;
 use crate::web::page::{Layout, PageRequest, html};
 use crate::web::published::Published;
-use crate::web::query::{Pager, Parameters, Select};
-use crate::web::selection::{COLUMNS, Column, MOVEMENTS, Row, SPLITS, Totals, one_of, order, selected};
+use crate::web::query::{Pager, Parameters, Select, one_of};
+use crate::web::selection::{COLUMNS, Column, MOVEMENTS, SPLITS, Totals, order, selected};
 use crate::web::{csv, figure_filters};
 
 const OTHER_MATCHES: usize = 12;

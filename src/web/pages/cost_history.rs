@@ -12,7 +12,7 @@ use crate::support::error::Result;
 use crate::support::format;
 use crate::web::page::PageRequest;
 use crate::web::published::Published;
-use crate::web::selection::one_of;
+use crate::web::query::one_of;
 
 const SPLITS: [&str; 3] = ["region", "product", "component"];
 /// The dearest have a colour each, and the rest share the last.
@@ -96,13 +96,13 @@ fn change_grid(change: CostChange, [before, now]: [&str; 2], currency: &str) -> 
     let named = named.map(|(label, amount)| (label, cents(amount)));
     // What rounding leaves goes to the volume, so that the figures add up as they are written.
     let volume = cents(change.now) - cents(change.before) - named.iter().map(|(_, cents)| cents).sum::<i64>();
-    let written = |cents: i64| format::decimal(cents.abs() as f64 / 100.0, 2);
+    let written = |cents: i64| format::with_currency(&format::decimal(cents.abs() as f64 / 100.0, 2), currency);
     let steps = named.into_iter().chain([("Volume", volume)]).filter(|(_, cents)| *cents != 0);
     let steps = steps.map(|(label, cents)| (label, format!("{}{}", if cents > 0 { "+" } else { "−" }, written(cents))));
     let rows =
         [(before, written(cents(change.before)))].into_iter().chain(steps).chain([(now, written(cents(change.now)))]);
     Grid::all(&[("Part", ""), ("Estimated cost", "num")], rows, |(label, amount)| {
-        vec![GridCell::named(label, ""), GridCell::Text(format!("{amount} {currency}"))]
+        vec![GridCell::named(label, ""), GridCell::Text(amount)]
     })
 }
 

@@ -1,0 +1,42 @@
+//! What has been worked out on demand, for as long as its figures are served.
+
+use std::sync::{Arc, OnceLock};
+
+use axum::body::Bytes;
+use once_cell::sync::OnceCell;
+use quick_cache::sync::Cache;
+
+use crate::analysis::{Changes, Impact, KnownObject, MonthCost, ObjectUse, Review, Suggestion};
+use crate::domain::{CalendarPeriod, Month, Window};
+
+pub(super) struct Caches {
+    pub suggestions: OnceLock<Vec<Suggestion>>,
+    pub columns: OnceCell<Columns>,
+    pub months: Cache<Month, Arc<MonthCost>>,
+    pub reviews: Cache<CalendarPeriod, Arc<Review>>,
+    pub workbooks: Cache<CalendarPeriod, Bytes>,
+    /// By their days, and the days before.
+    pub changes: Cache<[Window; 2], Arc<Changes>>,
+    /// By object and column.
+    pub impacts: Cache<(String, String), Arc<Impact>>,
+}
+
+pub(super) struct Columns {
+    pub known: Arc<Vec<KnownObject>>,
+    /// Their reads in as many days as a quarterly reader may wait.
+    pub lately: Vec<ObjectUse>,
+}
+
+impl Default for Caches {
+    fn default() -> Self {
+        Self {
+            suggestions: OnceLock::new(),
+            columns: OnceCell::new(),
+            months: Cache::new(32),
+            reviews: Cache::new(3),
+            workbooks: Cache::new(3),
+            changes: Cache::new(4),
+            impacts: Cache::new(4),
+        }
+    }
+}
