@@ -73,7 +73,11 @@ impl MonthCost {
             .into_group_map_by(|entry| &entry.region);
         let idle = priced.into_iter().filter(|(_, own)| own.iter().all(|entry| entry.line == Line::Idle));
         Self {
-            in_regions: in_regions.into_group_map().into_iter().collect(),
+            in_regions: in_regions
+                .into_group_map()
+                .into_iter()
+                .map(|(region, own)| (region, dearest_first(own.into_iter())))
+                .collect(),
             idle_regions: idle.map(|(region, _)| region.clone()).collect(),
             events: Vec::new(),
             days: None,

@@ -5,8 +5,8 @@ use super::contracts;
 use super::sentence::{Sentence, sentence};
 use super::tile::{MORE_IS_BAD, MORE_IS_GOOD, Tile, change};
 use super::tone::Tone;
-use crate::analysis::{Activity, Amount, Gap, Margin, Movement, Review};
-use crate::domain::{Total, list_path};
+use crate::analysis::{Activity, Amount, Gap, Margin, MarginSummary, Movement, Review};
+use crate::domain::{Total, list_path, region_path};
 use crate::support::format::{self, counted};
 
 /// A change is shown only between two figures that lack nothing.
@@ -169,16 +169,20 @@ pub fn sentences(review: &Review) -> Vec<Sentence> {
         ]);
     }
     sentences.extend(review.bridge.as_ref().and_then(contracts::sentence).map(Sentence::from));
-    if let Some(margin) = &review.margin {
-        let losing = margin.regions.iter().filter(|sum| sum.margin.pays_for_itself() == Ok(false));
-        let regions = format::list(losing.map(|sum| format::one_line(&sum.region, 80)), 5);
-        sentences.extend((!regions.is_empty()).then(|| format!("Revenue did not cover the cost of {regions}.").into()));
-        if !margin.losses.is_empty() {
-            let at_least = if margin.undecided > 0 { "At least " } else { "" };
-            sentences.push(
-                format!("{at_least}{} cost more than they paid.", counted(margin.losses.len(), "customer")).into(),
-            );
-        }
-    }
+    sentences.extend(review.margin.iter().flat_map(losses));
     sentences
+}
+
+/// The regions and the customers that cost more than they brought in.
+fn losses(margin: &MarginSummary) -> impl Iterator<Item = Sentence> {
+    let losing = margin.regions.iter().filter(|sum| sum.margin.pays_for_itself() == Ok(false));
+    let mut regions =
+        losing.map(|sum| Sentence::link(format::one_line(&sum.region, 80), region_path(&sum.region))).peekable();
+    let regions = regions
+        .peek()
+        .is_some()
+        .then(|| sentence!["Revenue did not cover the cost of ", Sentence::list(regions, 5), "."]);
+    let at_least = if margin.undecided > 0 { "At least " } else { "" };
+    let customers = format!("{at_least}{} cost more than they paid.", counted(margin.losses.len(), "customer"));
+    regions.into_iter().chain((!margin.losses.is_empty()).then(|| customers.into()))
 }

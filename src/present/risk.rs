@@ -72,8 +72,9 @@ pub(super) fn sentence(consumers: &Consumers, progress: &Progress) -> Option<Sen
     let stake = match known_value(at_risk).filter(|_| consumers.total_value().is_some()) {
         Some(value) => {
             let bound = if at_risk.value.exact_value().is_some() { "" } else { "At least " };
-            let value = Sentence::link(money(value, consumers), list_path(&[AT_RISK], Total::AtRisk));
-            sentence![bound, value, " of annual value is at risk, with ", who]
+            let value =
+                Sentence::link(format!("{bound}{}", money(value, consumers)), list_path(&[AT_RISK], Total::AtRisk));
+            sentence![value, " of annual value is at risk, with ", who]
         }
         None => sentence![who, if at_risk.consumers == 1 { " is at risk" } else { " are at risk" }],
     };

@@ -16,14 +16,14 @@ pub(crate) fn bridge_grid<'a>(
 ) -> Grid {
     let columns = [
         (heading, ""),
-        ("Opening", "num wide"),
-        ("New", "num"),
-        ("Expansion", "num"),
-        ("Contraction", "num"),
-        ("Churn", "num"),
-        ("Closing", "num strong"),
+        ("Opening", "num third"),
+        ("New", "num third"),
+        ("Expansion", "num third"),
+        ("Contraction", "num third"),
+        ("Churn", "num third"),
+        ("Closing", "num third strong"),
         ("Lost", "num wide"),
-        ("Net retention", "num"),
+        ("Net retention", "num third"),
         ("Gross retention", "num wide"),
     ];
     Grid::all(&columns, bridges, |bridge| {

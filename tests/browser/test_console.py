@@ -39,6 +39,7 @@ PAGES = {
     "object": "/products/Product%20Insights/objects/PUBLISH.V_API_ERRORS",
     "cost": "/cost",
     "region": "/cost/regions/AWS_US_EAST_1",
+    "a week's cost": "/cost/days?from=2026-11-11&to=2026-11-17",
     "revenue": "/revenue",
     "renewals": "/renewals",
     "split": "/consumers?split=owner&q=a",
@@ -301,9 +302,9 @@ class Jobs(unittest.TestCase):
             figures |= dict(found)
         for address, figure in figures.items():
             with self.subTest(address):
-                self.page.goto(address)
-                total = self.page.locator(address[address.index("#") :]).inner_text()
-                self.assertEqual(total, figure)
+                listed = self.page.request.get(address).text()
+                total = re.search(rf'id="{address.split("#")[1]}">([^<]*)<', listed)
+                self.assertEqual(total and total[1], figure.replace("At least ", "≥ "))
 
     def test_a_column_has_its_readers_and_they_can_be_downloaded(self) -> None:
         self.page.goto(console + PAGES["object"])

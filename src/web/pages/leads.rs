@@ -5,7 +5,7 @@ use axum::response::Response;
 use itertools::Itertools;
 
 use crate::analysis::{Consumer, Snapshot};
-use crate::domain::{Period, Segment, SignalKind};
+use crate::domain::{Period, Segment, SignalKind, region_path};
 use crate::present::text::short_name;
 use crate::present::{Tile, amounts, reasons};
 use crate::report::{Grid, GridCell};
@@ -76,7 +76,7 @@ fn regions(snapshot: &Snapshot) -> Grid {
         regions,
         |region| {
             vec![
-                GridCell::named(&region.name, ""),
+                GridCell::named(&region.name, "").leading_to(Some(""), &region_path(&region.name)),
                 GridCell::maybe(region.active_consumers.map(format::count)),
                 GridCell::Text(amounts::money_or_credits(&region.four_weeks(), &snapshot.currency)),
                 GridCell::money(region.per_consumer, &snapshot.currency),

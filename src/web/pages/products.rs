@@ -162,7 +162,7 @@ fn tiles(product: &Product) -> Vec<Tile> {
     };
     let [week, four_weeks] = [Period::Week, Period::FourWeeks].map(|period| product.during(period).now);
     vec![
-        tile("Active consumers, 28 days", four_weeks.consumers, "with a query", &[ACTIVE], Total::Consumers),
+        tile("Active, 28 days", four_weeks.consumers, "with a query", &[ACTIVE], Total::Consumers),
         tile("Active this week", week.consumers, "with a query", &[("period", "7d"), ACTIVE], Total::Consumers),
         tile("Queries, 28 days", four_weeks.queries, "", &[ACTIVE], Total::Queries),
         with_status("Dormant", Status::Dormant),
