@@ -134,7 +134,7 @@ impl Snapshots {
         let sources =
             Sources { revision: sources.revision.map(|revision| Revision { records: 0, ..revision }), ..sources };
         if self.kept != Some(sources) {
-            let kept = app.store.keep_last_roster(given.clone(), history.forgotten());
+            let kept = app.store.keep_last_roster(given.clone());
             self.kept =
                 kept.inspect_err(|error| tracing::warn!("the roster is not kept: {error}")).ok().map(|()| sources);
             self.unkept = self.kept.is_none().then(|| given.clone());

@@ -165,6 +165,6 @@ impl Roster {
 }
 
 /// Two exports may write one id in different ways.
-fn id_key(id: &str) -> String {
+pub(super) fn id_key(id: &str) -> String {
     plain_id(id.trim_matches(char::is_control)).to_lowercase()
 }

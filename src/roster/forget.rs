@@ -1,7 +1,10 @@
 //! A roster without the customers who were forgotten. Its source is the user's, and may still list them.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 
+use super::contracts::id_key;
 use super::customer::Roster;
 use super::headings::Columns;
 use super::parse::accounts_in;
@@ -22,17 +25,27 @@ impl Roster {
         let named =
             self.names.iter().flat_map(|(name, claims)| claims.iter().map(move |own| (own.customer.as_str(), name)));
         let named = named.into_group_map();
+        let mut removed = HashSet::new();
         self.customers.retain(|id, customer| {
             let own = accounts.get(id.as_str());
             let has_only_their_names =
                 own.is_none() && named.get(id.as_str()).is_some_and(|names| names.iter().copied().all(is_theirs));
             let name = customer.name.as_deref().unwrap_or_default();
-            !has_only_their_names && !forgotten.has_customer(id, name, own.into_iter().flatten().copied())
+            let is_forgotten =
+                has_only_their_names || forgotten.has_customer(id, name, own.into_iter().flatten().copied());
+            removed.extend(is_forgotten.then(|| id_key(id)));
+            !is_forgotten
         });
-        self.contracts.by_customer.retain(|id, _| self.customers.contains_key(id));
+        // Until it is linked, a contract may spell its id in another way, or be of someone whom the roster lacks.
+        let stays = |id: &String| {
+            self.customers.contains_key(id) || !(removed.contains(&id_key(id)) || forgotten.has_consumer(id))
+        };
+        self.contracts.by_customer.retain(|id, _| stays(id));
+        self.contracts.names.retain(|id, _| stays(id));
         self.names.retain(|name, _| !is_theirs(name));
         for claims in [&mut self.names, &mut self.organizations] {
             claims.values_mut().for_each(|claims| claims.retain(|own| self.customers.contains_key(&own.customer)));
+            claims.retain(|_, claims| !claims.is_empty());
         }
         self.accounts.retain(|account, entitlement| {
             self.customers.contains_key(&entitlement.customer) && !forgotten.has(Identifier::Account, account.as_str())

@@ -8,12 +8,14 @@ use std::path::Path;
 use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
+use tokio_util::sync::CancellationToken;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::database;
 use super::facts::parts::{self, FactFile};
 use super::facts::reader::Reader;
 use super::folder::{self, Store};
+use super::locks::Role;
 use crate::support::error::{Context, Error, ErrorKind, Result};
 use crate::support::{clock, format};
 
@@ -57,6 +59,9 @@ impl Store {
             self.pack(&copy, &copied, out)?.flush()?;
         }
         file.as_file().sync_all()?;
+        // `forget` cleans the backups that it finds in the state directory, so none may arrive there while it works.
+        let is_inside = folder.canonicalize()?.starts_with(self.folder.canonicalize()?);
+        let _turn = is_inside.then(|| self.wait_for_lock(Role::Commit, &CancellationToken::new())).transpose()?;
         if self.read()?.forgotten() != copied.forgotten() {
             return Err(Error::new("a consumer was forgotten while the backup was being written").hint("try again"));
         }

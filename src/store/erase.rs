@@ -129,6 +129,8 @@ impl Store {
         manifest.write(&change)?;
         change.execute(TOUCH, [])?;
         change.commit()?;
+        // A daemon may have written it again meanwhile.
+        self.erase_from_last_roster(&manifest.forgotten)?;
         parts::remove_others(self, manifest.parts())?;
         db.execute_batch("VACUUM")?;
         Ok(uncleaned)

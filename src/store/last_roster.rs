@@ -5,7 +5,10 @@
 use std::fs;
 use std::io::Write;
 
+use tokio_util::sync::CancellationToken;
+
 use super::folder::Store;
+use super::locks::Role;
 use crate::facts::Forgotten;
 use crate::roster::Roster;
 use crate::support::error::{Context, Result};
@@ -20,7 +23,12 @@ impl Store {
     }
 
     /// `roster` is as its source gave it.
-    pub(crate) fn keep_last_roster(&self, roster: Roster, forgotten: &Forgotten) -> Result<()> {
+    pub(crate) fn keep_last_roster(&self, roster: Roster) -> Result<()> {
+        let _turn = self.wait_for_lock(Role::LastRoster, &CancellationToken::new())?;
+        self.write_last_roster(roster, self.read()?.forgotten())
+    }
+
+    fn write_last_roster(&self, roster: Roster, forgotten: &Forgotten) -> Result<()> {
         if !roster.is_given() && roster.contracts.by_customer.is_empty() {
             return self.remove(FILE);
         }
@@ -35,8 +43,9 @@ impl Store {
     }
 
     pub(super) fn erase_from_last_roster(&self, forgotten: &Forgotten) -> Result<()> {
+        let _turn = self.wait_for_lock(Role::LastRoster, &CancellationToken::new())?;
         self.remove(UNFINISHED)?;
-        self.keep_last_roster(self.last_roster().unwrap_or_default(), forgotten)
+        self.write_last_roster(self.last_roster().unwrap_or_default(), forgotten)
     }
 
     fn remove(&self, name: &str) -> Result<()> {

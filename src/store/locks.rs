@@ -27,6 +27,7 @@ pub(super) enum Role {
     Commit,
     Publisher,
     Migration,
+    LastRoster,
 }
 
 impl Role {
@@ -36,6 +37,7 @@ impl Role {
             Self::Commit => "is writing to the store",
             Self::Publisher => "is publishing",
             Self::Migration => "is upgrading the store",
+            Self::LastRoster => "is writing the last good roster",
         }
     }
 }

@@ -15,6 +15,7 @@ use super::facts::parts::{self, FactFile};
 use super::facts::reader::Reader;
 use super::folder::{self, Store};
 use super::state::carry;
+use super::state::journal::Revision;
 use super::state::tables::{self, Role};
 use super::{database, locks};
 use crate::domain::View;
@@ -175,10 +176,11 @@ impl Store {
         // The backup's alert state raises a waiting alert again, and nothing would send a waiting report again.
         let is_report = "json_valid(message) AND message ->> '$.letter.kind' = 'report'";
         carry::rows("outbox", is_report, &db, &carried, &str::to_owned)?;
-        carried.execute(
-            "UPDATE meta SET value = value + ?1 WHERE key = 'alerts_generation'",
-            [self.revision()?.records + 1],
-        )?;
+        // A daemon shows whatever has a higher count than it has seen.
+        let Revision { records, notes, .. } = self.revision()?;
+        for (count, seen) in [("alerts_generation", records), ("notes_generation", notes)] {
+            carried.execute("UPDATE meta SET value = value + ?1 WHERE key = ?2", (seen + 1, count))?;
+        }
         carried.commit()?;
         drop(finished);
         let copy = Backup::new(&theirs, &mut db)?;

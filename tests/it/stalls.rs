@@ -78,6 +78,19 @@ fn whoever_waits_for_a_lock_says_for_whom() {
 }
 
 #[test]
+fn only_a_backup_into_the_state_directory_waits_for_a_writer() {
+    let sandbox = Sandbox::importing("", &[&access_csv(&[query("2026-03-12", "A")])]);
+    let lock = File::open(sandbox.path("state/commit.lock")).unwrap();
+    lock.lock().unwrap();
+    sandbox.run(&["backup", "elsewhere.tar"]).ok().never_says("waiting for");
+    let mut backup = sandbox.command(&["backup", "state/inside.tar"]).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(backup.stderr.take().unwrap()).lines();
+    assert!(lines.next().unwrap().unwrap().contains("waiting for") && !sandbox.path("state/inside.tar").exists());
+    drop(lock);
+    assert!(backup.wait().unwrap().success());
+}
+
+#[test]
 fn a_note_and_a_snooze_show_everywhere_without_a_new_analysis() {
     let (sandbox, daemon) = serving();
     // Any new analysis would fail from here on.

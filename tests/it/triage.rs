@@ -94,6 +94,12 @@ fn a_rare_reader_would_miss_an_object_and_one_who_moved_is_listed_apart() {
         page.contains("missed by 1 consumer who may come back") && page.contains("for this product is $20."),
         "{page}"
     );
+    sandbox
+        .run(&["explain", "--object", "PUBLISH.OLD"])
+        .ok()
+        .says("would hurt 0 consumers who read it in the last 120 days. 1 more")
+        .says("Of the earlier readers, 1 consumer would miss it too")
+        .says("L’Été has moved to PUBLISH.NEW.");
     assert_eq!(texts(&daemon.get("/objects?show=unread"), "tbody bdi"), ["PUBLISH.OLD"]);
     assert_eq!(texts(&daemon.get("/objects?show=new"), "tbody bdi"), ["PUBLISH.NEW", "PUBLISH.FRESH"]);
 }
@@ -185,6 +191,26 @@ fn a_restart_with_a_bad_roster_serves_the_last_good_one_without_those_who_were_f
         Some(daemon.get("/consumers?sort=name")).filter(|page| page.contains("last good roster"))
     });
     assert_eq!(texts(&page, "#list tbody bdi, #total-annual-value"), ["$103", "L’Été", "Team 2"]);
+}
+
+#[test]
+fn the_last_good_roster_loses_the_contracts_and_the_names_of_only_those_who_were_forgotten() {
+    let sandbox = with_two_quiet();
+    sandbox.write("sharepulse.toml", format!("{CONFIG}contracts.file = 'contracts.csv'"));
+    sandbox.write(
+        "roster.csv",
+        "CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,ORGANIZATION\nbee,B,AWS_US_EAST_1,BEEORG\nc,C,AWS_US_EAST_1,\n",
+    );
+    let contracts = "BEE,Bee Ltd,2025-06-01,5000\nc\0,Sea Ltd,2025-06-01,300\nunlisted,Other Ltd,2025-06-01,40\n";
+    sandbox.write("contracts.csv", format!("CUSTOMER_ID,NAME,START_DATE,ANNUAL_VALUE\n{contracts}"));
+    Running::start(&sandbox, &["run"]).ready().stop();
+    assert!(sandbox.read("state/last-roster.json").contains("Bee Ltd"));
+    sandbox.run(&["forget", "bee", "--yes"]).ok();
+    let kept = sandbox.read("state/last-roster.json");
+    assert!(!kept.to_lowercase().contains("bee"), "{kept}");
+    sandbox.write("contracts.csv", "CUSTOMER_ID\n");
+    let page = Running::start(&sandbox, &["run"]).ready().get("/consumers?segment=customer&roster=customers");
+    assert_eq!(texts(&page, "#total-consumers, #total-annual-value"), ["2", "$340"]);
 }
 
 #[test]

@@ -11,11 +11,11 @@ use itertools::Itertools;
 use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::journal::Journal;
+use super::journal::{Journal, TOUCH};
 use super::roster_values;
 use super::tables::TABLES;
 use crate::facts::Forgotten;
-use crate::roster::{EditState, Roster, RosterEntry, RosterMemory};
+use crate::roster::{EditState, Roster, RosterEntry, RosterMemory, ValueRecord};
 use crate::store::database;
 use crate::store::facts::parts;
 use crate::support::error::{Error, Result};
@@ -24,6 +24,14 @@ use crate::support::error::{Error, Result};
 pub(super) const ROSTER_CHECKSUM: &str = "remembered_roster";
 
 impl Journal {
+    pub(crate) fn restate(&self, records: &[ValueRecord]) -> Result<()> {
+        let db = Transaction::new_unchecked(&self.0, TransactionBehavior::Immediate)?;
+        records.iter().try_for_each(|record| refuse_if_forgotten(&db, &record.consumer))?;
+        roster_values::add(&db, records)?;
+        db.execute(TOUCH, [])?;
+        Ok(db.commit()?)
+    }
+
     /// Call it before anything is recorded under the roster's ids or with its names.
     pub(crate) fn remember(&self, roster: &Roster, today: NaiveDate) -> Result<()> {
         let entries = roster.as_entries();

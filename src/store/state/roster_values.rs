@@ -3,7 +3,7 @@
 use chrono::NaiveDate;
 use rusqlite::{Connection, Row, params};
 
-use super::journal::{Journal, TOUCH};
+use super::journal::Journal;
 use crate::roster::{ListedValue, Roster, ValueRecord};
 use crate::support::clock;
 use crate::support::error::Result;
@@ -12,13 +12,6 @@ impl Journal {
     /// Oldest first.
     pub(crate) fn roster_values(&self) -> Result<Vec<ValueRecord>> {
         read(&self.0)
-    }
-
-    pub(crate) fn restate(&self, records: &[ValueRecord]) -> Result<()> {
-        let db = self.0.unchecked_transaction()?;
-        add(&db, records)?;
-        db.execute(TOUCH, [])?;
-        Ok(db.commit()?)
     }
 }
 
@@ -66,7 +59,7 @@ fn record(row: &Row<'_>) -> Result<ValueRecord> {
     Ok(ValueRecord { consumer, at, day, value, is_first, restated: Option::zip(from, by) })
 }
 
-fn add(db: &Connection, records: &[ValueRecord]) -> Result<()> {
+pub(super) fn add(db: &Connection, records: &[ValueRecord]) -> Result<()> {
     let mut insert = db.prepare(&format!("REPLACE INTO roster_values VALUES ({})", ["?"; 16].join(", ")))?;
     for ValueRecord { consumer, at, day, value, is_first, restated } in records {
         let (value, (from, author)) = (value.as_ref(), restated.clone().unzip());
