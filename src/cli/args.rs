@@ -26,7 +26,7 @@ pub struct Global {
     /// The config file [default: ./sharepulse.toml, if there is one]
     #[arg(long, global = true, value_name = "FILE", env = "SHAREPULSE_CONFIG")]
     pub config: Option<PathBuf>,
-    /// Where history is kept [default: `state_dir` in the config, else ~/.local/share/sharepulse]
+    /// Where history is kept [default: `state_dir` in the config, else sharepulse in $XDG_DATA_HOME or ~/.local/share]
     #[arg(long, global = true, value_name = "DIR", env = "SHAREPULSE_STATE_DIR")]
     pub state_dir: Option<PathBuf>,
     /// Act as if this were today, and ignore later rows [default: the UTC date]
@@ -60,7 +60,7 @@ pub enum Command {
     Collect(CollectArgs),
     /// Read exported files (CSV, JSON or Parquet), each recognised by its columns
     Import(ImportArgs),
-    /// Write the weekly report, or a month's or a quarter's, as one HTML file
+    /// Write the weekly report, or that of a month, a quarter or a year
     Report(ReportArgs),
     /// Write a table to standard output
     Export(ExportArgs),
@@ -94,7 +94,7 @@ pub enum Command {
     },
     /// Replay your history: how many alerts these settings would have sent, and who came back
     Backtest(BacktestArgs),
-    /// Collect and alert on a schedule, and serve the report, the tables and the metrics
+    /// Collect and alert on a schedule, and serve the console, the report, the tables and the metrics
     Run {
         /// Do one cycle and exit, for cron
         #[arg(long)]
@@ -221,7 +221,7 @@ pub struct ImportArgs {
     /// Replace stored days even where the files have less. A copy of the store is kept
     #[arg(long)]
     pub replace: bool,
-    /// Confirm that the days from the newest row to --as-of were truly silent
+    /// Confirm that the days between the files, and from the newest row to --as-of, were truly silent
     #[arg(long)]
     pub assume_quiet: bool,
     /// The column names, in order, of files that have no header
@@ -309,6 +309,9 @@ pub struct NotifyArgs {
 
 #[derive(Debug, Args)]
 #[command(group = clap::ArgGroup::new("what").required(true).args(["customer", "clear", "none", "sure"]))]
+#[command(
+    override_usage = "sharepulse link [OPTIONS] <ACCOUNT> <CUSTOMER|--clear|--none>\n       sharepulse link [OPTIONS] --sure"
+)]
 pub struct LinkArgs {
     /// A locator, or ORGANIZATION.ACCOUNT
     #[arg(required_unless_present = "sure", conflicts_with = "sure")]

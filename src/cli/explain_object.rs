@@ -26,7 +26,8 @@ pub fn run(app: &App, object: &str, column: Option<&str>) -> Result<()> {
         .column
         .as_ref()
         .map_or_else(|| impact.object.clone(), |column| format!("Column {column} of {}", impact.object));
-    let conclusion = conclusion(&impact, data_window);
+    let moved = moved(&impact, consumers, analysis.year()?);
+    let conclusion = conclusion(&impact, &moved, data_window);
     writeln!(
         out,
         "{}\n\n{conclusion}. History runs from {} to {}.",
@@ -34,17 +35,18 @@ pub fn run(app: &App, object: &str, column: Option<&str>) -> Result<()> {
         date(data_window.span.first),
         date(data_window.span.last)
     )?;
-    reliance(&impact, consumers, analysis.year()?)
+    reliance(&impact, consumers, moved)
         .into_iter()
         .chain(caveats(&impact, data_window))
         .try_for_each(|caveat| writeln!(out, "{}", one_line(&caveat, 2000)))?;
     write_readers(&mut out, &impact, consumers)
 }
 
-fn conclusion(impact: &Impact, data_window: &DataWindow) -> String {
-    let recent =
-        impact.readers.iter().filter(|consumer| data_window.recent_days().contains(consumer.last_read)).count();
-    match impact.readers.len() {
+fn conclusion(impact: &Impact, moved: &Moved<'_>, data_window: &DataWindow) -> String {
+    let staying = impact.readers.iter().filter(|reader| !moved.contains_key(reader.consumer.as_str()));
+    let recent = staying.clone().filter(|reader| data_window.recent_days().contains(reader.last_read)).count();
+    match staying.count() {
+        0 if !moved.is_empty() => "All who were seen to read it have moved to another object".to_owned(),
         0 if impact.knows_dependents && impact.unseen_database.is_none() && impact.with_unseen_readers.is_empty() => {
             "Nobody was seen to read it".to_owned()
         }
@@ -60,25 +62,34 @@ fn conclusion(impact: &Impact, data_window: &DataWindow) -> String {
     }
 }
 
-/// Those whom the day of their last read alone would misjudge, as the console's page counts them.
-fn reliance(impact: &Impact, consumers: &Consumers, year: &Year) -> Vec<String> {
-    let readers = ObjectReader::of_impact(impact, consumers);
+/// By their id, a sentence on each reader who has moved to a successor.
+type Moved<'a> = BTreeMap<&'a str, String>;
+
+fn moved<'a>(impact: &Impact, consumers: &'a Consumers, year: &'a Year) -> Moved<'a> {
     let of_object = year.objects.keys().filter(|(_, object)| impact.column.is_none() && *object == impact.short_name);
     let moved = of_object.flat_map(|names| ObjectReader::of_object(names, year, consumers)).filter_map(|reader| {
         match reader.reliance {
             Reliance::Moved(successor) => {
-                Some((&reader.consumer.id, format!("{} has moved to {successor}.", reader.consumer.name)))
+                Some((reader.consumer.id.as_str(), format!("{} has moved to {successor}.", reader.consumer.name)))
             }
             _ => None,
         }
     });
-    let moved: BTreeMap<_, _> = moved.collect();
+    moved.collect()
+}
+
+/// Those whom the day of their last read alone would misjudge, as the console's page counts them.
+fn reliance(impact: &Impact, consumers: &Consumers, moved: Moved<'_>) -> Vec<String> {
+    let readers = ObjectReader::of_impact(impact, consumers);
     let rare = readers
         .iter()
-        .filter(|reader| reader.reliance == Reliance::Rare && !moved.contains_key(&reader.consumer.id))
+        .filter(|reader| reader.reliance == Reliance::Rare && !moved.contains_key(reader.consumer.id.as_str()))
         .count();
     let rare = (rare > 0).then(|| {
-        format!("It would also be missed by {} who may come back, as they read it rarely.", counted(rare, "consumer"))
+        format!(
+            "Of the earlier readers, {} would miss it too, as they read it rarely and may come back.",
+            counted(rare, "consumer")
+        )
     });
     rare.into_iter().chain(moved.into_values()).collect()
 }
