@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use chrono::NaiveDate;
 use itertools::{Itertools, izip};
 use polars::prelude::*;
+use rayon::prelude::*;
 
 use super::object_names;
 use crate::analysis::consumers::list::Consumers;
@@ -14,7 +15,8 @@ use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::ConsumerKey;
 use crate::analysis::usage::histories::Histories;
-use crate::domain::{ListingSet, ObjectName, Period, Window};
+use crate::analysis::usage::objects;
+use crate::domain::{ListingSet, Month, ObjectName, Period, Window};
 use crate::facts::column::{ACCOUNT, COLUMN, DATE, LISTINGS, OBJECT};
 use crate::facts::frames::{dates, mapped, texts};
 use crate::facts::inventory::{Inventory, Listing};
@@ -72,9 +74,12 @@ impl Impact {
         let inventories = histories.entities.inputs.all_inventories();
         let shown = || inventories.clone().flat_map(|inventory| inventory.objects.keys());
         let lately = data_window.recent_days().first;
-        let QueriedNames { mut objects, recent_listings } =
-            QueriedNames::load(histories.history, data_window.span, lately)?;
-        objects.extend(shown().map(ObjectName::short));
+        let recent_listings = match inventories.clone().next() {
+            Some(_) => listings_read(histories.history, data_window.span, lately)?,
+            None => BTreeSet::new(),
+        };
+        let read = objects::all_days(histories)?.keys().map(|[_, object]| object.clone());
+        let objects = read.chain(shown().map(ObjectName::short)).collect();
         let named = object_names::resolve(wanted, column.is_none(), &objects)?;
         let column = column.map(|column| column.trim_matches('"').to_owned()).or(named.column.clone());
         let meant = shown().filter(|name| named.means(name)).collect_vec();
@@ -132,28 +137,14 @@ impl Impact {
     }
 }
 
-/// What stored queries name.
-#[derive(Default)]
-struct QueriedNames {
-    /// `SCHEMA.NAME`.
-    objects: BTreeSet<String>,
-    recent_listings: BTreeSet<String>,
-}
-
-impl QueriedNames {
-    fn load(history: &dyn History, span: Window, lately: NaiveDate) -> Result<Self> {
-        let mut names = Self::default();
-        for month in history.months(FactTable::Objects, span) {
-            let rows = history.columns(FactTable::Objects, month.window().clip(span), &[LISTINGS, OBJECT])?;
-            mapped(&rows, OBJECT, |object| names.objects.insert(object.to_owned()))?;
-            if month.window().last >= lately {
-                mapped(&rows, LISTINGS, |set| {
-                    names.recent_listings.extend(ListingSet::members(set).map(str::to_owned))
-                })?;
-            }
-        }
-        Ok(names)
+/// The listings through which objects were read, from the month of a day on.
+fn listings_read(history: &dyn History, span: Window, lately: NaiveDate) -> Result<BTreeSet<String>> {
+    let mut listings = BTreeSet::new();
+    for month in history.months(FactTable::Objects, span).into_iter().filter(|month| month.window().last >= lately) {
+        let rows = history.columns(FactTable::Objects, month.window().clip(span), &[LISTINGS])?;
+        mapped(&rows, LISTINGS, |set| listings.extend(ListingSet::members(set).map(str::to_owned)))?;
     }
+    Ok(listings)
 }
 
 /// Each shared object that is or reads one of those `meant`, with the listings that hold it.
@@ -190,9 +181,18 @@ impl ReaderSearch<'_> {
     fn add(&mut self, object: &str, column: Option<&str>, counts: impl Fn(&str) -> bool) -> Result<()> {
         let (table, subject) =
             if column.is_some() { (FactTable::Columns, COLUMN) } else { (FactTable::Objects, OBJECT) };
-        for month in self.history.months(table, self.span) {
-            let rows = self.history.stored_rows(table, month.window().clip(self.span))?;
-            let rows = rows.lazy().filter(col(OBJECT).eq(lit(object))).collect()?;
+        let (history, span) = (self.history, self.span);
+        let of_month = |month: Month| -> Result<DataFrame> {
+            let rows = history.stored_rows(table, month.window().clip(span))?;
+            Ok(rows.filter(&rows.column(OBJECT)?.str()?.equal(object))?)
+        };
+        // Two at a time, as a month of wide tables is large.
+        for rows in history
+            .months(table, span)
+            .chunks(2)
+            .flat_map(|two| two.par_iter().copied().map(of_month).collect::<Vec<_>>())
+        {
+            let rows = rows?;
             let is_wanted = mapped(&rows, subject, |read| {
                 let Some(column) = column else { return true };
                 self.columns.extend(column_sets::members(read).map(str::to_owned));

@@ -154,6 +154,10 @@ pub(crate) fn with_last_reads(
     Ok(known)
 }
 
+pub(crate) fn all_days<'a>(histories: &'a Histories<'_>) -> Result<&'a ObjectDays> {
+    histories.object_days.get_or_try_init(|| all_days_of_objects(histories))
+}
+
 fn all_days_of_objects(Histories { history, entities, today, .. }: &Histories<'_>) -> Result<ObjectDays> {
     let mut all = ObjectDays::new();
     for month in history.months(FactTable::Objects, Window::through(*today)) {
@@ -186,7 +190,7 @@ fn all_days_of_objects(Histories { history, entities, today, .. }: &Histories<'_
 
 /// The same as for columns, with an empty column.
 fn days_of_objects(histories: &Histories<'_>, through: NaiveDate) -> Result<BTreeMap<[String; 3], Window>> {
-    let all = histories.object_days.get_or_try_init(|| all_days_of_objects(histories))?;
+    let all = all_days(histories)?;
     let so_far = |([product, object], days): (&[String; 2], &Vec<NaiveDate>)| {
         let last = days[..days.partition_point(|day| *day <= through)].last()?;
         Some(([product.clone(), object.clone(), String::new()], Window::new(days[0], *last)))

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use chrono::NaiveDate;
 use foldhash::HashMap;
 use itertools::{Itertools, izip};
-use polars::prelude::*;
 
 use super::history::UsageHistory;
 use super::installs::{Event, EventKind};
