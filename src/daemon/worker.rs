@@ -19,16 +19,13 @@ use crate::metrics::Stage;
 use crate::notify::Routes;
 use crate::report::Data;
 use crate::store::Lock;
-use crate::support::clock;
 use crate::support::error::{Error, Result};
 use crate::support::unix_signals::UnixSignals;
+use crate::support::{clock, threads};
 use crate::web::{Server, ServerState};
 
 /// How often the clock, the store and the signals are looked at.
 const TICK: Duration = Duration::from_millis(100);
-
-/// Polars needs more than a thread gets by default.
-const STACK_BYTES: usize = 8 << 20;
 
 /// What decides whether last month has settled.
 #[derive(Clone, Copy, PartialEq)]
@@ -160,7 +157,7 @@ impl Daemon {
                     snapshots.follow_people(app);
                 }
             };
-            if let Err(error) = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, follow) {
+            if let Err(error) = threads::with_large_stack().spawn_scoped(scope, follow) {
                 tracing::warn!("edits will show only after this job: {error}");
             }
             let _running = running;

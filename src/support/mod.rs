@@ -13,4 +13,5 @@ pub(crate) mod progress;
 pub(crate) mod spelling;
 pub(crate) mod stdout;
 pub(crate) mod text;
+pub(crate) mod threads;
 pub(crate) mod unix_signals;

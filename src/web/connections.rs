@@ -1,7 +1,7 @@
 //! Accepts connections, and closes those whose clients keep the server waiting.
 
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use axum::Router;
@@ -17,6 +17,8 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinHandle;
 use tokio_io_timeout::TimeoutWriter;
+
+use crate::support::threads::locked;
 
 /// How long a client may take over a request's head, over its form, or to read on.
 pub(super) const PATIENCE: Duration = Duration::from_secs(15);
@@ -95,8 +97,4 @@ fn holding(body: Body, token: Arc<()>) -> Body {
         let _held = &token;
         error
     }))
-}
-
-fn locked(exchange: &Mutex<Exchange>) -> MutexGuard<'_, Exchange> {
-    exchange.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -4,7 +4,7 @@
 //! Every table has places of its own, so that clients who stop reading one table never hold up another.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use axum::body::Body;
@@ -12,6 +12,8 @@ use tokio::io::{AsyncRead, BufReader};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 use tokio_util::io::ReaderStream;
+
+use crate::support::threads::locked;
 
 /// For each table, and as many again for its filtered requests, which are Grafana's.
 const PLACES: usize = 4;
@@ -44,8 +46,7 @@ impl Downloads {
     /// Nothing if none became free in time. `queue` must come from a fixed set of names.
     pub async fn place(&self, queue: String) -> Option<OwnedSemaphorePermit> {
         let new = || Arc::new(Semaphore::new(PLACES));
-        let places =
-            self.places.lock().unwrap_or_else(PoisonError::into_inner).entry(queue).or_insert_with(new).clone();
+        let places = locked(&self.places).entry(queue).or_insert_with(new).clone();
         timeout(self.wait, places.acquire_owned()).await.ok()?.ok()
     }
 

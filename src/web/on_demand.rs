@@ -1,7 +1,7 @@
 //! Figures that take a while. Each is worked out when a page first asks for it, and all who ask share that work.
 
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use axum::body::Bytes;
 use quick_cache::sync::Cache;
@@ -13,12 +13,13 @@ use crate::analysis::{Changes, Impact, MonthCost, Renewal, Review, Suggestion, s
 use crate::domain::{CalendarPeriod, Month, Window};
 use crate::support::error::{Error, Result};
 use crate::support::memory;
+use crate::support::threads::locked;
 use crate::{app, export};
 
 /// One thing is worked out at a time, as each takes memory and can keep every core busy.
-fn alone<T>(work: impl FnOnce() -> T) -> T {
+pub(super) fn alone<T>(work: impl FnOnce() -> T) -> T {
     static WORKING: Mutex<()> = Mutex::new(());
-    let _turn = WORKING.lock().unwrap_or_else(PoisonError::into_inner);
+    let _turn = locked(&WORKING);
     let result = work();
     memory::release();
     result

@@ -13,8 +13,8 @@ use crate::app::records;
 use crate::metrics;
 use crate::report::{self, Data};
 use crate::store::{Revision, Store};
-use crate::support::clock;
 use crate::support::error::Result;
+use crate::support::{clock, threads};
 
 /// A note replaces it with one that shares its figures.
 pub(crate) struct Published {
@@ -71,7 +71,7 @@ impl Published {
             Ok(())
         };
         let mut snapshot = std::thread::scope(|scope| {
-            scope.spawn(beside);
+            threads::with_large_stack().spawn_scoped(scope, beside)?;
             Snapshot::of(&analysis)
         })?;
         let year = analysis.year()?.clone();

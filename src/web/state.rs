@@ -1,7 +1,7 @@
 //! What the worker hands to the server. No lock that a scrape needs is held for longer than a copy takes.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -13,7 +13,8 @@ use crate::config::ServerAccess;
 use crate::metrics::{Health, Stage};
 use crate::store::Store;
 use crate::support::error::{Error, Result};
-use crate::support::memory;
+use crate::support::threads::locked;
+use crate::support::{memory, threads};
 
 /// How long a form waits for the figures that show its change.
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
@@ -28,6 +29,7 @@ pub(crate) struct ServerState {
     replacing: Mutex<()>,
     turns: Arc<Semaphore>,
     health: Mutex<Health>,
+    updating_health: Mutex<()>,
     access: Mutex<ServerAccess>,
     /// What is wrong with the config or the snapshot, until it is mended.
     standing_errors: Mutex<BTreeMap<Stage, String>>,
@@ -42,6 +44,7 @@ impl ServerState {
             replacing: Mutex::default(),
             turns: Arc::new(Semaphore::new(TURNS)),
             health: Mutex::default(),
+            updating_health: Mutex::default(),
             access: Mutex::default(),
             standing_errors: Mutex::default(),
         }
@@ -53,7 +56,7 @@ impl ServerState {
             let _turn = locked(&self.replacing);
             locked(&self.published).replace(Arc::clone(&published))
         };
-        locked(&self.health).snapshot_at = Some(published.at);
+        self.update_health(|health| health.snapshot_at = Some(published.at));
         // Notes may have been added while it was worked out.
         self.follow_notes();
         drop(old);
@@ -63,14 +66,16 @@ impl ServerState {
     pub fn prepare(self: &Arc<Self>) {
         let Ok(published) = self.published() else { return };
         let state = Arc::clone(self);
-        std::thread::spawn(move || {
+        let work = move || {
             let is_served = || state.published().is_ok_and(|now| Arc::ptr_eq(&now.figures, &published.figures));
             if let Err(error) = published.prepare(is_served) {
                 tracing::debug!("a page will have to work out its own figures: {error}");
             }
             drop(published);
             memory::release();
-        });
+        };
+        // Without the thread, the pages work out their own.
+        threads::with_large_stack().spawn(work).ok();
     }
 
     /// Serves the notes and snoozes that the store has now. If it cannot be read, the next page that shows them says so.
@@ -95,7 +100,8 @@ impl ServerState {
     }
 
     pub fn update_health(&self, update: impl FnOnce(&mut Health)) {
-        // Only the worker writes, so it can work on a copy, and log, without making a scrape wait.
+        // It works on a copy, so that it can log without making a scrape wait.
+        let _turn = locked(&self.updating_health);
         let mut health = self.health();
         update(&mut health);
         *locked(&self.health) = health;
@@ -139,8 +145,4 @@ impl ServerState {
     pub(super) fn access(&self) -> ServerAccess {
         locked(&self.access).clone()
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

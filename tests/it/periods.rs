@@ -95,7 +95,7 @@ fn a_period_that_is_unsettled_or_partly_unread_says_so_and_one_without_data_is_a
 fn the_console_shows_each_period_and_gives_its_workbook() {
     let sandbox = imported(&format!("{PRICING}[server]\nlisten = '127.0.0.1:0'"));
     let daemon = Running::start(&sandbox, &["run"]).ready();
-    assert!(daemon.get("/periods").contains("4 consumers queried in February 2026."));
+    assert!(daemon.get("/periods").contains(">4</a> consumers queried in February 2026."));
     assert!(daemon.get("/periods?period=2026-02").contains(r#"href="./consumers/elm""#));
     assert!(daemon.get("/cost?month=2026-02").contains("Customers who cost more than they pay"));
     sandbox.write("q1.xlsx", daemon.request("/periods/2026-Q1.xlsx").send().unwrap().bytes().unwrap());

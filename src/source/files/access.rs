@@ -3,7 +3,7 @@
 //! A row becomes a 16-byte record: a hash of the token, its context, and the objects that it touched.
 //! Each distinct context and text of objects is parsed once. The records are then counted day by day.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use chrono::NaiveDate;
 use foldhash::HashMap;
@@ -20,6 +20,7 @@ use crate::facts::{AccessFacts, Facts, Labels, QuerySubject, accessed_objects};
 use crate::source::views::AccessColumn;
 use crate::support::error::{Context as _, Result};
 use crate::support::interner::Interner;
+use crate::support::threads::locked;
 
 const RECORDS_IN_MEMORY: usize = 2 << 20;
 /// What one thread counts at a time.
@@ -160,9 +161,8 @@ impl AccessRollup {
         let labels = &self.labels;
         let kinds = self.facts.subject_kinds().clone();
         let facts = Mutex::new(&mut self.facts);
-        let locked = || facts.lock().unwrap_or_else(PoisonError::into_inner);
         let union = |one, other| {
-            let sets = &mut locked().listings;
+            let sets = &mut locked(&facts).listings;
             sets.id(sets[one].with(&sets[other]))
         };
         let new_counter = || Counter::new(&contexts, &shapes, accounts, subjects, &union);
@@ -174,7 +174,7 @@ impl AccessRollup {
                 |batch| {
                     counter.count(batch, |account, names, counts| {
                         let counts = kinds.sort(counts.iter().copied());
-                        let mut facts = locked();
+                        let mut facts = locked(&facts);
                         names.iter().for_each(|&names| facts.label(day, account, &labels[names]));
                         facts.add_sorted(day, account, &counts);
                     });

@@ -12,7 +12,7 @@ use super::delimited::Dialect;
 use super::layout::{FileRow, Layout};
 use super::open::{self, FoundFile, Opened, Text};
 use super::options::ImportOptions;
-use super::rows::{FileRows, Rollups, RowSink, ViewTotals, locked};
+use super::rows::{FileRows, Rollups, RowSink, ViewTotals};
 use super::spill::NewScratchFile;
 use super::{json, parquet};
 use crate::domain::{DateOrder, DateOrderEvidence, DecimalMark, View, Window};
@@ -20,6 +20,7 @@ use crate::facts::Facts;
 use crate::source::views::{self, Grain};
 use crate::support::error::{Context, Result};
 use crate::support::progress::Progress;
+use crate::support::threads::locked;
 
 /// Unpacking one gzip file takes one thread. Each file holds about 10 MB while it is read.
 const MOST_FILES_AT_ONCE: usize = 16;

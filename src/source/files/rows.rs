@@ -1,7 +1,7 @@
 //! Takes each row of a file to the roll-up of its view. Most rows of access history need not be read for that.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use chrono::NaiveDate;
 use foldhash::HashMap;
@@ -19,6 +19,7 @@ use crate::domain::{self, View, Window};
 use crate::facts::{Distinct, ListingFacts, RegionFacts};
 use crate::source::views::{AccessColumn, Grain};
 use crate::support::error::{Context, Error, Result};
+use crate::support::threads::locked;
 
 /// Reads the row of a block that has this number, unless it is no row of data. Numbers must ascend.
 pub(super) type ReadRow<'a> = dyn FnMut(usize, &mut OnRow<'_>) -> Result<()> + 'a;
@@ -66,10 +67,6 @@ pub(super) struct Rollups {
     pub budget: MemoryBudget,
     /// Set once a file has failed, so that those that are read beside it stop.
     pub is_abandoned: bool,
-}
-
-pub(super) fn locked(rollups: &Mutex<Rollups>) -> MutexGuard<'_, Rollups> {
-    rollups.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Takes the rows of one file.

@@ -11,6 +11,7 @@ use crate::domain::Author;
 use crate::present::contracts::{difference, money, restated_months};
 use crate::report::{Grid, GridCell};
 use crate::support::error::{Error, Result};
+use crate::web::on_demand::alone;
 use crate::web::page::{Layout, PageRequest, html};
 use crate::web::published::Published;
 use crate::web::query::Parameters;
@@ -43,7 +44,7 @@ fn restatement(
     let from = fields.get("from").and_then(|text| text.parse().ok());
     let from =
         from.ok_or_else(|| Error::usage(format!("`from` is not a date such as {}", published.snapshot.today)))?;
-    request.waiting(|| Restatement::of(&published.analysis(), from, fields.get("consumer"), author))
+    request.waiting(|| alone(|| Restatement::of(&published.analysis(), from, fields.get("consumer"), author)))
 }
 
 /// It stands for what a page showed, so that nobody confirms other changes unseen.
