@@ -26,9 +26,7 @@ pub fn main() -> ExitCode {
     };
     process::set_command((&command).into());
     let is_daemon = matches!(command, Command::Run { .. });
-    if !is_daemon {
-        memory::keep();
-    }
+    memory::configure(is_daemon);
     logging::start(global.log_format, level, is_daemon);
     // Without this, rustls picks no TLS provider if a dependency turns on a second one.
     rustls::crypto::aws_lc_rs::default_provider().install_default().ok();
