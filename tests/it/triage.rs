@@ -231,6 +231,7 @@ fn a_past_month_has_its_own_budget_and_its_spike_and_a_week_its_cost() {
         september.contains("$237 in that month, and its budget was $100.") && september.contains("10 Sep 2025"),
         "{september}"
     );
+    assert!(september.contains(">≥ $93.00<") && september.contains(">≥ $237.00<"), "storage was never read");
     assert!(daemon.get("/cost?month=2025-10").contains("its budget then is not known. Today it is $500."));
     assert!(daemon.get("/").contains("cost/days?from=2026-03-07&#38;to=2026-03-13"));
     assert_eq!(texts(&daemon.get("/cost/days?from=2026-03-07&to=2026-03-13"), ".tile .value"), ["≥ $21.00"]);

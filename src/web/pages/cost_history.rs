@@ -5,8 +5,9 @@ use std::sync::Arc;
 use askama::Template;
 use itertools::Itertools;
 
-use crate::analysis::{CostChange, Costs, MonthCost, Spend, cents};
+use crate::analysis::{Amount, CostChange, Costs, MonthCost, Spend, cents};
 use crate::domain::{CalendarPeriod, Month, Region};
+use crate::present::amounts::AmountText;
 use crate::report::{Chart, Grid, GridCell, Series, Unit};
 use crate::support::error::Result;
 use crate::support::format;
@@ -85,7 +86,7 @@ fn rest_of(forecast: f64, series: &[Series]) -> Option<Series> {
     (rest >= 0.01).then(|| Series { name: "Forecast for the rest".to_owned(), colour: "forecast", values })
 }
 
-fn change_grid(change: CostChange, [before, now]: [&str; 2], currency: &str) -> Grid {
+fn change_grid(change: CostChange, [before, now]: [(&str, Amount); 2], currency: &str) -> Grid {
     let named = [
         ("More or fewer days", change.days),
         ("New regions", change.new_regions),
@@ -99,8 +100,9 @@ fn change_grid(change: CostChange, [before, now]: [&str; 2], currency: &str) -> 
     let written = |cents: i64| format::with_currency(&format::decimal(cents.abs() as f64 / 100.0, 2), currency);
     let steps = named.into_iter().chain([("Volume", volume)]).filter(|(_, cents)| *cents != 0);
     let steps = steps.map(|(label, cents)| (label, format!("{}{}", if cents > 0 { "+" } else { "−" }, written(cents))));
-    let rows =
-        [(before, written(cents(change.before)))].into_iter().chain(steps).chain([(now, written(cents(change.now)))]);
+    let [before, now] = [(before, change.before), (now, change.now)]
+        .map(|((month, total), value)| (month, total.written(|_| written(cents(value)))));
+    let rows = [before].into_iter().chain(steps).chain([now]);
     Grid::all(&[("Part", ""), ("Estimated cost", "num")], rows, |(label, amount)| {
         vec![GridCell::named(label, ""), GridCell::Text(amount)]
     })
@@ -153,12 +155,14 @@ impl CostHistory {
                 .is_some_and(|read| read.unread(month.window()) == 0 && month.window().last <= read.settled)
         };
         let before = stored.iter().find(|month| month.plus(1) == chosen);
-        let change = match before {
-            Some(&before) => CostChange::of(&*cost_of(chosen)?, &*cost_of(before)?, region),
-            None => None,
-        };
         let month_before = before.map(month_name).unwrap_or_default();
         let now = format!("{}{}", month_name(&chosen), if is_whole(&chosen) { "" } else { " so far" });
+        let total = |cost: &MonthCost| region.and_then(|region| cost.of_region(region)).unwrap_or(cost.total).amount();
+        let (own, earlier) = (cost_of(chosen)?, before.copied().map(cost_of).transpose()?);
+        let change = earlier.and_then(|earlier| {
+            let ends = [(month_before.as_str(), total(&earlier)), (&now, total(&own))];
+            Some(change_grid(CostChange::of(&own, &earlier, region)?, ends, &snapshot.currency))
+        });
         Ok(Self {
             splits: splits
                 .iter()
@@ -169,7 +173,7 @@ impl CostHistory {
                 months.iter().map(|(month, _)| month).filter(|month| !is_whole(month)).map(month_name),
                 12,
             ),
-            change: change.map(|change| change_grid(change, [&month_before, &now], &snapshot.currency)),
+            change,
             month_before,
         })
     }

@@ -39,11 +39,11 @@ struct ObjectPage<'a> {
     columns: Grid,
 }
 
-fn value(reader: &ObjectReader<'_>, product: &str) -> Option<f64> {
-    reader.consumer.value_of(Some(product)).filter(|_| reader.consumer.segment == Segment::Customer)
+fn value(reader: &ObjectReader<'_>, product: Option<&str>) -> Option<f64> {
+    reader.consumer.value_of(product).filter(|_| reader.consumer.segment == Segment::Customer)
 }
 
-fn conclusion(readers: &[ObjectReader<'_>], product: &str, consumers: &Consumers) -> String {
+fn conclusion(readers: &[ObjectReader<'_>], product: Option<&str>, consumers: &Consumers) -> String {
     let [recent, rare] = [Reliance::Recent, Reliance::Rare]
         .map(|wanted| readers.iter().filter(|reader| reader.reliance == wanted).count());
     let has_moved = readers.iter().any(|reader| matches!(reader.reliance, Reliance::Moved(_)));
@@ -57,8 +57,8 @@ fn conclusion(readers: &[ObjectReader<'_>], product: &str, consumers: &Consumers
     });
     let exposed =
         readers.iter().filter(|reader| reader.would_miss_it()).filter_map(|reader| value(reader, product)).sum1();
-    let exposed =
-        exposed.map(|sum| format!("Their known annual value for this product is {}.", risk::money(sum, consumers)));
+    let scope = if product.is_some() { " for this product" } else { "" };
+    let exposed = exposed.map(|sum| format!("Their known annual value{scope} is {}.", risk::money(sum, consumers)));
     [Some(recent), rare, exposed].into_iter().flatten().join(" ")
 }
 
@@ -69,14 +69,16 @@ fn answer(
     readers: Vec<ObjectReader<'_>>,
 ) -> Result<Response, HttpError> {
     let (snapshot, ObjectUse { product, object, column, .. }) = (&published.snapshot, &known.reads);
+    // A column's readers are those of every product.
+    let scope = column.is_empty().then_some(product.as_str());
     if request.parameters.get("as") == Some("csv") {
         return Ok(csv::download(
             request,
             "readers",
-            readers.iter().map(|reader| ReaderRow(*reader, value(reader, product))),
+            readers.iter().map(|reader| ReaderRow(*reader, value(reader, scope))),
         )?);
     }
-    let conclusion = conclusion(&readers, product, &snapshot.consumers);
+    let conclusion = conclusion(&readers, scope, &snapshot.consumers);
     let (moved, readers): (Vec<_>, Vec<_>) = readers.into_iter().partition_map(|reader| match reader.reliance {
         Reliance::Moved(successor) => itertools::Either::Left((reader, successor)),
         _ => itertools::Either::Right(reader),
@@ -96,7 +98,7 @@ fn answer(
         vec![
             request.consumer_cell(reader.consumer),
             GridCell::standing(reader.consumer, &reader.consumer.overall),
-            GridCell::maybe(value(&reader, product).map(|value| risk::money(value, &snapshot.consumers))),
+            GridCell::maybe(value(&reader, scope).map(|value| risk::money(value, &snapshot.consumers))),
             recent,
             all,
             GridCell::Text(date(reader.last_read)),
