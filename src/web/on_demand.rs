@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use axum::body::Bytes;
 use quick_cache::sync::Cache;
 
-use super::caches::Columns;
+use super::caches::{Bridges, Columns};
 use super::page::PageRequest;
 use super::published::Published;
 use crate::analysis::{Changes, Impact, MonthCost, Renewal, Review, Suggestion, suggestions};
@@ -77,6 +77,10 @@ impl Published {
             .get_or_try_init(|| Ok(Columns { known: analysis.columns()?.clone(), lately: analysis.columns_lately()? }))
     }
 
+    pub(super) fn bridges(&self) -> &Bridges {
+        self.caches.bridges.get_or_init(|| Bridges::of(&self.snapshot.book, None))
+    }
+
     pub(super) fn renewals(&self, request: &PageRequest) -> Result<Vec<Renewal>> {
         request.waiting(|| self.analysis().renewals_to_list())
     }
@@ -92,6 +96,7 @@ impl Published {
     /// Works out what the usual pages need, so that they need not wait. It stops once these figures are no longer served.
     pub(super) fn prepare(&self, is_served: impl Fn() -> bool) -> Result<()> {
         self.suggest();
+        self.bridges();
         self.read_columns()?;
         let stored = self.snapshot.cost.iter().flat_map(|cost| Window::new(cost.span.first, cost.settled).months());
         for month in stored.collect::<Vec<_>>().into_iter().rev().take(13).take_while(|_| is_served()) {

@@ -198,14 +198,15 @@ impl ReaderSearch<'_> {
                 self.columns.extend(column_sets::members(read).map(str::to_owned));
                 column_sets::members(read).any(|read| is_same_column(column, read))
             })?;
-            for (account, set, day, is_wanted) in
-                izip!(texts(&rows, ACCOUNT)?, texts(&rows, LISTINGS)?, dates(&rows, DATE)?, is_wanted)
-            {
-                if is_wanted && counts(set) {
-                    let Some(account) = self.entities.find_account(account) else { continue };
-                    let Some(consumer) = self.entities.accounts[account].consumer else { continue };
-                    let reads = self.reads.entry(consumer).or_default();
-                    reads.days.insert(day);
+            let reads =
+                izip!(texts(&rows, ACCOUNT)?, dates(&rows, DATE)?, is_wanted, mapped(&rows, LISTINGS, &counts)?);
+            let reads = reads.filter(|(.., is_wanted, counts)| *is_wanted && *counts);
+            for (account, own) in &reads.chunk_by(|(account, ..)| *account) {
+                let Some(account) = self.entities.find_account(account) else { continue };
+                let Some(consumer) = self.entities.accounts[account].consumer else { continue };
+                let reads = self.reads.entry(consumer).or_default();
+                reads.days.extend(own.map(|(_, day, ..)| day));
+                if !reads.objects.contains(object) {
                     reads.objects.insert(object.to_owned());
                 }
             }

@@ -4,18 +4,17 @@ use askama::Template;
 use axum::response::Response;
 use itertools::Itertools;
 
-use crate::analysis::{Bridge, ContractBook, Group, Snapshot, Split, Step};
+use crate::analysis::{Bridge, Group, Snapshot, Split, Step};
 use crate::domain::{CalendarPeriod, Month};
 use crate::present::Tile;
 use crate::present::contracts::{self, difference};
 use crate::report::{CHANGE_COLUMNS, Chart, Grid, bridge_charts, bridge_grid, change_cells};
 use crate::support::error::{Error, Result};
 use crate::support::format::{self, capitalised, counted};
+use crate::web::caches::Bridges;
 use crate::web::page::{Layout, PageRequest, html};
 use crate::web::published::Published;
 use crate::web::query::{Pager, Select};
-
-const MONTHS: usize = 24;
 
 #[derive(Template)]
 #[template(path = "console/revenue.html")]
@@ -85,17 +84,19 @@ fn changes(request: &PageRequest, published: &Published, group: Option<&Group>) 
     }))
 }
 
-fn splits(request: &PageRequest, book: &ContractBook) -> Vec<(&'static str, Grid)> {
+fn split_grids(request: &PageRequest, splits: &[(Split, Vec<Bridge>)]) -> Vec<(&'static str, Grid)> {
     let address = |bridge: &Bridge, step: Option<Step>| {
         let of = key(bridge.group.as_ref()?);
         let query = request.parameters.with(&[("of", &of), ("period", ""), ("step", step.map_or("", Step::name))]);
         Some(query + if step.is_some() { "#changes" } else { "" })
     };
     let label = |bridge: &Bridge| bridge.group.as_ref().map(contracts::group).unwrap_or_default();
-    let all = [(Split::Product, "Product"), (Split::Tier, "Tier"), (Split::Owner, "Owner")].into_iter();
-    let all = all.map(|(by, heading)| (by, heading, book.bridges_by(by, book.last_twelve_months())));
-    let telling = all.filter(|(.., bridges)| bridges.len() > 1);
-    telling.map(|(by, heading, bridges)| (by.name(), bridge_grid(heading, &bridges, label, address))).collect()
+    let heading = |by| match by {
+        Split::Product => "Product",
+        Split::Tier => "Tier",
+        Split::Owner => "Owner",
+    };
+    splits.iter().map(|(by, bridges)| (by.name(), bridge_grid(heading(*by), bridges, label, address))).collect()
 }
 
 pub(in crate::web) async fn page(request: PageRequest) -> Response {
@@ -104,9 +105,8 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
             let published = request.published()?;
             let (book, group) = (&*published.snapshot.book, chosen_group(request)?);
             let group = group.as_ref();
-            let months = book.days().months().collect_vec();
-            let months = months[months.len().saturating_sub(MONTHS)..].iter();
-            let months = months.map(|month| book.bridge(month.window(), group)).collect_vec();
+            let Bridges { months, year, splits } =
+                if group.is_some() { Bridges::of(book, group) } else { published.bridges().clone() };
             let month_of = |bridge: &Bridge| Month::of(bridge.days.first);
             let address = |bridge: &Bridge, step: Option<Step>| {
                 let month = month_of(bridge).to_string();
@@ -118,7 +118,7 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
             };
             let groups = Split::ALL.into_iter().map(|by| book.groups(by)).filter(|groups| groups.len() > 1).flatten();
             let described = |group: &Group| format!("{}: {}", capitalised(group.by.name()), contracts::group(group));
-            let year = book.bridge(book.last_twelve_months(), group);
+
             html(&RevenuePage {
                 layout: request.layout("Revenue"),
                 has_values: book.has_values(),
@@ -133,7 +133,7 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
                 changes: changes(request, &published, group)?,
                 charts: bridge_charts(&months, &book.currency),
                 months: bridge_grid("Month", months.iter().rev(), label, address),
-                splits: if group.is_none() { splits(request, book) } else { Vec::new() },
+                splits: split_grids(request, &splits),
                 assumed_starts: book.external().filter(|customer| customer.is_start_assumed).count(),
                 first_recorded: book.first_recorded.filter(|_| year.is_retention_assumed).map(format::date),
                 may_act: request.may_act() && book.first_recorded.is_some(),
