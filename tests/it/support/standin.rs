@@ -46,6 +46,8 @@ impl Standin {
         [super::EVENTS, super::CONSUMPTION, super::TELEMETRY, "PAID_LISTING_ACCESS_AND_CHANGE_LOG"]
             .into_iter()
             .for_each(|view| standin.load(view, "EVENT_DATE,LISTING_NAME\n"));
+        standin.load("RESHARED_LISTING_CONSUMPTION_DAILY", "EVENT_DATE\n");
+        standin.load("APPLICATION_STATE", "PACKAGE_NAME\n");
         ["GRANTS_TO_SHARES", "GRANTS_TO_ROLES"].into_iter().for_each(|view| standin.load(view, "GRANTED_ON\n"));
         standin
     }
