@@ -5,7 +5,7 @@ use chrono::NaiveDate;
 use super::context::data_window::DataWindow;
 use super::context::entities::EntityIndex;
 use super::context::inputs::Inputs;
-use super::usage::accounts::{self, AccountUse};
+use super::usage::accounts::{AccountUse, Accounts};
 use super::usage::installs::{self, Event};
 use super::usage::reads::{self, Reads};
 use super::usage::reshares::{self, Reshare};
@@ -49,6 +49,9 @@ impl<'a> Identities<'a> {
     }
 
     pub fn accounts(&self) -> Vec<AccountUse> {
-        self.data_window.as_ref().map(|usage| accounts::all(&self.entities, usage)).unwrap_or_default()
+        let Some(accounts) = self.data_window.as_ref().map(|usage| Accounts::new(&self.entities, usage)) else {
+            return Vec::new();
+        };
+        (0..self.entities.consumers.count() as u32).flat_map(|key| accounts.of(key.into())).collect()
     }
 }

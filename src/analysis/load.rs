@@ -31,6 +31,7 @@ impl<'a> Histories<'a> {
 
     /// Leaves out everyone but one consumer, and those on whom that consumer's signals depend.
     pub(super) fn keep_only(&mut self, id: &str) {
+        self.charges.retain(|charge| charge.consumer.as_deref() == Some(id));
         let entities = &self.entities;
         let Some((usage, wanted)) = self.usage.as_mut().zip(entities.consumers.find(id)) else { return };
         let organizations = |consumer| entities.accounts_of(consumer).filter_map(|(_, account)| account.organization());

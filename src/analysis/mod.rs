@@ -38,6 +38,7 @@ pub use context::segments::{AccessBasis, ProductAccess};
 pub use context::warnings::{Told, Warnings};
 pub use contracts::book::ContractBook;
 pub use contracts::bridge::{Bridge, Group, Split, Step, ValueChange};
+pub use contracts::bridges::Bridges;
 pub use contracts::customer::CustomerContracts;
 pub use contracts::renewals::{Renewal, RenewalResult, WARNING_DAYS};
 pub use contracts::restatement::Restated;
@@ -56,7 +57,7 @@ pub use cost::spikes::Measure;
 pub use cost::summary::Costs;
 pub(crate) use cost_change::CostChange;
 pub use customers::linking::Linking;
-pub use customers::suggestions::{Suggestion, SuggestionReason, suggestions};
+pub use customers::suggestions::{Suggestion, SuggestionReason};
 pub use delivery::evidence::{
     CheckEvidence, Doubt, NamedAccount, NotSeen, ObjectEvidence, Property, RefreshEvidence, ShareEvidence,
     TargetEvidence, TrackingNeed,

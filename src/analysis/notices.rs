@@ -114,7 +114,7 @@ pub(super) fn of_usage(histories: &Histories<'_>, outages: &[Outage]) -> Vec<Not
     warnings.extend(shared_listing(data_window, entities));
 
     let last_query = |is_meant: fn(&&Account) -> bool| {
-        entities.accounts.iter().filter(is_meant).flat_map(|account| &account.days).max().copied()
+        entities.accounts.iter().filter(is_meant).flat_map(|account| account.days.last()).max().copied()
     };
     let mut remarks = Vec::new();
     remarks.extend(last_query(|account| account.consumer.is_none()).map(Remark::QueriesWithoutAccount));

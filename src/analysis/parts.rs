@@ -73,6 +73,8 @@ pub(super) struct Results {
     book: Part<ContractBook>,
     passed_renewals: Part<Vec<Renewal>>,
     open_renewals: Part<Vec<Renewal>>,
+    /// The same without their warnings.
+    listed_renewals: Part<Vec<Renewal>>,
 }
 
 type Part<T> = OnceCell<Arc<T>>;
@@ -162,9 +164,11 @@ impl<'a> Analysis<'a> {
 
     /// The same, but only those that have passed have their warnings. That needs no replay until one has.
     pub fn renewals_to_list(&self) -> Result<Vec<Renewal>> {
-        let mut open = renewal_use::with_use(self.histories()?);
-        open.retain(|one| one.result == RenewalResult::Open);
-        self.renewals_with(&open)
+        let open = self
+            .results
+            .listed_renewals
+            .get_or_try_init(|| self.renewals_that(|one| one.result == RenewalResult::Open).map(Arc::new))?;
+        self.renewals_with(open)
     }
 
     fn renewals_with(&self, open: &[Renewal]) -> Result<Vec<Renewal>> {
@@ -178,9 +182,15 @@ impl<'a> Analysis<'a> {
         Ok(all)
     }
 
-    fn with_warnings(&self, is_wanted: fn(&Renewal) -> bool) -> Result<Arc<Vec<Renewal>>> {
+    fn renewals_that(&self, is_wanted: fn(&Renewal) -> bool) -> Result<Vec<Renewal>> {
         let mut all = renewal_use::with_use(self.histories()?);
         all.retain(is_wanted);
+        all.shrink_to_fit();
+        Ok(all)
+    }
+
+    fn with_warnings(&self, is_wanted: fn(&Renewal) -> bool) -> Result<Arc<Vec<Renewal>>> {
+        let mut all = self.renewals_that(is_wanted)?;
         let mut warnings = Warnings::clone(&self.inputs.warnings);
         let untold = Window::through(warnings.first_told.map_or(self.today, |day| shifted(day, -1)));
         let watched = all
@@ -211,13 +221,15 @@ impl<'a> Analysis<'a> {
     /// Each segment's use in each of [`Period::ALL`].
     pub fn segments(&self) -> Result<&Arc<BTreeMap<Segment, [Totals; 4]>>> {
         self.of_usage(&self.results.segments, |histories, usage| {
-            weeks::segments(&usage.population.consumers, &histories.entities, &usage.data_window)
+            Ok(weeks::segments(&usage.population.consumers, &histories.entities, &usage.data_window))
         })
     }
 
     /// The use of all but the free users, in each of [`Period::ALL`].
     pub fn periods(&self) -> Result<&Arc<[Activity; 4]>> {
-        self.of_usage(&self.results.periods, |_, usage| weeks::periods(&usage.population.consumers, &usage.data_window))
+        self.of_usage(&self.results.periods, |_, usage| {
+            Ok(weeks::periods(&usage.population.consumers, &usage.data_window))
+        })
     }
 
     /// Most used first. Those that are refreshed or installed as apps, and that nobody ever queried, come last.
@@ -230,7 +242,7 @@ impl<'a> Analysis<'a> {
                     self.statuses(histories, usage),
                     &histories.entities,
                     &usage.data_window,
-                )?,
+                ),
                 None => Vec::new(),
             };
             let refreshed =
@@ -262,14 +274,14 @@ impl<'a> Analysis<'a> {
         self.of_usage(&self.results.weeks, |_, usage| {
             let uninstalls: Vec<NaiveDate> =
                 self.consumers()?.counted().filter_map(|consumer| consumer.overall.uninstalled_on()).collect();
-            weeks::weeks(&usage.population.consumers, &uninstalls, &usage.data_window)
+            Ok(weeks::weeks(&usage.population.consumers, &uninstalls, &usage.data_window))
         })
     }
 
     /// The oldest first, each month by month.
     pub fn cohorts(&self) -> Result<&Arc<Vec<Retention>>> {
         self.of_usage(&self.results.cohorts, |histories, usage| {
-            cohorts::monthly(&usage.population.consumers, &histories.entities, &usage.data_window)
+            Ok(cohorts::monthly(&usage.population.consumers, &histories.entities, &usage.data_window))
         })
     }
 
@@ -375,7 +387,7 @@ impl<'a> Analysis<'a> {
             book: &histories.book,
             today,
         };
-        Ok((sources.consumers()?, alert_input))
+        Ok((sources.consumers(), alert_input))
     }
 
     fn statuses(&self, histories: &Histories<'_>, usage: &Usage) -> &Statuses {

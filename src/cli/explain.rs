@@ -67,9 +67,10 @@ fn standing(view: &TeamView<'_>) -> Sections {
 
 fn usage(view: &TeamView<'_>) -> Sections {
     let overall = &view.consumer.overall;
-    let seen = overall.first_seen.zip(overall.last_seen).zip(overall.silent_days()).map(|((first, last), silent)| {
-        format!("First on {}, last on {}; {} since.", date(first), date(last), counted(silent, "silent day"))
-    });
+    let seen =
+        overall.detail.first_seen.zip(overall.last_seen).zip(overall.silent_days()).map(|((first, last), silent)| {
+            format!("First on {}, last on {}; {} since.", date(first), date(last), counted(silent, "silent day"))
+        });
     let lately = overall.four_weeks.now;
     let users = overall.detail.users.map(|users| format!(", {}", counted(users, "distinct user"))).unwrap_or_default();
     let by_week = |figure: fn(&WeekOfUse) -> Option<u32>, weeks: usize| {

@@ -30,9 +30,9 @@ struct Sources {
 }
 
 impl Sources {
-    fn of(app: &App) -> Self {
+    fn of(app: &App, revision: Option<Revision>) -> Self {
         Self {
-            revision: app.store.revision().ok().map(|revision| Revision { notes: 0, ..revision }),
+            revision: revision.map(|revision| Revision { notes: 0, ..revision }),
             today: app.today(),
             roster_changed: app.config.lists().map(|list| list.file.as_ref()?.metadata().ok()?.modified().ok()),
         }
@@ -68,16 +68,20 @@ impl Snapshots {
 
     /// For the time in which a job runs. A collection commits many times, so new facts wait for its end.
     pub fn follow_people(&mut self, app: &App) {
+        let revision = app.store.revision().ok();
         match self.last {
-            Some((seen, _)) if seen.without_facts() != Sources::of(app).without_facts() => drop(self.refresh(app)),
-            _ => self.state.follow_notes(),
+            Some((seen, _)) if seen.without_facts() != Sources::of(app, revision).without_facts() => {
+                drop(self.refresh(app))
+            }
+            _ => revision.into_iter().for_each(|revision| self.state.follow_notes(revision)),
         }
     }
 
     pub fn refresh(&mut self, app: &App) -> Result<()> {
-        let sources = Sources::of(app);
+        let revision = app.store.revision().ok();
+        let sources = Sources::of(app, revision);
         if self.last.is_some_and(|(seen, retry)| seen == sources && retry.is_none_or(|retry| Instant::now() < retry)) {
-            self.state.follow_notes();
+            revision.into_iter().for_each(|revision| self.state.follow_notes(revision));
             return Ok(());
         }
         let result =
@@ -99,6 +103,7 @@ impl Snapshots {
 
     /// If the roster has gone bad, the figures stay fresh with the last good one. That is still a failure.
     fn publish(&mut self, app: &App, sources: Sources) -> Result<()> {
+        self.state.stop_preparing();
         let revision = app.store.revision()?;
         let history = self.facts.read()?;
         let (given, bad_roster) = self.given_roster(app, &history, sources)?;

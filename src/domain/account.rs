@@ -20,7 +20,7 @@ impl Region {
     /// From a view's two columns. The region may carry its group already, and either may be empty.
     pub fn new(group: &str, region: &str) -> Self {
         let (group, region) = region.split_once('.').unwrap_or((group, region));
-        Self(format!("{}.{}", part(group, COMMERCIAL_GROUP), part(region, UNKNOWN)))
+        Self([part(group, COMMERCIAL_GROUP), part(region, UNKNOWN)].join("."))
     }
 
     /// From `aws_us_east_1` or `PUBLIC.AWS_US_EAST_1`.
@@ -53,7 +53,7 @@ impl Region {
 
     /// Whether its name starts with a cloud's, as every real one does.
     pub(crate) fn has_cloud(&self) -> bool {
-        CLOUDS.iter().any(|cloud| self.0.contains(&format!(".{cloud}_")))
+        self.0.split('.').skip(1).any(|name| name.split_once('_').is_some_and(|(cloud, _)| CLOUDS.contains(&cloud)))
     }
 
     pub fn id(&self) -> &str {
@@ -76,7 +76,7 @@ pub struct AccountId(String);
 
 impl AccountId {
     pub fn new(region: &Region, locator: &str) -> Self {
-        Self(format!("{}.{}", region.id(), part(locator, UNKNOWN)))
+        Self([region.id(), &part(locator, UNKNOWN)].join("."))
     }
 
     /// From the text that `as_str` gave.
@@ -89,7 +89,11 @@ impl AccountId {
     }
 
     pub fn region(&self) -> Region {
-        Region::parse(self.parts().0)
+        match self.parts().0 {
+            // `new` wrote it so.
+            region if region.contains('.') => Region(region.to_owned()),
+            other => Region::parse(other),
+        }
     }
 
     pub fn locator(&self) -> &str {

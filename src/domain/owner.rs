@@ -12,22 +12,22 @@ pub(crate) struct Owner {
 }
 
 #[expect(clippy::expect_used, reason = "the pattern is a constant, and the tests compile it")]
-static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?i:mailto:)?([^\s<>()\[\],;:"@]+@[^\s<>()\[\],;:"'@]+)"#).expect("a valid pattern")
-});
+static ADDRESS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?i:mailto:)?[^\s<>()\[\],;:"@]+@[^\s<>()\[\],;:"'@]+"#).expect("a valid pattern"));
 
 impl Owner {
     /// Reads a cell such as `Doe, Pat <pat@example.com>; sam@example.com`. A comma divides addresses, but
     /// not names, as many are written with the family name first. `None` if an address is not valid.
     pub(crate) fn parse_list(cell: &str) -> Option<Vec<Self>> {
-        let mut owners = Vec::new();
+        let mut owners = Vec::with_capacity(1);
         for item in cell.split([';', '\n']) {
             let mut rest = item;
             let first = owners.len();
-            while let Some(found) = ADDRESS.captures(rest) {
-                let address = found[1].trim_start_matches('\'').to_lowercase();
+            while let Some(found) = ADDRESS.find(rest) {
+                let address = found.as_str().split_once(':').map_or(found.as_str(), |(_, address)| address);
+                let address = address.trim_start_matches('\'').to_lowercase();
                 address.parse::<lettre::Address>().ok()?;
-                let owner = Self { name: name_in(&rest[..found.get_match().start()]), address: Some(address) };
+                let owner = Self { name: name_in(&rest[..found.start()]), address: Some(address) };
                 // A line such as `Bcc: pat@example.com` is a piece of a mail, and names no owner.
                 if owner.name.as_ref().is_some_and(|name| name.ends_with(':')) {
                     return None;
@@ -36,7 +36,7 @@ impl Owner {
                 if owners.last().is_none_or(|last: &Self| last.address != owner.address) {
                     owners.push(owner);
                 }
-                rest = &rest[found.get_match().end()..];
+                rest = &rest[found.end()..];
             }
             match (&mut owners[first..], name_in(rest)) {
                 _ if rest.contains('@') => return None,

@@ -32,6 +32,9 @@ const MINUS_SIGNS: [char; 3] = ['-', '▲', '△'];
 impl WrittenNumber {
     /// Reads forms such as `-1,200.50`, `(1 200,50)`, `1.200,50-`, `-$1,200.50` and `1'200.- CHF`.
     pub fn parse(cell: &str) -> Option<Self> {
+        if cell.bytes().all(|byte| byte.is_ascii_digit()) {
+            return Self::typed(cell);
+        }
         let cell = spelling::plain(cell);
         // A spreadsheet may put an apostrophe before a number, to keep it as text.
         let cell = cell.trim_start_matches('\'');

@@ -1,5 +1,7 @@
 //! Gathers rolled-up access history into frames.
 
+use std::sync::Arc;
+
 use chrono::NaiveDate;
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -34,9 +36,9 @@ pub enum QuerySubject {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Labels {
     /// `CONSUMER_NAME`.
-    pub company: Option<String>,
+    pub company: Option<Arc<str>>,
     /// `ORGANIZATION.ACCOUNT_NAME`.
-    pub account_name: Option<String>,
+    pub account_name: Option<Arc<str>>,
 }
 
 impl Labels {
@@ -44,7 +46,7 @@ impl Labels {
     pub fn new(company: &str, organization: &str, account_name: &str) -> Self {
         let joined = |parts: &[&str]| {
             let parts: Vec<&str> = parts.iter().map(|part| part.trim()).filter(|part| !part.is_empty()).collect();
-            (!parts.is_empty()).then(|| parts.join("."))
+            (!parts.is_empty()).then(|| parts.join(".").into())
         };
         Self { company: joined(&[company]), account_name: joined(&[organization, account_name]) }
     }

@@ -65,7 +65,7 @@ impl ListingFacts {
         if row.labels != Labels::default() {
             self.labels.entry((row.day, account)).or_default().merge(&row.labels);
             let names = row.labels.company.iter().chain(&row.labels.account_name);
-            self.bytes += 100 + names.map(String::len).sum::<usize>();
+            self.bytes += 100 + names.map(|name| name.len()).sum::<usize>();
         }
         let titles = self.titles.entry((row.day, listing)).or_default();
         for (kept, text) in titles.iter_mut().zip([row.title.trim(), row.sql_name.trim()]) {

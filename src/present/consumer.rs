@@ -14,7 +14,7 @@ pub struct TeamView<'a> {
     pub consumer: &'a Consumer,
     /// What the customer may be shown too.
     pub usage: CustomerView<'a>,
-    pub year: &'a ConsumerYear,
+    pub year: ConsumerYear<'a>,
     pub standing: (String, Tone),
     pub reason: String,
     pub rhythm: Option<String>,
@@ -47,7 +47,7 @@ impl<'a> TeamView<'a> {
         Some(Self {
             consumer,
             usage: CustomerView::of(id, consumers, year, today)?,
-            year: year.consumers.get(index)?,
+            year: year.of_consumer(index)?,
             standing: status::standing(consumer, &consumer.overall),
             reason: reasons::of_use(consumer, &consumer.overall),
             rhythm: status::rhythm_of(&consumer.overall),

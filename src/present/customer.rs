@@ -66,7 +66,7 @@ impl<'a> CustomerView<'a> {
         let data_window = consumers.data_window.as_ref()?;
         let index = consumers.index_of(id)?;
         let consumer = &consumers[index];
-        let own_year = year.consumers.get(index)?;
+        let own_year = year.of_consumer(index)?;
         let week = |ago: u64| {
             let days = data_window.week(ago);
             let read = |weeks: &[u32]| (data_window.unread(days) == 0).then_some(weeks[YEAR_WEEKS - 1 - ago as usize]);
@@ -128,7 +128,7 @@ fn year_tiles(consumer: &Consumer) -> Vec<Tile> {
 }
 
 fn last_query(usage: &Use) -> Option<Tile> {
-    let first = format!("The first on record was on {}", date(usage.first_seen?));
+    let first = format!("The first on record was on {}", date(usage.detail.first_seen?));
     Some(Tile::new("Last query", format::short_date(usage.last_seen?), first))
 }
 

@@ -52,24 +52,8 @@ impl Sentence {
         Self::list(consumers.into_iter().map(named), 3)
     }
 
-    /// As [`format::list`] writes one.
-    pub(super) fn list(mut items: impl Iterator<Item = Self>, shown: usize) -> Self {
-        let mut parts: Vec<Self> = items.by_ref().take(shown).collect();
-        match items.count() {
-            0 => {}
-            more => parts.push(format!("{} more", format::count(more)).into()),
-        }
-        let last = parts.len().saturating_sub(1);
-        let before = |index| {
-            if index == 0 {
-                ""
-            } else if index == last {
-                " and "
-            } else {
-                ", "
-            }
-        };
-        parts.into_iter().enumerate().map(|(index, part)| sentence![before(index), part]).collect()
+    pub(super) fn list(items: impl Iterator<Item = Self>, shown: usize) -> Self {
+        format::list_parts(items, shown).collect()
     }
 
     /// `root` is the console's address, if it has one.

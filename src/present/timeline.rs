@@ -62,8 +62,8 @@ fn usage(view: &TeamView<'_>) -> Vec<Moment> {
         .iter()
         .filter_map(|event| Some(moment(event.day, listing_event(event.kind)?, Some(&event.product))));
     let products = view.consumer.products.iter();
-    let first_queries =
-        products.filter_map(|usage| Some(moment(usage.first_seen?, "First query on record", usage.product.as_deref())));
+    let first_queries = products
+        .filter_map(|usage| Some(moment(usage.detail.first_seen?, "First query on record", usage.product.as_deref())));
     // A cancellation, an uninstall and a request are among the listing's events already.
     let open = view
         .consumer

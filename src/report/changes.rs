@@ -188,7 +188,7 @@ fn everyone(snapshot: &Snapshot) -> Grid {
             GridCell::count(usage.four_weeks.now.days),
             GridCell::maybe(usage.trend.map(|_| format::count(usage.four_weeks.before.days))),
             GridCell::count(usage.four_weeks.now.queries),
-            GridCell::date(usage.first_seen),
+            GridCell::date(usage.detail.first_seen),
             GridCell::date(usage.last_seen),
         ]
     })

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::text::where_to_find;
 use crate::analysis::{Retention, Snapshot};
-use crate::domain::{CalendarPeriod, Total, list_path};
+use crate::domain::{CalendarPeriod, Total, list_address, list_path};
 use crate::support::format;
 
 /// A year of history touches thirteen.
@@ -77,17 +77,21 @@ impl CohortCell {
 
 /// The list of a cohort, or of those in it who made a movement in the row's period.
 pub(super) fn cohort_path(row: &Retention, movement: Option<&str>) -> String {
+    with_filters(row, movement, |filters| list_path(filters, Total::Consumers))
+}
+
+/// A share is none of the list's totals.
+pub(super) fn share_path(row: &Retention) -> String {
+    with_filters(row, Some("active"), list_address)
+}
+
+fn with_filters(row: &Retention, movement: Option<&str>, address: fn(&[(&str, &str)]) -> String) -> String {
     let cohort = row.cohort.map_or_else(|| "start".to_owned(), |cohort| cohort.to_string());
     let period = row.period.to_string();
     let mut filters = vec![("cohort", cohort.as_str()), ("period", &period), ("free_users", "no")];
     filters.extend(row.product.as_deref().map(|product| ("product", product)));
     filters.extend(movement.map(|movement| ("movement", movement)));
-    list_path(&filters, Total::Consumers)
-}
-
-/// A share is none of the list's totals.
-pub(super) fn share_path(row: &Retention) -> String {
-    cohort_path(row, Some("active")).split('#').take(1).collect()
+    address(&filters)
 }
 
 fn written(month: CalendarPeriod, format: &str) -> String {

@@ -26,8 +26,8 @@ pub(super) fn grid(rows: &[Sales], period: &str, root: Option<&str>) -> Grid {
             GridCell::named(&row.product, ""),
             GridCell::maybe(row.views.map(format::count)),
             GridCell::maybe(row.requests.map(format::count)),
-            listed(row.trials, FunnelStep::Tried),
-            listed(row.purchases, FunnelStep::Purchased),
+            listed(row.trials(), FunnelStep::Tried),
+            listed(row.purchases(), FunnelStep::Purchased),
             GridCell::maybe(row.trial_conversion().map(format::percent)),
         ]
     })

@@ -98,16 +98,15 @@ pub fn short_date(day: NaiveDate) -> String {
 
 /// `a`, `a and b`, `a, b and 3 more`: at most `shown` of the items.
 pub fn list<S: AsRef<str>>(items: impl IntoIterator<Item = S>, shown: usize) -> String {
-    let mut items = items.into_iter();
-    let mut parts: Vec<String> = items.by_ref().take(shown).map(|item| item.as_ref().to_owned()).collect();
-    match items.count() {
-        0 => {}
-        more => parts.push(format!("{} more", count(more))),
-    }
-    match parts.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} and {last}", rest.join(", ")),
-        _ => parts.concat(),
-    }
+    list_parts(items.into_iter().map(|item| item.as_ref().to_owned()), shown).collect()
+}
+
+/// The items of such a [`list`], and the words between them.
+pub fn list_parts<T: From<String>>(mut items: impl Iterator<Item = T>, shown: usize) -> impl Iterator<Item = T> {
+    let mut parts: Vec<T> = items.by_ref().take(shown).collect();
+    parts.extend(Some(items.count()).filter(|more| *more > 0).map(|more| format!("{} more", count(more)).into()));
+    let gaps = (1..parts.len()).rev().map(|left| T::from(if left == 1 { " and " } else { ", " }.to_owned()));
+    itertools::interleave(parts, gaps)
 }
 
 /// At most `limit` characters of the text, with an ellipsis where it was cut.

@@ -9,7 +9,7 @@ use super::list_row::{Row, Test, test};
 use super::published::Published;
 use super::query::{Parameters, one_of};
 use crate::analysis::{FunnelStep, Read};
-use crate::domain::{CalendarPeriod, Status, Window};
+use crate::domain::{CalendarPeriod, Window};
 use crate::support::error::{Error, Result};
 use crate::support::format::one_line;
 
@@ -41,7 +41,7 @@ pub(super) fn tests<'a>(
     let is_among = |row: Row<'_>, ids: &BTreeSet<String>| ids.contains(&row.consumer.id);
     let tests = [
         test(cohort(published, parameters)?, move |row, (first_days, opening)| {
-            row.usage.first_seen.is_some_and(|day| {
+            row.usage.detail.first_seen.is_some_and(|day| {
                 day <= last && first_days.contains(day) && !opening.is_some_and(|opening| opening.contains(day))
             })
         }),
@@ -53,14 +53,7 @@ pub(super) fn tests<'a>(
                 _ => !consumer.customer.is_internal,
             },
         ),
-        test(step, |Row { usage, .. }, step| match step {
-            FunnelStep::Tried | FunnelStep::Purchased => true,
-            _ if usage.status() == Status::Offboarded => false,
-            FunnelStep::Entitled => true,
-            FunnelStep::Installed => usage.detail.has_installed,
-            FunnelStep::Queried => usage.first_seen.is_some(),
-            FunnelStep::Habitual => usage.is_habitual,
-        }),
+        test(step, |Row { usage, .. }, step: &FunnelStep| step.is_reached(&usage.detail, || usage.is_habitual)),
         test(buyers(published, step, product, days)?, is_among),
         test(readers(published, parameters, product, days)?, is_among),
     ];

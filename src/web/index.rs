@@ -35,6 +35,9 @@ pub(super) struct IndexEntry {
 /// Text as it is searched and sorted: in upper case, and without accents or apostrophes. So `Straße` meets `STRASSE`,
 /// `Société` meets `societe`, and `L’Oréal` meets `l'oreal`.
 pub(super) fn caseless(text: &str) -> String {
+    if text.is_ascii() {
+        return text.replace(['\'', '`'], "").to_ascii_uppercase();
+    }
     let letters = text
         .to_lowercase()
         .nfkd()

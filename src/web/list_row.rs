@@ -58,7 +58,7 @@ impl<'a> Row<'a> {
             "first_seen" => is(Movement::FirstSeen),
             "returned" => is(Movement::Returned),
             "lapsed" => is(Movement::Lapsed),
-            "ever" => self.usage.first_seen.is_some(),
+            "ever" => self.usage.detail.first_seen.is_some(),
             "went_quiet" => is_this_week(self.usage.dormant_since()),
             "uninstalled" => is_this_week(self.usage.uninstalled_on()),
             _ => self.has_moved("went_quiet", snapshot) || self.has_moved("uninstalled", snapshot),

@@ -6,10 +6,10 @@ use std::sync::{Arc, Mutex};
 use axum::body::Bytes;
 use quick_cache::sync::Cache;
 
-use super::caches::{Bridges, Columns};
+use super::caches::Columns;
 use super::page::PageRequest;
 use super::published::Published;
-use crate::analysis::{Changes, Impact, MonthCost, Renewal, Review, Suggestion, suggestions};
+use crate::analysis::{Bridges, Changes, Impact, MonthCost, Renewal, Review, Suggestion};
 use crate::domain::{CalendarPeriod, Month, Window};
 use crate::support::error::{Error, Result};
 use crate::support::memory;
@@ -56,7 +56,7 @@ impl Published {
 
     /// It is quick, and so does not wait for other work.
     pub(super) fn changes_on(&self, days: [Window; 2]) -> Result<Arc<Changes>> {
-        self.caches.changes.get_or_insert_with(&days, || self.analysis().histories()?.changes(days).map(Arc::new))
+        self.caches.changes.get_or_insert_with(&days, || Ok(Arc::new(self.analysis().histories()?.changes(days))))
     }
 
     pub(super) fn impact_of(&self, object: &str, column: &str, request: &PageRequest) -> Result<Arc<Impact>> {
@@ -86,23 +86,24 @@ impl Published {
     }
 
     pub(super) fn suggestions(&self, request: &PageRequest) -> &[Suggestion] {
-        self.caches.suggestions.get().map_or_else(|| request.waiting(|| self.suggest()), Vec::as_slice)
+        self.caches.suggestions.get().map_or_else(|| request.waiting(|| self.suggest()), |all| all.as_slice())
     }
 
+    /// Only judging the consumers could fail, and that has been done.
     fn suggest(&self) -> &[Suggestion] {
-        self.caches.suggestions.get_or_init(|| suggestions(&self.snapshot.consumers, &self.inputs.roster))
+        self.caches.suggestions.get_or_init(|| self.analysis().suggestions().cloned().unwrap_or_default())
     }
 
-    /// Works out what the usual pages need, so that they need not wait. It stops once these figures are no longer served.
-    pub(super) fn prepare(&self, is_served: impl Fn() -> bool) -> Result<()> {
+    /// Works out what the usual pages need, so that they need not wait. It stops once they are no longer wanted.
+    pub(super) fn prepare(&self, is_wanted: impl Fn() -> bool) -> Result<()> {
         self.suggest();
         self.bridges();
         self.read_columns()?;
         let stored = self.snapshot.cost.iter().flat_map(|cost| Window::new(cost.span.first, cost.settled).months());
-        for month in stored.collect::<Vec<_>>().into_iter().rev().take(13).take_while(|_| is_served()) {
+        for month in stored.collect::<Vec<_>>().into_iter().rev().take(13).take_while(|_| is_wanted()) {
             self.caches.months.get_or_insert_with(&month, || alone(|| self.work_out(month)))?;
         }
-        if is_served() {
+        if is_wanted() {
             self.analysis().renewals_to_list()?;
         }
         Ok(())

@@ -79,9 +79,13 @@ impl Published {
         snapshot.notices.splice(..0, notice);
         let never_read = analysis.never_read()?;
         drop(analysis);
+        let (index, metrics) = rayon::join(
+            || ConsumerIndex::of(&snapshot, &inputs),
+            || metrics::figures(&snapshot, &inputs.config.metrics),
+        );
         let figures = Figures {
-            index: ConsumerIndex::of(&snapshot, &inputs),
-            metrics: metrics::figures(&snapshot, &inputs.config.metrics),
+            index,
+            metrics,
             caches: Caches::default(),
             at: clock::now(),
             analysis: resident,

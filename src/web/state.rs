@@ -1,6 +1,7 @@
 //! What the worker hands to the server. No lock that a scrape needs is held for longer than a copy takes.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -11,7 +12,7 @@ use super::error::HttpError;
 use super::published::Published;
 use crate::config::ServerAccess;
 use crate::metrics::{Health, Stage};
-use crate::store::Store;
+use crate::store::{Revision, Store};
 use crate::support::error::{Error, Result};
 use crate::support::threads::locked;
 use crate::support::{memory, threads};
@@ -27,6 +28,8 @@ pub(crate) struct ServerState {
     published: Mutex<Option<Arc<Published>>>,
     /// Held while `published` is being replaced.
     replacing: Mutex<()>,
+    /// Counts the calls of [`Self::stop_preparing`].
+    stops: AtomicU64,
     turns: Arc<Semaphore>,
     health: Mutex<Health>,
     updating_health: Mutex<()>,
@@ -42,6 +45,7 @@ impl ServerState {
             downloads: Arc::default(),
             published: Mutex::default(),
             replacing: Mutex::default(),
+            stops: AtomicU64::new(0),
             turns: Arc::new(Semaphore::new(TURNS)),
             health: Mutex::default(),
             updating_health: Mutex::default(),
@@ -58,17 +62,16 @@ impl ServerState {
         };
         self.update_health(|health| health.snapshot_at = Some(published.at));
         // Notes may have been added while it was worked out.
-        self.follow_notes();
+        self.with_latest_notes().ok();
         drop(old);
     }
 
     /// Works out what the usual pages need, on a thread of its own.
     pub fn prepare(self: &Arc<Self>) {
         let Ok(published) = self.published() else { return };
-        let state = Arc::clone(self);
+        let (state, stops) = (Arc::clone(self), self.stops.load(Ordering::Relaxed));
         let work = move || {
-            let is_served = || state.published().is_ok_and(|now| Arc::ptr_eq(&now.figures, &published.figures));
-            if let Err(error) = published.prepare(is_served) {
+            if let Err(error) = published.prepare(|| state.stops.load(Ordering::Relaxed) == stops) {
                 tracing::debug!("a page will have to work out its own figures: {error}");
             }
             drop(published);
@@ -78,13 +81,21 @@ impl ServerState {
         threads::with_large_stack().spawn(work).ok();
     }
 
-    /// Serves the notes and snoozes that the store has now. If it cannot be read, the next page that shows them says so.
-    pub fn follow_notes(&self) {
-        self.with_latest_notes().ok();
+    /// New figures are being made, which need the cores and the memory more.
+    pub fn stop_preparing(&self) {
+        self.stops.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// Serves the notes and snoozes of this revision. If they cannot be read, the next page that shows them says so.
+    pub fn follow_notes(&self, revision: Revision) {
+        self.with_notes(revision.notes).ok();
     }
 
     pub(super) fn with_latest_notes(&self) -> Result<Arc<Published>, HttpError> {
-        let notes = self.store.revision().map_err(HttpError::unlogged)?.notes;
+        self.with_notes(self.store.revision().map_err(HttpError::unlogged)?.notes)
+    }
+
+    fn with_notes(&self, notes: i64) -> Result<Arc<Published>, HttpError> {
         let _turn = locked(&self.replacing);
         let current = self.published()?;
         if current.revision.notes >= notes {

@@ -17,15 +17,14 @@ use crate::analysis::signals::evidence::Evidence;
 use crate::analysis::signals::ranking::{self, Stake};
 use crate::analysis::signals::renewals::logged_renewal;
 use crate::analysis::signals::signal::Signal;
-use crate::analysis::usage::accounts::{self, AccountReconciliation, AccountUse};
+use crate::analysis::usage::accounts::{AccountReconciliation, AccountUse, Accounts};
 use crate::analysis::usage::apps::AppInstall;
 use crate::analysis::usage::comparison::{Change, Comparison};
 use crate::analysis::usage::funnel;
 use crate::analysis::usage::history::UsageHistory;
 use crate::analysis::usage::population::{Population, StatusDetail, Statuses};
-use crate::domain::{Period, Window, shifted};
+use crate::domain::{Period, Region, Window, shifted};
 use crate::roster::ContractSource;
-use crate::support::error::Result;
 
 /// A contract year that is younger than a quarter may not have seen a quarterly user yet.
 const SHORTEST_YEAR_DAYS: u64 = 100;
@@ -44,20 +43,19 @@ pub(in crate::analysis) struct ConsumerSources<'a> {
 }
 
 impl ConsumerSources<'_> {
-    pub fn consumers(&self) -> Result<Consumers> {
+    pub fn consumers(&self) -> Consumers {
         let Self { population, statuses, entities, data_window, .. } = *self;
         let windows = ConsumerWindows::new(entities, data_window);
-        let overall = self.uses(population.consumers.iter().zip(&statuses.consumers), &windows)?;
+        let overall = self.uses(population.consumers.iter().zip(&statuses.consumers), &windows);
         let paid = population
             .consumers
             .iter()
             .zip(&statuses.paid)
             .filter_map(|(history, detail)| Some((history.judged(), detail.as_deref()?)));
-        let mut paid = self.uses(paid, &windows)?.into_iter();
+        let mut paid = self.uses(paid, &windows).into_iter();
         let mut apps = self.apps.iter().cloned().into_group_map_by(|app| app.consumer.clone());
-        let mut products = self.uses(population.products.iter().zip(&statuses.products), &windows)?.into_iter();
-        let mut accounts =
-            accounts::all(entities, data_window).into_iter().into_group_map_by(|account| account.consumer.clone());
+        let mut products = self.uses(population.products.iter().zip(&statuses.products), &windows).into_iter();
+        let accounts = Accounts::new(entities, data_window);
         let mut list = Vec::with_capacity(population.consumers.len());
         for (history, overall, own_products, paid_status) in
             izip!(&population.consumers, overall, &population.products_of, &statuses.paid)
@@ -65,20 +63,20 @@ impl ConsumerSources<'_> {
             // Most have one of each, and a vector that grows starts with room for four.
             let mut own = Vec::with_capacity(own_products.len());
             own.extend(products.by_ref().take(own_products.len()));
-            let mut accounts = accounts.remove(&entities.consumers[history.consumer]).unwrap_or_default();
-            accounts.shrink_to_fit();
-            let consumer = self.consumer(history, overall, own, accounts, windows.of(history.consumer));
+
+            let consumer =
+                self.consumer(history, overall, own, accounts.of(history.consumer), windows.of(history.consumer));
             let paid = paid_status.as_ref().and_then(|_| paid.next()).map(Box::new);
             list.push(Consumer { paid, apps: apps.remove(&consumer.id).unwrap_or_default(), ..consumer });
         }
         let calls = self.add_signals(&mut list);
-        Ok(Consumers {
+        Consumers {
             data_window: Some(data_window.clone()),
             reconciliation: AccountReconciliation::of(entities),
             currency: entities.inputs.value_currency().to_owned(),
             list,
             calls,
-        })
+        }
     }
 
     fn consumer(
@@ -102,6 +100,7 @@ impl ConsumerSources<'_> {
         customer.renewal = self.renewal(history);
         let mut contracts =
             self.book.customers.get(id).into_iter().flat_map(|own| own.in_force(self.today)).cloned().collect_vec();
+        contracts.shrink_to_fit();
         for contract in &mut contracts {
             contract.product.take_if(|product| self.book.unknown_products.contains(product));
         }
@@ -113,7 +112,15 @@ impl ConsumerSources<'_> {
             name: entities.name(history.consumer).to_owned(),
             account_name: entities.account_name(history.consumer).map(str::to_owned),
             accounts,
-            regions: regions.iter().map(|region| region.name().to_owned()).sorted().dedup().collect(),
+            regions: regions
+                .iter()
+                .map(Region::name)
+                .sorted()
+                .dedup()
+                .collect_vec()
+                .into_iter()
+                .map(str::to_owned)
+                .collect(),
             providers: providers.map(|(_, provider)| provider.name.clone()).collect(),
             segment: entities.segments.of(history.consumer).segment,
             is_free_user: history.is_free_user,
@@ -158,19 +165,19 @@ impl ConsumerSources<'_> {
         &self,
         judged: impl Iterator<Item = (&'h UsageHistory, &'h StatusDetail)>,
         windows: &ConsumerWindows<'_>,
-    ) -> Result<Vec<Use>> {
+    ) -> Vec<Use> {
         let data_window = self.data_window;
         let (histories, details): (Vec<&UsageHistory>, Vec<&StatusDetail>) = judged.unzip();
         let changes = |period| {
-            Comparison::with_previous(histories.iter().copied(), data_window.window(period), data_window)?
+            Comparison::with_previous(histories.iter().copied(), data_window.window(period), data_window)
                 .changes(windows)
         };
-        let figures = izip!(&histories, details, changes(Period::Week)?, changes(Period::FourWeeks)?);
+        let figures = izip!(&histories, details, changes(Period::Week), changes(Period::FourWeeks));
         let uses = figures.map(|(history, detail, week, four_weeks)| Use {
             product: history.product.map(|product| self.entities.products[product].clone()),
             access: history.product.map(|product| self.entities.segments.access(&self.entities.products[product])),
             detail: *detail,
-            first_seen: history.days.first().copied(),
+
             last_seen: history.days.last().copied(),
             week,
             four_weeks,
@@ -180,7 +187,7 @@ impl ConsumerSources<'_> {
             is_habitual: funnel::is_habitual(history, detail, data_window),
             fault: None,
         });
-        Ok(uses.collect())
+        uses.collect()
     }
 
     /// Gives each consumer their open signals, and gives the order of all of them.
@@ -220,6 +227,7 @@ impl ConsumerSources<'_> {
                 _ => {}
             }
             calls.push((index, signals.len()));
+            signals.reserve_exact(1);
             signals.push((priority, signal));
         }
         calls

@@ -63,7 +63,7 @@ pub struct Use {
     /// That of the product.
     pub access: Option<ProductAccess>,
     pub detail: StatusDetail,
-    pub first_seen: Option<NaiveDate>,
+
     /// It may be a provisional day.
     pub last_seen: Option<NaiveDate>,
     pub week: Change,

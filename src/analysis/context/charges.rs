@@ -6,8 +6,11 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use chrono::NaiveDate;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 use itertools::Itertools;
 use polars::frame::DataFrame;
+use polars_arrow::array::StaticArray;
 use rayon::prelude::*;
 
 use super::entities::EntityIndex;
@@ -87,7 +90,10 @@ pub(crate) fn load(history: &dyn History, entities: &EntityIndex<'_>, days: Wind
     for (provider, ProviderHistory { history, .. }) in ProviderHistory::all(history).into_iter().enumerate() {
         let subject_of = |key: &str| {
             let [account, name, listing, currency] = key.splitn(4, SEPARATOR).collect_array().unwrap_or_default();
-            let account = place(AccountId::stored(account), name, &known);
+            let id = AccountId::stored(account);
+            let is_known =
+                entities.find_account(account).is_some() || entities.inputs.roster.accounts.contains_key(&id);
+            let account = if is_known { id } else { place(id, name, &known) };
             Arc::new(ChargeSubject {
                 consumer: (!account.is_unknown()).then(|| entities.inputs.roster.consumer_of(&account).to_owned()),
                 account_name: (!name.is_empty()).then(|| name.to_owned()),
@@ -100,7 +106,8 @@ pub(crate) fn load(history: &dyn History, entities: &EntityIndex<'_>, days: Wind
         };
         let mut subjects = foldhash::HashMap::default();
         for months in history.months(FactTable::Charges, days).chunks(rayon::current_num_threads()) {
-            let sums_of = |month: &Month| sums(&history.rows(FactTable::Charges, month.window().clip(days))?);
+            let sums_of =
+                |month: &Month| sums(&history.columns(FactTable::Charges, month.window().clip(days), &COLUMNS)?);
             for (&month, sums) in months.iter().zip(months.par_iter().map(sums_of).collect::<Result<Vec<_>>>()?) {
                 all.extend(sums.into_iter().map(|(key, sum)| Charge {
                     month,
@@ -119,32 +126,37 @@ pub(crate) fn load(history: &dyn History, entities: &EntityIndex<'_>, days: Wind
     Ok(all)
 }
 
+const COLUMNS: [&str; 7] = [ACCOUNT, LISTINGS, EVENT, DATE, ACCOUNT_NAME, CURRENCY, AMOUNT];
+
 /// It joins the parts of a key, and sorts before any letter of them.
 const SEPARATOR: &str = "\0";
 
 /// By account, its name, listing and currency.
-fn sums(rows: &DataFrame) -> Result<BTreeMap<String, ChargeSum>> {
+fn sums(rows: &DataFrame) -> Result<IndexMap<String, ChargeSum, RandomState>> {
     let days = dates(rows, DATE)?;
-    let amounts = rows.column(AMOUNT)?.f64()?.to_vec();
-    let mut sums = BTreeMap::<_, ChargeSum>::new();
+    let amounts = rows.column(AMOUNT)?.f64()?.rechunk();
+    let amounts = amounts.downcast_as_array();
+    let mut sums = IndexMap::<_, ChargeSum, _>::default();
     each_run(rows, [ACCOUNT, ACCOUNT_NAME, LISTINGS, CURRENCY, EVENT], |texts, run| {
         let [key @ .., kind] = texts.map(Option::unwrap_or_default);
-        let mut charged =
-            run.filter(|&row| amounts[row] != Some(0.0) && (amounts[row].is_some() || kind != "SAMPLE")).peekable();
+        let (is_sample, is_fixed) = (kind == "SAMPLE", kind == "FIXED");
+        let charged = run.map(|row| (days[row], amounts.get(row)));
+        let mut charged = charged.filter(|(_, amount)| amount.map_or(!is_sample, |amount| amount != 0.0)).peekable();
         if charged.peek().is_none() {
             return;
         }
         let sum = sums.entry(key.join(SEPARATOR)).or_default();
-        for (day, amount) in charged.map(|row| (days[row], amounts[row])) {
+        for (day, amount) in charged {
             sum.amount += amount.unwrap_or(0.0);
-            if ["FIXED", ""].contains(&kind) {
+            if is_fixed || kind.is_empty() {
                 sum.subscription += amount.unwrap_or(0.0);
                 sum.day = sum.day.into_iter().chain([day]).min();
             }
-            sum.is_fixed |= kind == "FIXED" && amount > Some(0.0);
+            sum.is_fixed |= is_fixed && amount > Some(0.0);
             sum.has_blank |= amount.is_none();
         }
     })?;
+    sums.sort_keys();
     Ok(sums)
 }
 
@@ -162,9 +174,7 @@ fn accounts_by_locator<'a>(entities: &'a EntityIndex<'_>) -> KnownAccounts<'a> {
 /// to the only one with its locator, unless their names show that they are two companies.
 fn place(account: AccountId, name: &str, known: &KnownAccounts<'_>) -> AccountId {
     let alike = known.get(account.locator()).map_or(&[][..], Vec::as_slice);
-    if alike.iter().any(|(id, _)| **id == account) {
-        return account;
-    }
+
     let could_be = |known: &str| name.is_empty() || !known.contains('.') || known.eq_ignore_ascii_case(name);
     let only = alike.iter().filter(|(_, known)| known.is_none_or(could_be)).exactly_one();
     only.map_or(account, |(id, _)| (*id).clone())
@@ -186,19 +196,18 @@ pub(crate) fn yearly(
     let has_values = entities.inputs.roster.customers.values().any(|customer| customer.annual_cents.is_some());
     let currency = charges.iter().map(|charge| charge.currency.as_str()).all_equal_value().ok().filter(|_| !has_values);
     let currency = currency.unwrap_or(entities.inputs.value_currency());
-    let own = charges
-        .iter()
-        .filter(|charge| charge.currency == currency)
-        .filter_map(|charge| Some((charge.consumer.as_deref()?, *charge)));
-    let of_consumer = |(consumer, charges): (&str, Vec<&Charge>)| {
-        // Each product is billed at its own interval.
-        let mut products = BTreeMap::<_, BTreeMap<_, f64>>::new();
-        for charge in charges {
-            *products.entry(&charge.product).or_default().entry(charge.month.number()).or_default() += charge.amount;
-        }
-        (consumer.to_owned(), products.values().map(|months| in_a_year(months, Month::of(today).number())).sum())
-    };
-    Ok(own.into_group_map().into_iter().map(of_consumer).collect())
+    // Each product is billed at its own interval.
+    let mut by_product = IndexMap::<_, BTreeMap<_, f64>, RandomState>::default();
+    for charge in charges.iter().filter(|charge| charge.currency == currency) {
+        let Some(consumer) = &charge.consumer else { continue };
+        *by_product.entry((consumer, &charge.product)).or_default().entry(charge.month.number()).or_default() +=
+            charge.amount;
+    }
+    let mut yearly = HashMap::new();
+    for ((consumer, _), months) in by_product.sorted_by(|one, _, other, _| one.cmp(other)) {
+        *yearly.entry(consumer.clone()).or_default() += in_a_year(&months, Month::of(today).number());
+    }
+    Ok(yearly)
 }
 
 /// The sum of the months, which are given by their numbers. If they still recur and span less than a year, the least

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 use chrono::NaiveDate;
 use itertools::Itertools;
@@ -15,8 +16,8 @@ use super::segments::Segments;
 use super::titles::Titles;
 use super::visits::Visits;
 use crate::domain::{Access, AccountId, ListingSet, Window, organization_of};
-use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, DATE, LISTINGS, NAME, QUERIES};
-use crate::facts::frames::{counts, dates, each_run, mapped};
+use crate::facts::column::{ACCOUNT, ACCOUNT_NAME, LISTINGS, NAME};
+use crate::facts::frames::mapped;
 use crate::facts::{FactTable, History};
 use crate::roster::Customer;
 use crate::support::error::Result;
@@ -31,7 +32,7 @@ pub(crate) struct Account {
     /// Nothing for rows without a locator, which could be anyone's.
     pub consumer: Option<ConsumerKey>,
     /// The days of its queries, ascending.
-    pub days: Vec<NaiveDate>,
+    pub days: Arc<[NaiveDate]>,
     pub visits: Visits,
     /// Those that it has queried or installed from, if there are several.
     pub providers: ProviderSet,
@@ -172,24 +173,20 @@ impl<'a> EntityIndex<'a> {
         ListingSet::members(set).filter_map(|listing| self.products.find(self.titles.product(listing))).unique()
     }
 
-    /// Learns from usage rows what each consumer is called, and on which days each account queried.
-    /// It hands over the days and the queries of each account with each set of listings, in pieces.
-    pub fn index_usage(
+    /// Takes the days on which an account queried each set of listings.
+    pub fn set_days<'d>(
         &mut self,
-        usage: &DataFrame,
-        mut on_days: impl FnMut(AccountKey, SetKey, &[NaiveDate], &[u64]),
-    ) -> Result<()> {
-        let (days, queries) = (dates(usage, DATE)?, counts(usage, QUERIES)?);
-        each_run(usage, [ACCOUNT, LISTINGS, NAME, ACCOUNT_NAME], |[account, set, company, account_name], rows| {
-            let account = self.account(account.unwrap_or_default());
-            let set = self.set(set.unwrap_or_default());
-            let days = &days[rows.clone()];
-            on_days(account, set, days, &queries[rows]);
-            let account = &mut self.accounts[account];
-            account.days.extend_from_slice(days);
-            account.visits.add(&self.set_products[set.0 as usize], days);
-            account.note_names(days.iter().max().copied().unwrap_or_default(), company, account_name);
-        })
+        account: AccountKey,
+        sets: impl Iterator<Item = (SetKey, &'d Arc<[NaiveDate]>)> + Clone,
+    ) {
+        let by_product = sets
+            .clone()
+            .flat_map(|(set, days)| self.products_in(set).iter().map(|&product| (product, Arc::clone(days))));
+        self.accounts[account].visits = Visits::of(by_product.collect());
+        self.accounts[account].days = match sets.map(|(_, days)| days).exactly_one() {
+            Ok(only) => Arc::clone(only),
+            Err(all) => all.map(|days| days.iter().copied()).kmerge().dedup().collect(),
+        };
     }
 
     /// Learns which of several providers each known account and each listing belongs to.
@@ -219,15 +216,6 @@ impl<'a> EntityIndex<'a> {
 
     pub fn providers_of(&self, consumer: ConsumerKey) -> ProviderSet {
         self.accounts_of(consumer).fold(ProviderSet::default(), |set, (_, account)| set.with(account.providers))
-    }
-
-    /// Call once all usage has been indexed.
-    pub fn sort_days(&mut self) {
-        for account in &mut self.accounts {
-            account.days.sort();
-            account.days.dedup();
-            account.days.shrink_to_fit();
-        }
     }
 
     pub fn accounts_of(&self, consumer: ConsumerKey) -> impl Iterator<Item = (AccountKey, &Account)> {
@@ -316,7 +304,7 @@ impl<'a> EntityIndex<'a> {
             self.accounts.push(Account {
                 id,
                 consumer,
-                days: Vec::new(),
+                days: Arc::default(),
                 visits: Visits::default(),
                 providers: ProviderSet::default(),
                 company: NewestName::default(),
@@ -335,7 +323,7 @@ impl<'a> EntityIndex<'a> {
         consumer
     }
 
-    fn set(&mut self, text: &str) -> SetKey {
+    pub fn set(&mut self, text: &str) -> SetKey {
         self.sets.find(text).unwrap_or_else(|| {
             let set = self.sets.id(text.to_owned());
             self.listings.extend(ListingSet::members(text).map(str::to_owned));

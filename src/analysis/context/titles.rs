@@ -34,7 +34,7 @@ impl<'a> Titles<'a> {
         }
         // These have a title of their own only for a listing that nobody has installed.
         for table in [FactTable::Charges, FactTable::Telemetry] {
-            let mut untitled = BTreeMap::<[String; 2], (NaiveDate, usize)>::new();
+            let mut untitled = BTreeMap::<String, BTreeMap<String, (NaiveDate, usize)>>::new();
             for month in history.months(table, Window::through(today)) {
                 let rows =
                     history.columns(table, month.window().clip(Window::through(today)), &[LISTINGS, DATE, TITLE])?;
@@ -42,13 +42,18 @@ impl<'a> Titles<'a> {
                 each_run(&rows, [LISTINGS, TITLE], |texts, run| {
                     let [listing, title] = texts.map(Option::unwrap_or_default);
                     if !title.is_empty() && !titles.newest.contains_key(listing) {
-                        let last = untitled.entry([listing, title].map(str::to_owned)).or_default();
-                        *last = days[run.clone()].iter().map(|&day| (day, run.start)).fold(*last, Ord::max);
+                        let last = (days[run.clone()].iter().copied().max().unwrap_or_default(), run.start);
+                        match untitled.get_mut(listing).and_then(|titles| titles.get_mut(title)) {
+                            Some(newest) => *newest = last.max(*newest),
+                            None => untitled.entry(listing.to_owned()).or_default().extend([(title.to_owned(), last)]),
+                        }
                     }
                 })?;
             }
-            for ([listing, title], (day, _)) in untitled.into_iter().sorted_by_key(|(_, last)| *last) {
-                titles.note(&listing, day, &title, "");
+            let each =
+                untitled.iter().flat_map(|(listing, own)| own.iter().map(move |(title, last)| (last, listing, title)));
+            for ((day, _), listing, title) in each.sorted() {
+                titles.note(listing, *day, title, "");
             }
         }
         for (listing, (day, title, sql_name)) in inputs.all_inventories().flat_map(|inventory| &inventory.memory.names)

@@ -1,35 +1,48 @@
 //! The stretches of days in which an account read each product, and whether a reader is only between two of them.
 
-use chrono::NaiveDate;
+use std::sync::Arc;
+
+use chrono::{Datelike, NaiveDate};
 use itertools::Itertools;
 
 use crate::analysis::context::keys::ProductKey;
-use crate::domain::{Coverage, Window, day_number, shifted};
+use crate::domain::{Coverage, Window, shifted};
 
 /// Queries at most so many days apart are one visit.
-const SAME_VISIT_DAYS: i32 = 7;
+const SAME_VISIT_DAYS: i64 = 7;
 /// Long enough to show a yearly reader's pause twice.
 const LEARNING_DAYS: i64 = 800;
 const BRIEF_DAYS: u64 = 7;
 /// A reader may be this late, or a sixth of their usual pause if that is more.
 const LATE_DAYS: u64 = 14;
 
-/// One account's visits, in no order. They may overlap, as days arrive a month and a listing at a time.
+/// One account's days with each product. A product stands once for each set of listings that it was read through.
 #[derive(Default)]
-pub(crate) struct Visits(Vec<(ProductKey, Window)>);
+pub(crate) struct Visits(Box<[(ProductKey, Arc<[NaiveDate]>)]>);
 
 impl Visits {
-    pub fn add(&mut self, products: &[ProductKey], days: &[NaiveDate]) {
-        for visit in days.chunk_by(|day, next| (0..=SAME_VISIT_DAYS).contains(&(day_number(*next) - day_number(*day))))
-        {
-            let window = Window::new(visit[0], visit[visit.len() - 1]);
-            self.0.extend(products.iter().map(|&product| (product, window)));
-        }
+    /// The days are ascending, and not empty.
+    pub fn of(days: Box<[(ProductKey, Arc<[NaiveDate]>)]>) -> Self {
+        Self(days)
     }
 
-    /// The parts of the visits that lie within a window.
+    /// Those that were read up to a day. They may repeat.
+    pub fn products_through(&self, day: NaiveDate) -> impl Iterator<Item = ProductKey> {
+        self.0.iter().filter(move |(_, days)| days[0] <= day).map(|(product, _)| *product)
+    }
+
+    /// The parts of the visits that lie within a window. They are in no order, and may overlap.
     pub fn within(&self, window: Window) -> impl Iterator<Item = (ProductKey, Window)> {
-        self.0.iter().map(move |&(product, visit)| (product, visit.clip(window))).filter(|(_, visit)| !visit.is_empty())
+        // A visit ends with its month, so that no month's figures depend on the next.
+        let is_one_visit =
+            |day: &NaiveDate, next: &NaiveDate| *next <= shifted(*day, SAME_VISIT_DAYS) && next.month() == day.month();
+        let near = Window::new(shifted(window.first, -SAME_VISIT_DAYS), shifted(window.last, SAME_VISIT_DAYS));
+        self.0.iter().flat_map(move |(product, days)| {
+            let days = &days[..days.partition_point(|day| *day <= near.last)];
+            let visits = days[days.partition_point(|day| *day < near.first)..].chunk_by(is_one_visit);
+            let parts = visits.map(move |visit| Window::new(visit[0], visit[visit.len() - 1]).clip(window));
+            parts.filter(|part| !part.is_empty()).map(|part| (*product, part))
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub(super) mod book;
 pub(super) mod bridge;
+pub(super) mod bridges;
 pub(super) mod customer;
 pub(super) mod renewals;
 pub(super) mod restatement;

@@ -95,9 +95,10 @@ impl RegionReaders {
             let is_unread = |product: &ProductKey| {
                 self.of(&region, &entities.products[*product]).is_none_or(|read| read.active_days.is_empty())
             };
-            let so_far = || account.visits.within(Window::through(window.last));
-            for product in so_far().map(|(product, _)| product).dedup().sorted_unstable().dedup().filter(is_unread) {
-                let own = so_far().filter(|(other, _)| *other == product).map(|(_, visit)| visit).collect_vec();
+
+            for product in account.visits.products_through(window.last).sorted_unstable().dedup().filter(is_unread) {
+                let so_far = account.visits.within(Window::through(window.last));
+                let own = so_far.filter(|(other, _)| *other == product).map(|(_, visit)| visit).collect_vec();
                 let has_uninstalled = last_events.get(&(key, product)).is_some_and(|event| {
                     event.kind == EventKind::Uninstall && own.iter().all(|visit| visit.last <= event.day)
                 });

@@ -87,6 +87,9 @@ impl ContractBook {
             let history = ValueHistory::of(records, &evidence, has_successor, inputs);
             let customer = self.customer(id, entities);
             customer.is_start_assumed |= history.is_start_assumed && !history.contracts.is_empty();
+            // Most have one of each, and a vector that grows starts with room for four.
+            customer.contracts.reserve_exact(history.contracts.len());
+            customer.renewals.reserve_exact(history.renewals.len());
             customer.contracts.extend(history.contracts);
             customer.renewals.extend(history.renewals);
             if inputs.customer(id).is_none() {

@@ -37,6 +37,8 @@ pub(super) struct CompanyName {
 
 /// The first word of the line that has this one.
 fn first_of_line(lines: &'static str, word: &str) -> Option<&'static str> {
+    // Most words are in no line, which one search shows.
+    lines.contains(word).then_some(())?;
     lines.split('|').find(|line| line.split(' ').any(|listed| listed == word))?.split(' ').next()
 }
 

@@ -63,13 +63,13 @@ impl<'a> Dealings<'a> {
         }
         let mut charged_products = BTreeSet::new();
         for charge in charges.iter().filter(|charge| charge.amount > 0.0) {
-            charged_products.insert(charge.product.clone());
+            charged_products.insert(&charge.product);
             if let Some(consumer) = charge.consumer.as_deref().and_then(|id| entities.consumers.find(id)) {
                 let first = consumers[consumer.0 as usize].first_payment.get_or_insert(NaiveDate::MAX);
                 *first = charge.month.first_day().min(*first);
             }
         }
-        Self { consumers, charged_products }
+        Self { consumers, charged_products: charged_products.into_iter().cloned().collect() }
     }
 }
 

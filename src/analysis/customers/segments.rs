@@ -70,9 +70,7 @@ fn first_paid_days(own: &ConsumerDealings<'_>, entities: &EntityIndex<'_>) -> Ve
     let mut days = Vec::new();
     for reads in &own.reads {
         for &(listing, _) in entities.listings_in(reads.set).iter().filter(|(_, product)| entities.is_paid(*product)) {
-            days.extend(
-                reads.days.iter().copied().dedup().filter(|day| !is_on_trial(listing, *day)).take(CUSTOMER_DAYS),
-            );
+            days.extend(reads.days.iter().copied().filter(|day| !is_on_trial(listing, *day)).take(CUSTOMER_DAYS));
         }
     }
     let reshared = own.reshares.iter().filter(|reshare| entities.is_paid(reshare.product)).map(|reshare| reshare.day);

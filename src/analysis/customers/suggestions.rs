@@ -108,6 +108,7 @@ impl<'a> Matcher<'a> {
             consumers.iter().flat_map(|consumer| &consumer.accounts).filter(move |account| account.mapping == mapping)
         };
         let linked = accounts(Mapping::Mapped)
+            .filter(|account| account.account_name.is_some())
             .map(NamedAccount::of)
             .filter_map(|named| Some((named.organization.clone()?, named)));
         let rejected = roster.edits.iter().filter(|edit| !edit.has_ended()).filter_map(|edit| match &edit.change {

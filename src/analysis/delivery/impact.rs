@@ -172,7 +172,8 @@ struct ReaderSearch<'a> {
 
 #[derive(Default)]
 struct ConsumerReads {
-    days: BTreeSet<NaiveDate>,
+    /// In no order.
+    days: Vec<NaiveDate>,
     objects: BTreeSet<String>,
 }
 
@@ -215,12 +216,16 @@ impl ReaderSearch<'_> {
     }
 
     /// The latest reader first.
-    fn consumers(&self, four_weeks: Window) -> Vec<AffectedConsumer> {
+    fn consumers(&mut self, four_weeks: Window) -> Vec<AffectedConsumer> {
+        for ConsumerReads { days, .. } in self.reads.values_mut() {
+            days.sort();
+            days.dedup();
+        }
         let consumers = self.reads.iter().map(|(&consumer, ConsumerReads { days, objects })| AffectedConsumer {
             consumer: self.entities.consumers[consumer].clone(),
             last_read: days.last().copied().unwrap_or_default(),
             longest_wait: days.iter().tuple_windows().map(|(day, next)| (*next - *day).num_days()).max().unwrap_or(0),
-            days_28d: days.range(four_weeks.first..=four_weeks.last).count() as u64,
+            days_28d: days.iter().filter(|day| four_weeks.contains(**day)).count() as u64,
             days: days.len() as u64,
             objects: objects.clone(),
         });

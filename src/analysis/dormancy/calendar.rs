@@ -119,11 +119,15 @@ impl Calendar {
         (index < running.len()).then(|| shifted(self.first, index as i64 - 1))
     }
 
-    /// The days that count between each of some [places](Self::place) and the next.
-    pub(super) fn pauses(&self, rest: DaysOff, places: &[i32]) -> impl Iterator<Item = u32> {
-        let running = &self.running[rest.bits()];
-        let before = |place: i32| running[usize::try_from(place).unwrap_or(0).min(running.len() - 1)];
-        places.windows(2).map(move |pair| before(pair[1]) - before(pair[0] + 1))
+    /// The days that count between each of some ascending days and the next.
+    pub(super) fn pauses(&self, rest: DaysOff, days: &[NaiveDate]) -> impl Iterator<Item = u32> {
+        let running = &self.running[rest.bits()][..];
+        let before = move |place: i32| running[usize::try_from(place).unwrap_or(0).min(running.len() - 1)];
+        let mut passed = days.first().map_or(0, |&first| before(self.place(first) + 1));
+        days.iter().skip(1).map(move |&day| {
+            let place = self.place(day);
+            before(place) - std::mem::replace(&mut passed, before(place + 1))
+        })
     }
 
     /// How many days before this one count.

@@ -13,7 +13,7 @@ use super::silence::{Silence, SilenceKind};
 use crate::domain::{Month, Window, shifted};
 
 /// A consumer who is silent for so many days has gone.
-const GONE_DAYS: u32 = 120;
+pub(super) const GONE_DAYS: u32 = 120;
 /// Fewer silences than this give no odds.
 const FEWEST_FOR_ODDS: u32 = 10;
 

@@ -47,11 +47,20 @@ pub(super) struct SharedPauses {
     pub outages: Vec<NaiveDate>,
 }
 
-/// One consumer's days that are still to come, and a bit for each recent day, the newest lowest.
+/// One consumer's habits. All of them are visited several times for each day, so little here is worked out or branches.
+#[derive(Default)]
 struct Peer<'a> {
+    /// The days after those of `present`.
     days: &'a [NaiveDate],
+    /// A bit for each of the days that were last loaded, the first lowest.
+    present: u32,
+    /// A bit for each recent day, the newest lowest.
     working_days: u32,
     weekend_days: u8,
+    /// Their active days, of the recent working days.
+    recent_days: u32,
+    /// What they are by their weekends, if they have enough recent days.
+    kind: Option<Regular>,
     /// The working days since their last query, without those that most weekday users took off.
     missed: u32,
 }
@@ -63,24 +72,38 @@ enum Regular {
 }
 
 impl Peer<'_> {
-    fn recent_days(&self) -> u32 {
-        (self.working_days % (1 << RECENT_WORKING_DAYS)).count_ones()
+    fn is(&self, kind: Regular) -> bool {
+        (self.kind == Some(kind)) & (self.recent_days >= REGULAR_DAYS)
     }
 
-    fn regular(&self) -> Option<Regular> {
-        match self.weekend_days.count_ones() {
-            _ if self.recent_days() < REGULAR_DAYS => None,
+    /// `days` are as many as `present` has bits.
+    fn load(&mut self, days: Window, calendar: &Calendar) {
+        let first = calendar.place(days.first);
+        let (due, later) = self.days.split_at(self.days.iter().take_while(|day| **day <= days.last).count());
+        self.present = due
+            .iter()
+            .filter(|day| **day >= days.first)
+            .fold(0, |bits, &day| bits | 1 << (calendar.place(day) - first));
+        self.days = later;
+    }
+
+    /// 1 or 0. A day is given by its place among those that were loaded.
+    fn queried_on(&self, place: i32) -> u32 {
+        self.present >> place & 1
+    }
+
+    fn add_working_day(&mut self, place: i32) {
+        self.working_days = self.working_days << 1 | self.queried_on(place);
+        self.recent_days = self.recent_days + self.queried_on(place) - (self.working_days >> RECENT_WORKING_DAYS & 1);
+    }
+
+    fn add_weekend_day(&mut self, place: i32) {
+        self.weekend_days = self.weekend_days << 1 | self.queried_on(place) as u8;
+        self.kind = match self.weekend_days.count_ones() {
             days if days <= WEEKEND_DAYS.0 => Some(Regular::Team),
             days if days >= WEEKEND_DAYS.1 => Some(Regular::Job),
             _ => None,
-        }
-    }
-
-    fn queried_on(&mut self, day: NaiveDate) -> bool {
-        while self.days.first().is_some_and(|first| *first < day) {
-            self.days = &self.days[1..];
-        }
-        self.days.first() == Some(&day)
+        };
     }
 }
 
@@ -100,17 +123,15 @@ impl Attendance {
 }
 
 /// Of the weekday users, and of the daily jobs.
-fn attendance(peers: &mut [Peer<'_>], day: NaiveDate) -> (Attendance, Attendance) {
+fn attendance(peers: &[Peer<'_>], place: i32) -> (Attendance, Attendance) {
     let (mut teams, mut jobs) = (Attendance::default(), Attendance::default());
     for peer in peers {
-        let group = match peer.regular() {
-            Some(Regular::Team) => &mut teams,
-            Some(Regular::Job) => &mut jobs,
-            None => continue,
-        };
-        group.regulars += 1;
-        group.present += u32::from(peer.queried_on(day));
-        group.recent_days += peer.recent_days();
+        for (group, kind) in [(&mut teams, Regular::Team), (&mut jobs, Regular::Job)] {
+            let counts = u32::from(peer.is(kind));
+            group.regulars += counts;
+            group.present += counts & peer.queried_on(place);
+            group.recent_days += counts * peer.recent_days;
+        }
     }
     (teams, jobs)
 }
@@ -124,12 +145,12 @@ struct SharedBreak {
 }
 
 impl SharedBreak {
-    fn among(peers: &[Peer<'_>]) -> Self {
-        let missed = peers.iter().filter(|peer| peer.regular() == Some(Regular::Team)).map(|peer| peer.missed);
-        let long = missed.clone().filter(|missed| BREAK_DAYS.contains(missed)).collect_vec();
+    fn among(peers: &[Peer<'_>], teams: usize) -> Self {
+        let is_on_a_break = |peer: &&Peer<'_>| peer.is(Regular::Team) & BREAK_DAYS.contains(&peer.missed);
+        let long = peers.iter().take_while(|_| teams > 0).filter(is_on_a_break).map(|peer| peer.missed).collect_vec();
         let away = |days: u32| long.iter().filter(|missed| (days..=days + 1).contains(missed)).count();
         let (away, days) = BREAK_DAYS.map(|days| (away(days), days)).max().unwrap_or_default();
-        Self { days, away, teams: missed.count() }
+        Self { days, away, teams }
     }
 
     fn includes(&self, peer: &Peer<'_>) -> bool {
@@ -139,13 +160,13 @@ impl SharedBreak {
     /// Whether it looks like the provider's doing: daily jobs stopped with the teams, or those who are away are just
     /// the readers of certain products.
     fn may_be_an_outage(&self, peers: &[Peer<'_>], day: NaiveDate, chance: f64, products_of: ProductsOf<'_>) -> bool {
-        let jobs = peers.iter().filter(|peer| peer.regular() == Some(Regular::Job)).collect_vec();
+        let jobs = peers.iter().filter(|peer| peer.is(Regular::Job)).collect_vec();
         let stopped = jobs.iter().filter(|job| self.includes(job)).count();
         if stopped >= FEWEST_STOPPED_JOBS as usize && is_unusual(stopped, jobs.len(), LEAST_CHANCE) {
             return true;
         }
         let lately = Window::ending(day, MOST_HOLIDAYS.1);
-        let teams = peers.iter().enumerate().filter(|(_, peer)| peer.regular() == Some(Regular::Team));
+        let teams = peers.iter().enumerate().filter(|(_, peer)| peer.is(Regular::Team));
         let by_products = teams.map(|(index, team)| (products_of(index, lately), self.includes(team))).into_group_map();
         let counts = by_products.values().map(|are_away| (are_away.iter().filter(|is| **is).count(), are_away.len()));
         let others = counts.filter(|&(away, teams)| away < FEWEST_AWAY || 4 * away < 3 * teams);
@@ -168,8 +189,8 @@ fn is_unusual(away: usize, all: usize, chance: f64) -> bool {
 /// misses a day.
 fn chance_of_a_break(peers: &[Peer<'_>], shares: &[f64]) -> f64 {
     let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len().max(1) as f64;
-    let teams = peers.iter().filter(|peer| peer.regular() == Some(Regular::Team));
-    let missed_share = |team: &Peer<'_>| 1.0 - f64::from(team.recent_days()) / f64::from(RECENT_WORKING_DAYS);
+    let teams = peers.iter().filter(|peer| peer.is(Regular::Team));
+    let missed_share = |team: &Peer<'_>| 1.0 - f64::from(team.recent_days) / f64::from(RECENT_WORKING_DAYS);
     let by_habit = teams.map(|team| missed_share(team).powf((*BREAK_DAYS.start()).into())).collect_vec();
     mean(&shares[shares.len().saturating_sub(CHANCE_DAYS)..]).max(mean(&by_habit)).max(LEAST_CHANCE)
 }
@@ -182,23 +203,27 @@ pub(super) fn learn(
     settled_days: Window,
     wider: &[NaiveDate],
 ) -> SharedPauses {
-    let mut peers = peers.iter().map(|days| Peer { days, working_days: 0, weekend_days: 0, missed: 0 }).collect_vec();
+    let mut peers = peers.iter().map(|days| Peer { days, kind: Some(Regular::Team), ..Peer::default() }).collect_vec();
     let (mut found, mut shares_away) = (SharedPauses::default(), Vec::new());
     let breaks = DaysOff::resting_on(true, true).counting_weekends();
+    let mut loaded = Window::through(NaiveDate::MIN);
     for day in settled_days.days().filter(|&day| calendar.count(breaks, Window::new(day, day)) > 0) {
+        if day > loaded.last {
+            loaded = Window::new(day, shifted(day, i64::from(u32::BITS) - 1));
+            peers.iter_mut().for_each(|peer| peer.load(loaded, calendar));
+        }
+        let place = calendar.place(day) - calendar.place(loaded.first);
         if day.weekday().number_from_monday() > 5 {
-            peers
-                .iter_mut()
-                .for_each(|peer| peer.weekend_days = peer.weekend_days << 1 | u8::from(peer.queried_on(day)));
+            peers.iter_mut().for_each(|peer| peer.add_weekend_day(place));
             continue;
         }
-        let (teams, jobs) = attendance(&mut peers, day);
+        let (teams, jobs) = attendance(&peers, place);
         let (can_tell, is_wider_holiday) = (teams.regulars >= FEWEST_TEAMS, wider.binary_search(&day).is_ok());
         let most_are_away = if can_tell { teams.is_under_half_of_usual() } else { is_wider_holiday };
         for peer in &mut peers {
-            peer.missed = if peer.queried_on(day) { 0 } else { peer.missed + u32::from(!most_are_away) };
+            peer.missed = (1 - peer.queried_on(place)) * (peer.missed + u32::from(!most_are_away));
         }
-        let shared = SharedBreak::among(&peers);
+        let shared = SharedBreak::among(&peers, teams.regulars as usize);
         let some_are_away = || {
             let chance = chance_of_a_break(&peers, &shares_away);
             is_unusual(shared.away, shared.teams, chance) && !shared.may_be_an_outage(&peers, day, chance, products_of)
@@ -214,7 +239,7 @@ pub(super) fn learn(
         } else if can_tell && !are_away {
             shares_away.push(shared.away as f64 / shared.teams as f64);
         }
-        peers.iter_mut().for_each(|peer| peer.working_days = peer.working_days << 1 | u32::from(peer.queried_on(day)));
+        peers.iter_mut().for_each(|peer| peer.add_working_day(place));
     }
     found
 }

@@ -9,6 +9,7 @@ pub(super) mod decline;
 pub(super) mod evidence;
 mod holidays;
 pub(super) mod limit;
+mod pauses;
 mod regions;
 pub(super) mod rhythm;
 pub(super) mod rule;

@@ -125,7 +125,7 @@ fn members_by_region<'a>(
             members.consumers.push(consumer);
             members.days.push(match accounts[..] {
                 [(_, account)] => Cow::Borrowed(&account.days),
-                _ => accounts.iter().map(|(_, account)| &account.days).kmerge().dedup().copied().collect(),
+                _ => accounts.iter().map(|(_, account)| &*account.days).kmerge().dedup().copied().collect(),
             });
         }
     }

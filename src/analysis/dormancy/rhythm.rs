@@ -3,6 +3,7 @@
 use chrono::{Datelike, NaiveDate, Weekday};
 
 use super::calendar::{Calendar, DaysOff};
+use super::pauses::Pauses;
 use crate::domain::shifted;
 
 pub(super) const LEARNING_DAYS: i64 = 365;
@@ -47,10 +48,10 @@ impl Rhythm {
             days.len() >= 8 && days.iter().filter(|day| day.weekday() == weekday).nth(days.len() * 3 / 100).is_none()
         };
         let rest = DaysOff::resting_on(rests_on(Weekday::Sat), rests_on(Weekday::Sun));
-        let places: Vec<i32> = days.iter().map(|&day| calendar.place(day)).collect();
-        let pauses_for = |rest: DaysOff| sorted(calendar.pauses(rest, &places));
+
+        let pauses_for = |rest: DaysOff| calendar.pauses(rest, days).collect::<Pauses>();
         let whole_pauses = pauses_for(rest.configured());
-        let longest = whole_pauses.last().copied().unwrap_or(0);
+        let longest = whole_pauses.nth_longest(0);
         let ceiling = (longest + 7).clamp(CEILING.0, CEILING.1);
         if days.len() < FEWEST_DAYS {
             return Self {
@@ -63,19 +64,19 @@ impl Rhythm {
 
         // The fewer days there are to learn from, the less a short history of pauses proves.
         let floor = (200 / days.len() as u32).clamp(SHORTEST_LIMIT, UNKNOWN_LIMIT);
-        if let Some(pause) = steady_pause(&whole_pauses) {
+        if let Some(pause) = whole_pauses.steady() {
             // One run may be missed and the next be late. On a slow schedule, that would take too long.
             let limit = pause + (pause + 3).min(14);
-            let (within_runs, between_runs) =
-                whole_pauses.split_at(whole_pauses.partition_point(|other| 2 * other < pause));
-            let run = 1 + (within_runs.len() as u32 + within_runs.iter().sum::<u32>()) / between_runs.len() as u32;
+            let (within_runs, their_days) = whole_pauses.total(|other| 2 * other < pause);
+            let run = 1 + (within_runs + their_days) / (days.len() as u32 - 1 - within_runs);
             let rest = rest.counting_weekends();
             return Self { rest, limit: limit.max(floor.min(2 * limit)), ceiling, habit: Habit::Every(pause + run) };
         }
-        let pauses = if rest.keeps_weekends() { pauses_for(rest) } else { whole_pauses.clone() };
-        let (long, second_longest) = (pauses[(pauses.len() * 95).div_ceil(100) - 1], pauses[pauses.len() - 2]);
-        let spacing = |pauses: &[u32]| 1.0 + f64::from(pauses.iter().sum::<u32>()) / pauses.len() as f64;
-        let habit = Habit::Share(1.0 / spacing(&pauses), spacing(&whole_pauses));
+        let without_weekends = rest.keeps_weekends().then(|| pauses_for(rest));
+        let pauses = without_weekends.as_ref().unwrap_or(&whole_pauses);
+        // The first is the 95th percentile.
+        let (long, second_longest) = (pauses.nth_longest((days.len() as u32 - 1) / 20), pauses.nth_longest(1));
+        let habit = Habit::Share(1.0 / pauses.spacing(), whole_pauses.spacing());
         Self { rest, limit: floor.max(4 * long + 1).max(second_longest * 3 / 2 + 1), ceiling, habit }
     }
 
@@ -92,37 +93,4 @@ impl Rhythm {
     pub fn is_known(&self) -> bool {
         !matches!(self.habit, Habit::Unknown(_))
     }
-}
-
-/// Nearly all pauses are short, and counting those is several times as fast as comparing them.
-fn sorted(pauses: impl Iterator<Item = u32>) -> Vec<u32> {
-    let (mut all, mut short, mut long) = (Vec::with_capacity(pauses.size_hint().0), [0; 16], Vec::new());
-    for pause in pauses {
-        match short.get_mut(pause as usize) {
-            Some(count) => *count += 1,
-            None => long.push(pause),
-        }
-    }
-    (0..).zip(short).for_each(|(pause, count)| all.resize(all.len() + count, pause));
-    long.sort_unstable();
-    all.extend(long);
-    all
-}
-
-/// The pause between the runs of a schedule, if most silence is spent in pauses of one length.
-fn steady_pause(sorted: &[u32]) -> Option<u32> {
-    let silence: u32 = sorted.iter().sum();
-    // Someone who is mostly present has breaks, not a schedule.
-    if (silence as usize) < sorted.len() {
-        return None;
-    }
-    let mut running = sorted.iter().scan(0, |sum, &pause| {
-        *sum += pause;
-        Some((*sum, pause))
-    });
-    let (_, typical) = running.find(|(sum, _)| 2 * sum >= silence)?;
-    let alike = || sorted.iter().filter(|pause| pause.abs_diff(typical) <= (typical / 6).max(1));
-    // Weekends are steady too, and a run that lasts a few days is still one run.
-    let is_schedule = typical >= 5 && alike().count() >= 3 && 4 * alike().sum::<u32>() >= 3 * silence;
-    is_schedule.then_some(typical)
 }

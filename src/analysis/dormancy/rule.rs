@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::assessment::DormancyAssessment;
 use super::calendar::Calendar;
-use super::evidence::{Outcome, SilenceEvidence};
+use super::evidence::{GONE_DAYS, Outcome, SilenceEvidence};
 use super::limit::{LimitPolicy, LimitedSilence};
 use super::regions::{ConsumerDays, RegionCalendar, RegionCalendars};
 use super::rhythm::SHORTEST_LIMIT;
@@ -26,8 +26,11 @@ pub(crate) struct DormancyRule {
 impl DormancyRule {
     pub fn learn(consumers: &[ConsumerDays<'_>], entities: &EntityIndex<'_>, data_window: &DataWindow) -> Self {
         let calendars = RegionCalendars::learn(consumers, entities, data_window);
-        let silences =
-            consumers.par_iter().flat_map_iter(|&consumer| silences_of(consumer, SHORTEST_LIMIT, &calendars, entities));
+        // No later one has an outcome yet.
+        let through = shifted(data_window.span.last, -i64::from(GONE_DAYS));
+        let silences = consumers
+            .par_iter()
+            .flat_map_iter(|&consumer| silences_of(consumer, SHORTEST_LIMIT, through, &calendars, entities));
         // A silence that began with an outage was the provider's doing, and says nothing about consumers.
         let outcomes = silences
             .filter(|past| !past.region.had_outage(past.first_days()))
@@ -94,19 +97,19 @@ impl PastSilence<'_> {
     }
 }
 
-/// A consumer's silences of at least so many days, and their present one.
+/// A consumer's silences of at least so many days, and their present one, that follow a query up to a day.
 pub(super) fn silences_of<'a>(
     (consumer, days): ConsumerDays<'a>,
     shortest: u32,
+    through: NaiveDate,
     calendars: &'a RegionCalendars,
     entities: &'a EntityIndex<'_>,
 ) -> impl Iterator<Item = PastSilence<'a>> {
-    let is_long = move |index: &usize| {
-        days.get(index + 1).is_none_or(|next| next.to_epoch_days() - days[*index].to_epoch_days() > shortest as i32)
-    };
+    let is_long =
+        move |index: &usize| days.get(index + 1).is_none_or(|next| *next > shifted(days[*index], shortest.into()));
     // A prospect who never came back is not among the consumers, so the silences of those who did would mislead.
     let first = days.partition_point(|day| Some(*day) < entities.segments.of(consumer).customer_from);
-    (first..days.len()).filter(is_long).map(move |index| {
+    (first..days.partition_point(|day| *day <= through)).filter(is_long).map(move |index| {
         let region = calendars.of(consumer, days[index], entities);
         PastSilence {
             silence: Silence::after(&days[..=index], &region.calendar),

@@ -81,8 +81,8 @@ impl Silence {
 fn missed_lately(days: &[NaiveDate], rest: DaysOff, calendar: &Calendar) -> u32 {
     let first = Window::ending(days[days.len() - 1], MOST_MISSED.1).first.max(days[0]);
     let lately = &days[days.partition_point(|day| *day < first)..];
-    let places: Vec<i32> = lately.iter().map(|&day| calendar.place(day)).collect();
-    calendar.count(rest, Window::new(first, shifted(lately[0], -1))) + calendar.pauses(rest, &places).sum::<u32>()
+
+    calendar.count(rest, Window::new(first, shifted(lately[0], -1))) + calendar.pauses(rest, lately).sum::<u32>()
 }
 
 #[cfg(test)]

@@ -67,7 +67,7 @@ pub(crate) fn compare(
             LimitPolicy::Fixed(days) => SHORTEST_LIMIT.min(days.get().into()),
             LimitPolicy::Learnt(_) => SHORTEST_LIMIT,
         };
-        silences_of(consumer, shortest, &rule.calendars, entities).map(move |past| (past, own))
+        silences_of(consumer, shortest, NaiveDate::MAX, &rule.calendars, entities).map(move |past| (past, own))
     });
     let silences: Vec<_> = silences.collect();
 

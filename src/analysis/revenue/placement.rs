@@ -78,7 +78,7 @@ impl<'a> Placement<'a> {
             return Vec::new();
         }
         let uses = entities.accounts_of(consumer).flat_map(|(_, account)| {
-            let products = account.visits.within(Window::through(days.last)).map(|(product, _)| product);
+            let products = account.visits.products_through(days.last);
             products.map(|product| (account.id.region().name().to_owned(), product))
         });
         let uses: BTreeSet<_> = uses.filter(|(_, product)| earns(&entities.products[*product])).collect();

@@ -77,15 +77,15 @@ impl PeriodUsage {
         if data_window.coverage.read_in(days) == 0 {
             return Ok(None);
         }
-        let everyone = Comparison::of(&population.consumers, vec![days_before, days], data_window)?;
+        let everyone = Comparison::of(&population.consumers, vec![days_before, days], data_window);
         let overall = PeriodUse {
             product: None,
-            totals: everyone.totals(|history| !history.is_free_user)?[0].counting_days_before_history(),
+            totals: everyone.totals(|history| !history.is_free_user)[0].counting_days_before_history(),
         };
         let has_previous = overall.totals.previous().is_some();
         let windows = ConsumerWindows::new(entities, data_window);
-        let by_product = Comparison::of(&population.products, vec![days_before, days], data_window)?;
-        let product_changes = by_product.changes(&windows)?;
+        let by_product = Comparison::of(&population.products, vec![days_before, days], data_window);
+        let product_changes = by_product.changes(&windows);
         let left_products = |own: &Range<usize>| {
             let uses = population.products[own.clone()].iter().zip(&product_changes[own.clone()]);
             let left = uses.filter(|(_, change)| change.movement == Some(Movement::Lapsed));
@@ -94,7 +94,7 @@ impl PeriodUsage {
             })
             .collect()
         };
-        let changes = izip!(&population.consumers, everyone.changes(&windows)?, &population.products_of);
+        let changes = izip!(&population.consumers, everyone.changes(&windows), &population.products_of);
         let mut consumers = changes
             .filter(|(history, change, _)| !history.is_free_user && change.now.days + change.before.days > 0)
             .map(|(history, change, own)| PeriodConsumer {
@@ -107,17 +107,17 @@ impl PeriodUsage {
         let products = by_product.groups(|history| {
             history.days.first().filter(|first| **first <= days.last)?;
             Some(&entities.products[history.product?])
-        })?;
+        });
         let products = products.into_iter().map(|(name, group)| PeriodUse {
             product: Some(name.clone()),
             totals: group.windows[0].counting_days_before_history(),
         });
         Ok(Some(Self {
             overall,
-            free_users: everyone.totals(|history| history.is_free_user)?[0],
+            free_users: everyone.totals(|history| history.is_free_user)[0],
             products: products.sorted_by_key(|product| Reverse(product.totals.now.consumers)).collect(),
             consumers,
-            cohorts: cohorts::cohorts(&by_product, &[period], entities, data_window)?,
+            cohorts: cohorts::cohorts(&by_product, &[period], entities, data_window),
             objects: PeriodObject::all(days, has_previous.then_some(days_before), histories)?,
             sales: sales::by_product(histories, days)?,
         }))

@@ -80,10 +80,13 @@ impl AlertInput {
             let (history, status_detail) = population.judged(index, statuses);
             let arrived = history.days.partition_point(|day| *day <= visible);
             let four_weeks = windows.of(history.consumer).window(Period::FourWeeks);
-            let (signals, recoveries) = signals.into_iter().partition_map(|detected| match detected {
-                Detected::Open(signal) => Either::Left(signal),
-                Detected::Recovered(recovery) => Either::Right(recovery),
-            });
+            let (mut signals, mut recoveries): (Vec<_>, Vec<_>) =
+                signals.into_iter().partition_map(|detected| match detected {
+                    Detected::Open(signal) => Either::Left(signal),
+                    Detected::Recovered(recovery) => Either::Right(recovery),
+                });
+            signals.shrink_to_fit();
+            recoveries.shrink_to_fit();
             ConsumerState {
                 consumer: entities.consumers[history.consumer].clone(),
                 segment: entities.segments.on(history.consumer, visible),

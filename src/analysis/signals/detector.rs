@@ -231,7 +231,7 @@ impl Search<'_> {
 
     fn stopped_account(&self, index: usize, day: JudgedDay<'_>) -> Option<Detected> {
         let Self { population, entities, .. } = *self;
-        let overall = &population.consumers[index];
+        let overall = Some(&population.consumers[index]).filter(|overall| !overall.accounts.is_empty())?;
         let accounts = overall.accounts.iter().filter_map(|(key, history)| {
             let account = &entities.accounts[*key];
             // A replay judges a former customer on the days before they left, when their accounts were entitled.

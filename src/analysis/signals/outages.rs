@@ -59,7 +59,7 @@ impl Scopes {
         for (place, history) in population.consumers.iter().enumerate().filter(is_peer) {
             scopes.entry(OutageScope::Everyone).or_default().push(Membership::Consumer(place));
             let accounts = entities.accounts_of(history.consumer);
-            let regions = accounts.map(|(_, account)| (account.id.region(), &account.days)).into_group_map();
+            let regions = accounts.map(|(_, account)| (account.id.region(), &*account.days)).into_group_map();
             let is_in_one = regions.len() == 1;
             for (region, days) in regions {
                 scopes.entry(OutageScope::Region(region.name().to_owned())).or_default().push(match is_in_one {
@@ -101,10 +101,10 @@ pub(super) fn detect(
         })?;
         let consumer = history.consumer;
         let Membership::Region(_, days) = membership else {
-            return Some(ScopeMember::new(consumer, &history.days, overall));
+            return Some(ScopeMember::new(consumer, status_detail.first_seen?, overall));
         };
         let assessment = population.assessment(days, consumer, entities, windows.of(consumer).settled, visible)?;
-        Some(ScopeMember::new(consumer, days, &assessment))
+        Some(ScopeMember::new(consumer, days[0], &assessment))
     };
     let scopes =
         scopes.0.iter().map(|(scope, members)| (scope.clone(), members.iter().filter_map(member).collect_vec()));
@@ -130,10 +130,10 @@ pub(super) fn detect(
 }
 
 impl ScopeMember {
-    fn new(consumer: ConsumerKey, days: &[NaiveDate], assessment: &DormancyAssessment) -> Self {
+    fn new(consumer: ConsumerKey, first_seen: NaiveDate, assessment: &DormancyAssessment) -> Self {
         let DormancyAssessment { last_seen, stopped_on, is_overdue, rhythm, .. } = *assessment;
         let (dormant_since, is_regular) = (assessment.dormant_since(), rhythm.limit <= WEEKLY_LIMIT);
-        Self { consumer, first_seen: days[0], last_seen, stopped_on, dormant_since, is_overdue, is_regular }
+        Self { consumer, first_seen, last_seen, stopped_on, dormant_since, is_overdue, is_regular }
     }
 }
 

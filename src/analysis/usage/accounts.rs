@@ -1,10 +1,14 @@
 //! How accounts become consumers, and where the roster and Snowflake disagree.
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
+
 use chrono::NaiveDate;
 use itertools::Itertools;
 
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::context::keys::ConsumerKey;
 use crate::domain::{AccountId, Period};
 use crate::roster::{Entitlement, LinkedBy, Roster};
 
@@ -73,34 +77,53 @@ impl AccountReconciliation {
     }
 }
 
-/// Every account that was seen or that the roster has, in the order of their ids.
-pub(in crate::analysis) fn all(entities: &EntityIndex<'_>, data_window: &DataWindow) -> Vec<AccountUse> {
-    let roster = &entities.inputs.roster;
-    let recently = data_window.window(Period::FourWeeks).first;
-    let seen = entities.accounts.iter().filter_map(|account| {
-        let (entitlement, last_seen) = (roster.accounts.get(&account.id), account.days.last().copied());
-        Some(AccountUse {
-            account: account.id.to_string(),
-            consumer: entities.consumers[account.consumer?].clone(),
-            name: account.name().map(str::to_owned),
-            mapping: if entitlement.is_some() { Mapping::Mapped } else { Mapping::Unmapped },
-            entitled: entitlement.map(|entitlement| entitlement.is_active),
-            last_seen,
-            offboarded_but_querying: entitlement.is_some_and(|entitlement| !entitlement.is_active)
-                && last_seen >= Some(recently),
-            roster_line: entitlement.and_then(|entitlement| entitlement.line),
-            linked_by: entitlement.map(|entitlement| entitlement.linked_by),
+/// Each consumer's accounts: those that were seen, and the others that the roster has.
+pub(in crate::analysis) struct Accounts<'a> {
+    entities: &'a EntityIndex<'a>,
+    recently: NaiveDate,
+    /// By customer.
+    unmatched: HashMap<String, Vec<AccountUse>>,
+}
 
-            seen_as: None,
-            account_name: account.account_name().map(str::to_owned),
-        })
-    });
-    seen.chain(unmatched_rows(roster, entities)).sorted_by(|a, b| a.account.cmp(&b.account)).collect()
+impl<'a> Accounts<'a> {
+    pub fn new(entities: &'a EntityIndex<'a>, data_window: &DataWindow) -> Self {
+        let unmatched =
+            unmatched_rows(&entities.inputs.roster, entities).into_iter().into_group_map_by(|own| own.consumer.clone());
+        Self { entities, recently: data_window.window(Period::FourWeeks).first, unmatched }
+    }
+
+    /// In the order of their ids.
+    pub fn of(&self, consumer: ConsumerKey) -> Vec<AccountUse> {
+        let id = &self.entities.consumers[consumer];
+        let seen = self.entities.accounts_of(consumer).map(|(_, account)| {
+            let (entitlement, last_seen) =
+                (self.entities.inputs.roster.accounts.get(&account.id), account.days.last().copied());
+            AccountUse {
+                account: account.id.as_str().to_owned(),
+                consumer: id.clone(),
+                name: account.name().map(str::to_owned),
+                mapping: if entitlement.is_some() { Mapping::Mapped } else { Mapping::Unmapped },
+                entitled: entitlement.map(|entitlement| entitlement.is_active),
+                last_seen,
+                offboarded_but_querying: entitlement.is_some_and(|entitlement| !entitlement.is_active)
+                    && last_seen >= Some(self.recently),
+                roster_line: entitlement.and_then(|entitlement| entitlement.line),
+                linked_by: entitlement.map(|entitlement| entitlement.linked_by),
+                seen_as: None,
+                account_name: account.account_name().map(str::to_owned),
+            }
+        });
+        let unmatched = self.unmatched.get(id).map_or(&[][..], Vec::as_slice);
+        let mut all = seen.chain(unmatched.iter().cloned()).collect_vec();
+        all.sort_by(|one, other| one.account.cmp(&other.account));
+        all
+    }
 }
 
 fn unmatched_rows(roster: &Roster, entities: &EntityIndex<'_>) -> Vec<AccountUse> {
     let seen = entities.accounts.iter().map(|account| &account.id).filter(|id| !id.is_unknown());
-    let unmapped = seen.filter(|id| !roster.accounts.contains_key(id)).into_group_map_by(|id| id.locator());
+    let unmapped =
+        LazyCell::new(|| seen.filter(|id| !roster.accounts.contains_key(id)).into_group_map_by(|id| id.locator()));
     let unmatched = |account: String, entitlement: &Entitlement| AccountUse {
         account,
         consumer: entitlement.customer.clone(),

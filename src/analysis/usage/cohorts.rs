@@ -5,7 +5,6 @@ use super::history::UsageHistory;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
 use crate::domain::{CalendarPeriod, Window};
-use crate::support::error::Result;
 
 /// One cohort in one period.
 #[derive(Clone, Debug)]
@@ -40,7 +39,7 @@ fn compare_periods<'a>(
     histories: &'a [UsageHistory],
     periods: &[CalendarPeriod],
     data_window: &'a DataWindow,
-) -> Result<Comparison<'a>> {
+) -> Comparison<'a> {
     let all = periods.first().map(|first| first.previous()).into_iter().chain(periods.iter().copied());
     Comparison::of(
         histories,
@@ -55,8 +54,8 @@ pub(crate) fn cohorts(
     periods: &[CalendarPeriod],
     entities: &EntityIndex<'_>,
     data_window: &DataWindow,
-) -> Result<Vec<Retention>> {
-    let Some(last) = periods.last() else { return Ok(Vec::new()) };
+) -> Vec<Retention> {
+    let Some(last) = periods.last() else { return Vec::new() };
     let groups = comparison.groups(|history| {
         let first_seen = *history
             .days
@@ -64,7 +63,7 @@ pub(crate) fn cohorts(
             .filter(|day| !history.is_free_user && **day <= last.window().last.min(data_window.settled))?;
         let cohort = (!data_window.opening().contains(first_seen)).then(|| last.of(first_seen));
         Some((history.product.map(|product| &entities.products[product]), cohort))
-    })?;
+    });
     let mut rows = Vec::new();
     for ((product, cohort), group) in groups {
         let since = periods.iter().zip(group.windows).filter(|(period, _)| Some(**period) >= cohort);
@@ -78,7 +77,7 @@ pub(crate) fn cohorts(
             is_complete: period.window().last <= data_window.settled && totals.now.unread_days == 0,
         }));
     }
-    Ok(rows)
+    rows
 }
 
 /// Of all consumers, in every month of history.
@@ -86,8 +85,8 @@ pub(crate) fn monthly(
     consumers: &[UsageHistory],
     entities: &EntityIndex<'_>,
     data_window: &DataWindow,
-) -> Result<Vec<Retention>> {
+) -> Vec<Retention> {
     let months = Window::new(data_window.span.first, data_window.settled).months();
     let months: Vec<CalendarPeriod> = months.map(|month| CalendarPeriod::month_of(month.first_day())).collect();
-    cohorts(&compare_periods(consumers, &months, data_window)?, &months, entities, data_window)
+    cohorts(&compare_periods(consumers, &months, data_window), &months, entities, data_window)
 }

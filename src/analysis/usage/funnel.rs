@@ -45,6 +45,20 @@ pub enum FunnelStep {
     Purchased,
 }
 
+impl FunnelStep {
+    /// Whether a use counts at this step. Trials and purchases are told by [`Sales`] instead, so every use passes those.
+    pub fn is_reached(self, detail: &StatusDetail, is_habitual: impl FnOnce() -> bool) -> bool {
+        match self {
+            Self::Tried | Self::Purchased => true,
+            _ if detail.status == Status::Offboarded => false,
+            Self::Entitled => true,
+            Self::Installed => detail.has_installed,
+            Self::Queried => detail.first_seen.is_some(),
+            Self::Habitual => is_habitual(),
+        }
+    }
+}
+
 /// Whether a use is active, with queries in at least 3 of the last 13 weeks.
 pub(crate) fn is_habitual(history: &UsageHistory, detail: &StatusDetail, data_window: &DataWindow) -> bool {
     let active_weeks = || history.recent_weeks(data_window).iter().tail(13).filter(|days| **days > 0).count();
@@ -62,16 +76,18 @@ pub(crate) fn funnels(
     data_window: &DataWindow,
 ) -> Vec<Funnel> {
     let inputs = entities.inputs;
-    let is_current = |(_, detail): &Member<'_>| detail.status != Status::Offboarded;
+    let reaches = |step: FunnelStep, (history, detail): &Member<'_>| {
+        step.is_reached(detail, || is_habitual(history, detail, data_window))
+    };
+    let is_current = |member: &Member<'_>| reaches(FunnelStep::Entitled, member);
     let funnel = |scope, members: &[Member<'_>], has_install_step: bool| {
-        let count = |test: &dyn Fn(&Member<'_>) -> bool| members.iter().filter(|member| test(member)).count() as u64;
+        let count = |step| members.iter().filter(|member| reaches(step, member)).count() as u64;
         Funnel {
             entitled: matches!(scope, FunnelScope::Customers | FunnelScope::InternalTeams)
                 .then_some(members.len() as u64),
-            installed: (population.knows_installs && has_install_step)
-                .then(|| count(&|(_, detail)| detail.has_installed)),
-            queried: count(&|(history, _)| !history.days.is_empty()),
-            habitual: count(&|(history, detail)| is_habitual(history, detail, data_window)),
+            installed: (population.knows_installs && has_install_step).then(|| count(FunnelStep::Installed)),
+            queried: count(FunnelStep::Queried),
+            habitual: count(FunnelStep::Habitual),
             sales: None,
             scope,
         }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::installs::Event;
-use super::reads::Reads;
+use super::reads::{Reads, summed_by_day};
 use super::reshares::Reshare;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
@@ -62,7 +62,11 @@ impl UsageHistory {
         reads: impl Iterator<Item = &'a Reads>,
     ) -> Self {
         let mut history = Self::without_queries(consumer, product);
-        history.set_days(reads.flat_map(|own| own.days.iter().copied().zip(own.queries.iter().copied())).collect());
+        match reads.exactly_one() {
+            Ok(only) => (history.days, history.queries) = (only.days.clone(), only.queries.clone()),
+            Err(all) => history
+                .set_days(all.flat_map(|own| own.days.iter().copied().zip(own.queries.iter().copied())).collect()),
+        }
         history
     }
 
@@ -89,18 +93,9 @@ impl UsageHistory {
         self.within(window).map(|(_, queries)| u64::from(queries)).sum()
     }
 
-    /// Takes days with their queries in any order, and sums those of one day.
-    pub(super) fn set_days(&mut self, mut pairs: Vec<(NaiveDate, u32)>) {
-        pairs.sort_by_key(|(day, _)| *day);
-        pairs.dedup_by(|next, kept| {
-            let is_same_day = next.0 == kept.0;
-            if is_same_day {
-                kept.1 = kept.1.saturating_add(next.1);
-            }
-            is_same_day
-        });
-        self.days = pairs.iter().map(|(day, _)| *day).collect();
-        self.queries = pairs.iter().map(|(_, queries)| *queries).collect();
+    /// Takes days with their queries in any order.
+    pub(super) fn set_days(&mut self, pairs: Vec<(NaiveDate, u32)>) {
+        (self.days, self.queries) = summed_by_day(pairs);
     }
 
     /// Active days in each recent week, oldest first.
@@ -190,7 +185,7 @@ impl ConsumerFacts<'_> {
         let is_counted =
             |reads: &&Reads| is_own(reads.account) && self.entities.products_in(reads.set).iter().copied().any(&counts);
         let of_reads = |reads: Vec<&Reads>| UsageHistory::of_reads(self.consumer, product, reads.into_iter());
-        // Most consumers have one product and one account, and then their histories share their days.
+        // The histories that have all of a consumer's reads share their days.
         let with_days = match self.reads.iter().all(|reads| is_counted(&reads)) {
             true => {
                 let whole = self.whole.get_or_init(|| of_reads(self.reads.iter().collect()));

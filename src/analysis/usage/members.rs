@@ -40,13 +40,13 @@ pub(crate) enum Read<'a> {
 }
 
 impl Histories<'_> {
-    pub(crate) fn changes(&self, [days, days_before]: [Window; 2]) -> Result<Changes> {
-        let Some(Usage { data_window, population }) = &self.usage else { return Ok(Changes::default()) };
+    pub(crate) fn changes(&self, [days, days_before]: [Window; 2]) -> Changes {
+        let Some(Usage { data_window, population }) = &self.usage else { return Changes::default() };
         let windows = ConsumerWindows::new(&self.entities, data_window);
-        let changes = |histories| Comparison::of(histories, vec![days_before, days], data_window)?.changes(&windows);
-        let products = changes(&population.products)?;
-        let own = changes(&population.consumers)?.into_iter().zip(&population.products_of);
-        Ok(Changes(own.map(|(overall, own)| [&[overall], &products[own.clone()]].concat()).collect()))
+        let changes = |histories| Comparison::of(histories, vec![days_before, days], data_window).changes(&windows);
+        let products = changes(&population.products);
+        let own = changes(&population.consumers).into_iter().zip(&population.products_of);
+        Changes(own.map(|(overall, own)| [&[overall], &products[own.clone()]].concat()).collect())
     }
 
     pub(crate) fn sales(&self, product: &str, days: Window) -> Result<Sales> {

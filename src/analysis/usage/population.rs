@@ -65,6 +65,8 @@ struct ConsumerDay<'a> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct StatusDetail {
     pub status: Status,
+    /// In all of history, also in a replay.
+    pub first_seen: Option<NaiveDate>,
     /// Nothing without any query.
     pub assessment: Option<DormancyAssessment>,
     pub users: Option<u64>,
@@ -328,6 +330,7 @@ impl Population {
         };
         StatusDetail {
             status,
+            first_seen: usage_history.days.first().copied(),
             assessment,
             users,
             since,

@@ -12,7 +12,6 @@ use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::segments::ProductAccess;
 use crate::domain::{Period, Status};
-use crate::support::error::Result;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Product {
@@ -51,7 +50,7 @@ pub(crate) fn products(
     statuses: &Statuses,
     entities: &EntityIndex<'_>,
     data_window: &DataWindow,
-) -> Result<Vec<Product>> {
+) -> Vec<Product> {
     let name = |history: &UsageHistory| &entities.products[history.product.unwrap_or_default()];
     let mut products = BTreeMap::new();
     for (history, detail) in population.products.iter().zip(&statuses.products) {
@@ -65,15 +64,12 @@ pub(crate) fn products(
         }
     }
     for period in Period::ALL {
-        let comparison = Comparison::with_previous(&population.products, data_window.window(period), data_window)?;
+        let comparison = Comparison::with_previous(&population.products, data_window.window(period), data_window);
         for (product, group) in
-            products.values_mut().zip(comparison.groups(|history| Some(name(history)))?.into_values())
+            products.values_mut().zip(comparison.groups(|history| Some(name(history))).into_values())
         {
             product.periods[period as usize] = group.windows[0];
         }
     }
-    Ok(products
-        .into_values()
-        .sorted_by_key(|product| Reverse(product.during(Period::FourWeeks).now.consumers))
-        .collect())
+    products.into_values().sorted_by_key(|product| Reverse(product.during(Period::FourWeeks).now.consumers)).collect()
 }

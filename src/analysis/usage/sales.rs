@@ -18,19 +18,24 @@ pub struct Sales {
     /// Visits to its pages. `None` without LISTING_TELEMETRY_DAILY.
     pub views: Option<u64>,
     pub requests: Option<u64>,
-    /// Consumers, as are the next two.
-    pub trials: u64,
-    pub purchases: u64,
-    /// By a purchase, or by a contract outside the Marketplace.
-    pub converted_trials: u64,
-    /// The ids of those behind `trials` and `purchases`.
+    /// The ids of the consumers who began a trial, and of those who purchased.
     pub tried_by: BTreeSet<String>,
     pub purchased_by: BTreeSet<String>,
+    /// The consumers whose trial led to a purchase, or to a contract outside the Marketplace.
+    pub converted_trials: u64,
 }
 
 impl Sales {
+    pub fn trials(&self) -> u64 {
+        self.tried_by.len() as u64
+    }
+
+    pub fn purchases(&self) -> u64 {
+        self.purchased_by.len() as u64
+    }
+
     pub fn trial_conversion(&self) -> Option<f64> {
-        (self.trials > 0).then(|| self.converted_trials as f64 / self.trials as f64)
+        (self.trials() > 0).then(|| self.converted_trials as f64 / self.trials() as f64)
     }
 }
 
@@ -67,8 +72,7 @@ pub(crate) fn by_product(
             (trials.into_iter().find(|day| window.contains(*day)), purchases.iter().any(|day| window.contains(*day)));
         if trial.is_some() || has_purchased {
             let row = rows.entry(&entities.products[product]).or_default();
-            row.trials += u64::from(trial.is_some());
-            row.purchases += u64::from(has_purchased);
+
             let id = || entities.consumers[consumer].clone();
             row.tried_by.extend(trial.map(|_| id()));
             row.purchased_by.extend(has_purchased.then(id));

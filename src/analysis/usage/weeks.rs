@@ -9,7 +9,6 @@ use super::history::UsageHistory;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
 use crate::domain::{Period, Segment, Window};
-use crate::support::error::Result;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Week {
@@ -28,31 +27,27 @@ impl Week {
 }
 
 /// Every week of history, oldest first.
-pub(crate) fn weeks(
-    consumers: &[UsageHistory],
-    uninstalls: &[NaiveDate],
-    data_window: &DataWindow,
-) -> Result<Vec<Week>> {
+pub(crate) fn weeks(consumers: &[UsageHistory], uninstalls: &[NaiveDate], data_window: &DataWindow) -> Vec<Week> {
     let windows: Vec<Window> = (0..=data_window.week_count()).rev().map(|ago| data_window.week(ago)).collect();
-    let totals = Comparison::of(consumers, windows.clone(), data_window)?.totals(|history| !history.is_free_user)?;
+    let totals = Comparison::of(consumers, windows.clone(), data_window).totals(|history| !history.is_free_user);
     let week = |(&days, totals): (&Window, Totals)| Week {
         days,
         totals,
         is_at_start: days.first <= data_window.opening().last,
         uninstalled: uninstalls.iter().filter(|day| days.contains(**day)).count() as u64,
     };
-    Ok(windows[1..].iter().zip(totals).map(week).collect())
+    windows[1..].iter().zip(totals).map(week).collect()
 }
 
 /// For each of [`Period::ALL`].
-pub(crate) fn periods(consumers: &[UsageHistory], data_window: &DataWindow) -> Result<[Activity; 4]> {
+pub(crate) fn periods(consumers: &[UsageHistory], data_window: &DataWindow) -> [Activity; 4] {
     let mut periods = [Activity::default(); 4];
     for period in Period::ALL {
-        periods[period as usize] = Comparison::with_previous(consumers, data_window.window(period), data_window)?
-            .totals(|history| !history.is_free_user)?[0]
+        periods[period as usize] = Comparison::with_previous(consumers, data_window.window(period), data_window)
+            .totals(|history| !history.is_free_user)[0]
             .now;
     }
-    Ok(periods)
+    periods
 }
 
 /// Each segment's use in each of [`Period::ALL`].
@@ -60,13 +55,13 @@ pub(crate) fn segments(
     consumers: &[UsageHistory],
     entities: &EntityIndex<'_>,
     data_window: &DataWindow,
-) -> Result<BTreeMap<Segment, [Totals; 4]>> {
+) -> BTreeMap<Segment, [Totals; 4]> {
     let mut segments = BTreeMap::<_, [Totals; 4]>::new();
     for period in Period::ALL {
-        let comparison = Comparison::with_previous(consumers, data_window.window(period), data_window)?;
-        for (segment, group) in comparison.groups(|history| Some(entities.segments.of(history.consumer).segment))? {
+        let comparison = Comparison::with_previous(consumers, data_window.window(period), data_window);
+        for (segment, group) in comparison.groups(|history| Some(entities.segments.of(history.consumer).segment)) {
             segments.entry(segment).or_default()[period as usize] = group.windows[0];
         }
     }
-    Ok(segments)
+    segments
 }

@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use chrono::NaiveDate;
+use chrono::{Datelike, NaiveDate};
 use foldhash::HashMap;
-use itertools::{Itertools, izip};
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+use itertools::Itertools;
 
-use super::history::UsageHistory;
 use super::installs::{Event, EventKind};
 use super::population::Population;
+use super::reads::DailyQueries;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
-use crate::analysis::context::keys::{ConsumerKey, ProductKey};
-use crate::domain::{Month, Period, Window};
+use crate::analysis::context::keys::ProductKey;
+use crate::domain::{Month, Period, Window, shifted};
 use crate::facts::column::{ACCOUNT, DATE, LISTINGS, OBJECT, QUERIES};
-use crate::facts::frames::{counts, dates, mapped};
+use crate::facts::frames::{counts, dates, each_run, mapped};
 use crate::facts::{FactTable, History};
 use crate::support::error::Result;
 use crate::support::interner::Interner;
@@ -27,19 +29,28 @@ pub type WeeklyQueries = [u32; YEAR_WEEKS];
 #[derive(Clone, Debug, Default)]
 pub struct Year {
     /// In the order of the consumers' ids.
-    pub consumers: Vec<ConsumerYear>,
+    consumers: Vec<ConsumerDays>,
+    settled: NaiveDate,
     /// By product and object.
     pub objects: BTreeMap<(String, String), ObjectYear>,
 }
 
+/// What a [`ConsumerYear`] is made from. It shares its days and their queries with the histories.
 #[derive(Clone, Debug)]
-pub struct ConsumerYear {
+struct ConsumerDays {
+    /// Of all products, and then of each.
+    uses: Box<[DailyQueries]>,
+    events: Vec<ListingEvent>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ConsumerYear<'a> {
     pub queries: WeeklyQueries,
     pub active_days: WeeklyQueries,
     /// For each of their products, in the order of the names.
     pub products: Vec<WeeklyQueries>,
     /// In all stored history, oldest first.
-    pub events: Vec<ListingEvent>,
+    pub events: &'a [ListingEvent],
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -92,6 +103,20 @@ impl MonthlyReads {
 }
 
 impl ObjectReads {
+    /// Of some ascending days of one month. A provisional read dates the last read, and enters no sum.
+    fn of_days(days: &[NaiveDate], queries: &[u64], four_weeks: Window) -> Self {
+        let during = |window: Window| {
+            days.iter().zip(queries).map(|(day, queries)| queries * u64::from(window.contains(*day))).sum()
+        };
+        Self {
+            first: days[0],
+            last: days[days.len() - 1],
+            longest_wait: 0,
+            queries: during(Window::through(four_weeks.last)),
+            queries_28d: during(four_weeks),
+        }
+    }
+
     fn and(self, other: Self) -> Self {
         Self {
             first: self.first.min(other.first),
@@ -104,6 +129,24 @@ impl ObjectReads {
 }
 
 impl Year {
+    /// That of the consumer at this index.
+    pub fn of_consumer(&self, index: usize) -> Option<ConsumerYear<'_>> {
+        let ConsumerDays { uses, events } = self.consumers.get(index)?;
+        let weeks = |(days, queries): &DailyQueries, figure: fn(u32) -> u64| {
+            let mut weeks = [0; YEAR_WEEKS];
+            let latest = days
+                .iter()
+                .zip(queries.iter())
+                .rev()
+                .take_while(|(day, _)| **day > shifted(self.settled, -7 * YEAR_WEEKS as i64));
+            latest.for_each(|(&day, &queries)| add_to_week(&mut weeks, week_of(day, self.settled), figure(queries)));
+            weeks
+        };
+        let (overall, products) = uses.split_first()?;
+        let products = products.iter().map(|product| weeks(product, u64::from)).collect();
+        Some(ConsumerYear { queries: weeks(overall, u64::from), active_days: weeks(overall, |_| 1), products, events })
+    }
+
     /// The objects that the consumer at this index has read, each as its product, its name and their reads.
     pub fn objects_of(&self, consumer: usize) -> impl Iterator<Item = (&str, &str, ObjectReads)> {
         self.objects.iter().filter_map(move |((product, object), year)| {
@@ -117,29 +160,23 @@ impl Year {
         entities: &EntityIndex<'_>,
         data_window: &DataWindow,
     ) -> Result<Self> {
-        let weeks = |history: &UsageHistory, figure: fn(u32) -> u64| {
-            let mut weeks = [0; YEAR_WEEKS];
-            history
-                .within(year(data_window))
-                .for_each(|(day, queries)| add_to_week(&mut weeks, day, figure(queries), data_window));
-            weeks
-        };
         let event = |event: &Event| ListingEvent {
             day: event.day,
             kind: event.kind,
             product: entities.products[event.product].clone(),
         };
-        let consumers =
-            population.consumers.iter().zip(&population.products_of).map(|(history, products)| ConsumerYear {
-                queries: weeks(history, u64::from),
-                active_days: weeks(history, |_| 1),
-                products: population.products[products.clone()]
-                    .iter()
-                    .map(|product| weeks(product, u64::from))
-                    .collect(),
+        let consumers = population.consumers.iter().zip(&population.products_of).map(|(history, products)| {
+            let uses = [history].into_iter().chain(&population.products[products.clone()]);
+            ConsumerDays {
+                uses: uses.map(|own| (own.days.clone(), own.queries.clone())).collect(),
                 events: history.events.iter().map(event).collect(),
-            });
-        Ok(Self { consumers: consumers.collect(), objects: objects(population, history, entities, data_window)? })
+            }
+        });
+        Ok(Self {
+            consumers: consumers.collect(),
+            settled: data_window.settled,
+            objects: objects(population, history, entities, data_window)?,
+        })
     }
 }
 
@@ -147,11 +184,14 @@ fn year(data_window: &DataWindow) -> Window {
     Window::new(data_window.week(YEAR_WEEKS as u64 - 1).first, data_window.span.last)
 }
 
-/// A provisional day is in no week.
-fn add_to_week(weeks: &mut WeeklyQueries, day: NaiveDate, queries: u64, data_window: &DataWindow) {
-    let ago = usize::try_from((data_window.settled - day).num_days()).ok();
-    if let Some(week) = ago.and_then(|ago| weeks.iter_mut().nth_back(ago / 7)) {
-        *week = week.saturating_add(u32::try_from(queries).unwrap_or(u32::MAX));
+/// Its index among the weeks. A provisional day is in none.
+fn week_of(day: NaiveDate, settled: NaiveDate) -> Option<usize> {
+    (YEAR_WEEKS - 1).checked_sub(usize::try_from((settled - day).num_days()).ok()? / 7)
+}
+
+fn add_to_week(weeks: &mut WeeklyQueries, week: Option<usize>, queries: u64) {
+    if let Some(week) = week {
+        weeks[week] = weeks[week].saturating_add(u32::try_from(queries).unwrap_or(u32::MAX));
     }
 }
 
@@ -161,49 +201,40 @@ fn objects(
     entities: &EntityIndex<'_>,
     data_window: &DataWindow,
 ) -> Result<BTreeMap<(String, String), ObjectYear>> {
-    let places: HashMap<ConsumerKey, usize> =
-        population.consumers.iter().map(|history| history.consumer).zip(0..).collect();
-    let four_weeks = data_window.window(Period::FourWeeks);
+    let mut places = vec![0; entities.consumers.count()];
+    population.consumers.iter().enumerate().for_each(|(place, history)| places[history.consumer.0 as usize] = place);
+    let mut products_of = HashMap::<String, Vec<ProductKey>>::default();
+    let (settled, four_weeks) = (data_window.settled, data_window.window(Period::FourWeeks));
     let mut names = Interner::<String>::default();
-    let mut years = HashMap::<(ProductKey, u32), (WeeklyQueries, HashMap<usize, MonthlyReads>)>::default();
+    let mut years =
+        HashMap::<(ProductKey, u32), (WeeklyQueries, IndexMap<usize, MonthlyReads, RandomState>)>::default();
     for month in history.months(FactTable::Objects, year(data_window)) {
         let rows = history.rows(FactTable::Objects, month.window().clip(year(data_window)))?;
         let (days, queries) = (dates(&rows, DATE)?, counts(&rows, QUERIES)?);
-        let consumers = mapped(&rows, ACCOUNT, |text| {
-            places.get(&entities.accounts[entities.find_account(text)?].consumer?).copied()
-        })?;
-        let mut sets = Vec::new();
-        let set_of = mapped(&rows, LISTINGS, |set| {
-            sets.push(entities.products_of(set).collect_vec());
-            sets.len() - 1
-        })?;
+        let weeks_of_days = month.window().days().map(|day| week_of(day, settled)).collect_vec();
         let objects = mapped(&rows, OBJECT, |object| names.id(object.to_owned()))?;
-        let mut start = 0;
-        for (count, (place, set, object)) in izip!(consumers, set_of, objects).dedup_with_count() {
-            let run = start..start + count;
-            start = run.end;
-            let Some(place) = place else { continue };
-            for &product in &sets[set] {
-                let (weeks, readers) =
-                    years.entry((product, object)).or_insert_with(|| ([0; YEAR_WEEKS], HashMap::default()));
-                let reads = readers.entry(place).or_default();
-                for (&day, &queries) in days[run.clone()].iter().zip(&queries[run.clone()]) {
-                    add_to_week(weeks, day, queries, data_window);
-                    // A provisional read dates the last read, and enters no sum.
-                    let counted = |is_counted: bool| queries * u64::from(is_counted);
-                    reads.add(
-                        month,
-                        ObjectReads {
-                            first: day,
-                            last: day,
-                            longest_wait: 0,
-                            queries: counted(day <= data_window.settled),
-                            queries_28d: counted(four_weeks.contains(day)),
-                        },
-                    );
+        each_run(&rows, [ACCOUNT, LISTINGS], |texts, own| {
+            let [account, set] = texts.map(Option::unwrap_or_default);
+            let consumer = entities.find_account(account).and_then(|account| entities.accounts[account].consumer);
+            let Some(&place) = consumer.and_then(|consumer| places.get(consumer.0 as usize)) else { return };
+            let products = match products_of.get(set) {
+                Some(products) => products,
+                None => products_of.entry(set.to_owned()).or_insert(entities.products_of(set).collect_vec()),
+            };
+            let mut start = own.start;
+            for of_object in objects[own].chunk_by(|one, next| one == next) {
+                let run = start..start + of_object.len();
+                start = run.end;
+                let reads = ObjectReads::of_days(&days[run.clone()], &queries[run.clone()], four_weeks);
+                for &product in products {
+                    let (weeks, readers) =
+                        years.entry((product, of_object[0])).or_insert_with(|| ([0; YEAR_WEEKS], IndexMap::default()));
+                    run.clone()
+                        .for_each(|row| add_to_week(weeks, weeks_of_days[days[row].day0() as usize], queries[row]));
+                    readers.entry(place).or_default().add(month, reads);
                 }
             }
-        }
+        })?;
     }
     let named = years.into_iter().map(|((product, object), (weeks, readers))| {
         let readers = readers.into_iter().filter_map(|(place, reads)| Some((place, reads.whole()?))).collect();

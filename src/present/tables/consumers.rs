@@ -77,7 +77,7 @@ columns!(Standing<'_>, |row| {
     /// Why, in plain words.
     reason: reasons::of_use(row.consumer, row.usage),
     /// The day of the first stored query.
-    first_seen: row.usage.first_seen,
+    first_seen: row.usage.detail.first_seen,
     /// The day of the last query, which may be provisional.
     last_seen: row.usage.last_seen,
     /// Days that were read after `last_seen`, up to the settled day. Null without any query.

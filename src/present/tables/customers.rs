@@ -118,7 +118,7 @@ columns!(LeadRow<'_>, |row| {
     /// The products that they have queried.
     products: listed(row.1.products.iter().filter(|usage| usage.last_seen.is_some()).flat_map(|usage| &usage.product)),
     /// The day of the first stored query.
-    first_seen: row.1.overall.first_seen,
+    first_seen: row.1.overall.detail.first_seen,
     /// The day of the last query, which may be provisional.
     last_seen: row.1.overall.last_seen,
     /// Days with a query, of the 28.

@@ -158,9 +158,9 @@ columns!(Funnel, |row| {
     /// The requests for it that were completed.
     requests: row.sales.as_ref().and_then(|sales| sales.requests),
     /// Those who ever began a trial of it. Null for a product without views, requests, trials or purchases.
-    trials: row.sales.as_ref().map(|sales| sales.trials),
+    trials: row.sales.as_ref().map(|sales| sales.trials()),
     /// Those who ever purchased it.
-    purchases: row.sales.as_ref().map(|sales| sales.purchases),
+    purchases: row.sales.as_ref().map(|sales| sales.purchases()),
     /// The share of its trials that a purchase has followed so far, from 0 to 1. Null without a trial.
     trial_conversion: row.sales.as_ref().and_then(Sales::trial_conversion),
 });
@@ -173,9 +173,9 @@ columns!(Sales, |row| {
     /// Requests that were completed, from that view or else from the events.
     requests: row.requests,
     /// Consumers who began a trial.
-    trials: row.trials,
+    trials: row.trials(),
     /// Consumers who made a purchase.
-    purchases: row.purchases,
+    purchases: row.purchases(),
     /// Those of the trials that a purchase has followed so far.
     converted_trials: row.converted_trials,
     /// Their share of the trials, from 0 to 1. Null without a trial.

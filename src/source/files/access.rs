@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use super::budget::MemoryBudget;
-use super::count::{Counter, QueryRecord, RowContext};
+use super::count::{Contexts, Counter, QueryRecord, RowContext};
 use super::layout::FileRow;
 use super::spill::{DayBuckets, NewScratchFile};
 use crate::domain::{AccountId, ListingSet, Region, Window};
@@ -98,6 +98,7 @@ impl AccessRollup {
         self.add_known(day, token, context, shape).map(|()| Some((context, shape)))
     }
 
+    #[inline]
     pub fn add_known(&mut self, day: NaiveDate, token: u64, context: u32, shape: u32) -> Result<()> {
         self.records.push(day, QueryRecord::new(token, context, shape).0)
     }
@@ -153,9 +154,9 @@ impl AccessRollup {
 
     /// The facts of some days, whose records are then gone.
     pub fn take(&mut self, days: Window) -> Result<Facts> {
-        let contexts = self.contexts.iter().copied().collect_vec();
+        let contexts = Contexts::of(&self.contexts.iter().copied().collect_vec());
         let shapes = self.shapes.iter().map(Vec::as_slice).collect_vec();
-        let accounts = self.facts.accounts.count();
+
         let subjects = self.facts.subjects.count();
         let records = &self.records;
         let labels = &self.labels;
@@ -165,7 +166,7 @@ impl AccessRollup {
             let sets = &mut locked(&facts).listings;
             sets.id(sets[one].with(&sets[other]))
         };
-        let new_counter = || Counter::new(&contexts, &shapes, accounts, subjects, &union);
+        let new_counter = || Counter::new(&contexts, &shapes, subjects, &union);
         days.days().collect_vec().into_par_iter().try_for_each_init(new_counter, |counter, day| {
             records.read(
                 day,

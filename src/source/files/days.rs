@@ -11,7 +11,7 @@ use crate::domain::{self, DateOrder, WrittenDate};
 use crate::support::error::{Error, Result};
 
 /// Snowflake had no listings before this year, so an earlier date is a misread one.
-const FIRST_YEAR: i32 = 2015;
+pub(super) const FIRST_YEAR: i32 = 2015;
 const REMEMBERED_CELLS: usize = 100_000;
 
 type FindOrder<'a> = &'a dyn Fn() -> Result<DateOrder>;

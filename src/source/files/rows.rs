@@ -175,7 +175,7 @@ impl RowSink for FileRows<'_> {
             if let (Some(token), Some(day), Some(context), Some(shape)) =
                 (token, *known_day, *known_context, *known_shape)
             {
-                rollups.access.add_known(day, token, context, shape)?;
+                rollups.access.add_known(day, token.get(), context, shape)?;
                 repeats += 1;
             } else if let Some((day, context, shape)) = slice.with_row(index, |row| self.add(&mut rollups, row))? {
                 (*known_day, *known_context, *known_shape) = (Some(day), Some(context), Some(shape));

@@ -1,8 +1,9 @@
 //! Some rows of a Parquet file, as columns of text.
 
-use itertools::Itertools;
+use std::num::NonZeroU64;
+
 use polars::prelude::*;
-use polars_arrow::array::Utf8ViewArray;
+use polars_arrow::array::{Array, PrimitiveArray, StaticArray, Utf8ViewArray};
 use serde_json::Value;
 
 use super::access::{CONTEXT, OBJECTS, token_hash};
@@ -20,7 +21,7 @@ pub(super) struct Slice {
     rows: usize,
     /// The rows before it in the file.
     offset: usize,
-    days: Option<Vec<Option<i32>>>,
+    days: Option<PrimitiveArray<i32>>,
     /// Each with its index among the view's columns.
     texts: Vec<(usize, Utf8ViewArray)>,
     /// Which of the view's columns the file holds as numbers.
@@ -35,7 +36,7 @@ pub(super) struct RepeatedCells {
     pub contexts: Distinct,
     pub objects: Distinct,
     /// `None` where a token is empty or may have been rounded, and its row must be read.
-    pub tokens: Vec<Option<u64>>,
+    pub tokens: Vec<Option<NonZeroU64>>,
 }
 
 impl Slice {
@@ -53,7 +54,7 @@ impl Slice {
             let Some(position) = *position else { continue };
             let column = frame.column(&names[position])?;
             if index == 0 && column.dtype() == &DataType::Date {
-                slice.days = Some(column.date()?.physical().iter().collect());
+                slice.days = Some(column.date()?.physical().rechunk().downcast_as_array().clone());
             } else {
                 let text = as_text(column).context(|| format!("column {} cannot be read as text", names[position]))?;
                 slice.is_number[index] = column.dtype().is_primitive_numeric() || column.dtype().is_decimal();
@@ -92,21 +93,21 @@ impl Slice {
                 .collect()
         };
         let distinct = |fields: &[AccessColumn]| Distinct::of(&columns(fields), self.rows);
-        let hash = |token: Option<&str>| {
-            let token = token?.as_bytes().trim_ascii();
-            (!token.is_empty() && !may_be_rounded(token)).then(|| token_hash(token))
+        let hash = |token: &str| {
+            let token = token.as_bytes().trim_ascii();
+            (!token.is_empty() && !may_be_rounded(token)).then(|| NonZeroU64::new(token_hash(token)))?
         };
 
         RepeatedCells {
-            days: self
-                .days
-                .as_ref()
-                .map_or_else(|| distinct(&[AccessColumn::QueryDate]).numbers, |days| numbered(days)),
+            days: self.days.as_ref().map_or_else(|| distinct(&[AccessColumn::QueryDate]).numbers, numbered),
             contexts: distinct(&CONTEXT),
             objects: distinct(&OBJECTS),
             tokens: columns(&[AccessColumn::QueryToken])
                 .first()
-                .map(|tokens| tokens.iter().map(hash).collect())
+                .map(|tokens| match tokens.null_count() {
+                    0 => tokens.values_iter().map(hash).collect(),
+                    _ => tokens.iter().map(|token| hash(token?)).collect(),
+                })
                 .unwrap_or_default(),
         }
     }
@@ -121,7 +122,7 @@ impl Slice {
         for (column, texts) in &self.texts {
             cells[*column] = texts.get(index).unwrap_or_default().as_bytes().trim_ascii();
         }
-        let day = self.days.as_ref().and_then(|days| days[index]).map(date_of);
+        let day = self.days.as_ref().and_then(|days| days.get(index)).map(date_of);
         let number = (self.offset + index + 1) as u64;
         if day.is_none() && cells.iter().all(|cell| cell.is_empty()) {
             return Ok(T::default());
@@ -132,14 +133,15 @@ impl Slice {
 }
 
 /// A small number for each day.
-fn numbered(days: &[Option<i32>]) -> Vec<u32> {
-    match days.iter().flatten().minmax().into_option() {
-        Some((first, last)) if last.abs_diff(*first) < 1 << 16 => {
-            days.iter().map(|day| day.map_or(0, |day| day.abs_diff(*first) + 1)).collect()
+fn numbered(days: &PrimitiveArray<i32>) -> Vec<u32> {
+    let values = days.values().iter().copied();
+    match values.clone().min().zip(values.clone().max()) {
+        Some((first, last)) if days.null_count() == 0 && last.abs_diff(first) < 1 << 16 => {
+            values.map(|day| day.abs_diff(first)).collect()
         }
         _ => {
             let mut seen = Interner::default();
-            days.iter().map(|day| seen.id(*day)).collect()
+            days.iter().map(|day| seen.id(day)).collect()
         }
     }
 }

@@ -3,9 +3,9 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
-use chrono::NaiveDate;
-use foldhash::HashMap;
+use chrono::{Datelike, NaiveDate};
 
+use super::days::FIRST_YEAR;
 use crate::support::error::{Context, Result};
 
 /// Makes a nameless file for what does not fit in memory.
@@ -20,7 +20,8 @@ pub(super) struct DayBuckets {
     new_file: NewScratchFile,
     /// How many full blocks may still stay in memory.
     room: usize,
-    days: HashMap<NaiveDate, Bucket>,
+    /// By [`place_of`] the day.
+    days: Vec<Bucket>,
     /// With its length.
     file: Option<(File, u64)>,
 }
@@ -33,18 +34,31 @@ struct Bucket {
     written: Vec<u64>,
 }
 
+/// No row from before the first year is imported, and so the place of those days stays empty.
+fn place_of(day: NaiveDate) -> usize {
+    usize::try_from(day.year() - FIRST_YEAR).map_or(0, |years| 366 * years + day.ordinal() as usize)
+}
+
 impl DayBuckets {
     /// `limit` is in records.
     pub fn new(new_file: NewScratchFile, limit: usize) -> Self {
-        Self { new_file, room: limit / BLOCK, days: HashMap::default(), file: None }
+        Self { new_file, room: limit / BLOCK, days: Vec::new(), file: None }
     }
 
+    #[inline]
     pub fn push(&mut self, day: NaiveDate, record: u128) -> Result<()> {
-        let bucket = self.days.entry(day).or_default();
-        bucket.filling.push(record.to_le_bytes());
-        if bucket.filling.len() < BLOCK {
-            return Ok(());
+        let place = place_of(day);
+        if place >= self.days.len() {
+            self.days.resize_with(place + 1, Bucket::default);
         }
+        let filling = &mut self.days[place].filling;
+        filling.push(record.to_le_bytes());
+        if filling.len() < BLOCK { Ok(()) } else { self.put_block_away(place) }
+    }
+
+    #[cold]
+    fn put_block_away(&mut self, place: usize) -> Result<()> {
+        let bucket = &mut self.days[place];
         if self.room > 0 {
             self.room -= 1;
             bucket.held.push(std::mem::replace(&mut bucket.filling, Vec::with_capacity(BLOCK)));
@@ -70,7 +84,7 @@ impl DayBuckets {
         hash: fn(u128) -> u64,
         mut on_batch: impl FnMut(&[u128]),
     ) -> Result<()> {
-        let Some(Bucket { filling, held, written }) = self.days.get(&day) else { return Ok(()) };
+        let Some(Bucket { filling, held, written }) = self.days.get(place_of(day)) else { return Ok(()) };
         let count = filling.len() + (held.len() + written.len()) * BLOCK;
         let batches = count.div_ceil(size) as u64;
         let mut block = vec![RecordBytes::default(); BLOCK];
@@ -96,7 +110,7 @@ impl DayBuckets {
     }
 
     pub fn forget(&mut self, day: NaiveDate) {
-        self.days.remove(&day);
+        self.days.get_mut(place_of(day)).map(std::mem::take);
     }
 }
 

@@ -167,7 +167,11 @@ impl WindowRead {
         let region = Region::new(row.text("ACCOUNT_GROUP")?, row.text("ACCOUNT_REGION")?);
         let account = facts.accounts.id(AccountId::new(&region, row.text("ACCOUNT_LOCATOR")?));
         let label = |column| -> Result<_> { Ok(row.get(column)?.map(str::to_owned)) };
-        facts.label(day, account, &Labels { company: label("COMPANY")?, account_name: label("FULL_NAME")? });
+        facts.label(
+            day,
+            account,
+            &Labels { company: label("COMPANY")?.map(Into::into), account_name: label("FULL_NAME")?.map(Into::into) },
+        );
         self.rows_without_token += row.number::<u64>("ROWS_WITHOUT_TOKEN")?.unwrap_or(0);
 
         let packed: Vec<Packed> =

@@ -38,7 +38,7 @@ fn read(day: NaiveDate, cells: &dyn Cells) -> Result<RegionFactRow> {
         AccountId::new(&region, &cells.text("CONSUMER_ACCOUNT_LOCATOR")?).to_string(),
         ListingSet::of_query([cells.text("LISTING_GLOBAL_NAME")?.as_str()]).as_str().to_owned(),
         cells.text("CHARGE_TYPE")?.to_uppercase(),
-        labels.account_name.unwrap_or_default(),
+        labels.account_name.as_deref().unwrap_or_default().to_owned(),
         cells.text("LISTING_DISPLAY_NAME")?,
     ];
     // Snowflake documents no other currency for this view.

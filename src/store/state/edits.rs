@@ -2,8 +2,8 @@
 
 use rusqlite::{Connection, Row, Transaction, TransactionBehavior, params};
 
+use super::forgotten::refuse_if_forgotten;
 use super::journal::{Journal, TOUCH};
-use super::roster_entries::refuse_if_forgotten;
 use crate::domain::{AccountId, Author};
 use crate::roster::{CustomerDetails, Edit, EditKind, EditState, Stamp};
 use crate::support::error::{Error, Result};

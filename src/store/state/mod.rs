@@ -6,6 +6,7 @@ pub(super) mod budgets;
 pub(super) mod carry;
 mod edits;
 pub(super) mod events;
+pub(super) mod forgotten;
 pub(super) mod journal;
 mod notes;
 pub(super) mod outbox;

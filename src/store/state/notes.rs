@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use chrono::TimeDelta;
 use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehavior, params};
 
+use super::forgotten::refuse_if_forgotten;
 use super::journal::{Journal, TOUCH_NOTES};
-use super::roster_entries::refuse_if_forgotten;
 use crate::domain::{Author, Note, Withdrawal};
 use crate::support::error::Result;
 

@@ -11,11 +11,11 @@ use itertools::Itertools;
 use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::journal::{Journal, TOUCH};
+use super::forgotten::forgotten_in;
+use super::journal::Journal;
 use super::roster_values;
 use super::tables::TABLES;
-use crate::facts::Forgotten;
-use crate::roster::{EditState, Roster, RosterEntry, RosterMemory, ValueRecord};
+use crate::roster::{EditState, Roster, RosterEntry, RosterMemory};
 use crate::store::database;
 use crate::store::facts::parts;
 use crate::support::error::{Error, Result};
@@ -24,14 +24,6 @@ use crate::support::error::{Error, Result};
 pub(super) const ROSTER_CHECKSUM: &str = "remembered_roster";
 
 impl Journal {
-    pub(crate) fn restate(&self, records: &[ValueRecord]) -> Result<()> {
-        let db = Transaction::new_unchecked(&self.0, TransactionBehavior::Immediate)?;
-        records.iter().try_for_each(|record| refuse_if_forgotten(&db, &record.consumer))?;
-        roster_values::add(&db, records)?;
-        db.execute(TOUCH, [])?;
-        Ok(db.commit()?)
-    }
-
     /// Call it before anything is recorded under the roster's ids or with its names.
     pub(crate) fn remember(&self, roster: &Roster, today: NaiveDate) -> Result<()> {
         let entries = roster.as_entries();
@@ -108,19 +100,20 @@ impl Journal {
                    UNION SELECT consumer FROM roster_edits";
         Ok(self.0.prepare(sql)?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
     }
-
-    /// It needs no facts, so it also answers for a store whose list of files is damaged.
-    pub(crate) fn forgotten(&self) -> Result<Forgotten> {
-        forgotten_in(&self.0)
-    }
 }
 
 fn save_entries(db: &Connection, entries: &[RosterEntry]) -> Result<()> {
     // A daemon's roster may be from before a `forget`.
     let forgotten = forgotten_in(db)?;
+    let sql = "SELECT consumer, account, name FROM roster_entries WHERE is_latest AND consumer NOT IN (SELECT former FROM former_ids)";
+    let saved: Vec<(String, String, String)> = db.prepare(sql)?.query_map([], |row| row.try_into())?.try_collect()?;
+    let saved = saved.iter().map(|(consumer, account, name)| (consumer, (account, name))).sorted().into_group_map();
     for of_customer in entries.chunk_by(|one, next| one.consumer == next.consumer) {
         let RosterEntry { consumer, name, .. } = &of_customer[0];
-        if forgotten.has_customer(consumer, name, of_customer.iter().map(|entry| entry.account.as_str())) {
+        let is_saved = saved.get(consumer).is_some_and(|saved| {
+            saved.iter().copied().eq(of_customer.iter().map(|entry| (&entry.account, &entry.name)))
+        });
+        if is_saved || forgotten.has_customer(consumer, name, of_customer.iter().map(|entry| entry.account.as_str())) {
             continue;
         }
         db.prepare_cached("UPDATE roster_entries SET is_latest = 0 WHERE consumer = ?1")?.execute([consumer])?;
@@ -154,23 +147,6 @@ fn move_records(db: &Connection, reused: &BTreeMap<String, String>) -> Result<()
     for (table, (from, to)) in TABLES.iter().filter(|table| table.has_consumer).cartesian_product(moves) {
         db.prepare_cached(&format!("UPDATE OR REPLACE {} SET consumer = ?2 WHERE consumer = ?1", table.name))?
             .execute([from, to])?;
-    }
-    Ok(())
-}
-
-pub(in crate::store) fn forgotten_in(db: &Connection) -> Result<Forgotten> {
-    let digests =
-        db.prepare("SELECT digest FROM forgotten")?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
-    Ok(Forgotten { digests })
-}
-
-/// A page or a command may have started before they were forgotten. Call it within the transaction that would record something.
-pub(super) fn refuse_if_forgotten(db: &Connection, consumer: &str) -> Result<()> {
-    let sql = "SELECT EXISTS (SELECT 1 FROM roster_entries WHERE consumer = ?1)";
-    // The roster may have given their id to another customer since.
-    let is_listed: bool = db.query_row(sql, [consumer], |row| row.get(0))?;
-    if !is_listed && forgotten_in(db)?.has_consumer(consumer) {
-        return Err(Error::usage("this consumer has been forgotten, so nothing more is recorded about them"));
     }
     Ok(())
 }

@@ -1,14 +1,23 @@
 //! The part of the journal that keeps the roster's history.
 
 use chrono::NaiveDate;
-use rusqlite::{Connection, Row, params};
+use rusqlite::{Connection, Row, Transaction, TransactionBehavior, params};
 
-use super::journal::Journal;
+use super::forgotten::refuse_if_forgotten;
+use super::journal::{Journal, TOUCH};
 use crate::roster::{ListedValue, Roster, ValueRecord};
 use crate::support::clock;
 use crate::support::error::Result;
 
 impl Journal {
+    pub(crate) fn restate(&self, records: &[ValueRecord]) -> Result<()> {
+        let db = Transaction::new_unchecked(&self.0, TransactionBehavior::Immediate)?;
+        records.iter().try_for_each(|record| refuse_if_forgotten(&db, &record.consumer))?;
+        add(&db, records)?;
+        db.execute(TOUCH, [])?;
+        Ok(db.commit()?)
+    }
+
     /// Oldest first.
     pub(crate) fn roster_values(&self) -> Result<Vec<ValueRecord>> {
         read(&self.0)
@@ -59,7 +68,7 @@ fn record(row: &Row<'_>) -> Result<ValueRecord> {
     Ok(ValueRecord { consumer, at, day, value, is_first, restated: Option::zip(from, by) })
 }
 
-pub(super) fn add(db: &Connection, records: &[ValueRecord]) -> Result<()> {
+fn add(db: &Connection, records: &[ValueRecord]) -> Result<()> {
     let mut insert = db.prepare(&format!("REPLACE INTO roster_values VALUES ({})", ["?"; 16].join(", ")))?;
     for ValueRecord { consumer, at, day, value, is_first, restated } in records {
         let (value, (from, author)) = (value.as_ref(), restated.clone().unzip());

@@ -4,8 +4,8 @@ use chrono::NaiveDate;
 use rusqlite::{Transaction, TransactionBehavior, params};
 
 use super::events::{self, Event};
+use super::forgotten::refuse_if_forgotten;
 use super::journal::{Journal, TOUCH_NOTES};
-use super::roster_entries::refuse_if_forgotten;
 use crate::domain::{Snooze, SnoozeEnd};
 use crate::support::error::Result;
 

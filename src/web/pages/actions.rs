@@ -174,7 +174,7 @@ pub(super) async fn submit(
                 form: &form,
             };
             let applied = apply(&action);
-            request.state.follow_notes();
+            request.state.with_latest_notes().ok();
             Ok(match applied {
                 Ok(address) => (cookies, Redirect::to(&address)).into_response(),
                 Err(error) => {

@@ -64,7 +64,7 @@ fn row(consumer: &Consumer, published: &Published, request: &PageRequest) -> Vec
         GridCell::spark(&consumer.recent_weeks.map(f64::from)),
         GridCell::count(usage.four_weeks.now.days),
         GridCell::count(usage.four_weeks.now.queries),
-        GridCell::date(usage.first_seen),
+        GridCell::date(usage.detail.first_seen),
         GridCell::date(usage.last_seen),
     ]
 }

@@ -4,14 +4,13 @@ use askama::Template;
 use axum::response::Response;
 use itertools::Itertools;
 
-use crate::analysis::{Bridge, Group, Snapshot, Split, Step};
+use crate::analysis::{Bridge, Bridges, Group, Snapshot, Split, Step};
 use crate::domain::{CalendarPeriod, Month};
 use crate::present::Tile;
 use crate::present::contracts::{self, difference};
 use crate::report::{CHANGE_COLUMNS, Chart, Grid, bridge_charts, bridge_grid, change_cells};
 use crate::support::error::{Error, Result};
 use crate::support::format::{self, capitalised, counted};
-use crate::web::caches::Bridges;
 use crate::web::page::{Layout, PageRequest, html};
 use crate::web::published::Published;
 use crate::web::query::{Pager, Select};

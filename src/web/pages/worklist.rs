@@ -51,7 +51,7 @@ pub(super) struct WorkLine {
 pub(super) fn line(item: &WorkItem<'_>, request: &PageRequest, published: &Published) -> WorkLine {
     let consumer = item.consumer;
     let snapshot = &published.snapshot;
-    let year = snapshot.consumers.index_of(&consumer.id).and_then(|index| published.year.consumers.get(index));
+    let year = snapshot.consumers.index_of(&consumer.id).and_then(|index| published.year.of_consumer(index));
     let weeks = year.iter().flat_map(|year| year.queries.iter().tail(snapshot.whole_weeks().len().min(RECENT_WEEKS)));
     let follow_up = item.follow_up.map(|note| match note.follow_up.filter(|day| *day > snapshot.today) {
         Some(day) => ("Follow-up", Tone::Plain, format!("It is due on {}.", date(day))),
