@@ -68,7 +68,7 @@ pub enum Breakdown {
 }
 
 impl Breakdown {
-    fn key(self, entry: &Entry) -> (&str, &str) {
+    pub(in crate::analysis) fn key(self, entry: &Entry) -> (&str, &str) {
         match self {
             Self::Consumer => (&entry.consumer, entry.line.name()),
             Self::Product => (&entry.product, ""),

@@ -81,18 +81,25 @@ impl Review {
             return Err(Error::new(format!("no settled day of {} is stored", period.in_words())).hint(hint));
         }
         let [days, days_before] = period.same_days(months.last_day().unwrap_or_default());
-        let (money, previous) = (months.during(period.window())?, months.during(days_before)?);
+        // The entries of a large provider take much memory, so only one period's are held at a time.
+        let previous = PeriodSums::of(months.during(days_before)?);
+        let entries = months.during(period.window())?;
+        let has_providers = histories.history.providers().len() > 1;
+        let margin = MarginSummary::of(&entries, has_providers);
+        let consumer_margins = if entries.has_revenue() { entries.ranked(Breakdown::Consumer) } else { Vec::new() };
+        let money = PeriodSums::of(entries);
+        let costs = costs([&money, &previous], has_providers);
+        let (total, previous_total) = (money.total, previous.total);
+
         let usage = histories.data_window();
         let is_whole = |view: &DataWindow| period.same_days(view.settled).iter().all(|days| view.unread(*days) == 0);
-        let (total, previous_total) = (money.total(), previous.total());
-        let consumer_margins = if money.has_revenue() { money.ranked(Breakdown::Consumer) } else { Vec::new() };
+
         let figures = since_sent::figures(&total, &consumer_margins, days.last, histories.today);
         let Histories { entities, book, .. } = histories;
         let name = |id: &str| {
             let known = entities.consumers.find(id).map(|consumer| entities.name(consumer));
             book.customers.get(id).map(|customer| customer.name.as_str()).or(known).unwrap_or(id).to_owned()
         };
-        let has_providers = histories.history.providers().len() > 1;
         Ok(Self {
             period,
             today: histories.today,
@@ -104,8 +111,8 @@ impl Review {
             usage: PeriodUsage::of(period, histories)?,
             total,
             previous_total,
-            costs: costs([&money, &previous], has_providers),
-            margin: MarginSummary::of(&money, has_providers),
+            costs,
+            margin,
             consumer_margins,
             bridge: (!book.days().clip(period.window()).is_empty()).then(|| book.bridge(period.window(), None)),
             bridges_by_group: Split::ALL.into_iter().flat_map(|by| book.bridges_by(by, period.window())).collect(),
@@ -117,30 +124,44 @@ impl Review {
     }
 }
 
-/// The costs of a period and of the one before. What cost something only in the one before is there too.
-fn costs(periods: [&Entries; 2], has_providers: bool) -> Vec<PeriodCost> {
-    let split = |by: Breakdown, name: fn(&Entry) -> &String| {
-        let sums = periods.map(|entries| {
-            let sums = entries.by(by).into_iter().map(|(entry, sum)| (name(entry), (entry, sum.whole_spend())));
-            let with_cost = sums.filter(|(_, (_, spend))| spend.used.credits > 0.0 || spend.cost() > Some(0.0));
-            with_cost.collect::<BTreeMap<_, _>>()
+/// What is kept of a period's entries.
+struct PeriodSums {
+    total: Margin,
+    /// By region and by product: those that cost something, each with one of its entries.
+    costs: [BTreeMap<String, (Entry, Spend)>; 2],
+    /// All but the entries themselves.
+    rest: Entries,
+}
+
+impl PeriodSums {
+    const BREAKDOWNS: [Breakdown; 2] = [Breakdown::Region, Breakdown::Product];
+
+    fn of(entries: Entries) -> Self {
+        let costs = Self::BREAKDOWNS.map(|by| {
+            let sums = entries.by(by).into_iter().map(|(entry, sum)| (entry.clone(), sum.whole_spend()));
+            let with_cost = sums.filter(|(_, spend)| spend.used.credits > 0.0 || spend.cost() > Some(0.0));
+            with_cost.map(|(entry, spend)| (by.key(&entry).0.to_owned(), (entry, spend))).collect()
         });
-        let in_both = |(name, (entry, _)): (&&String, &(&Entry, Spend))| {
-            let in_period = |index: usize| match sums[index].get(name) {
+        Self { total: entries.total(), costs, rest: Entries { entries: Vec::new(), ..entries } }
+    }
+}
+
+/// The costs of a period and of the one before. What cost something only in the one before is there too.
+fn costs(periods: [&PeriodSums; 2], has_providers: bool) -> Vec<PeriodCost> {
+    let [regions, products] = [0, 1].map(|index| {
+        let in_both = |(name, (entry, _)): (&String, &(Entry, Spend))| {
+            let in_period = |period: &PeriodSums| match period.costs[index].get(name) {
                 Some((_, spend)) => *spend,
-                None => periods[index].without_entries(by, entry).whole_spend(),
+                None => period.rest.without_entries(PeriodSums::BREAKDOWNS[index], entry).whole_spend(),
             };
-            ((*name).clone(), [0, 1].map(in_period))
+            (name.clone(), periods.map(in_period))
         };
-        sums.iter().flatten().unique_by(|(name, _)| **name).map(in_both).collect_vec()
-    };
-    let providers = periods.iter().flat_map(|entries| entries.providers.keys()).unique().filter(|_| has_providers);
-    let providers = providers.map(|name| (name.clone(), periods.map(|entries| entries.cost_of_provider(name))));
-    let splits = [
-        (CostSplit::Region, split(Breakdown::Region, |entry| &entry.region)),
-        (CostSplit::Product, split(Breakdown::Product, |entry| &entry.product)),
-        (CostSplit::Provider, providers.collect()),
-    ];
+        periods.iter().flat_map(|period| &period.costs[index]).unique_by(|(name, _)| *name).map(in_both).collect_vec()
+    });
+    let providers = periods.iter().flat_map(|period| period.rest.providers.keys()).unique().filter(|_| has_providers);
+    let providers = providers.map(|name| (name.clone(), periods.map(|period| period.rest.cost_of_provider(name))));
+    let splits =
+        [(CostSplit::Region, regions), (CostSplit::Product, products), (CostSplit::Provider, providers.collect())];
     let mut costs = Vec::new();
     for (by, mut sums) in splits {
         sums.sort_by(|(_, [one, _]), (_, [other, _])| other.by_size(one));
