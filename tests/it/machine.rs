@@ -102,7 +102,9 @@ fn a_kill_or_a_full_disk_leaves_all_of_an_edit_or_none() {
     sandbox.run(&["assign", "a", "pat@example.com"]).ok();
     let [note, edit] = ["notes", "roster-edits"].map(|table| sandbox.columns(table, &["id"]).remove(0));
     shell(&sandbox, "cp -R state old");
-    let commands: [(&[&str], &str, &[&str]); 8] = [
+    let commands: [(&[&str], &str, &[&str]); 10] = [
+        (&["note", "a", "Wrote"], "notes", &["text"]),
+        (&["snooze", "a", "--until", "2026-04-01", "--reason", "Away"], "consumers", &["snoozed_until"]),
         (&["link", "B", "a"], "accounts", &["account", "consumer"]),
         (&["assign", "a", "sam@example.com"], "consumers", &["owner"]),
         (&["undo", &edit], "consumers", &["owner"]),
@@ -138,6 +140,44 @@ fn a_kill_or_a_full_disk_leaves_all_of_an_edit_or_none() {
                 if found == old && step % 4 == 0 {
                     sandbox.run(args).ok();
                     assert_eq!(sandbox.columns(table, columns), new, "{args:?} after {fault} {step}");
+                }
+            }
+        }
+    }
+}
+
+/// These also record the roster's values. The daemon records the month's budgets and its copy of the roster too.
+#[test]
+fn a_kill_or_a_full_disk_neither_loses_nor_repeats_a_change_of_the_roster() {
+    let hook = Hook::start();
+    let mut sandbox = Sandbox::new(&format!(
+        "roster.file = 'roster.csv'\n[[alerts.webhooks]]\nurl = '{}'\nformat = 'json'",
+        hook.url
+    ));
+    let roster =
+        |value| format!("CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,ANNUAL_VALUE\na,A,AWS_US_EAST_1,{value}\n");
+    sandbox.write("roster.csv", roster(1200));
+    sandbox.on("2026-02-10").import(&[&access_csv(&daily("2026-01-01", "2026-02-10", "A"))]).ok();
+    sandbox.write("later.csv", access_csv(&daily("2026-02-11", "2026-03-15", "A")));
+    shell(&sandbox, "cp -R state old");
+    for args in
+        [&["import", "later.csv"][..], &["report", "--send", "--out", "report.html"], &["notify"], &["run", "--once"]]
+    {
+        for (fault, first) in [("kill", 1), ("full", 3)] {
+            for step in (first..).step_by(7) {
+                shell(&sandbox, "rm -rf state; cp -R old state");
+                sandbox.on(AS_OF).write("roster.csv", roster(2400));
+                let output = under(&format!("{fault} {step}"), &sandbox, args);
+                let is_done = output.code == Some(0) && !output.stderr.to_lowercase().contains("warn");
+                if !is_done {
+                    sandbox.run(args).ok();
+                }
+                sandbox.on("2026-04-20").write("roster.csv", roster(3600));
+                let values = sandbox.columns("contracts", &["annual_value"]);
+                assert_eq!(values, ["1200.0", "2400.0", "3600.0"], "{args:?}, {fault} {step}: {output:?}");
+                if is_done {
+                    assert!(step > 10, "{args:?} met no fault");
+                    break;
                 }
             }
         }

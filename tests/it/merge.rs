@@ -118,19 +118,21 @@ fn its_own_backup_another_account_and_a_store_in_use_are_refused() {
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[test]
-fn a_kill_leaves_all_of_a_merge_or_none() {
+fn a_kill_or_a_full_disk_leaves_all_of_a_merge_or_none() {
     let sandbox = two_stores();
     there(&sandbox, &["note", "3", "About Egret"]);
     there(&sandbox, &["forget", "Shared", "--yes"]);
     shell(&sandbox, "mv state before");
-    for step in (1..).step_by(7) {
-        shell(&sandbox, "rm -rf state; cp -R before state");
-        let is_done = crate::machine::under(&format!("kill {step}"), &sandbox, &MERGE).code == Some(0);
-        let state = (sandbox.table("daily-usage").len(), sandbox.table("notes").len());
-        assert!(state == (50, 1) || (state == (30, 0) && !is_done), "{state:?} at step {step}");
-        if is_done {
-            assert!(step > 20, "the fault struck only {step} times");
-            break;
+    for (fault, first) in [("kill", 1), ("full", 4)] {
+        for step in (first..).step_by(7) {
+            shell(&sandbox, "rm -rf state; cp -R before state");
+            let is_done = crate::machine::under(&format!("{fault} {step}"), &sandbox, &MERGE).code == Some(0);
+            let state = (sandbox.table("daily-usage").len(), sandbox.table("notes").len());
+            assert!(state == (50, 1) || (state == (30, 0) && !is_done), "{state:?} after {fault} {step}");
+            if is_done {
+                assert!(step > 20, "the fault struck only {step} times");
+                break;
+            }
         }
     }
 }

@@ -29,3 +29,34 @@ pub(super) fn refuse_if_forgotten(db: &Connection, consumer: &str) -> Result<()>
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use chrono::DateTime;
+    use itertools::Itertools;
+
+    use crate::facts::{Forgotten, Identifier};
+    use crate::roster::Roster;
+    use crate::store::Store;
+
+    /// A command or a daemon may have read its roster just before `forget` ran.
+    #[test]
+    fn a_roster_from_before_is_neither_restated_nor_kept_with_them() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::at(folder.path());
+        let roster = Roster::of_lines(&["CUSTOMER_ID,ANNUAL_VALUE", "gone,100", "stays,200"]).unwrap();
+        let records = roster.as_records(&[], "2026-03-16".parse().unwrap(), DateTime::UNIX_EPOCH);
+        let (journal, mut forgotten) = (store.journal().unwrap(), Forgotten::default());
+        forgotten.add(Identifier::Consumer, "gone");
+        for digest in &forgotten.digests {
+            journal.0.execute("INSERT INTO forgotten (digest) VALUES (?1)", [digest]).unwrap();
+        }
+
+        assert!(journal.restate(&records).unwrap_err().to_string().contains("has been forgotten"));
+        assert_eq!(journal.roster_values().unwrap(), []);
+        journal.restate(&records[1..]).unwrap();
+        assert_eq!(journal.roster_values().unwrap(), records[1..]);
+        store.keep_last_roster(roster).unwrap();
+        assert_eq!(store.last_roster().unwrap().customers.into_keys().collect_vec(), ["stays"]);
+    }
+}
