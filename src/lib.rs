@@ -41,7 +41,7 @@ pub use cli::main;
 /// What the benchmarks need. It changes freely, as the command line is the interface to build on.
 #[doc(hidden)]
 pub mod bench {
-    pub use crate::analysis::{Analysis, DormancyAssessment, Inputs, Replay};
+    pub use crate::analysis::{Analysis, DormancyAssessment, Inputs};
     pub use crate::domain::{AccountId, Coverage, LAG_DAYS, ListingSet, Month, Region, View, Window, shifted};
     pub use crate::facts::{
         AccessFacts, FactTable, Facts, History, QuerySubject, RegionFactRow, RegionFacts, RowDetail,

@@ -3,8 +3,8 @@
 use chrono::NaiveDate;
 use polars::prelude::DataFrame;
 use sharepulse::bench::{
-    AccessFacts, AccountId, Coverage, DormancyAssessment, Error, FactTable, Facts, History, Inputs, ListingSet, Month,
-    QuerySubject, Region, Replay, Result, View, Window,
+    AccessFacts, AccountId, Analysis, Coverage, DormancyAssessment, Error, FactTable, Facts, History, Inputs,
+    ListingSet, Month, QuerySubject, Region, Result, View, Window,
 };
 
 /// A silence of so many days is a departure.
@@ -46,7 +46,8 @@ pub fn each_day(consumers: &[&[NaiveDate]], span: Window, days: Window, mut visi
         days.iter().for_each(|&day| facts.add(day, account, [(listing, query, 1)]));
     }
     let (history, inputs) = (InMemory { span, facts: facts.take()? }, Inputs::default());
-    let replay = Replay::load(&history, &inputs, span.last)?.ok_or_else(|| Error::new("there is nothing to replay"))?;
+    let analysis = Analysis::new(&history, &inputs, span.last);
+    let replay = analysis.replay()?.ok_or_else(|| Error::new("there is nothing to replay"))?;
     for input in days.days().filter_map(|day| replay.on(day)) {
         for case in &input.consumers {
             let consumer = AccountId::stored(&case.consumer).locator().parse()?;

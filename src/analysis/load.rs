@@ -3,35 +3,23 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use chrono::NaiveDate;
-
 use super::context::charges;
 use super::context::data_window::DataWindow;
-use super::context::inputs::Inputs;
 use super::contracts::book::ContractBook;
 use super::customers::book::BookSources;
 use super::customers::dealings::Dealings;
-use super::customers::{access, outside_contracts, renewal_use, segments};
-use super::dormancy::decline;
+use super::customers::{access, outside_contracts, segments};
 use super::identities::Identities;
-use super::signals::replay::Replay;
 use super::usage::histories::{Histories, Usage};
 use super::usage::history;
 use super::usage::history::UsageHistory;
 use super::usage::population::Population;
 use crate::domain::{Segment, Window};
-use crate::facts::History;
 use crate::support::error::{Error, Result};
 
 impl<'a> Histories<'a> {
-    /// With the distinct users that today's statuses need.
-    pub(crate) fn for_today(identities: Identities<'a>) -> Result<Self> {
-        Self::of(identities, |usage| Window::new(decline::windows(usage.settled).1.first, usage.settled))
-    }
-
     /// Leaves out everyone but one consumer, and those on whom that consumer's signals depend.
     pub(super) fn keep_only(&mut self, id: &str) {
-        self.charges.retain(|charge| charge.consumer.as_deref() == Some(id));
         let entities = &self.entities;
         let Some((usage, wanted)) = self.usage.as_mut().zip(entities.consumers.find(id)) else { return };
         let organizations = |consumer| entities.accounts_of(consumer).filter_map(|(_, account)| account.organization());
@@ -47,8 +35,7 @@ impl<'a> Histories<'a> {
         usage.population.set_consumers(consumers, entities);
     }
 
-    /// Distinct users are loaded only for the days that `user_days` chooses.
-    fn of(identities: Identities<'a>, user_days: fn(&DataWindow) -> Window) -> Result<Self> {
+    pub(crate) fn of(identities: Identities<'a>) -> Result<Self> {
         let Identities { history, today, mut entities, data_window, reads, mut events, reshares } = identities;
         let mut charges = charges::load(history, &entities, Window::through(today))?;
         let dealings = Dealings::of(&reads, &events, &reshares, &charges, &entities);
@@ -64,21 +51,10 @@ impl<'a> Histories<'a> {
         let histories = history::all(&reads, &events, &reshares, &entities);
         drop(reads);
         let usage = |data_window: DataWindow| {
-            let population =
-                Population::load(histories, history, &mut entities, &data_window, user_days(&data_window))?;
+            let population = Population::load(histories, history, &mut entities, &data_window)?;
             Ok::<_, Error>(Usage { data_window, population })
         };
         let usage = data_window.map(usage).transpose()?;
         Ok(Self { history, today, entities, events, reshares, charges, book, usage, object_days: Default::default() })
-    }
-}
-
-impl<'a> Replay<'a> {
-    /// `None` if usage was never read.
-    pub fn load(history: &'a dyn History, inputs: &'a Inputs, today: NaiveDate) -> Result<Option<Self>> {
-        let histories = Histories::of(Identities::load(history, inputs, today)?, |data_window| data_window.span)?;
-        let mut renewals = renewal_use::with_use(&histories);
-        renewal_use::note_contacts(&mut renewals, &inputs.notes, today);
-        Ok(Self::of(histories, renewals))
     }
 }

@@ -1,6 +1,6 @@
 //! The parts of an analysis. Each is worked out when it is first asked for, and only once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use chrono::NaiveDate;
@@ -106,7 +106,7 @@ impl<'a> Analysis<'a> {
 
     /// One consumer, without the work of judging the others. The priorities of their signals only put those in order.
     pub fn one_consumer(identities: Identities<'a>, id: &str) -> Result<Consumer> {
-        let mut histories = Histories::for_today(identities)?;
+        let mut histories = Histories::of(identities)?;
         histories.keep_only(id);
         let analysis = Analysis::resume(&histories, Arc::default(), histories.entities.inputs);
         analysis.consumers()?.by_id(id).cloned().ok_or_else(|| Error::new(format!("no consumer has the id {id:?}")))
@@ -127,7 +127,7 @@ impl<'a> Analysis<'a> {
             Some(histories) => Ok(histories),
             None => self
                 .histories
-                .get_or_try_init(|| Histories::for_today(Identities::load(self.history, self.inputs, self.today)?)),
+                .get_or_try_init(|| Histories::of(Identities::load(self.history, self.inputs, self.today)?)),
         }
     }
 
@@ -198,13 +198,26 @@ impl<'a> Analysis<'a> {
             .filter(|one| one.year.is_some())
             .map(|one| (one.consumer.as_str(), one.warning_days().clip(untold)));
         let watched: Vec<_> = watched.filter(|(_, days)| !days.is_empty()).collect();
+        let histories = self.histories()?;
+        let consumers: HashSet<_> =
+            watched.iter().filter_map(|(id, _)| histories.entities.consumers.find(*id)).collect();
         if !watched.is_empty()
-            && let Some(replay) = Replay::load(self.history, self.inputs, self.today)?
+            && let Some(replay) = Replay::of(histories, |consumer| consumers.contains(&consumer))?
         {
             replay.note_risks_of(&watched, &mut warnings);
         }
         all.iter_mut().for_each(|renewal| renewal.note_warning(&warnings, self.today));
         Ok(Arc::new(all))
+    }
+
+    /// `None` if usage was never read.
+    pub fn replay(&self) -> Result<Option<Replay<'_>>> {
+        let mut replay = Replay::of(self.histories()?, |_| true)?;
+        if let Some(Replay { renewals, .. }) = &mut replay {
+            *renewals = self.renewals_that(|_| true)?;
+            renewal_use::note_contacts(renewals, &self.inputs.notes, self.today);
+        }
+        Ok(replay)
     }
 
     /// Whose each unlinked account may be, the best first.

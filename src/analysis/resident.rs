@@ -28,7 +28,7 @@ pub struct ResidentAnalysis {
 impl ResidentAnalysis {
     pub fn load(history: Arc<dyn History + Send>, inputs: Inputs, today: NaiveDate) -> Result<Self> {
         let loaded = Loaded::try_new((history, inputs), |(history, inputs)| {
-            Histories::for_today(Identities::load(&**history, inputs, today)?)
+            Histories::of(Identities::load(&**history, inputs, today)?)
         })?;
         Ok(Self { loaded, results: Arc::default() })
     }

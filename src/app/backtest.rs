@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 
 use super::context::App;
 use crate::alerts::backtest::{self, Backtest};
-use crate::analysis::{Inputs, Replay};
+use crate::analysis::{Analysis, Inputs};
 use crate::domain::{Window, shifted};
 use crate::support::error::{Error, Result};
 
@@ -14,7 +14,8 @@ const LEARNING_DAYS: i64 = 28;
 pub fn run(app: &App, since: Option<NaiveDate>) -> Result<Backtest> {
     let history = app.store.read()?;
     let inputs = Inputs { snoozes: Default::default(), held: Default::default(), ..app.inputs(&history)? };
-    let replay = Replay::load(&history, &inputs, app.today())?.ok_or_else(|| {
+    let analysis = Analysis::new(&history, &inputs, app.today());
+    let replay = analysis.replay()?.ok_or_else(|| {
         Error::new("there is no usage to replay").hint("run `sharepulse collect` or `sharepulse import` first")
     })?;
     let days = Window::new(since.unwrap_or(shifted(replay.days().first, LEARNING_DAYS)), replay.days().last)

@@ -122,6 +122,7 @@ impl Snapshots {
         let analysis = ResidentAnalysis::load(history, inputs.clone(), app.today())?;
         let notice = bad_roster.as_ref().map(|error| Notice::Warning(Warning::BadRoster(error.to_string())));
         self.state.publish(Published::new(analysis, inputs, notice, self.data, revision)?);
+        self.tidy();
         self.state.prepare();
         bad_roster.map_or(Ok(()), Err)
     }

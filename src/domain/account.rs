@@ -89,9 +89,10 @@ impl AccountId {
     }
 
     pub fn region(&self) -> Region {
+        let is_as_written = |byte: u8| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'.');
         match self.parts().0 {
-            // `new` wrote it so.
-            region if region.contains('.') => Region(region.to_owned()),
+            // Nearly all are as `new` wrote them. A contract may give an id in any spelling.
+            region if region.contains('.') && region.bytes().all(is_as_written) => Region(region.to_owned()),
             other => Region::parse(other),
         }
     }
@@ -154,6 +155,7 @@ mod tests {
             assert_eq!(account.as_str(), "PUBLIC.AWS_US_EAST_1.AA111");
             assert_eq!(account.region().name(), "AWS_US_EAST_1");
         }
+        assert_eq!(AccountId::stored("public.aws_us_east_1.aa111").region().name(), "AWS_US_EAST_1");
     }
 
     #[test]

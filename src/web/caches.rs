@@ -29,6 +29,15 @@ pub(super) struct Columns {
     pub lately: Vec<ObjectUse>,
 }
 
+impl Caches {
+    /// They are the largest, and few pages need them.
+    pub fn drop_periods(&self) {
+        self.reviews.clear();
+        self.workbooks.clear();
+        self.changes.clear();
+    }
+}
+
 impl Default for Caches {
     fn default() -> Self {
         Self {

@@ -59,13 +59,14 @@ impl Published {
         revision: Revision,
     ) -> Result<Self> {
         let analysis = resident.with(&inputs);
-        // None of these waits for the consumers to be judged. A part that fails here fails again below.
+        // None of these waits for the consumers to be judged, and those that need much memory for a moment come first.
+        // A part that fails here fails again below.
         let beside = || -> Result<()> {
-            analysis.year()?;
-            analysis.objects()?;
             analysis.recent_columns()?;
+            analysis.objects()?;
             analysis.query_types()?;
             analysis.costs()?;
+            analysis.year()?;
             analysis.cohorts()?;
             analysis.segments()?;
             Ok(())

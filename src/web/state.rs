@@ -84,6 +84,10 @@ impl ServerState {
     /// New figures are being made, which need the cores and the memory more.
     pub fn stop_preparing(&self) {
         self.stops.fetch_add(1, Ordering::Relaxed);
+        if let Ok(published) = self.published() {
+            published.caches.drop_periods();
+        }
+        memory::release();
     }
 
     /// Serves the notes and snoozes of this revision. If they cannot be read, the next page that shows them says so.

@@ -70,6 +70,7 @@ pub(crate) fn is_between_visits(visits: &Coverage, day: NaiveDate, read: &Covera
 mod tests {
     use super::*;
     use crate::domain::date_of;
+    use crate::facts::test_history::{day, days};
 
     /// The longest silence after these visits in which the reader is still expected. Days are numbered.
     fn longest_silence(visits: &[(i32, i32)], read: &[(i32, i32)]) -> usize {
@@ -81,6 +82,18 @@ mod tests {
     }
 
     const ALWAYS: &[(i32, i32)] = &[(0, 2000)];
+
+    #[test]
+    fn a_visit_ends_with_a_pause_of_over_a_week_or_with_its_month() {
+        let read = ["01-02", "01-09", "01-17", "01-30", "02-02", "02-08"].map(|text| day(&format!("2026-{text}")));
+        let visits = Visits::of([(ProductKey(0), read.into())].into());
+        let within = |window| visits.within(days(window)).map(|(_, visit)| visit).collect_vec();
+        let all =
+            ["2026-01-02..2026-01-09", "2026-01-17..2026-01-17", "2026-01-30..2026-01-30", "2026-02-02..2026-02-08"];
+        assert_eq!(within("2026-01-01..2026-12-31"), all.map(days));
+        assert_eq!(within("2026-02-04..2026-02-06"), [days("2026-02-04..2026-02-06")]);
+        assert_eq!(within("2026-01-10..2026-01-16"), []);
+    }
 
     #[test]
     fn a_reader_is_expected_until_a_little_past_their_usual_pause() {

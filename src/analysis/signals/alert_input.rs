@@ -13,7 +13,7 @@ use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::dormancy::assessment::DormancyAssessment;
 use crate::analysis::usage::population::{Population, Statuses};
-use crate::domain::{Period, Segment, Status};
+use crate::domain::{Segment, Status};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct AlertInput {
@@ -78,8 +78,6 @@ impl AlertInput {
         let signals = detector.on(day, &windows, population, statuses, entities);
         let consumers = signals.into_iter().enumerate().map(|(index, signals)| {
             let (history, status_detail) = population.judged(index, statuses);
-            let arrived = history.days.partition_point(|day| *day <= visible);
-            let four_weeks = windows.of(history.consumer).window(Period::FourWeeks);
             let (mut signals, mut recoveries): (Vec<_>, Vec<_>) =
                 signals.into_iter().partition_map(|detected| match detected {
                     Detected::Open(signal) => Either::Left(signal),
@@ -92,14 +90,9 @@ impl AlertInput {
                 segment: entities.segments.on(history.consumer, visible),
                 status: status_detail.status,
                 assessment: status_detail.assessment,
-                last_days: [1, 2, 3].map(|back| Some(history.days[arrived.checked_sub(back)?])),
+                last_days: statuses.recent[index].last,
                 has_start: status_detail.since.is_some(),
-                active_days_28d: history.days[..arrived]
-                    .iter()
-                    .rev()
-                    .skip_while(|day| **day > four_weeks.last)
-                    .take_while(|day| **day >= four_weeks.first)
-                    .count() as u64,
+                active_days_28d: statuses.recent[index].active_in_28.into(),
                 users_28d: status_detail.users,
                 signals,
                 recoveries,

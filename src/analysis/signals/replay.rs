@@ -1,5 +1,6 @@
 //! What alerts would have been decided on, on any past day as it looked then.
 
+use std::sync::OnceLock;
 use std::sync::mpsc::sync_channel;
 use std::thread;
 
@@ -12,6 +13,7 @@ use super::detector::Detector;
 use super::signal::Signal;
 use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
+use crate::analysis::context::keys::ConsumerKey;
 use crate::analysis::context::warnings::Warnings;
 use crate::analysis::contracts::renewals::Renewal;
 use crate::analysis::dormancy::trade_off::{self, ReplayedDays, TradeOffRow};
@@ -19,6 +21,7 @@ use crate::analysis::usage::histories::{Histories, Usage};
 use crate::analysis::usage::history::UsageHistory;
 use crate::analysis::usage::population::{Population, Statuses, peers};
 use crate::domain::{Coverage, SignalKind, Window, shifted};
+use crate::support::error::Result;
 
 /// How late a live collector sees a day's rows.
 const LATE_DAYS: i64 = 2;
@@ -30,28 +33,30 @@ const GROUP: usize = 1000;
 
 /// Stored history, ready to be judged day by day.
 pub struct Replay<'a> {
-    entities: EntityIndex<'a>,
+    entities: &'a EntityIndex<'a>,
     population: Population,
-    detector: Detector,
-    data_window: DataWindow,
+    detector: OnceLock<Detector>,
+    data_window: &'a DataWindow,
     /// Without their warnings.
     pub renewals: Vec<Renewal>,
 }
 
 impl<'a> Replay<'a> {
-    /// `None` if usage was never read.
+    /// Of the consumers who pass a test. `None` if usage was never read.
     pub(in crate::analysis) fn of(
-        Histories { entities, usage, .. }: Histories<'a>,
-        renewals: Vec<Renewal>,
-    ) -> Option<Self> {
-        let Usage { data_window, population } = usage?;
-        let detector = Detector::new(&population, &entities, &data_window);
-        Some(Self { entities, population, detector, data_window, renewals })
+        histories: &'a Histories<'a>,
+        is_wanted: impl Fn(ConsumerKey) -> bool,
+    ) -> Result<Option<Self>> {
+        let Histories { history, entities, usage: Some(Usage { data_window, population }), .. } = histories else {
+            return Ok(None);
+        };
+        let population = population.for_replay(is_wanted, *history, entities, data_window.span)?;
+        Ok(Some(Self { entities, population, detector: OnceLock::new(), data_window, renewals: Vec::new() }))
     }
 
     /// Notes who has an open risk on a replayed day. While usage is stale, nothing would have been told.
     pub(crate) fn note_risks(&self, alert_input: &AlertInput, warnings: &mut Warnings) {
-        let (entities, settings) = (&self.entities, &self.entities.inputs.config.signals);
+        let (entities, settings) = (self.entities, &self.entities.inputs.config.signals);
         // Whoever started before history began, and has queried since, may well have queried before it too.
         let is_before_history = |signal: &Signal| {
             let mut accounts = entities
@@ -83,8 +88,8 @@ impl<'a> Replay<'a> {
         for group in &wanted.into_iter().chunks(GROUP) {
             let (days, consumers): (Vec<_>, Vec<_>) = group.unzip();
             let days: Coverage = days.into_iter().flatten().copied().collect();
-            self.population.set_consumers(consumers, &self.entities);
-            self.detector = Detector::new(&self.population, &self.entities, &self.data_window);
+            self.population.set_consumers(consumers, self.entities);
+            self.detector.take();
             for &run in days.within(self.days()).runs() {
                 self.each_day(run, |alert_input| self.note_risks(alert_input, warnings));
             }
@@ -102,8 +107,8 @@ impl<'a> Replay<'a> {
     /// What other dormancy settings would have found on those days.
     pub(crate) fn trade_off(&self, days: Window) -> Vec<TradeOffRow> {
         let (consumers, replayed) =
-            (peers(&self.population.consumers, &self.entities), ReplayedDays { days, late_days: LATE_DAYS });
-        trade_off::compare(&self.population.dormancy, &consumers, &self.entities, replayed)
+            (peers(&self.population.consumers, self.entities), ReplayedDays { days, late_days: LATE_DAYS });
+        trade_off::compare(&self.population.dormancy, &consumers, self.entities, replayed)
     }
 
     /// What a collector that ran on that day would have seen.
@@ -122,20 +127,27 @@ impl<'a> Replay<'a> {
     }
 
     fn on_each(&self, days: &[NaiveDate]) -> Vec<AlertInput> {
+        let detector = self.detector.get_or_init(|| Detector::new(&self.population, self.entities, self.data_window));
         let windows = days.iter().filter_map(|&day| Some((self.data_window.on(day)?, day))).collect_vec();
         let judged = windows.iter().map(|(data_window, day)| (data_window, shifted(*day, -LATE_DAYS))).collect_vec();
-        let statuses = self.population.judge_days(&self.entities, &judged);
+        let statuses = self.population.judge_days(self.entities, &judged);
         windows
             .par_iter()
             .zip(statuses)
-            .map(|((data_window, day), statuses)| self.alert_input(&statuses, data_window, *day))
+            .map(|((data_window, day), statuses)| self.alert_input(&statuses, detector, data_window, *day))
             .collect()
     }
 
-    fn alert_input(&self, statuses: &Statuses, data_window: &DataWindow, day: NaiveDate) -> AlertInput {
+    fn alert_input(
+        &self,
+        statuses: &Statuses,
+        detector: &Detector,
+        data_window: &DataWindow,
+        day: NaiveDate,
+    ) -> AlertInput {
         let visible = shifted(day, -LATE_DAYS);
         let mut alert_input =
-            AlertInput::of(&self.population, statuses, &self.entities, &self.detector, data_window, day, visible);
+            AlertInput::of(&self.population, statuses, self.entities, detector, data_window, day, visible);
         // The roster has only the next renewal, which says nothing of those that were due then.
         alert_input
             .consumers
@@ -176,7 +188,8 @@ mod tests {
             }
         }
         let inputs = Inputs::default();
-        let replay = Replay::load(&history, &inputs, day("2026-09-30")).unwrap().unwrap();
+        let analysis = Analysis::new(&history, &inputs, day("2026-09-30"));
+        let replay = analysis.replay().unwrap().unwrap();
         let mut with_odds = 0;
         for today in days("2026-03-16..2026-03-22").days().chain(days("2026-08-03..2026-08-14").days()) {
             let analysis = Analysis::new(&history, &inputs, today);

@@ -21,7 +21,7 @@ use crate::domain::Window;
 pub(crate) type UsageHistories = BTreeMap<(ConsumerKey, Option<ProductKey>), UsageHistory>;
 
 /// All that is known of one consumer, or of one consumer's use of one product.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct UsageHistory {
     pub consumer: ConsumerKey,
     pub product: Option<ProductKey>,
@@ -45,6 +45,7 @@ pub(crate) struct UsageHistory {
 }
 
 /// The part of a history that went through the listed providers.
+#[derive(Clone)]
 pub(crate) struct ListedUse {
     /// The last day of the provider that is no longer listed. Later days are judged on this part alone.
     pub after: NaiveDate,

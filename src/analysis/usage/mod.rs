@@ -18,5 +18,6 @@ pub(super) mod reads;
 pub(super) mod reshares;
 mod retired;
 pub(super) mod sales;
+mod users;
 pub(super) mod weeks;
 pub(super) mod year;

@@ -1,27 +1,25 @@
 //! Everyone who is, was or should be a consumer, and the status of each.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use chrono::NaiveDate;
-use itertools::{Itertools, izip};
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::history::{ListedUse, UsageHistories, UsageHistory};
 use super::installs::EventKind;
 use super::reshares::LiveReshares;
-use super::{installs, retired};
+use super::{installs, retired, users};
 use crate::analysis::context::consumer_windows::ConsumerWindows;
 use crate::analysis::context::data_window::{DataWindow, ProviderDays};
 use crate::analysis::context::entities::EntityIndex;
-use crate::analysis::context::keys::{AccountKey, ConsumerKey, ProductKey};
+use crate::analysis::context::keys::ConsumerKey;
 use crate::analysis::dormancy::assessment::DormancyAssessment;
 use crate::analysis::dormancy::decline::{self, days_in};
 use crate::analysis::dormancy::rule::{Assessor, DormancyRule};
-use crate::domain::{Access, Coverage, LAG_DAYS, Segment, Status, View, Window, shifted};
-use crate::facts::column::{ACCOUNT, DATE, LISTINGS, USERS_28D};
-use crate::facts::frames::{dates, mapped};
-use crate::facts::{FactTable, History};
+use crate::domain::{Coverage, LAG_DAYS, Period, Segment, Status, View, Window, shifted};
+use crate::facts::History;
 use crate::roster::Customer;
 use crate::support::error::Result;
 
@@ -39,7 +37,7 @@ pub(crate) struct Population {
     pub products: Vec<UsageHistory>,
     /// For each consumer, their places in `products`.
     pub products_of: Vec<Range<usize>>,
-    pub dormancy: DormancyRule,
+    pub dormancy: Arc<DormancyRule>,
     /// Whether the events view was ever read.
     pub knows_installs: bool,
     users_read: Coverage,
@@ -52,6 +50,37 @@ pub(crate) struct Statuses {
     pub products: Vec<StatusDetail>,
     /// For each consumer who has begun on a paid product beside others, the status of their paid use.
     pub paid: Vec<Option<Box<StatusDetail>>>,
+    /// For each consumer, of the use on which they are judged.
+    pub recent: Vec<RecentDays>,
+}
+
+impl Statuses {
+    fn with_capacity(consumers: usize) -> Self {
+        Self {
+            consumers: Vec::with_capacity(consumers),
+            products: Vec::with_capacity(consumers),
+            paid: Vec::with_capacity(consumers),
+            recent: Vec::with_capacity(consumers),
+        }
+    }
+}
+
+/// A replay finds these with each status, while the history is in the cache.
+#[derive(Clone, Copy)]
+pub(crate) struct RecentDays {
+    /// The last three active days, the newest first.
+    pub last: [Option<NaiveDate>; 3],
+    pub active_in_28: u32,
+}
+
+impl RecentDays {
+    fn of(history: &UsageHistory, ConsumerDay { settled, visible, .. }: ConsumerDay<'_>) -> Self {
+        let arrived = &history.days[..history.days.partition_point(|day| *day <= visible)];
+        Self {
+            last: [0, 1, 2].map(|back| arrived.iter().nth_back(back).copied()),
+            active_in_28: days_in(arrived, Period::FourWeeks.ending(settled)) as u32,
+        }
+    }
 }
 
 /// One consumer's entry in the roster, and how far they are judged.
@@ -94,23 +123,21 @@ impl HistoryAssessor<'_> {
 }
 
 impl Population {
-    /// Distinct users are loaded for `user_days` only.
+    /// It has only the distinct users that today's statuses need.
     pub(in crate::analysis) fn load(
         mut histories: UsageHistories,
         history: &dyn History,
         entities: &mut EntityIndex<'_>,
         data_window: &DataWindow,
-        user_days: Window,
     ) -> Result<Self> {
         retired::add_listed_use(&mut histories, history, entities, data_window.span)?;
-        for ((account, scope), series) in users(history, entities, user_days)? {
-            let product = if let UsersOf::Product(product) = scope { Some(product) } else { None };
-            let own = entities.accounts[account].consumer.and_then(|consumer| histories.get_mut(&(consumer, product)));
-            let own = if scope == UsersOf::Paid { own.and_then(|own| own.paid.as_deref_mut()) } else { own };
-            if let Some(own) = own {
-                own.users.0.push(series);
-            }
-        }
+        let (recent, baseline) = decline::windows(data_window.settled);
+        users::load_into(
+            histories.values_mut().collect(),
+            history,
+            entities,
+            Window::new(baseline.first, recent.last),
+        )?;
         entities.note_providers(history, data_window.span)?;
 
         let in_order = |usage_history: &UsageHistory| {
@@ -129,7 +156,7 @@ impl Population {
         });
         Ok(Self {
             products_of: products_of.collect(),
-            dormancy: DormancyRule::learn(&peers(&consumers, entities), entities, data_window),
+            dormancy: DormancyRule::learn(&peers(&consumers, entities), entities, data_window).into(),
             consumers,
             products,
             knows_installs: history.coverage(View::Events).first().is_some_and(|first| first <= data_window.span.last),
@@ -138,6 +165,31 @@ impl Population {
                 &history.coverage(View::Consumption),
             ),
         })
+    }
+
+    /// Those who pass a test, with their distinct users of all days, so that they can be judged on any.
+    pub fn for_replay(
+        &self,
+        is_wanted: impl Fn(ConsumerKey) -> bool,
+        history: &dyn History,
+        entities: &EntityIndex<'_>,
+        days: Window,
+    ) -> Result<Self> {
+        let wanted = self.consumers.iter().zip(&self.products_of).filter(|(own, _)| is_wanted(own.consumer));
+        let mut part = Self {
+            consumers: Vec::new(),
+            products: Vec::new(),
+            products_of: Vec::new(),
+            dormancy: Arc::clone(&self.dormancy),
+            knows_installs: self.knows_installs,
+            users_read: self.users_read.clone(),
+        };
+        part.set_consumers(
+            wanted.map(|(own, products)| (own.clone(), self.products[products.clone()].to_vec())).collect(),
+            entities,
+        );
+        users::load_into(part.consumers.iter_mut().chain(&mut part.products).collect(), history, entities, days)?;
+        Ok(part)
     }
 
     /// Takes out each consumer, with their products. What was learnt from all of them stays.
@@ -196,6 +248,8 @@ impl Population {
                         ))
                     },
                 ));
+                let is_paid_only = matches!(statuses.paid.last(), Some(Some(_)));
+                statuses.recent.push(RecentDays::of(if is_paid_only { history.judged() } else { history }, day));
                 for (product, own) in products.iter().zip(&mut by_product) {
                     let assessment = own.as_mut().map_or(assessment, |own| own.on(day.settled, day.visible));
                     statuses.products.push(self.status_detail(product, assessment, &[], entities, day));
@@ -203,11 +257,7 @@ impl Population {
             }
             judged
         };
-        let room = |consumers| Statuses {
-            consumers: Vec::with_capacity(consumers),
-            products: Vec::with_capacity(consumers),
-            paid: Vec::with_capacity(consumers),
-        };
+        let room = Statuses::with_capacity;
         let groups = self.consumers.par_chunks(GROUP).zip(self.products_of.par_chunks(GROUP));
         let groups: Vec<Vec<Statuses>> = groups
             .map(|(consumers, products)| {
@@ -219,6 +269,7 @@ impl Population {
             for group in &groups {
                 all.consumers.extend_from_slice(&group[day].consumers);
                 all.paid.extend_from_slice(&group[day].paid);
+                all.recent.extend_from_slice(&group[day].recent);
                 all.products.extend_from_slice(&group[day].products);
             }
             all
@@ -349,39 +400,4 @@ pub(crate) fn peers<'a>(
 ) -> Vec<(ConsumerKey, &'a [NaiveDate])> {
     let peers = consumers.iter().filter(|history| !entities.segments.is_prospect(history.consumer));
     peers.map(|history| (history.consumer, history.judged().days.as_ref())).collect()
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum UsersOf {
-    All,
-    Paid,
-    Product(ProductKey),
-}
-
-/// Each account's distinct users, day by day.
-type UserSeries = BTreeMap<(AccountKey, UsersOf), Vec<(NaiveDate, u64)>>;
-
-/// One person may use several listings, so an account's users are those of its most used one.
-fn users(history: &dyn History, entities: &mut EntityIndex<'_>, days: Window) -> Result<UserSeries> {
-    let rows = history.rows(FactTable::Users, days)?;
-    let accounts = mapped(&rows, ACCOUNT, |account| entities.find_account(account))?;
-    let products = mapped(&rows, LISTINGS, |listing| entities.product(listing))?;
-    let known = izip!(accounts, products, dates(&rows, DATE)?, rows.column(USERS_28D)?.i64()?.iter());
-    let known = known
-        .filter_map(|(account, product, day, users)| Some(((account?, product), (day, u64::try_from(users?).ok()?))));
-
-    let mut series = UserSeries::new();
-    for ((account, product), run) in &known.chunk_by(|(key, _)| *key) {
-        let run = run.map(|(_, figure)| figure).collect_vec();
-        let is_mixed =
-            entities.is_paid(product) && entities.segments.products.values().any(|own| own.access != Access::Paid);
-        for scope in [UsersOf::All, UsersOf::Product(product)].into_iter().chain(is_mixed.then_some(UsersOf::Paid)) {
-            series.entry((account, scope)).or_default().extend(&run);
-        }
-    }
-    for figures in series.values_mut() {
-        figures.sort_by_key(|&(day, users)| (day, std::cmp::Reverse(users)));
-        figures.dedup_by_key(|(day, _)| *day);
-    }
-    Ok(series)
 }

@@ -201,8 +201,12 @@ fn objects(
     entities: &EntityIndex<'_>,
     data_window: &DataWindow,
 ) -> Result<BTreeMap<(String, String), ObjectYear>> {
-    let mut places = vec![0; entities.consumers.count()];
-    population.consumers.iter().enumerate().for_each(|(place, history)| places[history.consumer.0 as usize] = place);
+    let mut places = vec![None; entities.consumers.count()];
+    population
+        .consumers
+        .iter()
+        .enumerate()
+        .for_each(|(place, history)| places[history.consumer.0 as usize] = Some(place));
     let mut products_of = HashMap::<String, Vec<ProductKey>>::default();
     let (settled, four_weeks) = (data_window.settled, data_window.window(Period::FourWeeks));
     let mut names = Interner::<String>::default();
@@ -216,7 +220,7 @@ fn objects(
         each_run(&rows, [ACCOUNT, LISTINGS], |texts, own| {
             let [account, set] = texts.map(Option::unwrap_or_default);
             let consumer = entities.find_account(account).and_then(|account| entities.accounts[account].consumer);
-            let Some(&place) = consumer.and_then(|consumer| places.get(consumer.0 as usize)) else { return };
+            let Some(place) = consumer.and_then(|consumer| places[consumer.0 as usize]) else { return };
             let products = match products_of.get(set) {
                 Some(products) => products,
                 None => products_of.entry(set.to_owned()).or_insert(entities.products_of(set).collect_vec()),
