@@ -62,7 +62,7 @@ class Team:
         self.say("`snooze`", snooze.cpu_seconds, str(snooze))
 
     def backtest(self) -> None:
-        cost = self.provider.run("backtest", "--json")
+        cost = median(lambda _: self.provider.run("backtest", "--json"))
         alerts = json.loads((self.provider.folder / "output").read_text())["alerts"]
         # Every daily job that stopped for good, in time to be seen, must have been told.
         is_leaver = f"""consumer_account_locator IN (
@@ -105,7 +105,6 @@ class Team:
             print(f"The daemon is ready after {time.perf_counter() - start:.1f} s.")
             daemon.wait_until_idle()
             self.notes(daemon)
-            self.edits(daemon)
             self.quarter(daemon)
             for path in [
                 "/",
@@ -119,7 +118,9 @@ class Team:
             ]:
                 daemon.get(path)
             daemon.wait_until_idle()
-            print(daemon.memory())
+            print("After those pages:", daemon.memory())
+            self.edits(daemon)
+            print("After those edits:", daemon.memory())
 
     def notes(self, daemon: Daemon) -> None:
         before = daemon.cpu_seconds()
@@ -150,10 +151,12 @@ class Team:
                 time.sleep(0.05)
             print(f"{name} shows after {time.perf_counter() - start:.1f} s.")
             daemon.wait_until_idle()
-
-    def quarter(self, daemon: Daemon) -> None:
         # The link has made one consumer of two accounts.
         active = self.provider.count("count(DISTINCT consumer_account_locator)", "access", QUARTER) - 1
+        assert tile(daemon.get("/periods/2025-Q4").body, "Active consumers") == active
+
+    def quarter(self, daemon: Daemon) -> None:
+        active = self.provider.count("count(DISTINCT consumer_account_locator)", "access", QUARTER)
         for path in ["/periods/2025-Q4", "/periods/2025-Q4.xlsx"]:
             before, others = daemon.cpu_seconds(), []
             with ThreadPoolExecutor(PEOPLE) as pool:
