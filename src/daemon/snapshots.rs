@@ -122,7 +122,8 @@ impl Snapshots {
         let analysis = ResidentAnalysis::load(history, inputs.clone(), app.today())?;
         let notice = bad_roster.as_ref().map(|error| Notice::Warning(Warning::BadRoster(error.to_string())));
         self.state.publish(Published::new(analysis, inputs, notice, self.data, revision)?);
-        self.tidy();
+        // The old figures have gone by now, and what follows needs their memory.
+        memory::release();
         self.state.prepare();
         bad_roster.map_or(Ok(()), Err)
     }

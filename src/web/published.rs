@@ -59,7 +59,7 @@ impl Published {
         revision: Revision,
     ) -> Result<Self> {
         let analysis = resident.with(&inputs);
-        // None of these waits for the consumers to be judged, and those that need much memory for a moment come first.
+        // None of these waits for the signals, and those that need much memory for a moment come first.
         // A part that fails here fails again below.
         let beside = || -> Result<()> {
             analysis.recent_columns()?;
@@ -69,6 +69,9 @@ impl Published {
             analysis.year()?;
             analysis.cohorts()?;
             analysis.segments()?;
+            analysis.periods()?;
+            analysis.products()?;
+            analysis.funnels()?;
             Ok(())
         };
         let mut snapshot = std::thread::scope(|scope| {

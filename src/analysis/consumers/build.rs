@@ -94,6 +94,8 @@ impl ConsumerSources<'_> {
         if regions.is_empty() {
             regions.extend(accounts.iter().filter_map(|listed| Some(listed.id()?.region())));
         }
+        let mut regions = regions.iter().map(Region::name).sorted().dedup().map(str::to_owned).collect_vec();
+        regions.shrink_to_fit();
         let seen_at = entities.providers_of(history.consumer);
         let providers = data_window.providers.iter().enumerate().filter(|(index, _)| seen_at.has_seen(*index));
         let mut customer = inputs.roster.entry(id).cloned().unwrap_or_default();
@@ -112,15 +114,7 @@ impl ConsumerSources<'_> {
             name: entities.name(history.consumer).to_owned(),
             account_name: entities.account_name(history.consumer).map(str::to_owned),
             accounts,
-            regions: regions
-                .iter()
-                .map(Region::name)
-                .sorted()
-                .dedup()
-                .collect_vec()
-                .into_iter()
-                .map(str::to_owned)
-                .collect(),
+            regions,
             providers: providers.map(|(_, provider)| provider.name.clone()).collect(),
             segment: entities.segments.of(history.consumer).segment,
             is_free_user: history.is_free_user,
