@@ -168,7 +168,10 @@ fn a_kill_or_a_full_disk_neither_loses_nor_repeats_a_change_of_the_roster() {
                 shell(&sandbox, "rm -rf state; cp -R old state");
                 sandbox.on(AS_OF).write("roster.csv", roster(2400));
                 let output = under(&format!("{fault} {step}"), &sandbox, args);
-                let is_done = output.code == Some(0) && !output.stderr.to_lowercase().contains("warn");
+                // A command that has done its own work only warns of this.
+                let met_fault =
+                    ["No space left on device", "disk is full"].iter().any(|cause| output.stderr.contains(cause));
+                let is_done = output.code == Some(0) && !met_fault;
                 if !is_done {
                     sandbox.run(args).ok();
                 }
@@ -179,6 +182,7 @@ fn a_kill_or_a_full_disk_neither_loses_nor_repeats_a_change_of_the_roster() {
                     assert!(step > 10, "{args:?} met no fault");
                     break;
                 }
+                assert!(step < 500, "{args:?} never gets through: {output:?}");
             }
         }
     }
