@@ -100,22 +100,28 @@ impl App {
 
     /// `roster` has been linked.
     pub fn inputs_with(&self, history: &Reader, roster: Roster) -> Result<Inputs> {
-        let (today, roster) = (self.today(), roster.without(history.forgotten()).on(self.today()));
-
-        let looks_back = self.as_of.is_some() && history.coverage(View::Access).last() > Some(today);
+        let (today, inputs) = (self.today(), self.inputs_without_records(history, roster)?);
         let inputs = Inputs {
+            values: records::values(&self.store, &inputs.roster, today)?.into(),
+            warnings: records::warnings(&self.store, &inputs.roster)?.into(),
+            held: alerts::holds(&records::alert_state(&self.store, &inputs.roster)?, today),
+            ..inputs
+        };
+        records::with_notes(&self.store, inputs, today)
+    }
+
+    /// These say who is who. Any figure also needs the roster's history, the alerts and the notes.
+    pub fn inputs_without_records(&self, history: &Reader, roster: Roster) -> Result<Inputs> {
+        let today = self.today();
+        Ok(Inputs {
             config: self.config.clone(),
             inventory: history.inventory()?.filter(|inventory| inventory.day <= today),
             inventories: history.inventories()?.into_iter().filter(|(_, inventory)| inventory.day <= today).collect(),
             provider: history.provider().map(|provider| provider.account.clone()),
-            looks_back,
-            values: records::values(&self.store, &roster, today)?.into(),
-            warnings: records::warnings(&self.store, &roster)?.into(),
-            held: alerts::holds(&records::alert_state(&self.store, &roster)?, today),
-            roster: roster.into(),
+            looks_back: self.as_of.is_some() && history.coverage(View::Access).last() > Some(today),
+            roster: roster.without(history.forgotten()).on(today).into(),
             ..Inputs::default()
-        };
-        records::with_notes(&self.store, inputs, today)
+        })
     }
 
     pub fn sources(&self) -> Result<Sources> {

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::args::{NoteArgs, SnoozeArgs};
 use crate::analysis::Analysis;
-use crate::app::context::App;
+use crate::app::context::{App, Sources};
 use crate::app::note::{self, NewNote, Seen};
 use crate::app::{find, snooze};
 use crate::domain::{Author, Snooze};
@@ -68,8 +68,9 @@ pub fn snooze(app: &App, args: SnoozeArgs) -> Result<()> {
     if terms.is_none() && !args.clear {
         return Err(Error::usage("a snooze needs an end date and a reason").hint("add --until DATE and --reason TEXT"));
     }
-    let sources = app.sources()?;
-
+    let history = app.store.read()?;
+    let sources =
+        Sources { inputs: app.inputs_without_records(&history, app.roster(&history)?)?, history, today: app.today() };
     let roster = &sources.inputs.roster;
     let (consumer, name) = &match roster.customers.get(wanted).and_then(|customer| customer.name.clone()) {
         // The roster alone says who this is.
