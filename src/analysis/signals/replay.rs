@@ -168,7 +168,6 @@ impl<'a> Replay<'a> {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use crate::analysis::{Analysis, Inputs};
     use crate::domain::View;
     use crate::facts::test_history::{EAST, TestHistory, day, days};
