@@ -149,9 +149,14 @@ impl<'a> EntityIndex<'a> {
         Ok(())
     }
 
+    /// Whose each row is, if it is a consumer's.
+    pub fn consumers_in(&self, facts: &DataFrame) -> Result<Vec<Option<ConsumerKey>>> {
+        mapped(facts, ACCOUNT, |text| self.accounts[self.find_account(text)?].consumer)
+    }
+
     /// The facts with a consumer in place of the account. Rows that are no consumer's are left out.
     pub fn by_consumer(&self, facts: &DataFrame) -> Result<LazyFrame> {
-        let consumers = mapped(facts, ACCOUNT, |text| self.accounts[self.find_account(text)?].consumer.map(u32::from))?;
+        let consumers = self.consumers_in(facts)?.into_iter().map(|consumer| consumer.map(u32::from)).collect_vec();
         let mut frame = facts.drop_many([ACCOUNT, LISTINGS, NAME, ACCOUNT_NAME]);
         frame.with_column(Column::new(CONSUMER.into(), consumers))?;
         Ok(frame.lazy().filter(col(CONSUMER).is_not_null()))

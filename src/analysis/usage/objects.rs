@@ -8,8 +8,8 @@ use itertools::{Itertools, izip};
 use polars::prelude::*;
 
 use super::histories::{Histories, ObjectDays};
-use crate::analysis::context::entities::{CONSUMER, EntityIndex, PRODUCT};
-use crate::analysis::context::keys::{ProductKey, keys_in};
+use crate::analysis::context::entities::{CONSUMER, EntityIndex};
+use crate::analysis::context::keys::{ConsumerKey, ProductKey};
 use crate::domain::{ListingSet, Window};
 use crate::facts::column::{COLUMN, DATE, LISTINGS, OBJECT, QUERIES, QUERY_TYPE};
 use crate::facts::frames::{counts, dates, mapped, texts};
@@ -45,12 +45,6 @@ pub struct QueryType {
     pub queries: u64,
 }
 
-impl ObjectUse {
-    fn new(product: &str, object: &str, consumers: u64, queries: u64) -> Self {
-        Self { product: product.to_owned(), object: object.to_owned(), column: String::new(), consumers, queries }
-    }
-}
-
 fn most_read_first(mut reads: Vec<ObjectUse>) -> Vec<ObjectUse> {
     fn order(read: &ObjectUse) -> impl Ord {
         (Reverse((read.consumers, read.queries)), &read.product, &read.object, &read.column)
@@ -60,20 +54,88 @@ fn most_read_first(mut reads: Vec<ObjectUse>) -> Vec<ObjectUse> {
 }
 
 /// The objects that were read in a window.
-pub(crate) fn objects(Histories { history, entities, .. }: &Histories<'_>, window: Window) -> Result<Vec<ObjectUse>> {
-    let rows = entities.by_product(&history.rows(FactTable::Objects, window)?)?;
-    let rows =
-        rows.group_by([PRODUCT, OBJECT].map(col)).agg([col(CONSUMER).n_unique(), col(QUERIES).sum()]).collect()?;
-    let rows = izip!(
-        keys_in::<ProductKey>(&rows, PRODUCT)?,
-        texts(&rows, OBJECT)?,
-        counts(&rows, CONSUMER)?,
-        counts(&rows, QUERIES)?
-    );
-    let reads = rows.map(|(product, object, consumers, queries)| {
-        ObjectUse::new(&entities.products[product], object, consumers, queries)
-    });
-    Ok(most_read_first(reads.collect()))
+pub(crate) fn objects(histories: &Histories<'_>, window: Window) -> Result<Vec<ObjectUse>> {
+    uses(histories, FactTable::Objects, window)
+}
+
+/// The same for columns.
+pub(crate) fn columns(histories: &Histories<'_>, window: Window) -> Result<Vec<ObjectUse>> {
+    uses(histories, FactTable::Columns, window)
+}
+
+/// One consumer's reads of some columns of an object through a product. The texts are given by their numbers.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct ReadKey {
+    product: ProductKey,
+    object: u32,
+    consumer: ConsumerKey,
+    columns: u32,
+}
+
+/// The reads of one column through one product.
+#[derive(Default)]
+struct ColumnReach {
+    last_consumer: Option<ConsumerKey>,
+    consumers: u64,
+    queries: u64,
+}
+
+fn uses(histories: &Histories<'_>, table: FactTable, window: Window) -> Result<Vec<ObjectUse>> {
+    let (mut names, mut reads) = (Interner::default(), foldhash::HashMap::default());
+    for month in histories.history.months(table, window) {
+        let rows = histories.history.stored_rows(table, month.window().clip(window))?;
+        add_reads(&mut reads, &mut names, &rows, &histories.entities)?;
+    }
+    // A consumer's sets stand together, so each column only has to remember the last consumer who read it.
+    let reads = reads.into_iter().sorted_unstable().collect_vec();
+    let mut found = Vec::new();
+    for reads in reads.chunk_by(|(one, _), (next, _)| (one.product, one.object) == (next.product, next.object)) {
+        let mut columns = foldhash::HashMap::<&str, ColumnReach>::default();
+        for (read, queries) in reads {
+            for column in column_sets::members(&names[read.columns]) {
+                let reach = columns.entry(column).or_default();
+                reach.consumers += u64::from(reach.last_consumer.replace(read.consumer) != Some(read.consumer));
+                reach.queries += queries;
+            }
+        }
+        let ReadKey { product, object, .. } = reads[0].0;
+        found.extend(columns.into_iter().map(|(column, ColumnReach { consumers, queries, .. })| ObjectUse {
+            product: histories.entities.products[product].clone(),
+            object: names[object].clone(),
+            column: column.to_owned(),
+            consumers,
+            queries,
+        }));
+    }
+    Ok(most_read_first(found))
+}
+
+/// Rows without columns count as reads of the column that has no name. Those that are no consumer's are left out.
+fn add_reads(
+    reads: &mut foldhash::HashMap<ReadKey, u64>,
+    names: &mut Interner<String>,
+    rows: &DataFrame,
+    entities: &EntityIndex<'_>,
+) -> Result<()> {
+    let mut products = Vec::new();
+    let listings = mapped(rows, LISTINGS, |set| {
+        products.push(entities.products_of(set).collect_vec());
+        products.len() as u32 - 1
+    })?;
+    let objects = mapped(rows, OBJECT, |object| names.id(object.to_owned()))?;
+    let columns = match rows.schema().contains(COLUMN) {
+        true => mapped(rows, COLUMN, |set| names.id(set.to_owned()))?,
+        false => vec![names.id(String::new()); rows.height()],
+    };
+    let each = izip!(entities.consumers_in(rows)?, listings, objects, columns).zip(counts(rows, QUERIES)?);
+    let runs = each.coalesce(|run, next| if run.0 == next.0 { Ok((run.0, run.1 + next.1)) } else { Err((run, next)) });
+    for ((consumer, listings, object, columns), queries) in runs {
+        let Some(consumer) = consumer else { continue };
+        for &product in &products[listings as usize] {
+            *reads.entry(ReadKey { product, object, consumer, columns }).or_default() += queries;
+        }
+    }
+    Ok(())
 }
 
 /// The commonest first.
@@ -90,42 +152,6 @@ pub(crate) fn query_types(
         },
     );
     Ok(types.sorted_by_cached_key(|kind| (Reverse(kind.queries), kind.name.clone())).collect())
-}
-
-/// The reads of one column through one product.
-#[derive(Default)]
-struct ColumnReach {
-    last_consumer: Option<u64>,
-    consumers: u64,
-    queries: u64,
-}
-
-/// The columns that were read in a window.
-pub(crate) fn columns(Histories { history, entities, .. }: &Histories<'_>, window: Window) -> Result<Vec<ObjectUse>> {
-    let (rows, sets) = column_sets::numbered(&history.stored_rows(FactTable::Columns, window)?)?;
-    let keys = [PRODUCT, OBJECT, CONSUMER, COLUMN].map(col);
-    let reads = entities.by_product(&rows)?.group_by(&keys).agg([col(QUERIES).sum()]);
-    // A consumer's sets stand together, so each column only has to remember the last consumer who read it.
-    let reads = reads.sort([PRODUCT, OBJECT, CONSUMER], Default::default()).collect()?;
-    let objects = counts(&reads, PRODUCT)?.into_iter().zip(texts(&reads, OBJECT)?);
-    let reads = objects.zip(izip!(counts(&reads, CONSUMER)?, counts(&reads, COLUMN)?, counts(&reads, QUERIES)?));
-
-    let mut found = Vec::new();
-    for ((product, object), reads) in &reads.chunk_by(|(object, _)| *object) {
-        let mut columns = foldhash::HashMap::<&str, ColumnReach>::default();
-        for (_, (consumer, set, queries)) in reads {
-            for column in column_sets::members(&sets[set as u32]) {
-                let reach = columns.entry(column).or_default();
-                reach.consumers += u64::from(reach.last_consumer.replace(consumer) != Some(consumer));
-                reach.queries += queries;
-            }
-        }
-        found.extend(columns.into_iter().map(|(column, reach)| ObjectUse {
-            column: column.to_owned(),
-            ..ObjectUse::new(&entities.products[ProductKey(product as u32)], object, reach.consumers, reach.queries)
-        }));
-    }
-    Ok(most_read_first(found))
 }
 
 /// Dates each last read up to a day, and adds all else in `table` that was read by then, the latest first.
