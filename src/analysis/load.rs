@@ -1,6 +1,5 @@
 //! Reads the facts that every part of an analysis needs, and works out who is a customer under which contract.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::context::charges;
@@ -12,29 +11,11 @@ use super::customers::{access, outside_contracts, segments};
 use super::identities::Identities;
 use super::usage::histories::{Histories, Usage};
 use super::usage::history;
-use super::usage::history::UsageHistory;
 use super::usage::population::Population;
-use crate::domain::{Segment, Window};
+use crate::domain::Window;
 use crate::support::error::{Error, Result};
 
 impl<'a> Histories<'a> {
-    /// Leaves out everyone but one consumer, and those on whom that consumer's signals depend.
-    pub(super) fn keep_only(&mut self, id: &str) {
-        let entities = &self.entities;
-        let Some((usage, wanted)) = self.usage.as_mut().zip(entities.consumers.find(id)) else { return };
-        let organizations = |consumer| entities.accounts_of(consumer).filter_map(|(_, account)| account.organization());
-        let own: BTreeSet<String> = organizations(wanted).collect();
-        let is_prospect = |consumer| entities.segments.on(consumer, self.today) == Segment::Prospect;
-        let mut consumers = usage.population.take_consumers();
-        // A lead is ranked among the prospects, and a move goes to an account of the same organization.
-        consumers.retain(|(UsageHistory { consumer, .. }, _)| {
-            *consumer == wanted
-                || (is_prospect(wanted) && is_prospect(*consumer))
-                || organizations(*consumer).any(|other| own.contains(&other))
-        });
-        usage.population.set_consumers(consumers, entities);
-    }
-
     pub(crate) fn of(identities: Identities<'a>) -> Result<Self> {
         let Identities { history, today, mut entities, data_window, reads, mut events, reshares } = identities;
         let mut charges = charges::load(history, &entities, Window::through(today))?;

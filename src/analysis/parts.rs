@@ -7,7 +7,6 @@ use chrono::NaiveDate;
 use once_cell::sync::OnceCell;
 
 use super::consumers::build::ConsumerSources;
-use super::consumers::consumer::Consumer;
 use super::consumers::list::Consumers;
 use super::consumers::worklist::Progress;
 use super::context::charges;
@@ -38,7 +37,7 @@ use super::usage::weeks::{self, Week};
 use super::usage::year::Year;
 use crate::domain::{Period, Segment, UNATTRIBUTED, Window, shifted};
 use crate::facts::{FactTable, History};
-use crate::support::error::{Error, Result};
+use crate::support::error::Result;
 
 pub struct Analysis<'a> {
     pub history: &'a dyn History,
@@ -102,14 +101,6 @@ impl<'a> Analysis<'a> {
     /// `inputs` are those of `histories`, or differ from them only in notes and snoozes.
     pub(super) fn resume(histories: &'a Histories<'a>, results: Arc<Results>, inputs: &'a Inputs) -> Self {
         Self { resident: Some(histories), results, ..Self::new(histories.history, inputs, histories.today) }
-    }
-
-    /// One consumer, without the work of judging the others. The priorities of their signals only put those in order.
-    pub fn one_consumer(identities: Identities<'a>, id: &str) -> Result<Consumer> {
-        let mut histories = Histories::of(identities)?;
-        histories.keep_only(id);
-        let analysis = Analysis::resume(&histories, Arc::default(), histories.entities.inputs);
-        analysis.consumers()?.by_id(id).cloned().ok_or_else(|| Error::new(format!("no consumer has the id {id:?}")))
     }
 
     /// What the team has done.

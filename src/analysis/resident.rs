@@ -33,6 +33,11 @@ impl ResidentAnalysis {
         Ok(Self { loaded, results: Arc::default() })
     }
 
+    /// Those that it was loaded with.
+    pub fn inputs(&self) -> &Inputs {
+        &self.loaded.borrow_owner().1
+    }
+
     /// `inputs` may have later notes and snoozes than those that it was loaded with, and differ in nothing else.
     pub fn with<'a>(&'a self, inputs: &'a Inputs) -> Analysis<'a> {
         Analysis::resume(self.loaded.borrow_dependent(), Arc::clone(&self.results), inputs)

@@ -1,19 +1,21 @@
 //! What the global options come to: a config, a store and a date.
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
 
 use chrono::NaiveDate;
 use etcetera::BaseStrategy;
 use etcetera::base_strategy::Xdg;
 use itertools::Itertools;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::records;
-use crate::analysis::{Analysis, Identities, Inputs};
+use crate::analysis::{Analysis, Inputs, ResidentAnalysis};
 use crate::config::{Config, DEFAULT_FILE, RosterSettings};
 use crate::domain::View;
 use crate::facts::History;
 use crate::roster::{AccountNames, Contracts, FromSheet, Roster};
-use crate::store::{Reader, Store};
+use crate::store::{Fingerprint, Reader, Revision, Store};
 use crate::support::error::{Error, Result};
 use crate::support::{clock, format};
 use crate::{alerts, facts};
@@ -24,6 +26,15 @@ pub struct App {
     pub config_file: Option<PathBuf>,
     pub store: Store,
     pub as_of: Option<NaiveDate>,
+    /// Set while a daemon runs a job.
+    pub(crate) served: Option<ServedAnalysis>,
+}
+
+/// The analysis that a daemon serves. Its jobs use it too, unless something has changed since it was made.
+#[derive(Clone, Debug)]
+pub(crate) struct ServedAnalysis {
+    pub fingerprint: Fingerprint,
+    pub analysis: Weak<ResidentAnalysis>,
 }
 
 impl App {
@@ -37,7 +48,7 @@ impl App {
             return Err(Error::usage(format!("the state directory {} is not a directory", folder.display())));
         }
         let store = Store::at(folder).with_providers(&config.providers);
-        Ok(Self { config, config_file: config_file.map(Path::to_owned), store, as_of })
+        Ok(Self { config, config_file: config_file.map(Path::to_owned), store, as_of, served: None })
     }
 
     /// The part of the store that `--provider` names. The flag can be left out while there is only one.
@@ -111,7 +122,7 @@ impl App {
     }
 
     /// These say who is who. Any figure also needs the roster's history, the alerts and the notes.
-    pub fn inputs_without_records(&self, history: &Reader, roster: Roster) -> Result<Inputs> {
+    pub(super) fn inputs_without_records(&self, history: &Reader, roster: Roster) -> Result<Inputs> {
         let today = self.today();
         Ok(Inputs {
             config: self.config.clone(),
@@ -125,8 +136,23 @@ impl App {
     }
 
     pub fn sources(&self) -> Result<Sources> {
-        let history = self.store.read()?;
-        Ok(Sources { inputs: self.inputs(&history)?, history, today: self.today() })
+        let (today, revision, history) = (self.today(), self.store.revision()?, self.store.read()?);
+        let given = self.given_roster(&history)?;
+        let resident = match &self.served {
+            Some(served) if served.fingerprint == self.fingerprint(revision, &given)? => served.analysis.upgrade(),
+            _ => None,
+        };
+        let inputs = match &resident {
+            Some(resident) => records::with_notes(&self.store, resident.inputs().clone(), today)?,
+            None => self.inputs_with(&history, self.linked(given, &history)?)?,
+        };
+        Ok(Sources { history, inputs, today, resident })
+    }
+
+    /// That of today's analysis. `revision` is from before the store was read.
+    pub(crate) fn fingerprint(&self, revision: Revision, given: &Roster) -> Result<Fingerprint> {
+        let outside = (env!("CARGO_PKG_VERSION"), self.today(), self.as_of, self.config.digest, given);
+        Ok(Fingerprint::new(revision, xxh3_128(&serde_json::to_vec(&outside)?)))
     }
 }
 
@@ -146,15 +172,15 @@ pub struct Sources {
     pub history: Reader,
     pub inputs: Inputs,
     pub today: NaiveDate,
+    resident: Option<Arc<ResidentAnalysis>>,
 }
 
 impl Sources {
-    pub fn identities(&self) -> Result<Identities<'_>> {
-        Identities::load(&self.history, &self.inputs, self.today)
-    }
-
     pub fn analysis(&self) -> Analysis<'_> {
-        Analysis::new(&self.history, &self.inputs, self.today)
+        match &self.resident {
+            Some(resident) => resident.with(&self.inputs),
+            None => Analysis::new(&self.history, &self.inputs, self.today),
+        }
     }
 }
 

@@ -1,10 +1,14 @@
 //! Finds the consumer that a person means.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
+use super::context::App;
 use crate::analysis::{AccountUse, Consumer, Consumers, Identities};
 use crate::domain::AccountId;
 use crate::roster::Roster;
+use crate::store::Reader;
 use crate::support::error::{Error, Result};
 use crate::support::format;
 
@@ -24,8 +28,26 @@ pub fn consumer<'a>(consumers: &'a Consumers, roster: &Roster, wanted: &str) -> 
         .ok_or_else(|| nobody(consumers.iter().map(|consumer| known(consumer, None)), wanted))
 }
 
-/// The same before anyone is judged. It gives their id and their name.
-pub fn identity(identities: &Identities<'_>, roster: &Roster, wanted: &str) -> Result<(String, String)> {
+/// A consumer, with today's roster.
+pub struct Named {
+    pub id: String,
+    pub name: String,
+    pub roster: Arc<Roster>,
+}
+
+/// The same as [`consumer`], without judging anyone. `roster` has been linked.
+pub fn named(app: &App, history: &Reader, roster: Roster, wanted: &str) -> Result<Named> {
+    let inputs = app.inputs_without_records(history, roster)?;
+    let (id, name) = match inputs.customer(wanted).and_then(|customer| customer.name.clone()) {
+        // The roster alone says who this is.
+        Some(name) => (wanted.to_owned(), name),
+        None => identity(&Identities::load(history, &inputs, app.today())?, &inputs.roster, wanted)?,
+    };
+    Ok(Named { id, name, roster: inputs.roster })
+}
+
+/// It gives their id and their name.
+fn identity(identities: &Identities<'_>, roster: &Roster, wanted: &str) -> Result<(String, String)> {
     let named = |id: &str| Some((id.to_owned(), identities.name_of(id)?.to_owned()));
     if let Some(found) = named(wanted) {
         return Ok(found);

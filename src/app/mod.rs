@@ -20,6 +20,7 @@ pub(crate) mod job;
 pub(crate) mod merge;
 pub(crate) mod note;
 pub(crate) mod notify;
+pub(crate) mod open_signals;
 pub(crate) mod outbox;
 pub(crate) mod publish;
 pub(crate) mod read_summary;

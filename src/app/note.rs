@@ -26,6 +26,18 @@ pub struct NewNote {
     pub seen: Seen,
 }
 
+/// Whom a note is on.
+pub struct Target<'a> {
+    pub consumer: &'a str,
+    pub open_signals: Vec<SignalKey>,
+}
+
+impl<'a> From<&'a Consumer> for Target<'a> {
+    fn from(consumer: &'a Consumer) -> Self {
+        Self { consumer: &consumer.id, open_signals: consumer.signals().map(|signal| signal.key()).collect() }
+    }
+}
+
 /// Which of the consumer's open signals the author of a note has seen. The note deals with no others.
 pub enum Seen {
     /// Those that a page showed, by their tokens.
@@ -40,7 +52,7 @@ pub fn add(
     store: &Store,
     roster: &Roster,
     today: NaiveDate,
-    consumer: &Consumer,
+    target: Target<'_>,
     new: NewNote,
 ) -> Result<Option<Vec<SignalKey>>> {
     let NewNote { author, text, outcome, follow_up, seen } = new;
@@ -48,10 +60,10 @@ pub fn add(
     let at = clock::now();
     follow_up.map(|day| check_is_coming(day, today, "the follow-up")).transpose()?;
     let note = Note {
-        id: format!("{:032x}", xxh3_128(&serde_json::to_vec(&(&consumer.id, at, &author.name, &text))?)),
-        consumer: consumer.id.clone(),
-        signals: seen_signals(store, roster, consumer, &seen)?,
-        owner: Some(consumer.owner().unwrap_or_default().to_owned()),
+        id: format!("{:032x}", xxh3_128(&serde_json::to_vec(&(target.consumer, at, &author.name, &text))?)),
+        consumer: target.consumer.to_owned(),
+        owner: Some(roster.owner_of(target.consumer).to_owned()),
+        signals: seen_signals(store, roster, target, &seen)?,
         at,
         day: today,
         author,
@@ -73,7 +85,7 @@ pub fn withdraw(
     today: NaiveDate,
     id: &str,
     author: Author,
-    to: Option<&Consumer>,
+    to: Option<Target<'_>>,
 ) -> Result<()> {
     let (journal, id) = (store.journal()?, id.trim());
     let notes = journal.notes()?;
@@ -81,15 +93,15 @@ pub fn withdraw(
         Error::usage(format!("no note has the id {:?}", format::clipped(id, 60)))
             .hint("`sharepulse export notes` has each one's id")
     })?;
-    if to.is_some_and(|consumer| consumer.id == roster.current_id(&note.consumer)) {
+    if to.as_ref().is_some_and(|target| target.consumer == roster.current_id(&note.consumer)) {
         return Err(Error::usage("the note is on that consumer already"));
     }
-    let copy = |consumer: &Consumer| {
+    let copy = |target: Target<'_>| {
         Ok::<_, Error>(Note {
-            id: format!("{:032x}", xxh3_128(&serde_json::to_vec(&(&consumer.id, &note.id))?)),
-            consumer: consumer.id.clone(),
-            signals: seen_signals(store, roster, consumer, &Seen::InAlerts)?,
-            owner: Some(consumer.owner().unwrap_or_default().to_owned()),
+            id: format!("{:032x}", xxh3_128(&serde_json::to_vec(&(target.consumer, &note.id))?)),
+            consumer: target.consumer.to_owned(),
+            owner: Some(roster.owner_of(target.consumer).to_owned()),
+            signals: seen_signals(store, roster, target, &Seen::InAlerts)?,
             ..note.clone()
         })
     };
@@ -105,8 +117,8 @@ pub fn withdraw(
     }
 }
 
-fn seen_signals(store: &Store, roster: &Roster, consumer: &Consumer, seen: &Seen) -> Result<Vec<SignalKey>> {
-    let mut open: Vec<SignalKey> = consumer.signals().map(|signal| signal.key()).collect();
+fn seen_signals(store: &Store, roster: &Roster, target: Target<'_>, seen: &Seen) -> Result<Vec<SignalKey>> {
+    let mut open = target.open_signals;
     match seen {
         Seen::OnPage(tokens) => open.retain(|signal| tokens.contains(&signal.token())),
         Seen::Kinds(kinds) => {
@@ -119,7 +131,7 @@ fn seen_signals(store: &Store, roster: &Roster, consumer: &Consumer, seen: &Seen
         Seen::InAlerts => {
             let state = records::alert_state(store, roster)?;
             let was_told =
-                |signal: &SignalKey| state.episodes_of(&consumer.id).iter().any(|episode| episode.has_told(signal));
+                |signal: &SignalKey| state.episodes_of(target.consumer).iter().any(|episode| episode.has_told(signal));
             if open.iter().any(was_told) {
                 open.retain(was_told);
             }

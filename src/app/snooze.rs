@@ -33,7 +33,7 @@ pub fn set(
         until,
         reason: checked_text(reason, "reason")?,
         set_on: Some(today),
-        owner: Some(roster.entry(consumer).and_then(|listed| listed.owner.clone()).unwrap_or_default()),
+        owner: Some(roster.owner_of(consumer).to_owned()),
     };
     let event =
         Event { until: Some(until), text: snooze.reason.clone(), ..event(EventKind::Snoozed, consumer, today, author) };

@@ -3,12 +3,11 @@
 use std::io::Write;
 
 use super::args::{NoteArgs, SnoozeArgs};
-use crate::analysis::Analysis;
-use crate::app::context::{App, Sources};
-use crate::app::note::{self, NewNote, Seen};
-use crate::app::{find, snooze};
+use crate::app::context::App;
+use crate::app::find::Named;
+use crate::app::note::{self, NewNote, Seen, Target};
+use crate::app::{find, open_signals, snooze};
 use crate::domain::{Author, Snooze};
-use crate::present::reasons;
 use crate::support::error::{Error, Result};
 use crate::support::format::one_line;
 use crate::support::stdout::stdout;
@@ -18,20 +17,18 @@ pub(super) fn author(given: Option<String>) -> Author {
 }
 
 pub fn note(app: &App, args: NoteArgs) -> Result<()> {
-    let sources = app.sources()?;
-
-    let roster = &sources.inputs.roster;
+    let (store, today) = (&app.store, app.today());
     if let Some(id) = &args.withdraw {
-        note::withdraw(&app.store, roster, sources.today, id, author(args.author), None)?;
+        note::withdraw(store, &app.inputs(&store.read()?)?.roster, today, id, author(args.author), None)?;
         tracing::info!("the note is withdrawn");
         return Ok(());
     }
-    let identities = sources.identities()?;
-    let (id, _) = find::identity(&identities, roster, &args.consumer.unwrap_or_default())?;
-    let consumer = &Analysis::one_consumer(identities, &id)?;
+    let (Named { id, name, roster }, signals) = open_signals::of(app, &args.consumer.unwrap_or_default())?;
+    let target = Target { consumer: &id, open_signals: signals.iter().map(|signal| signal.key.clone()).collect() };
+    let name = one_line(&name, 80);
     if let Some(id) = &args.move_id {
-        note::withdraw(&app.store, roster, sources.today, id, author(args.author), Some(consumer))?;
-        tracing::info!("the note is now on {}", one_line(&consumer.name, 80));
+        note::withdraw(store, &roster, today, id, author(args.author), Some(target))?;
+        tracing::info!("the note is now on {name}");
         return Ok(());
     }
     let seen = if args.signals.is_empty() { Seen::InAlerts } else { Seen::Kinds(args.signals) };
@@ -43,16 +40,16 @@ pub fn note(app: &App, args: NoteArgs) -> Result<()> {
         follow_up: args.follow_up,
         seen,
     };
-    let Some(seen) = note::add(&app.store, &sources.inputs.roster, sources.today, consumer, new)? else {
+    let Some(seen) = note::add(store, &roster, today, target, new)? else {
         tracing::info!("the same note was recorded a moment ago");
         return Ok(());
     };
-    tracing::info!("the note on {} is recorded", one_line(&consumer.name, 80));
-    for signal in consumer.signals().filter(|signal| is_action && !seen.contains(&signal.key())) {
+    tracing::info!("the note on {name} is recorded");
+    for signal in signals.iter().filter(|signal| is_action && !seen.contains(&signal.key)) {
         tracing::warn!(
             "the note does not deal with another open signal, which `--signal {}` would name: {}",
-            signal.kind.name(),
-            one_line(&reasons::of_signal(signal), 300)
+            signal.key.kind.name(),
+            one_line(&signal.reason, 300)
         );
     }
     Ok(())
@@ -69,22 +66,15 @@ pub fn snooze(app: &App, args: SnoozeArgs) -> Result<()> {
         return Err(Error::usage("a snooze needs an end date and a reason").hint("add --until DATE and --reason TEXT"));
     }
     let history = app.store.read()?;
-    let sources =
-        Sources { inputs: app.inputs_without_records(&history, app.roster(&history)?)?, history, today: app.today() };
-    let roster = &sources.inputs.roster;
-    let (consumer, name) = &match roster.customers.get(wanted).and_then(|customer| customer.name.clone()) {
-        // The roster alone says who this is.
-        Some(name) => (wanted.clone(), name),
-        None => find::identity(&sources.identities()?, roster, wanted)?,
-    };
+    let Named { id, name, roster } = find::named(app, &history, app.roster(&history)?, wanted)?;
     let author = author(args.author);
-    let name = one_line(name, 80);
+    let name = one_line(&name, 80);
     match terms {
         Some((until, reason)) => {
-            snooze::set(&app.store, roster, sources.today, consumer, until, &reason, &author)?;
+            snooze::set(&app.store, &roster, app.today(), &id, until, &reason, &author)?;
             tracing::info!("{name} is snoozed through {until}; trouble that lasts longer is alerted then");
         }
-        None if snooze::clear(&app.store, roster, sources.today, consumer, &author)? => {
+        None if snooze::clear(&app.store, &roster, app.today(), &id, &author)? => {
             tracing::info!("{name} is no longer snoozed")
         }
         None => tracing::info!("{name} was not snoozed"),

@@ -22,7 +22,7 @@ pub fn run(args: &args::DemoArgs, global: &args::Global) -> Result<()> {
     let scratch = tempfile::Builder::new().prefix("sharepulse-demo-").tempdir()?;
     let config = demo::config(scratch.path())?;
     let store = Store::at(scratch.path().join("state")).with_providers(&config.providers);
-    let mut app = App { config, config_file: None, store, as_of: Some(today) };
+    let mut app = App { config, config_file: None, store, as_of: Some(today), served: None };
 
     tracing::info!("inventing a year of Helio, a company that does not exist");
     let exports = demo::write_files(scratch.path(), today)?;

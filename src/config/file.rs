@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::alerts::AlertSettings;
 use super::cost::CostSettings;
@@ -48,6 +49,9 @@ pub struct Config {
     pub alerts: AlertSettings,
     pub delivery: DeliverySettings,
     pub publish: PublishSettings,
+    /// A hash of the file's text.
+    #[serde(skip)]
+    pub(crate) digest: u128,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -69,6 +73,7 @@ impl Config {
     /// Paths in the text are relative to `folder`.
     pub fn parse(text: &str, folder: &Path) -> Result<Self> {
         let mut config: Self = toml::from_str(text).map_err(|error| locate::explain(text, &error))?;
+        config.digest = xxh3_128(text.as_bytes());
         config.check_providers()?;
         if let Some(organization) = &mut config.organization {
             if organization.name.is_some() || organization.backfill_days.is_some() || organization.home_region.is_some()

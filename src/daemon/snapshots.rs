@@ -7,7 +7,8 @@ use chrono::NaiveDate;
 
 use super::jobs::{catching_panics, failed_in};
 use crate::analysis::{Notice, ResidentAnalysis, Warning};
-use crate::app::context::App;
+use crate::app::context::{App, ServedAnalysis};
+use crate::app::open_signals;
 use crate::domain::Month;
 use crate::metrics::Stage;
 use crate::report::Data;
@@ -53,11 +54,24 @@ pub(super) struct Snapshots {
     kept: Option<Sources>,
     /// The last good roster, while the store cannot keep it.
     unkept: Option<Roster>,
+    served: Option<ServedAnalysis>,
 }
 
 impl Snapshots {
     pub fn new(app: &App, state: Arc<ServerState>, data: Data) -> Result<Self> {
-        Ok(Self { state, data, facts: ServedFacts::of(&app.store)?, last: None, kept: None, unkept: None })
+        Ok(Self {
+            state,
+            data,
+            facts: ServedFacts::of(&app.store)?,
+            last: None,
+            kept: None,
+            unkept: None,
+            served: None,
+        })
+    }
+
+    pub fn served(&self) -> Option<ServedAnalysis> {
+        self.served.clone()
     }
 
     /// The next refresh makes a new one, whatever has changed.
@@ -107,6 +121,7 @@ impl Snapshots {
         let revision = app.store.revision()?;
         let history = self.facts.read()?;
         let (given, bad_roster) = self.given_roster(app, &history, sources)?;
+        let fingerprint = app.fingerprint(revision, &given)?;
         let mut roster = app.linked(given, &history)?;
         // Pages read notes long after this, so those must not move to other ids in the meantime.
         match app.store.journal().and_then(|journal| journal.remember(&roster, app.today())) {
@@ -119,10 +134,12 @@ impl Snapshots {
         {
             tracing::warn!("this month's budgets are not on record: {error}");
         }
-        let analysis = ResidentAnalysis::load(history, inputs.clone(), app.today())?;
+        let analysis = Arc::new(ResidentAnalysis::load(history, inputs, app.today())?);
         let notice = bad_roster.as_ref().map(|error| Notice::Warning(Warning::BadRoster(error.to_string())));
-        self.state.publish(Published::new(analysis, inputs, notice, self.data, revision)?);
-        // The old figures have gone by now, and what follows needs their memory.
+        self.state.publish(Published::new(Arc::clone(&analysis), notice, self.data, revision)?);
+        self.served = Some(ServedAnalysis { fingerprint, analysis: Arc::downgrade(&analysis) });
+        open_signals::keep(&app.store, fingerprint, analysis.with(analysis.inputs()).consumers()?);
+        // What follows needs the memory that the analysis took for a moment.
         memory::release();
         self.state.prepare();
         bad_roster.map_or(Ok(()), Err)

@@ -149,7 +149,8 @@ impl Daemon {
     /// What people change meanwhile is shown, however long the job takes.
     fn work(&mut self, job: Job) -> Result<(), JobFailure> {
         let Self { app, data, signals, state, snapshots, .. } = self;
-        let (app, data, signals, state) = (&*app, *data, &*signals, &**state);
+        let app = &App { served: snapshots.served(), ..app.clone() };
+        let (data, signals, state) = (*data, &*signals, &**state);
         let (running, ended) = mpsc::channel::<()>();
         thread::scope(|scope| {
             let follow = move || {

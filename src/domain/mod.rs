@@ -35,7 +35,8 @@ pub use days::{Month, Period, Window, date_of, day_number, shifted, typed_date};
 pub use listings::{ListingSet, UNATTRIBUTED};
 pub use names::{ObjectName, identifier, is_plain, literal, name_parts, quoted};
 pub(crate) use note::{
-    Author, Note, NoteOutcome, SignalKey, Withdrawal, count_outcomes, due_follow_ups, pending_follow_ups,
+    Author, DescribedSignal, Note, NoteOutcome, SignalKey, Withdrawal, count_outcomes, due_follow_ups,
+    pending_follow_ups,
 };
 pub use outage_scope::OutageScope;
 pub(crate) use owner::Owner;

@@ -66,6 +66,13 @@ impl SignalKey {
     }
 }
 
+/// An open signal, with the sentence that says why it is open.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DescribedSignal {
+    pub key: SignalKey,
+    pub reason: String,
+}
+
 /// A note is never changed once it is written.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Note {

@@ -74,6 +74,11 @@ impl Roster {
         self.customers.get(consumer).or_else(|| self.others.get(consumer))
     }
 
+    /// It is empty if they have none.
+    pub fn owner_of(&self, consumer: &str) -> &str {
+        self.entry(consumer).and_then(|listed| listed.owner.as_deref()).unwrap_or_default()
+    }
+
     /// What a person entered of a customer whom they made.
     pub fn made_customer(&self, id: &str) -> Option<&CustomerDetails> {
         self.edits.iter().filter(|edit| edit.state == EditState::InForce && edit.consumer == id).find_map(|edit| {

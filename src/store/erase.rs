@@ -15,7 +15,7 @@ use super::facts::parts::{self, FactFile};
 use super::folder::{self, FACTS_FOLDER, MANIFEST_FILE, REPLACED, Store};
 use super::state::journal::TOUCH;
 use super::traces::{Redactor, Traces};
-use super::{database, last_roster, locks};
+use super::{caches, database, locks};
 use crate::facts::Forgotten;
 use crate::facts::column::ACCOUNT;
 use crate::roster::Sheet;
@@ -51,14 +51,8 @@ impl Store {
         for entry in fs::read_dir(&self.folder).into_iter().flatten() {
             let path = entry?.path();
             let name = file_name(&path);
-            if [
-                FACTS_FOLDER,
-                MANIFEST_FILE,
-                last_roster::FILE,
-                last_roster::UNFINISHED,
-                &format!("{MANIFEST_FILE}-journal"),
-            ]
-            .contains(&name.as_str())
+            if [FACTS_FOLDER, MANIFEST_FILE, &format!("{MANIFEST_FILE}-journal")].contains(&name.as_str())
+                || caches::FILES.as_flattened().contains(&name.as_str())
                 || name.ends_with(".lock")
             {
                 continue;
@@ -106,7 +100,7 @@ impl Store {
         let mut manifest = Manifest::load(&mut db)?;
         manifest.forgotten.digests.extend(forgotten.digests.iter().cloned());
         self.erase_facts(&mut manifest, damage)?;
-        self.erase_from_last_roster(&manifest.forgotten)?;
+        self.erase_from_caches(&manifest.forgotten)?;
 
         // An upgrade has just copied the store, if it was of an older format. That copy has nothing that the store lacks.
         let now = self.kept_files()?;
@@ -129,8 +123,8 @@ impl Store {
         manifest.write(&change)?;
         change.execute(TOUCH, [])?;
         change.commit()?;
-        // A daemon may have written it again meanwhile.
-        self.erase_from_last_roster(&manifest.forgotten)?;
+        // A daemon may have written them again meanwhile.
+        self.erase_from_caches(&manifest.forgotten)?;
         parts::remove_others(self, manifest.parts())?;
         db.execute_batch("VACUUM")?;
         Ok(uncleaned)

@@ -27,7 +27,7 @@ pub(super) enum Role {
     Commit,
     Publisher,
     Migration,
-    LastRoster,
+    Cache,
 }
 
 impl Role {
@@ -37,7 +37,7 @@ impl Role {
             Self::Commit => "is writing to the store",
             Self::Publisher => "is publishing",
             Self::Migration => "is upgrading the store",
-            Self::LastRoster => "is writing the last good roster",
+            Self::Cache => "is writing the last good roster or the open signals",
         }
     }
 }

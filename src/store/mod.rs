@@ -5,12 +5,13 @@
 //! point: a crash before it leaves the old store, plus stray files that a later commit removes.
 
 mod backup;
+mod caches;
 mod database;
 mod difference;
 mod erase;
 mod facts;
 mod folder;
-mod last_roster;
+
 mod locks;
 mod merge;
 mod migrations;
@@ -20,6 +21,7 @@ mod state;
 mod traces;
 
 pub(crate) use backup::is_backup;
+pub(crate) use caches::{Fingerprint, OpenSignals};
 pub use facts::commit::{Commit, Origin, PutOutcome};
 pub use facts::reader::Reader;
 pub(crate) use facts::served::ServedFacts;

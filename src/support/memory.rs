@@ -22,3 +22,12 @@ pub fn release() {
         libc::malloc_trim(0);
     }
 }
+
+/// Calls [`release`] when it is dropped.
+pub struct ReleaseOnDrop;
+
+impl Drop for ReleaseOnDrop {
+    fn drop(&mut self) {
+        release();
+    }
+}

@@ -32,6 +32,7 @@ pub(super) struct Columns {
 impl Caches {
     /// They are the largest, and few pages need them.
     pub fn drop_periods(&self) {
+        self.months.clear();
         self.reviews.clear();
         self.workbooks.clear();
         self.changes.clear();

@@ -14,6 +14,7 @@ use crate::metrics;
 use crate::report::{self, Data};
 use crate::store::{Revision, Store};
 use crate::support::error::Result;
+use crate::support::memory::ReleaseOnDrop;
 use crate::support::{clock, threads};
 
 /// A note replaces it with one that shares its figures.
@@ -29,7 +30,7 @@ pub(crate) struct Published {
 
 /// All that no note or snooze changes.
 pub(crate) struct Figures {
-    analysis: ResidentAnalysis,
+    analysis: Arc<ResidentAnalysis>,
     pub(super) year: Arc<Year>,
     pub(super) objects: Arc<Vec<KnownObject>>,
 
@@ -39,6 +40,8 @@ pub(crate) struct Figures {
     pub(super) caches: Caches,
     pub(super) at: DateTime<Utc>,
     pub(super) data: Data,
+    /// It is last, so that it acts once the others have gone, whichever page let go of them last.
+    _release: ReleaseOnDrop,
 }
 
 impl std::ops::Deref for Published {
@@ -52,12 +55,12 @@ impl std::ops::Deref for Published {
 impl Published {
     /// `notice` comes before those of the analysis.
     pub fn new(
-        resident: ResidentAnalysis,
-        inputs: Inputs,
+        resident: Arc<ResidentAnalysis>,
         notice: Option<Notice>,
         data: Data,
         revision: Revision,
     ) -> Result<Self> {
+        let inputs = resident.inputs().clone();
         let analysis = resident.with(&inputs);
         // None of these waits for the signals, and those that need much memory for a moment come first.
         // A part that fails here fails again below.
@@ -97,6 +100,7 @@ impl Published {
             objects,
             never_read,
             data,
+            _release: ReleaseOnDrop,
         };
         Ok(Self { snapshot, inputs, figures: figures.into(), revision, reports: Default::default() })
     }

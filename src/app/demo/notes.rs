@@ -34,7 +34,7 @@ pub fn act_out(app: &App, today: NaiveDate) -> Result<()> {
         for (_, consumer, text, outcome, follow_up) in NOTES.into_iter().filter(|note| note.0 == ago) {
             let (text, follow_up) = (format!("Invented: {text}"), follow_up.map(|days| shifted(today, days)));
             let new = NewNote { author: author.clone(), text, outcome, follow_up, seen: Seen::InAlerts };
-            note::add(&app.store, roster, then.today(), find::consumer(consumers, roster, consumer)?, new)?;
+            note::add(&app.store, roster, then.today(), find::consumer(consumers, roster, consumer)?.into(), new)?;
         }
         if ago == 0 {
             let reason = "Invented: the pipeline is being rebuilt.";

@@ -82,7 +82,7 @@ impl Action<'_> {
                 None => Seen::InAlerts,
             },
         };
-        note::add(self.store, self.roster, self.today, consumer, new).map(drop)
+        note::add(self.store, self.roster, self.today, consumer.into(), new).map(drop)
     }
 
     /// Without a reason of its own, the note's text is the reason.
@@ -135,7 +135,14 @@ pub(in crate::web) async fn withdraw(request: PageRequest, Path(PathName(id)): P
             .get("to")
             .map(|wanted| find::customer(&action.published.snapshot.consumers, roster, wanted))
             .transpose()?;
-        note::withdraw(store, roster, today, form.get("note").unwrap_or_default(), action.author.clone(), to)?;
+        note::withdraw(
+            store,
+            roster,
+            today,
+            form.get("note").unwrap_or_default(),
+            action.author.clone(),
+            to.map(Into::into),
+        )?;
         Ok(to.map_or_else(|| action.back("withdrawn", &id), |consumer| action.back("moved", &consumer.id)))
     })
     .await

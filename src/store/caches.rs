@@ -1,0 +1,106 @@
+//! Files that only hold what can be had again: the last good roster, and the signals that were last found open.
+//!
+//! No backup has them, and one that cannot be read is as good as none.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
+
+use super::folder::Store;
+use super::locks::Role;
+use super::state::journal::Revision;
+use crate::domain::DescribedSignal;
+use crate::facts::Forgotten;
+use crate::roster::Roster;
+use crate::support::error::{Context, Result};
+
+/// Its name, and the one under which it is written. A kill may leave that one behind.
+type CacheFile = [&'static str; 2];
+
+const LAST_ROSTER: CacheFile = ["last-roster.json", "last-roster.unfinished"];
+const OPEN_SIGNALS: CacheFile = ["open-signals.json", "open-signals.unfinished"];
+
+pub(super) const FILES: [CacheFile; 2] = [LAST_ROSTER, OPEN_SIGNALS];
+
+/// By consumer, for those who have any.
+pub(crate) type OpenSignals = BTreeMap<String, Vec<DescribedSignal>>;
+
+/// Two analyses that have the same one find the same, whatever their notes and snoozes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Fingerprint {
+    /// Those of the store's facts and of its records.
+    revisions: (i64, i64),
+    /// Of all that the analysis takes from outside the store.
+    digest: u128,
+}
+
+impl Fingerprint {
+    pub fn new(revision: Revision, digest: u128) -> Self {
+        Self { revisions: (revision.facts, revision.records), digest }
+    }
+}
+
+impl Store {
+    /// It is for a start at which the roster's file has gone bad.
+    pub(crate) fn last_roster(&self) -> Option<Roster> {
+        self.read_cache(LAST_ROSTER)
+    }
+
+    /// `roster` is as its source gave it.
+    pub(crate) fn keep_last_roster(&self, roster: Roster) -> Result<()> {
+        let _turn = self.wait_for_lock(Role::Cache, &CancellationToken::new())?;
+        self.write_last_roster(roster, self.read()?.forgotten())
+    }
+
+    /// `None` unless they come from an analysis with this fingerprint.
+    pub(crate) fn open_signals(&self, wanted: Fingerprint) -> Option<OpenSignals> {
+        let (fingerprint, signals): (Fingerprint, _) = self.read_cache(OPEN_SIGNALS)?;
+        (fingerprint == wanted).then_some(signals)
+    }
+
+    /// They are not kept if the store has changed since, as someone may have been forgotten.
+    pub(crate) fn keep_open_signals(&self, fingerprint: Fingerprint, signals: &OpenSignals) -> Result<()> {
+        let _turn = self.wait_for_lock(Role::Cache, &CancellationToken::new())?;
+        match Fingerprint::new(self.revision()?, fingerprint.digest) == fingerprint {
+            true => self.write_cache(OPEN_SIGNALS, &(fingerprint, signals)),
+            false => Ok(()),
+        }
+    }
+
+    pub(super) fn erase_from_caches(&self, forgotten: &Forgotten) -> Result<()> {
+        let _turn = self.wait_for_lock(Role::Cache, &CancellationToken::new())?;
+        OPEN_SIGNALS.iter().try_for_each(|name| self.remove(name))?;
+        self.write_last_roster(self.last_roster().unwrap_or_default(), forgotten)
+    }
+
+    fn write_last_roster(&self, roster: Roster, forgotten: &Forgotten) -> Result<()> {
+        match roster.is_given() || !roster.contracts.by_customer.is_empty() {
+            true => self.write_cache(LAST_ROSTER, &roster.without(forgotten)),
+            false => LAST_ROSTER.iter().try_for_each(|name| self.remove(name)),
+        }
+    }
+
+    fn read_cache<T: DeserializeOwned>(&self, [name, _]: CacheFile) -> Option<T> {
+        serde_json::from_slice(&fs::read(self.folder.join(name)).ok()?).ok()
+    }
+
+    fn write_cache(&self, [name, unfinished]: CacheFile, value: &impl Serialize) -> Result<()> {
+        let write = || -> Result<()> {
+            self.remove(unfinished)?;
+            // Only its owner may read a temporary file.
+            let mut file = tempfile::Builder::new().prefix(unfinished).rand_bytes(0).tempfile_in(&self.folder)?;
+            file.write_all(&serde_json::to_vec(value)?)?;
+            Ok(file.persist(self.folder.join(name)).map(drop)?)
+        };
+        write().context(|| self.cannot_write())
+    }
+
+    fn remove(&self, name: &str) -> Result<()> {
+        let path = self.folder.join(name);
+        Ok(path.exists().then(|| fs::remove_file(path)).transpose().map(drop)?)
+    }
+}
