@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
 
 /// Whether a character takes no room: a joiner, a soft hyphen, a mark of direction, a filler or a byte order mark.
 pub fn is_invisible(letter: char) -> bool {
@@ -48,6 +49,21 @@ pub fn plain(text: &str) -> Cow<'_, str> {
 pub fn heading_key(heading: &str) -> String {
     let divides = |letter: char| letter.is_whitespace() || "_-.".contains(letter);
     plain(heading).to_lowercase().replace(divides, "")
+}
+
+/// What stands for a decomposed letter in lower case where accents and apostrophes are left out. `None` if it stays.
+pub fn unaccented(letter: char) -> Option<&'static str> {
+    match letter {
+        'ß' => Some("ss"),
+        'æ' => Some("ae"),
+        'œ' => Some("oe"),
+        'ø' => Some("o"),
+        'ł' => Some("l"),
+        'đ' | 'ð' => Some("d"),
+        'ı' => Some("i"),
+        '\'' | '’' | '‘' | '`' | 'ʼ' => Some(""),
+        _ => is_combining_mark(letter).then_some(""),
+    }
 }
 
 #[cfg(test)]

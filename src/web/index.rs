@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
 
 use crate::analysis::{Consumer, Inputs, Snapshot};
 use crate::domain::Owner;
 use crate::notify::Routes;
+use crate::support::spelling;
 
 /// The value of the filter `owner` for consumers who have none.
 const NO_OWNER: &str = "none";
@@ -38,15 +38,14 @@ pub(super) fn caseless(text: &str) -> String {
     if text.is_ascii() {
         return text.replace(['\'', '`'], "").to_ascii_uppercase();
     }
-    let letters = text
-        .to_lowercase()
-        .nfkd()
-        .filter(|letter| !is_combining_mark(*letter) && !"'’‘`´ʼ".contains(*letter))
-        .collect::<String>();
-    [("ø", "o"), ("ł", "l"), ("đ", "d"), ("æ", "ae"), ("œ", "oe")]
-        .iter()
-        .fold(letters, |text, (own, plain)| text.replace(own, plain))
-        .to_uppercase()
+    let mut plain = String::new();
+    for letter in text.to_lowercase().nfkd() {
+        match spelling::unaccented(letter) {
+            Some(letters) => plain += letters,
+            None => plain.push(letter),
+        }
+    }
+    plain.to_uppercase()
 }
 
 /// Orders names as people do: `Émile` is among the Es, and `Team 2` comes before `Team 10`.

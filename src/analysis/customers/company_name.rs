@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
+
+use crate::support::spelling;
 
 /// Each line has the spellings of one legal form.
 const LEGAL_FORMS: &str = "inc incorporated|corp corporation|co company cie|ltd limited ltda coltd|llc|llp|lp|plc|gmbh mbh|\
@@ -46,18 +47,10 @@ fn first_of_line(lines: &'static str, word: &str) -> Option<&'static str> {
 fn plain_words(text: &str, umlaut: &str) -> Vec<String> {
     let mut plain = String::new();
     for letter in text.chars().take(LONGEST).nfkd().flat_map(char::to_lowercase) {
-        match letter {
-            '\u{308}' => plain += umlaut,
-            'ß' => plain += "ss",
-            'æ' => plain += "ae",
-            'œ' => plain += "oe",
-            'ø' => plain.extend(["o", umlaut]),
-            'ł' => plain += "l",
-            'đ' | 'ð' => plain += "d",
-            'ı' => plain += "i",
-            '&' | '+' => plain += " and ",
-            '\'' | '’' | '`' | '´' => {}
-            _ if is_combining_mark(letter) => {}
+        match (letter, spelling::unaccented(letter)) {
+            ('\u{308}' | 'ø', Some(letters)) => plain.extend([letters, umlaut]),
+            (_, Some(letters)) => plain += letters,
+            ('&' | '+', _) => plain += " and ",
             _ => plain.push(if letter.is_alphanumeric() { letter } else { ' ' }),
         }
     }
