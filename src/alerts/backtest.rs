@@ -9,7 +9,7 @@ use super::changes::{self, Changes};
 use super::decide::{Plan, decide_after};
 use super::decision::{Decided, Decision};
 use super::incidents::IncidentUpdate;
-use crate::analysis::{AlertInput, Inputs, Replay, TradeOffRow, WarningScore, Warnings};
+use crate::analysis::{AlertInput, Inputs, Renewal, Replay, TradeOffRow, WarningScore, Warnings};
 use crate::domain::{NoteOutcome, Segment, SignalKind, Window, count_outcomes};
 use crate::store::AlertState;
 use crate::support::progress::Progress;
@@ -106,7 +106,7 @@ impl Findings {
 }
 
 /// `inputs` should hold no snoozes, which were not known then.
-pub fn run(replay: &Replay<'_>, inputs: &Inputs, days: Window) -> Backtest {
+pub fn run(replay: &Replay<'_>, mut renewals: Vec<Renewal>, inputs: &Inputs, days: Window) -> Backtest {
     let outcomes = count_outcomes(inputs.notes.iter().filter(|note| note.day >= days.first));
     let result = Backtest { first_day: days.first, last_day: days.last, outcomes, ..Backtest::default() };
     let mut findings = Findings { result, alerts_of: HashMap::new() };
@@ -121,7 +121,7 @@ pub fn run(replay: &Replay<'_>, inputs: &Inputs, days: Window) -> Backtest {
         findings.add_day(&decide_after(find_changes, &mut state, alert_input, inputs, &|_| true), alert_input, replay);
         progress.advance(1);
     });
-    let mut renewals = replay.renewals.clone();
+
     renewals.retain(|renewal| renewal.date > days.first);
     renewals.iter_mut().for_each(|renewal| renewal.note_warning(&warnings, days.last));
     Backtest {

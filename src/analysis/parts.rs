@@ -162,6 +162,13 @@ impl<'a> Analysis<'a> {
         self.renewals_with(open)
     }
 
+    /// The same without any warning, for a caller who replays every day anyway.
+    pub fn renewals_without_warnings(&self) -> Result<Vec<Renewal>> {
+        let mut all = self.renewals_that(|_| true)?;
+        renewal_use::note_contacts(&mut all, &self.inputs.notes, self.today);
+        Ok(all)
+    }
+
     fn renewals_with(&self, open: &[Renewal]) -> Result<Vec<Renewal>> {
         let passed = self
             .results
@@ -203,12 +210,7 @@ impl<'a> Analysis<'a> {
 
     /// `None` if usage was never read.
     pub fn replay(&self) -> Result<Option<Replay<'_>>> {
-        let mut replay = Replay::of(self.histories()?, |_| true)?;
-        if let Some(Replay { renewals, .. }) = &mut replay {
-            *renewals = self.renewals_that(|_| true)?;
-            renewal_use::note_contacts(renewals, &self.inputs.notes, self.today);
-        }
-        Ok(replay)
+        Replay::of(self.histories()?, |_| true)
     }
 
     /// Whose each unlinked account may be, the best first.

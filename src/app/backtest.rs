@@ -24,5 +24,5 @@ pub fn run(app: &App, since: Option<NaiveDate>) -> Result<Backtest> {
         return Err(Error::new(format!("history covers {}, which leaves no day to replay", replay.days()))
             .hint("an earlier --since starts sooner"));
     }
-    Ok(backtest::run(&replay, &inputs, days))
+    Ok(backtest::run(&replay, analysis.renewals_without_warnings()?, &inputs, days))
 }

@@ -121,8 +121,7 @@ impl Calendar {
 
     /// The days that count between each of some ascending days and the next.
     pub(super) fn pauses(&self, rest: DaysOff, days: &[NaiveDate]) -> impl Iterator<Item = u32> {
-        let running = &self.running[rest.bits()][..];
-        let before = move |place: i32| running[usize::try_from(place).unwrap_or(0).min(running.len() - 1)];
+        let before = move |place| self.before_place(rest, place);
         let mut passed = days.first().map_or(0, |&first| before(self.place(first) + 1));
         days.iter().skip(1).map(move |&day| {
             let place = self.place(day);
@@ -135,6 +134,7 @@ impl Calendar {
         self.before_place(rest, self.place(day))
     }
 
+    #[inline]
     fn before_place(&self, rest: DaysOff, place: i32) -> u32 {
         let running = &self.running[rest.bits()];
         running[usize::try_from(place).unwrap_or(0).min(running.len() - 1)]

@@ -53,24 +53,19 @@ pub struct MarginSummary {
 }
 
 impl MarginSummary {
-    /// `None` if nobody is known to pay.
-    pub fn of(entries: &Entries, has_providers: bool) -> Option<Self> {
-        if !entries.has_revenue() {
-            return None;
-        }
-        let mut customers = entries.ranked(Breakdown::Consumer);
-        customers.retain(|sum| sum.line == Line::Consumer && sum.margin.has_revenue());
-        let undecided = customers.iter().filter(|sum| sum.margin.pays_for_itself().is_err()).count();
-        customers.retain(|sum| sum.margin.pays_for_itself() == Ok(false));
-        customers.shrink_to_fit();
-        Some(Self {
+    /// With the sum of each consumer, as they are ranked. `None` if nobody is known to pay.
+    pub fn of(entries: &Entries, has_providers: bool) -> Option<(Self, Vec<MarginSum>)> {
+        let consumers = entries.has_revenue().then(|| entries.ranked(Breakdown::Consumer))?;
+        let customers = consumers.iter().filter(|sum| sum.line == Line::Consumer && sum.margin.has_revenue());
+        let summary = Self {
             total: entries.total(),
             regions: entries.ranked(Breakdown::Region),
             products: entries.ranked(Breakdown::ProductAndRegion),
             providers: if has_providers { entries.by_provider() } else { Vec::new() },
-            losses: customers,
-            undecided,
-        })
+            losses: customers.clone().filter(|sum| sum.margin.pays_for_itself() == Ok(false)).cloned().collect(),
+            undecided: customers.filter(|sum| sum.margin.pays_for_itself().is_err()).count(),
+        };
+        Some((summary, consumers))
     }
 }
 

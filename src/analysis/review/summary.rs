@@ -85,8 +85,8 @@ impl Review {
         let previous = PeriodSums::of(months.during(days_before)?);
         let entries = months.during(period.window())?;
         let has_providers = histories.history.providers().len() > 1;
-        let margin = MarginSummary::of(&entries, has_providers);
-        let consumer_margins = if entries.has_revenue() { entries.ranked(Breakdown::Consumer) } else { Vec::new() };
+        let (margin, consumer_margins) = MarginSummary::of(&entries, has_providers).unzip();
+        let consumer_margins = consumer_margins.unwrap_or_default();
         let money = PeriodSums::of(entries);
         let costs = costs([&money, &previous], has_providers);
         let (total, previous_total) = (money.total, previous.total);
@@ -124,40 +124,43 @@ impl Review {
     }
 }
 
+/// Those that cost something, each with one of its entries.
+type CostsByName = BTreeMap<String, (Entry, Spend)>;
+
 /// What is kept of a period's entries.
 struct PeriodSums {
     total: Margin,
-    /// By region and by product: those that cost something, each with one of its entries.
-    costs: [BTreeMap<String, (Entry, Spend)>; 2],
+    regions: CostsByName,
+    products: CostsByName,
     /// All but the entries themselves.
     rest: Entries,
 }
 
 impl PeriodSums {
-    const BREAKDOWNS: [Breakdown; 2] = [Breakdown::Region, Breakdown::Product];
-
     fn of(entries: Entries) -> Self {
-        let costs = Self::BREAKDOWNS.map(|by| {
+        let [regions, products] = [Breakdown::Region, Breakdown::Product].map(|by| {
             let sums = entries.by(by).into_iter().map(|(entry, sum)| (entry.clone(), sum.whole_spend()));
             let with_cost = sums.filter(|(_, spend)| spend.used.credits > 0.0 || spend.cost() > Some(0.0));
             with_cost.map(|(entry, spend)| (by.key(&entry).0.to_owned(), (entry, spend))).collect()
         });
-        Self { total: entries.total(), costs, rest: Entries { entries: Vec::new(), ..entries } }
+        Self { total: entries.total(), regions, products, rest: Entries { entries: Vec::new(), ..entries } }
     }
 }
 
 /// The costs of a period and of the one before. What cost something only in the one before is there too.
 fn costs(periods: [&PeriodSums; 2], has_providers: bool) -> Vec<PeriodCost> {
-    let [regions, products] = [0, 1].map(|index| {
+    let compared = |by, costs_of: fn(&PeriodSums) -> &CostsByName| {
         let in_both = |(name, (entry, _)): (&String, &(Entry, Spend))| {
-            let in_period = |period: &PeriodSums| match period.costs[index].get(name) {
+            let in_period = |period: &PeriodSums| match costs_of(period).get(name) {
                 Some((_, spend)) => *spend,
-                None => period.rest.without_entries(PeriodSums::BREAKDOWNS[index], entry).whole_spend(),
+                None => period.rest.without_entries(by, entry).whole_spend(),
             };
             (name.clone(), periods.map(in_period))
         };
-        periods.iter().flat_map(|period| &period.costs[index]).unique_by(|(name, _)| *name).map(in_both).collect_vec()
-    });
+        periods.into_iter().flat_map(costs_of).unique_by(|(name, _)| *name).map(in_both).collect_vec()
+    };
+    let regions = compared(Breakdown::Region, |period| &period.regions);
+    let products = compared(Breakdown::Product, |period| &period.products);
     let providers = periods.iter().flat_map(|period| period.rest.providers.keys()).unique().filter(|_| has_providers);
     let providers = providers.map(|name| (name.clone(), periods.map(|period| period.rest.cost_of_provider(name))));
     let splits =

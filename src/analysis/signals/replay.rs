@@ -15,7 +15,6 @@ use crate::analysis::context::data_window::DataWindow;
 use crate::analysis::context::entities::EntityIndex;
 use crate::analysis::context::keys::ConsumerKey;
 use crate::analysis::context::warnings::Warnings;
-use crate::analysis::contracts::renewals::Renewal;
 use crate::analysis::dormancy::trade_off::{self, ReplayedDays, TradeOffRow};
 use crate::analysis::usage::histories::{Histories, Usage};
 use crate::analysis::usage::history::UsageHistory;
@@ -37,8 +36,6 @@ pub struct Replay<'a> {
     population: Population,
     detector: OnceLock<Detector>,
     data_window: &'a DataWindow,
-    /// Without their warnings.
-    pub renewals: Vec<Renewal>,
 }
 
 impl<'a> Replay<'a> {
@@ -51,7 +48,7 @@ impl<'a> Replay<'a> {
             return Ok(None);
         };
         let population = population.for_replay(is_wanted, *history, entities, data_window.span)?;
-        Ok(Some(Self { entities, population, detector: OnceLock::new(), data_window, renewals: Vec::new() }))
+        Ok(Some(Self { entities, population, detector: OnceLock::new(), data_window }))
     }
 
     /// Notes who has an open risk on a replayed day. While usage is stale, nothing would have been told.

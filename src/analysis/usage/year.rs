@@ -29,7 +29,7 @@ pub type WeeklyQueries = [u32; YEAR_WEEKS];
 #[derive(Clone, Debug, Default)]
 pub struct Year {
     /// In the order of the consumers' ids.
-    consumers: Vec<ConsumerDays>,
+    consumers: Vec<YearSources>,
     settled: NaiveDate,
     /// By product and object.
     pub objects: BTreeMap<(String, String), ObjectYear>,
@@ -37,7 +37,7 @@ pub struct Year {
 
 /// What a [`ConsumerYear`] is made from. It shares its days and their queries with the histories.
 #[derive(Clone, Debug)]
-struct ConsumerDays {
+struct YearSources {
     /// Of all products, and then of each.
     uses: Box<[DailyQueries]>,
     events: Vec<ListingEvent>,
@@ -131,7 +131,7 @@ impl ObjectReads {
 impl Year {
     /// That of the consumer at this index.
     pub fn of_consumer(&self, index: usize) -> Option<ConsumerYear<'_>> {
-        let ConsumerDays { uses, events } = self.consumers.get(index)?;
+        let YearSources { uses, events } = self.consumers.get(index)?;
         let weeks = |(days, queries): &DailyQueries, figure: fn(u32) -> u64| {
             let mut weeks = [0; YEAR_WEEKS];
             let latest = days
@@ -167,7 +167,7 @@ impl Year {
         };
         let consumers = population.consumers.iter().zip(&population.products_of).map(|(history, products)| {
             let uses = [history].into_iter().chain(&population.products[products.clone()]);
-            ConsumerDays {
+            YearSources {
                 uses: uses.map(|own| (own.days.clone(), own.queries.clone())).collect(),
                 events: history.events.iter().map(event).collect(),
             }
