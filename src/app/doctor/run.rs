@@ -84,7 +84,7 @@ fn store(app: &App) -> Result<Diagnosis> {
     let covered = if providers.is_empty() {
         days(&stored)
     } else {
-        named.map(|(name, days)| format!("of {name}, {days}")).join("; ")
+        named.map(|(name, days)| format!("{days} in provider {name}")).join("; ")
     };
     Ok(Diagnosis::Fine(match (app.store.folder().display(), covered) {
         (folder, covered) if covered.is_empty() => format!("{folder} holds nothing yet, and can be written"),
