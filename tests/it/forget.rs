@@ -176,22 +176,16 @@ fn a_kill_or_a_full_disk_leaves_them_whole_or_gone_and_a_second_run_finishes() {
     let state = || (sandbox.table("daily-usage").len(), sandbox.table("notes").len());
     let forget = ["forget", "cust-7731", "--yes"];
     shell(&sandbox, "rm -r state/inside.tar state/replaced-*; mv state old");
-    for (fault, first) in [("kill", 1), ("full", 5)] {
-        for step in (first..).step_by(9) {
-            shell(&sandbox, "rm -rf state; cp -R old state");
-            let is_done = crate::machine::under(&format!("{fault} {step}"), &sandbox, &forget).code == Some(0);
-            // The others have 75 and 51 days, and they have 60.
-            assert!([(186, 2), (126, 1)].contains(&state()), "{fault} {step}");
-            if !is_done {
-                sandbox.run(&forget).ok();
-            }
-            assert_eq!(found(&sandbox, &THEIRS), [""; 0], "{fault} {step}");
-            if is_done {
-                assert!(step > 10, "the fault struck only {step} times");
-                break;
-            }
+    let steps = crate::machine::under_each_fault(&sandbox, &forget, 9, |output, case| {
+        // The others have 75 and 51 days, and they have 60.
+        assert!([(186, 2), (126, 1)].contains(&state()), "{case}");
+        if output.code != Some(0) {
+            sandbox.run(&forget).ok();
         }
-    }
+        assert_eq!(found(&sandbox, &THEIRS), [""; 0], "{case}");
+        output.code == Some(0)
+    });
+    assert!(steps.iter().all(|step| *step > 10), "the faults ended at {steps:?}");
 }
 
 #[test]

@@ -17,6 +17,28 @@ pub fn under(fault: &str, sandbox: &Sandbox, args: &[&str]) -> Output {
     Output::of(sandbox.command(args).env("LD_PRELOAD", &*LIBRARY).env("FAULT", fault))
 }
 
+fn names_a_full_disk(output: &Output) -> bool {
+    ["No space left on device", "disk is full"].iter().any(|cause| output.stderr.contains(cause))
+}
+
+/// Kills a command at one step in so many, and then fills the disk likewise, each time on a new copy of the store `old`.
+/// `check` takes the output and a name for the case, and says whether the command got through. It gives the first steps
+/// at which it did.
+pub fn under_each_fault(
+    sandbox: &Sandbox,
+    args: &[&str],
+    stride: usize,
+    mut check: impl FnMut(Output, &str) -> bool,
+) -> [usize; 2] {
+    [("kill", 1), ("full", 1 + stride / 2)].map(|(fault, first)| {
+        let gets_through = |step: &usize| {
+            shell(sandbox, "rm -rf state; cp -R old state");
+            check(under(&format!("{fault} {step}"), sandbox, args), &format!("{args:?}, {fault} {step}"))
+        };
+        (first..2000).step_by(stride).find(gets_through).expect("the command gets through in the end")
+    })
+}
+
 /// One day of A is stored, and `new.csv` adds B and a cost. It gives each state's rows of usage and of cost.
 fn two_states() -> (Sandbox, [(usize, usize); 2]) {
     let sandbox = Sandbox::importing("", &[&access_csv(&[query("2026-03-13", "A")])]);
@@ -62,8 +84,7 @@ fn a_kill_at_any_step_of_a_commit() {
 fn a_disk_that_fills_at_any_step_of_a_commit() {
     let (sandbox, states) = two_states();
     for output in at_every_step("full", &sandbox, &["import", "new"], states) {
-        let names_it = ["No space left on device", "disk is full"].iter().any(|cause| output.stderr.contains(cause));
-        assert!(output.code == Some(1) && names_it, "{output:?}");
+        assert!(output.code == Some(1) && names_a_full_disk(&output), "{output:?}");
     }
 }
 
@@ -115,38 +136,30 @@ fn a_kill_or_a_full_disk_leaves_all_of_an_edit_or_none() {
         (&["provider", "drop", "us", "--yes"], "daily-usage", &["date"]),
     ];
     for (args, table, columns) in commands {
-        let reset = || shell(&sandbox, "rm -rf state; cp -R old state");
-        reset();
+        shell(&sandbox, "rm -rf state; cp -R old state");
         let old = sandbox.columns(table, columns);
         sandbox.run(args).ok();
         let new = sandbox.columns(table, columns);
         assert_ne!(old, new, "{args:?}");
-        for (fault, first) in [("kill", 1), ("full", 2)] {
-            for step in (first..).step_by(3) {
-                reset();
-                let output = under(&format!("{fault} {step}"), &sandbox, args);
-                let found = sandbox.columns(table, columns);
-                assert!(
-                    found == new || (found == old && output.code != Some(0)),
-                    "{args:?}, {fault} {step}: {found:?} after {output:?}"
-                );
-                if output.code == Some(0) {
-                    assert!(step > 5, "{args:?} met no fault");
-                    break;
-                }
-                let names_it =
-                    ["No space left on device", "disk is full"].iter().any(|cause| output.stderr.contains(cause));
-                assert!(fault == "kill" || (output.code == Some(1) && names_it), "{output:?}");
-                if found == old && step % 4 == 0 {
-                    sandbox.run(args).ok();
-                    assert_eq!(sandbox.columns(table, columns), new, "{args:?} after {fault} {step}");
-                }
+        let mut is_tried_again = [true, false, false, false].into_iter().cycle();
+        let steps = under_each_fault(&sandbox, args, 3, |output, case| {
+            let (found, is_done) = (sandbox.columns(table, columns), output.code == Some(0));
+            assert!(found == new || (found == old && !is_done), "{case}: {found:?} after {output:?}");
+            assert!(
+                is_done || output.code.is_none() || (output.code == Some(1) && names_a_full_disk(&output)),
+                "{output:?}"
+            );
+            if found == old && is_tried_again.next() == Some(true) {
+                sandbox.run(args).ok();
+                assert_eq!(sandbox.columns(table, columns), new, "after {case}");
             }
-        }
+            is_done
+        });
+        assert!(steps.iter().all(|step| *step > 5), "{args:?} met no fault");
     }
 }
 
-/// These also record the roster's values. The daemon records the month's budgets and its copy of the roster too.
+/// These also record the roster's values.
 #[test]
 fn a_kill_or_a_full_disk_neither_loses_nor_repeats_a_change_of_the_roster() {
     let hook = Hook::start();
@@ -159,32 +172,25 @@ fn a_kill_or_a_full_disk_neither_loses_nor_repeats_a_change_of_the_roster() {
     sandbox.write("roster.csv", roster(1200));
     sandbox.on("2026-02-10").import(&[&access_csv(&daily("2026-01-01", "2026-02-10", "A"))]).ok();
     sandbox.write("later.csv", access_csv(&daily("2026-02-11", "2026-03-15", "A")));
+    sandbox.on(AS_OF).write("roster.csv", roster(2400));
     shell(&sandbox, "cp -R state old");
     for args in
         [&["import", "later.csv"][..], &["report", "--send", "--out", "report.html"], &["notify"], &["run", "--once"]]
     {
-        for (fault, first) in [("kill", 1), ("full", 3)] {
-            for step in (first..).step_by(7) {
-                shell(&sandbox, "rm -rf state; cp -R old state");
-                sandbox.on(AS_OF).write("roster.csv", roster(2400));
-                let output = under(&format!("{fault} {step}"), &sandbox, args);
-                // A command that has done its own work only warns of this.
-                let met_fault =
-                    ["No space left on device", "disk is full"].iter().any(|cause| output.stderr.contains(cause));
-                let is_done = output.code == Some(0) && !met_fault;
-                if !is_done {
-                    sandbox.run(args).ok();
-                }
-                sandbox.on("2026-04-20").write("roster.csv", roster(3600));
-                let values = sandbox.columns("contracts", &["annual_value"]);
-                assert_eq!(values, ["1200.0", "2400.0", "3600.0"], "{args:?}, {fault} {step}: {output:?}");
-                if is_done {
-                    assert!(step > 10, "{args:?} met no fault");
-                    break;
-                }
-                assert!(step < 500, "{args:?} never gets through: {output:?}");
+        let steps = under_each_fault(&sandbox, args, 7, |output, case| {
+            // A command that has done its own work only warns of this.
+            let is_done = output.code == Some(0) && !names_a_full_disk(&output);
+            if !is_done {
+                sandbox.run(args).ok();
             }
-        }
+            sandbox.write("roster.csv", roster(3600));
+            let later = sandbox.run(&["--as-of", "2026-04-20", "export", "contracts", "--format", "json"]).ok();
+            sandbox.write("roster.csv", roster(2400));
+            let values = pick(&serde_json::from_str::<Vec<_>>(&later.stdout).unwrap(), &["annual_value"]);
+            assert_eq!(values, ["1200.0", "2400.0", "3600.0"], "{case}: {output:?}");
+            is_done
+        });
+        assert!(steps.iter().all(|step| *step > 10), "{args:?} met no fault");
     }
 }
 

@@ -122,19 +122,14 @@ fn a_kill_or_a_full_disk_leaves_all_of_a_merge_or_none() {
     let sandbox = two_stores();
     there(&sandbox, &["note", "3", "About Egret"]);
     there(&sandbox, &["forget", "Shared", "--yes"]);
-    shell(&sandbox, "mv state before");
-    for (fault, first) in [("kill", 1), ("full", 4)] {
-        for step in (first..).step_by(7) {
-            shell(&sandbox, "rm -rf state; cp -R before state");
-            let is_done = crate::machine::under(&format!("{fault} {step}"), &sandbox, &MERGE).code == Some(0);
-            let state = (sandbox.table("daily-usage").len(), sandbox.table("notes").len());
-            assert!(state == (50, 1) || (state == (30, 0) && !is_done), "{state:?} after {fault} {step}");
-            if is_done {
-                assert!(step > 20, "the fault struck only {step} times");
-                break;
-            }
-        }
-    }
+    shell(&sandbox, "mv state old");
+    let steps = crate::machine::under_each_fault(&sandbox, &MERGE, 7, |output, case| {
+        let (state, is_done) =
+            ((sandbox.table("daily-usage").len(), sandbox.table("notes").len()), output.code == Some(0));
+        assert!(state == (50, 1) || (state == (30, 0) && !is_done), "{state:?} after {case}");
+        is_done
+    });
+    assert!(steps.iter().all(|step| *step > 20), "the faults ended at {steps:?}");
 }
 
 #[test]
