@@ -14,7 +14,7 @@ use crate::metrics;
 use crate::report::{self, Data};
 use crate::store::{Revision, Store};
 use crate::support::error::Result;
-use crate::support::memory::ReleaseOnDrop;
+use crate::support::memory::{self, ReleaseOnDrop};
 use crate::support::{clock, threads};
 
 /// A note replaces it with one that shares its figures.
@@ -75,6 +75,8 @@ impl Published {
             analysis.periods()?;
             analysis.products()?;
             analysis.funnels()?;
+            // The consumers come last, when two whole analyses are in memory.
+            memory::release();
             Ok(())
         };
         let mut snapshot = std::thread::scope(|scope| {

@@ -52,9 +52,9 @@ impl ConsumerSources<'_> {
             .iter()
             .zip(&statuses.paid)
             .filter_map(|(history, detail)| Some((history.judged(), detail.as_deref()?)));
-        let mut paid = self.uses(paid, &windows).into_iter();
+        let mut paid = self.uses(paid, &windows);
         let mut apps = self.apps.iter().cloned().into_group_map_by(|app| app.consumer.clone());
-        let mut products = self.uses(population.products.iter().zip(&statuses.products), &windows).into_iter();
+        let mut products = self.uses(population.products.iter().zip(&statuses.products), &windows);
         let accounts = Accounts::new(entities, data_window);
         let mut list = Vec::with_capacity(population.consumers.len());
         for (history, overall, own_products, paid_status) in
@@ -159,15 +159,15 @@ impl ConsumerSources<'_> {
         &self,
         judged: impl Iterator<Item = (&'h UsageHistory, &'h StatusDetail)>,
         windows: &ConsumerWindows<'_>,
-    ) -> Vec<Use> {
+    ) -> impl Iterator<Item = Use> {
         let data_window = self.data_window;
         let (histories, details): (Vec<&UsageHistory>, Vec<&StatusDetail>) = judged.unzip();
         let changes = |period| {
             Comparison::with_previous(histories.iter().copied(), data_window.window(period), data_window)
                 .changes(windows)
         };
-        let figures = izip!(&histories, details, changes(Period::Week), changes(Period::FourWeeks));
-        let uses = figures.map(|(history, detail, week, four_weeks)| Use {
+        let figures = izip!(histories.clone(), details, changes(Period::Week), changes(Period::FourWeeks));
+        figures.map(move |(history, detail, week, four_weeks)| Use {
             product: history.product.map(|product| self.entities.products[product].clone()),
             access: history.product.map(|product| self.entities.segments.access(&self.entities.products[product])),
             detail: *detail,
@@ -180,8 +180,7 @@ impl ConsumerSources<'_> {
             caveat: caveat(history, data_window, windows.of(history.consumer)),
             is_habitual: funnel::is_habitual(history, detail, data_window),
             fault: None,
-        });
-        uses.collect()
+        })
     }
 
     /// Gives each consumer their open signals, and gives the order of all of them.
