@@ -16,7 +16,7 @@ const ABSENCE_DAYS: i64 = 400;
 /// After longer than this, what they did in the meantime is no news.
 const SHORT_ABSENCE_DAYS: i64 = 14;
 /// Raised whenever a release changes who is in trouble, so that owners get one summary in place of many alerts.
-const RULES_VERSION: u32 = 2;
+pub(crate) const RULES_VERSION: u32 = 2;
 const _: () = assert!(SignalKind::ALL.len() == 15, "a new kind of signal needs a higher RULES_VERSION");
 
 #[derive(Default)]

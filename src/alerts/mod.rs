@@ -16,6 +16,7 @@ mod gates;
 mod incidents;
 
 pub use baseline::Baseline;
+pub(crate) use changes::RULES_VERSION;
 pub use decide::{Plan, decide, follow_ups, holds, why_no_signal_counts};
 pub use decision::{Decided, Decision, SuppressionReason};
 pub use incidents::IncidentUpdate;

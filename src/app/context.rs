@@ -15,7 +15,7 @@ use crate::config::{Config, DEFAULT_FILE, RosterSettings};
 use crate::domain::View;
 use crate::facts::History;
 use crate::roster::{AccountNames, Contracts, FromSheet, Roster};
-use crate::store::{Fingerprint, Reader, Revision, Store};
+use crate::store::{Fingerprint, Reader, Store};
 use crate::support::error::{Error, Result};
 use crate::support::{clock, format};
 use crate::{alerts, facts};
@@ -139,7 +139,9 @@ impl App {
         let (today, revision, history) = (self.today(), self.store.revision()?, self.store.read()?);
         let given = self.given_roster(&history)?;
         let resident = match &self.served {
-            Some(served) if served.fingerprint == self.fingerprint(revision, &given)? => served.analysis.upgrade(),
+            Some(served) if served.fingerprint == Fingerprint::new(revision, self.digest(&given)?) => {
+                served.analysis.upgrade()
+            }
             _ => None,
         };
         let inputs = match &resident {
@@ -149,10 +151,10 @@ impl App {
         Ok(Sources { history, inputs, today, resident })
     }
 
-    /// That of today's analysis. `revision` is from before the store was read.
-    pub(crate) fn fingerprint(&self, revision: Revision, given: &Roster) -> Result<Fingerprint> {
-        let outside = (env!("CARGO_PKG_VERSION"), self.today(), self.as_of, self.config.digest, given);
-        Ok(Fingerprint::new(revision, xxh3_128(&serde_json::to_vec(&outside)?)))
+    /// Of all that today's analysis takes from outside the store, for its [`Fingerprint`].
+    pub(crate) fn digest(&self, given: &Roster) -> Result<u128> {
+        let release = (env!("CARGO_PKG_VERSION"), alerts::RULES_VERSION);
+        Ok(xxh3_128(&serde_json::to_vec(&(release, self.today(), self.as_of, self.config.digest, given))?))
     }
 }
 
@@ -188,4 +190,37 @@ fn default_state_dir() -> Result<PathBuf> {
     let folders =
         Xdg::new().map_err(|_| Error::usage("there is no home directory for the store").hint("pass --state-dir"))?;
     Ok(folders.data_dir().join("sharepulse"))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_job_uses_the_served_analysis_until_its_roster_its_config_or_its_day_is_another() {
+        let folder = tempfile::tempdir().unwrap();
+        let load = |config: &str, roster: &str, day: &str| {
+            let file = folder.path().join(DEFAULT_FILE);
+            fs::write(&file, format!("state_dir = 'state'\nroster.file = 'roster.csv'\n{config}")).unwrap();
+            fs::write(folder.path().join("roster.csv"), format!("CUSTOMER_ID\n{roster}")).unwrap();
+            App::load(Some(&file), None, Some(day.parse().unwrap())).unwrap()
+        };
+        let app = load("", "acme", "2026-03-16");
+        let Sources { history, inputs, today, .. } = app.sources().unwrap();
+        let given = app.given_roster(&history).unwrap();
+        let fingerprint = Fingerprint::new(app.store.revision().unwrap(), app.digest(&given).unwrap());
+        let resident = Arc::new(ResidentAnalysis::load(Arc::new(history), inputs, today).unwrap());
+        let book = resident.with(resident.inputs()).book().unwrap().clone();
+        let is_shared = |app: App| {
+            let served = Some(ServedAnalysis { fingerprint, analysis: Arc::downgrade(&resident) });
+            Arc::ptr_eq(App { served, ..app }.sources().unwrap().analysis().book().unwrap(), &book)
+        };
+
+        assert!(is_shared(load("", "acme", "2026-03-16")));
+        assert!(!is_shared(load("", "bolt", "2026-03-16")));
+        assert!(!is_shared(load("dormancy.fixed_days = 9", "acme", "2026-03-16")));
+        assert!(!is_shared(load("", "acme", "2026-03-17")));
+    }
 }

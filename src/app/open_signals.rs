@@ -15,7 +15,7 @@ use crate::support::error::Result;
 pub fn of(app: &App, wanted: &str) -> Result<(Named, Vec<DescribedSignal>)> {
     let (revision, history) = (app.store.revision()?, app.store.read()?);
     let given = app.given_roster(&history)?;
-    let fingerprint = app.fingerprint(revision, &given)?;
+    let fingerprint = Fingerprint::new(revision, app.digest(&given)?);
     let roster = app.linked(given, &history)?;
     let (named, mut signals) = match app.store.open_signals(fingerprint) {
         Some(signals) => (find::named(app, &history, roster, wanted)?, signals),

@@ -13,7 +13,7 @@ use crate::domain::Month;
 use crate::metrics::Stage;
 use crate::report::Data;
 use crate::roster::Roster;
-use crate::store::{MonthBudgets, Reader, Revision, ServedFacts};
+use crate::store::{Fingerprint, MonthBudgets, Reader, Revision, ServedFacts};
 use crate::support::error::{Error, Result};
 use crate::support::memory;
 use crate::web::{Published, ServerState};
@@ -24,7 +24,7 @@ const RETRY: Duration = Duration::from_secs(60);
 /// What a snapshot is made from. A change in any of it calls for a new one.
 #[derive(Clone, Copy, PartialEq)]
 struct Sources {
-    /// Without that of the notes.
+    /// Only those of the facts and of the records.
     revision: Option<Revision>,
     today: NaiveDate,
     roster_changed: [Option<SystemTime>; 2],
@@ -33,7 +33,7 @@ struct Sources {
 impl Sources {
     fn of(app: &App, revision: Option<Revision>) -> Self {
         Self {
-            revision: revision.map(|revision| Revision { notes: 0, ..revision }),
+            revision: revision.map(|revision| Revision { notes: 0, rosters: 0, ..revision }),
             today: app.today(),
             roster_changed: app.config.lists().map(|list| list.file.as_ref()?.metadata().ok()?.modified().ok()),
         }
@@ -121,13 +121,14 @@ impl Snapshots {
         let revision = app.store.revision()?;
         let history = self.facts.read()?;
         let (given, bad_roster) = self.given_roster(app, &history, sources)?;
-        let fingerprint = app.fingerprint(revision, &given)?;
+        let digest = app.digest(&given)?;
         let mut roster = app.linked(given, &history)?;
         // Pages read notes long after this, so those must not move to other ids in the meantime.
         match app.store.journal().and_then(|journal| journal.remember(&roster, app.today())) {
             Ok(()) => roster.reused.clear(),
             Err(error) => tracing::warn!("the roster is not on record: {error}"),
         }
+        let fingerprint = Fingerprint::new(Revision { rosters: app.store.revision()?.rosters, ..revision }, digest);
         let inputs = app.inputs_with(&history, roster)?;
         if !inputs.looks_back
             && let Err(error) = note_budgets(app)

@@ -4,13 +4,15 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::fs::Permissions;
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
-use super::folder::Store;
+use super::folder::{FILE_MODE, Store};
 use super::locks::Role;
 use super::state::journal::Revision;
 use crate::domain::DescribedSignal;
@@ -32,15 +34,15 @@ pub(crate) type OpenSignals = BTreeMap<String, Vec<DescribedSignal>>;
 /// Two analyses that have the same one find the same, whatever their notes and snoozes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Fingerprint {
-    /// Those of the store's facts and of its records.
-    revisions: (i64, i64),
+    /// All of the store's [`Revision`] but that of its notes.
+    revisions: [i64; 3],
     /// Of all that the analysis takes from outside the store.
     digest: u128,
 }
 
 impl Fingerprint {
     pub fn new(revision: Revision, digest: u128) -> Self {
-        Self { revisions: (revision.facts, revision.records), digest }
+        Self { revisions: [revision.facts, revision.records, revision.rosters], digest }
     }
 }
 
@@ -73,8 +75,12 @@ impl Store {
 
     pub(super) fn erase_from_caches(&self, forgotten: &Forgotten) -> Result<()> {
         let _turn = self.wait_for_lock(Role::Cache, &CancellationToken::new())?;
-        OPEN_SIGNALS.iter().try_for_each(|name| self.remove(name))?;
+        self.remove_open_signals()?;
         self.write_last_roster(self.last_roster().unwrap_or_default(), forgotten)
+    }
+
+    pub(super) fn remove_open_signals(&self) -> Result<()> {
+        OPEN_SIGNALS.iter().try_for_each(|name| self.remove(name))
     }
 
     fn write_last_roster(&self, roster: Roster, forgotten: &Forgotten) -> Result<()> {
@@ -91,8 +97,9 @@ impl Store {
     fn write_cache(&self, [name, unfinished]: CacheFile, value: &impl Serialize) -> Result<()> {
         let write = || -> Result<()> {
             self.remove(unfinished)?;
-            // Only its owner may read a temporary file.
-            let mut file = tempfile::Builder::new().prefix(unfinished).rand_bytes(0).tempfile_in(&self.folder)?;
+            let mut builder = tempfile::Builder::new();
+            builder.prefix(unfinished).rand_bytes(0).permissions(Permissions::from_mode(FILE_MODE));
+            let mut file = builder.tempfile_in(&self.folder)?;
             file.write_all(&serde_json::to_vec(value)?)?;
             Ok(file.persist(self.folder.join(name)).map(drop)?)
         };

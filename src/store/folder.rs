@@ -9,6 +9,8 @@ use crate::config::Providers;
 use crate::support::error::{Context, Error, Result};
 
 pub(super) const MANIFEST_FILE: &str = "manifest.sqlite";
+/// Only the owner and their group may read what names consumers.
+pub(super) const FILE_MODE: u32 = 0o640;
 pub(super) const FACTS_FOLDER: &str = "facts";
 /// How the name of a copy starts, if it was made before a step that could lose something.
 pub(super) const REPLACED: &str = "replaced-";
@@ -98,7 +100,7 @@ impl Store {
 
     /// An empty manifest that others cannot read, unless there is one. SQLite would let everyone read a new file.
     pub(super) fn create_manifest(&self) -> Result<()> {
-        match File::options().write(true).create_new(true).mode(0o640).open(self.manifest_file()) {
+        match File::options().write(true).create_new(true).mode(FILE_MODE).open(self.manifest_file()) {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => {
                 Err(Error::from(error).within(self.cannot_write()))
             }

@@ -142,6 +142,8 @@ impl Store {
         if is_usable {
             self.take_over(backup, unpacked)?;
         } else {
+            // The revisions go back to those of the backup, so a fingerprint could repeat.
+            self.remove_open_signals()?;
             self.copy_from(backup, unpacked.parts())?;
             for name in [folder::MANIFEST_FILE.to_owned(), format!("{}-journal", folder::MANIFEST_FILE)] {
                 self.folder

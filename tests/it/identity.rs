@@ -66,6 +66,23 @@ fn all_follows_a_new_id_a_merger_and_a_swap() {
 }
 
 #[test]
+fn a_link_against_the_roster_outlives_a_swap_of_ids() {
+    let usage = named_access_csv(&[
+        using(ACME_PROD, "L1", "..", 1),
+        using(ACME_DEV, "L1", "..", 1),
+        using(BOLT, "L1", "..", 1),
+    ]);
+    let sandbox = Sandbox::with_roster("", &roster(&["c1,Acme,ACME.PROD; ACME.DEV", BOTH[1]]), &[&usage]);
+    sandbox.run(&["link", "AA2", "c2"]).ok();
+    sandbox.write("roster.csv", roster(&["c2,Acme,ACME.PROD; ACME.DEV", "c1,Bolt,BOLTWORKS.MAIN"]));
+    // Each note records the roster, and the first moves the records to their new ids.
+    for text in ["First", "Second", "Third"] {
+        assert_eq!(sandbox.short("accounts", &["account", "consumer"]), ["AA1 c2", "AA2 c1", "BB1 c1"], "{text}");
+        sandbox.run(&["note", "c1", text]).ok();
+    }
+}
+
+#[test]
 fn a_link_that_a_person_made_follows_the_name_through_several_ids() {
     let (mut sandbox, hook) = told(&["c1,Acme,", BOTH[1]], true);
     for (day, id) in [("2026-03-20", "second"), ("2026-03-25", "third"), ("2026-03-30", "c1")] {

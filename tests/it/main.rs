@@ -37,6 +37,7 @@ mod margin;
 mod merge;
 mod migrations;
 mod monitoring;
+mod open_signals;
 mod outbox;
 mod overwriting;
 mod partial_facts;

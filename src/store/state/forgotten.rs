@@ -37,7 +37,8 @@ mod tests {
 
     use crate::facts::{Forgotten, Identifier};
     use crate::roster::Roster;
-    use crate::store::Store;
+    use crate::store::state::journal::TOUCH;
+    use crate::store::{Fingerprint, Store};
 
     /// A command or a daemon may have read its roster just before `forget` ran.
     #[test]
@@ -58,5 +59,20 @@ mod tests {
         assert_eq!(journal.roster_values().unwrap(), records[1..]);
         store.keep_last_roster(roster).unwrap();
         assert_eq!(store.last_roster().unwrap().customers.into_keys().collect_vec(), ["stays"]);
+    }
+
+    #[test]
+    fn signals_that_were_found_before_the_store_changed_are_not_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::at(folder.path());
+        let (journal, signals) = (store.journal().unwrap(), [("gone".to_owned(), Vec::new())].into());
+        let before = Fingerprint::new(store.revision().unwrap(), 7);
+        journal.0.execute(TOUCH, []).unwrap();
+        store.keep_open_signals(before, &signals).unwrap();
+        assert_eq!(store.open_signals(before), None);
+
+        let after = Fingerprint::new(store.revision().unwrap(), 7);
+        store.keep_open_signals(after, &signals).unwrap();
+        assert_eq!(store.open_signals(after), Some(signals));
     }
 }

@@ -17,6 +17,10 @@ pub(in crate::store) const TOUCH: &str = "UPDATE meta SET value = value + 1 WHER
 /// The same for a note or a snooze, on which no figure depends.
 pub(super) const TOUCH_NOTES: &str = "UPDATE meta SET value = value + 1 WHERE key = 'notes_generation'";
 
+/// The same for a roster that was recorded.
+pub(super) const TOUCH_ROSTERS: &str =
+    "INSERT INTO meta VALUES ('roster_generation', 1) ON CONFLICT (key) DO UPDATE SET value = value + 1";
+
 /// Each number changes with a part of the store.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Revision {
@@ -25,6 +29,8 @@ pub struct Revision {
     pub records: i64,
     /// Notes and snoozes.
     pub notes: i64,
+    /// Rosters that were recorded. A daemon follows the roster itself, and so need not follow this.
+    pub rosters: i64,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -76,6 +82,7 @@ impl Store {
             facts: count("generation")?,
             records: count("alerts_generation")?,
             notes: count("notes_generation")?,
+            rosters: count("roster_generation").optional()?.unwrap_or(0),
         })
     }
 

@@ -12,7 +12,7 @@ use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::forgotten::forgotten_in;
-use super::journal::Journal;
+use super::journal::{Journal, TOUCH_ROSTERS};
 use super::roster_values;
 use super::tables::TABLES;
 use crate::roster::{EditState, Roster, RosterEntry, RosterMemory};
@@ -54,6 +54,7 @@ impl Journal {
             db.execute("INSERT OR IGNORE INTO ended_edits (edit) VALUES (?1)", [id])?;
         }
         db.execute("REPLACE INTO meta VALUES (?1, ?2)", [ROSTER_CHECKSUM, &checksum])?;
+        db.execute(TOUCH_ROSTERS, [])?;
         Ok(db.commit()?)
     }
 
@@ -144,9 +145,12 @@ fn save_former_ids(db: &Connection, roster: &Roster, today: NaiveDate) -> Result
 fn move_records(db: &Connection, reused: &BTreeMap<String, String>) -> Result<()> {
     let aside = reused.keys().map(|old| (old.clone(), format!("\0{old}")));
     let moves = aside.chain(reused.iter().map(|(old, new)| (format!("\0{old}"), new.clone())));
-    for (table, (from, to)) in TABLES.iter().filter(|table| table.has_consumer).cartesian_product(moves) {
-        db.prepare_cached(&format!("UPDATE OR REPLACE {} SET consumer = ?2 WHERE consumer = ?1", table.name))?
-            .execute([from, to])?;
+    let tables = TABLES.iter().filter(|table| table.has_consumer);
+    let updates = tables.map(|table| format!("UPDATE OR REPLACE {} SET consumer = ?2 WHERE consumer = ?1", table.name));
+    // An edit of an account also names the customer under whom the roster had it.
+    let of_edits = "UPDATE roster_edits SET replaced = ?2 WHERE replaced = ?1 AND kind <> 'assign'".to_owned();
+    for (sql, (from, to)) in updates.chain([of_edits]).cartesian_product(moves) {
+        db.prepare_cached(&sql)?.execute([from, to])?;
     }
     Ok(())
 }
