@@ -112,13 +112,12 @@ fn a_kill_during_the_first_commit_or_a_restore() {
 #[test]
 fn a_kill_or_a_full_disk_leaves_all_of_an_edit_or_none() {
     let config = "roster.file = 'roster.csv'\n[[providers]]\nname = 'us'\n";
-    let roster =
-        |value| format!("CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,ANNUAL_VALUE\na,A,AWS_US_EAST_1,{value}\n");
+
     let mut sandbox = Sandbox::new(config);
-    sandbox.write("roster.csv", roster(1200));
+    sandbox.write("roster.csv", roster_with_value(1200));
     let queries = [daily("2026-01-01", "2026-03-10", "A"), daily("2026-03-01", "2026-03-10", "B")].concat();
     sandbox.on("2026-03-10").import(&[&access_csv(&queries)]).ok();
-    sandbox.on(AS_OF).write("roster.csv", roster(2400));
+    sandbox.on(AS_OF).write("roster.csv", roster_with_value(2400));
     sandbox.run(&["note", "a", "Called"]).ok();
     sandbox.run(&["assign", "a", "pat@example.com"]).ok();
     let [note, edit] = ["notes", "roster-edits"].map(|table| sandbox.columns(table, &["id"]).remove(0));
@@ -159,7 +158,29 @@ fn a_kill_or_a_full_disk_leaves_all_of_an_edit_or_none() {
     }
 }
 
-/// These also record the roster's values.
+fn roster_with_value(value: u32) -> String {
+    format!("CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,ANNUAL_VALUE\na,A,AWS_US_EAST_1,{value}\n")
+}
+
+/// The store `old` has recorded 1,200 in February. The command must record 2,400 once, under any fault or on its next run.
+fn assert_records_the_roster(sandbox: &Sandbox, args: &[&str], stride: usize) {
+    sandbox.write("roster.csv", roster_with_value(2400));
+    let steps = under_each_fault(sandbox, args, stride, |output, case| {
+        // A command that has done its own work only warns of this.
+        let is_done = output.code == Some(0) && !names_a_full_disk(&output);
+        if !is_done {
+            sandbox.run(args).ok();
+        }
+        sandbox.write("roster.csv", roster_with_value(3600));
+        let later = sandbox.run(&["--as-of", "2026-04-20", "export", "contracts", "--format", "json"]).ok();
+        sandbox.write("roster.csv", roster_with_value(2400));
+        let values = pick(&serde_json::from_str::<Vec<_>>(&later.stdout).unwrap(), &["annual_value"]);
+        assert_eq!(values, ["1200.0", "2400.0", "3600.0"], "{case}: {output:?}");
+        is_done
+    });
+    assert!(steps.iter().all(|step| *step > 10), "{args:?} met no fault");
+}
+
 #[test]
 fn a_kill_or_a_full_disk_neither_loses_nor_repeats_a_change_of_the_roster() {
     let hook = Hook::start();
@@ -167,31 +188,28 @@ fn a_kill_or_a_full_disk_neither_loses_nor_repeats_a_change_of_the_roster() {
         "roster.file = 'roster.csv'\n[[alerts.webhooks]]\nurl = '{}'\nformat = 'json'",
         hook.url
     ));
-    let roster =
-        |value| format!("CUSTOMER_ID,CONSUMER_ACCOUNT,CONSUMER_REGION,ANNUAL_VALUE\na,A,AWS_US_EAST_1,{value}\n");
-    sandbox.write("roster.csv", roster(1200));
+    sandbox.write("roster.csv", roster_with_value(1200));
     sandbox.on("2026-02-10").import(&[&access_csv(&daily("2026-01-01", "2026-02-10", "A"))]).ok();
-    sandbox.write("later.csv", access_csv(&daily("2026-02-11", "2026-03-15", "A")));
-    sandbox.on(AS_OF).write("roster.csv", roster(2400));
+    sandbox.on(AS_OF).write("later.csv", access_csv(&daily("2026-02-11", "2026-03-15", "A")));
     shell(&sandbox, "cp -R state old");
     for args in
         [&["import", "later.csv"][..], &["report", "--send", "--out", "report.html"], &["notify"], &["run", "--once"]]
     {
-        let steps = under_each_fault(&sandbox, args, 7, |output, case| {
-            // A command that has done its own work only warns of this.
-            let is_done = output.code == Some(0) && !names_a_full_disk(&output);
-            if !is_done {
-                sandbox.run(args).ok();
-            }
-            sandbox.write("roster.csv", roster(3600));
-            let later = sandbox.run(&["--as-of", "2026-04-20", "export", "contracts", "--format", "json"]).ok();
-            sandbox.write("roster.csv", roster(2400));
-            let values = pick(&serde_json::from_str::<Vec<_>>(&later.stdout).unwrap(), &["annual_value"]);
-            assert_eq!(values, ["1200.0", "2400.0", "3600.0"], "{case}: {output:?}");
-            is_done
-        });
-        assert!(steps.iter().all(|step| *step > 10), "{args:?} met no fault");
+        assert_records_the_roster(&sandbox, args, 7);
     }
+}
+
+#[test]
+fn a_collection_records_a_change_of_the_roster_despite_a_kill_or_a_full_disk() {
+    let standin = Standin::new();
+    standin.load(ACCESS, &access_csv(&daily("2026-02-01", "2026-03-15", "A")));
+    let mut sandbox = standin.sandbox("backfill_days = 10\n[roster]\nfile = 'roster.csv'");
+    sandbox.write("roster.csv", roster_with_value(1200));
+    sandbox.on("2026-02-28").run(&["collect"]).ok();
+    // With no new day left to store, more of the faults meet the roster.
+    sandbox.on(AS_OF).run(&["collect"]).ok();
+    shell(&sandbox, "cp -R state old");
+    assert_records_the_roster(&sandbox, &["collect"], 13);
 }
 
 #[test]
