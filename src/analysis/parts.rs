@@ -53,6 +53,7 @@ pub struct Analysis<'a> {
 /// The parts that have been worked out. They borrow nothing, and those who ask for one at once share the work.
 #[derive(Default)]
 pub(super) struct Results {
+    alert_input: Part<AlertInput>,
     standings: Part<Standings>,
     costs: Part<Costs>,
     periods: Part<[Activity; 4]>,
@@ -78,10 +79,9 @@ pub(super) struct Results {
 
 type Part<T> = OnceCell<Arc<T>>;
 
-/// These three depend on each other: a check names the consumers whom it affects, and they carry its fault.
+/// These two depend on each other: a check names the consumers whom it affects, and they carry its fault.
 struct Standings {
     consumers: Arc<Consumers>,
-    alert_input: Arc<AlertInput>,
     delivery: Arc<DeliveryChecks>,
 }
 
@@ -128,7 +128,12 @@ impl<'a> Analysis<'a> {
 
     /// What alerts are decided on.
     pub fn alert_input(&self) -> Result<&Arc<AlertInput>> {
-        Ok(&self.standings()?.alert_input)
+        self.of_usage(&self.results.alert_input, |histories, usage| {
+            let (Usage { population, data_window }, entities) = (usage, &histories.entities);
+            let (statuses, detector) =
+                (self.statuses(histories, usage), Detector::new(population, entities, data_window));
+            Ok(AlertInput::of(population, statuses, entities, &detector, data_window, self.today, self.today))
+        })
     }
 
     /// The checks on whether shares reach their consumers.
@@ -347,7 +352,7 @@ impl<'a> Analysis<'a> {
     /// What a reader must know of the parts that have been worked out, warnings first.
     pub fn notices(&self) -> Vec<Notice> {
         let Some(histories) = self.resident.or(self.histories.get()) else { return Vec::new() };
-        let outages = self.results.standings.get().map_or(&[][..], |standings| &standings.alert_input.outages);
+        let outages = self.results.alert_input.get().map_or(&[][..], |alert_input| &alert_input.outages);
         let mut all = notices::of_usage(histories, outages);
         match self.results.costs.get() {
             Some(costs) => {
@@ -363,29 +368,24 @@ impl<'a> Analysis<'a> {
     fn standings(&self) -> Result<&Arc<Standings>> {
         self.results.standings.get_or_try_init(|| {
             let histories = self.histories()?;
-            let (mut consumers, alert_input) =
+            let mut consumers =
                 histories.usage.as_ref().map(|usage| self.judge(histories, usage)).transpose()?.unwrap_or_default();
             let delivery = delivery::check(self.history, &histories.entities, &consumers, self.today)?;
             delivery.mark_affected(&mut consumers);
-            Ok(Arc::new(Standings {
-                consumers: consumers.into(),
-                alert_input: alert_input.into(),
-                delivery: delivery.into(),
-            }))
+            Ok(Arc::new(Standings { consumers: consumers.into(), delivery: delivery.into() }))
         })
     }
 
-    fn judge(&self, histories: &Histories<'_>, usage: &Usage) -> Result<(Consumers, AlertInput)> {
+    fn judge(&self, histories: &Histories<'_>, usage: &Usage) -> Result<Consumers> {
         let Histories { history, today, ref entities, .. } = *histories;
         let Usage { population, data_window } = usage;
         let statuses = self.statuses(histories, usage);
-        let detector = Detector::new(population, entities, data_window);
-        let alert_input = AlertInput::of(population, statuses, entities, &detector, data_window, today, today);
+        let alert_input = self.alert_input()?;
         let charges = &charges::yearly(&histories.charges, history, entities, today)?;
         let sources = ConsumerSources {
             population,
             statuses,
-            alert_input: &alert_input,
+            alert_input,
             entities,
             data_window,
             charges,
@@ -393,7 +393,7 @@ impl<'a> Analysis<'a> {
             book: &histories.book,
             today,
         };
-        Ok((sources.consumers(), alert_input))
+        Ok(sources.consumers())
     }
 
     fn statuses(&self, histories: &Histories<'_>, usage: &Usage) -> &Statuses {

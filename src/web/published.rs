@@ -62,27 +62,24 @@ impl Published {
     ) -> Result<Self> {
         let inputs = resident.inputs().clone();
         let analysis = resident.with(&inputs);
-        // None of these waits for the signals, and those that need much memory for a moment come first.
-        // A part that fails here fails again below.
-        let beside = || -> Result<()> {
-            analysis.recent_columns()?;
-            analysis.objects()?;
-            analysis.query_types()?;
+        // The parts that need much memory for a moment are done before the consumers, which keep the most.
+        let heavy = || {
             analysis.costs()?;
             analysis.year()?;
+            analysis.recent_columns()?;
+            analysis.objects()?;
+            analysis.query_types().map(drop)
+        };
+        let light = || {
             analysis.cohorts()?;
             analysis.segments()?;
             analysis.periods()?;
             analysis.products()?;
-            analysis.funnels()?;
-            // The consumers come last, when two whole analyses are in memory.
-            memory::release();
-            Ok(())
+            analysis.funnels().map(drop)
         };
-        let mut snapshot = std::thread::scope(|scope| {
-            threads::with_large_stack().spawn_scoped(scope, beside)?;
-            Snapshot::of(&analysis)
-        })?;
+        beside(heavy, || analysis.alert_input())?;
+        memory::release();
+        let mut snapshot = beside(light, || Snapshot::of(&analysis))?;
         let year = analysis.year()?.clone();
         let objects = analysis.objects()?.clone();
         snapshot.notices.splice(..0, notice);
@@ -136,4 +133,12 @@ impl Published {
             report::render(&linked, self.data).map(Bytes::from)
         })
     }
+}
+
+/// Works out some parts of an analysis on a second thread meanwhile. One that fails there fails again when it is used.
+fn beside<T>(parts: impl FnOnce() -> Result<()> + Send, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    std::thread::scope(|scope| {
+        threads::with_large_stack().spawn_scoped(scope, parts)?;
+        work()
+    })
 }
