@@ -9,7 +9,7 @@ use super::context::App;
 use super::import_coverage;
 use super::read_summary::Summary;
 use crate::domain::{Coverage, RETAINED_DAYS, View, Window};
-use crate::facts::{FactTable, History, column, frames};
+use crate::facts::{FactTable, Facts, History, column, frames};
 use crate::source::files::{self, FilesRead, ImportOptions};
 use crate::store::{Origin, Store};
 use crate::support::error::{Error, Result};
@@ -75,13 +75,23 @@ pub fn import(store: &Store, paths: &[PathBuf], options: &ImportOptions) -> Resu
             commit.set_replace(replace);
             let is_stray = covered.strays.contains(&window.first);
             let origin = if is_stray { Origin::StrayRows } else { Origin::Files };
-            summary.record(window, &commit.put(view, window, origin, |days| read.facts(view, days))?);
+            summary.record(window, &commit.put(view, window, origin, |days| facts_of(&mut read, view, days))?);
         }
         summaries.push(summary);
     }
     commit.finish()?;
     summaries.iter().for_each(Summary::log);
     Ok(summaries)
+}
+
+/// What large months have freed would add up, as each thread keeps its own. For small ones, giving it back only costs time.
+fn facts_of(read: &mut FilesRead<'_>, view: View, days: Window) -> Result<Facts> {
+    const LARGE_MONTH_ROWS: usize = 200_000;
+    let facts = read.facts(view, days)?;
+    if facts.leading().height() > LARGE_MONTH_ROWS {
+        memory::release();
+    }
+    Ok(facts)
 }
 
 fn stored_row_days(store: &Store, view: View) -> Result<Coverage> {
