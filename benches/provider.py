@@ -176,7 +176,7 @@ class Provider:
 
     @contextlib.contextmanager
     def put_back_afterwards(self) -> Iterator[None]:
-        """The store and the roster."""
+        """The store, the roster and the config."""
         roster = (self.folder / "roster.csv").read_text()
         with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
             copy = shutil.copytree(self.folder / "state", Path(scratch) / "state")
@@ -184,6 +184,7 @@ class Provider:
             shutil.rmtree(self.folder / "state")
             Path(copy).rename(self.folder / "state")
         (self.folder / "roster.csv").write_text(roster)
+        (self.folder / "sharepulse.toml").write_text(CONFIG)
 
     def run(self, *args: str | Path) -> Cost:
         return timed(self.folder, self.binary, "--quiet", "--as-of", AS_OF, *args)

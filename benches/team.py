@@ -14,19 +14,35 @@ import json
 import re
 import sqlite3
 import statistics
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from typing import ClassVar
 
 import duckdb
 import openpyxl
-from provider import AS_OF, Cost, Daemon, Provider, options, simulated
+from provider import AS_OF, CONFIG, Cost, Daemon, Provider, options, simulated
 
 REPEATS = 3
 PEOPLE = 20
 SETTLED = "2026-03-13"
 QUARTER = "query_date BETWEEN '2025-10-01' AND '2025-12-31'"
+JOBS = """
+schedule = {{ report = "0 0 * * *", month_report = "0 0 * * *" }}
+alerts.webhooks = [{{ url = "http://127.0.0.1:{port}", format = "json", send = ["digests", "reports", "cost"] }}]
+"""
+
+
+class Webhook(BaseHTTPRequestHandler):
+    kinds: ClassVar[list[str]] = []
+
+    def do_POST(self) -> None:
+        self.kinds.append(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["kind"])
+        self.send_response_only(204)
+        self.end_headers()
 
 
 def median(run: Callable[[int], Cost]) -> Cost:
@@ -48,18 +64,44 @@ class Team:
         print(f"{work}: {cpu_seconds / self.report.cpu_seconds:.2f} reports{more and '; ' + more}", flush=True)
 
     def shell(self) -> None:
-        run = self.provider.run
-        note = median(lambda n: run("note", f"C{10 * n}", f"Called {n}", "--outcome", "contacted"))
-        snooze = median(lambda n: run("snooze", f"Customer {n}", "--until", "2026-04-01", "--reason", "Holiday"))
-        notes = {row["text"]: row["signals"] for row in self.provider.export("notes")}
+        run, noted = self.provider.run, []
+
+        def note(number: int, consumer: str) -> Cost:
+            noted.append(number)
+            return run("note", consumer.format(number), f"Called {number}", "--outcome", "contacted")
+
+        costs = {"The first `note` without a daemon": note(0, "C{}")}
+        costs["A later one"] = median(lambda n: note(10 + 10 * n, "C{}"))
+        costs["A later one by name"] = median(lambda n: note(110 + 10 * n, "Customer {}"))
+        (self.provider.folder / "state/open-signals.json").unlink()
+        with self.provider.daemon() as daemon:
+            daemon.wait_until_idle()
+            costs["The first beside a daemon"] = note(200, "C{}")
+        costs["`snooze` by name"] = median(
+            lambda n: run("snooze", f"Customer {n}", "--until", "2026-04-01", "--reason", "Holiday")
+        )
+        notes = {row["text"]: row["signals"] or "" for row in self.provider.export("notes")}
         signals = self.provider.export("signals")
-        for n in range(REPEATS):
-            assert (notes[f"Called {n}"] or "") == ", ".join(
-                row["kind"] for row in signals if row["consumer"] == f"C{10 * n}"
-            )
+        for number in noted:
+            kinds = (row["kind"] for row in signals if row["consumer"] == f"C{number}")
+            assert notes[f"Called {number}"] == ", ".join(kinds)
+        assert any(notes.values())
         assert sum(row["snoozed_until"] == "2026-04-01" for row in self.provider.export("consumers")) == REPEATS
-        self.say("`note`", note.cpu_seconds, str(note))
-        self.say("`snooze`", snooze.cpu_seconds, str(snooze))
+        for work, cost in costs.items():
+            self.say(work, cost.cpu_seconds, str(cost))
+
+    def jobs(self) -> None:
+        """A first start with alerts, the weekly report and the month's report all due."""
+        with HTTPServer(("127.0.0.1", 0), Webhook) as webhook:
+            threading.Thread(target=webhook.serve_forever, daemon=True).start()
+            (self.provider.folder / "sharepulse.toml").write_text(CONFIG + JOBS.format(port=webhook.server_port))
+            with self.provider.daemon() as daemon:
+                while "baseline" not in Webhook.kinds or Webhook.kinds.count("report") < 2:
+                    assert "ERROR" not in (log := (self.provider.folder / "log").read_text()), log
+                    time.sleep(0.2)
+                daemon.wait_until_idle()
+                print("After alerts and both reports:", daemon.memory())
+            webhook.shutdown()
 
     def backtest(self) -> None:
         cost = median(lambda _: self.provider.run("backtest", "--json"))
@@ -192,7 +234,7 @@ def month_page(provider: Provider) -> float:
     return statistics.median(times)
 
 
-PARTS = ["shell", "console", "backtest", "forget", "forget_beside_notes"]
+PARTS = ["shell", "console", "jobs", "backtest", "forget", "forget_beside_notes"]
 
 
 def main() -> None:
