@@ -17,6 +17,9 @@ use crate::support::error::Result;
 use crate::support::memory::{self, ReleaseOnDrop};
 use crate::support::{clock, threads};
 
+/// With more, memory counts for more than time: the consumers are made only once the parts that need much of it are done.
+const MANY_CONSUMERS: usize = 20_000;
+
 /// A note replaces it with one that shares its figures.
 pub(crate) struct Published {
     pub(super) snapshot: Snapshot,
@@ -62,7 +65,7 @@ impl Published {
     ) -> Result<Self> {
         let inputs = resident.inputs().clone();
         let analysis = resident.with(&inputs);
-        // The parts that need much memory for a moment are done before the consumers, which keep the most.
+        // None of these waits for the signals. The first need much memory for a moment.
         let heavy = || {
             analysis.costs()?;
             analysis.year()?;
@@ -70,16 +73,19 @@ impl Published {
             analysis.objects()?;
             analysis.query_types().map(drop)
         };
-        let light = || {
+        let all = || {
+            heavy()?;
             analysis.cohorts()?;
             analysis.segments()?;
             analysis.periods()?;
             analysis.products()?;
             analysis.funnels().map(drop)
         };
-        beside(heavy, || analysis.alert_input())?;
-        memory::release();
-        let mut snapshot = beside(light, || Snapshot::of(&analysis))?;
+        if analysis.histories()?.entities.consumers.count() > MANY_CONSUMERS {
+            beside(heavy, || analysis.alert_input())?;
+            memory::release();
+        }
+        let mut snapshot = beside(all, || Snapshot::of(&analysis))?;
         let year = analysis.year()?.clone();
         let objects = analysis.objects()?.clone();
         snapshot.notices.splice(..0, notice);
