@@ -26,7 +26,7 @@ import duckdb
 import openpyxl
 from provider import AS_OF, CONFIG, Cost, Daemon, Provider, options, simulated
 
-REPEATS = 3
+REPEATS = 5
 PEOPLE = 20
 SETTLED = "2026-03-13"
 QUARTER = "query_date BETWEEN '2025-10-01' AND '2025-12-31'"
@@ -45,10 +45,6 @@ class Webhook(BaseHTTPRequestHandler):
         self.end_headers()
 
 
-def median(run: Callable[[int], Cost]) -> Cost:
-    return sorted(map(run, range(REPEATS)), key=lambda cost: cost.cpu_seconds)[REPEATS // 2]
-
-
 def tile(page: bytes, label: str) -> int:
     found = re.search(rf'{label}</h\d>\s*<p class="value">(?:<a[^>]*>)?([\d,]+)', page.decode())
     assert found, label
@@ -63,6 +59,12 @@ class Team:
     def say(self, work: str, cpu_seconds: float, more: str = "") -> None:
         print(f"{work}: {cpu_seconds / self.report.cpu_seconds:.2f} reports{more and '; ' + more}", flush=True)
 
+    def measure(self, work: str, run: Callable[[int], Cost], repeats: int = REPEATS) -> None:
+        """Each run is set against a report just before it, as the machine's speed drifts. It tells the median."""
+        pairs = [(self.provider.run("report"), run(number)) for number in range(repeats)]
+        report, cost = sorted(pairs, key=lambda pair: pair[1].cpu_seconds / pair[0].cpu_seconds)[repeats // 2]
+        print(f"{work}: {cost.cpu_seconds / report.cpu_seconds:.2f} reports; {cost}", flush=True)
+
     def shell(self) -> None:
         run, noted = self.provider.run, []
 
@@ -70,16 +72,15 @@ class Team:
             noted.append(number)
             return run("note", consumer.format(number), f"Called {number}", "--outcome", "contacted")
 
-        costs = {"The first `note` without a daemon": note(0, "C{}")}
-        costs["A later one"] = median(lambda n: note(10 + 10 * n, "C{}"))
-        costs["A later one by name"] = median(lambda n: note(110 + 10 * n, "Customer {}"))
+        self.measure("The first `note` without a daemon", lambda _: note(0, "C{}"), repeats=1)
+        self.measure("A later one", lambda n: note(10 + 10 * n, "C{}"))
+        self.measure("A later one by name", lambda n: note(110 + 10 * n, "Customer {}"))
         (self.provider.folder / "state/open-signals.json").unlink()
         with self.provider.daemon() as daemon:
             daemon.wait_until_idle()
-            costs["The first beside a daemon"] = note(200, "C{}")
-        costs["`snooze` by name"] = median(
-            lambda n: run("snooze", f"Customer {n}", "--until", "2026-04-01", "--reason", "Holiday")
-        )
+            self.measure("The first beside a daemon", lambda _: note(200, "C{}"), repeats=1)
+        snooze = ["--until", "2026-04-01", "--reason", "Holiday"]
+        self.measure("`snooze` by name", lambda n: run("snooze", f"Customer {n}", *snooze))
         notes = {row["text"]: row["signals"] or "" for row in self.provider.export("notes")}
         signals = self.provider.export("signals")
         for number in noted:
@@ -87,8 +88,6 @@ class Team:
             assert notes[f"Called {number}"] == ", ".join(kinds)
         assert any(notes.values())
         assert sum(row["snoozed_until"] == "2026-04-01" for row in self.provider.export("consumers")) == REPEATS
-        for work, cost in costs.items():
-            self.say(work, cost.cpu_seconds, str(cost))
 
     def jobs(self) -> None:
         """A first start with alerts, the weekly report and the month's report all due."""
@@ -104,7 +103,7 @@ class Team:
             webhook.shutdown()
 
     def backtest(self) -> None:
-        cost = median(lambda _: self.provider.run("backtest", "--json"))
+        self.measure("`backtest`", lambda _: self.provider.run("backtest", "--json"))
         alerts = json.loads((self.provider.folder / "output").read_text())["alerts"]
         # Every daily job that stopped for good, in time to be seen, must have been told.
         is_leaver = f"""consumer_account_locator IN (
@@ -113,13 +112,11 @@ class Team:
         leavers = self.provider.count("list(DISTINCT consumer_account_locator[2:])", "access", is_leaver)
         told = {alert["consumer"].split(".A")[-1].lstrip("C") for alert in alerts if alert["kind"] == "dormant"}
         assert leavers and set(leavers) <= told
-        self.say("`backtest`", cost.cpu_seconds, str(cost))
 
     def forget(self) -> None:
-        cost = self.provider.run("forget", "C3", "--yes")
+        self.measure("`forget --yes`", lambda _: self.provider.run("forget", "C3", "--yes"), repeats=1)
         left = self.provider.count("count(*)", "access", "consumer_account_locator <> 'A3'")
         assert sum(row["queries"] for row in self.provider.export("daily-activity")) == left
-        self.say("`forget --yes`", cost.cpu_seconds, str(cost))
 
     def forget_beside_notes(self) -> None:
         self.provider.run("report", "--out", "report.html")
@@ -249,7 +246,8 @@ def main() -> None:
         assert stored == [provider.count("(count(*), sum(gross_charge)::DOUBLE)", "charges")]
         queries, charges = (provider.count("count(*)", view) for view in ["access", "charges"])
         print(f"`import` of {queries:,} queries and {charges:,} charges: {imported}")
-        team = Team(provider, median(lambda _: provider.run("report")))
+        reports = sorted((provider.run("report") for _ in range(REPEATS)), key=lambda cost: cost.cpu_seconds)
+        team = Team(provider, reports[REPEATS // 2])
         print(f"`report`: {team.report}", flush=True)
         for part in filter(args.only.__contains__, PARTS):
             with provider.put_back_afterwards():
