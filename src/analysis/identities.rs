@@ -5,6 +5,7 @@ use chrono::NaiveDate;
 use super::context::data_window::DataWindow;
 use super::context::entities::EntityIndex;
 use super::context::inputs::Inputs;
+use super::context::titles::Titles;
 use super::usage::accounts::{AccountUse, Accounts};
 use super::usage::installs::{self, Event};
 use super::usage::reads::{self, Reads};
@@ -25,8 +26,16 @@ pub struct Identities<'a> {
 }
 
 impl<'a> Identities<'a> {
-    pub fn load(history: &'a dyn History, inputs: &'a Inputs, today: NaiveDate) -> Result<Self> {
-        let mut entities = EntityIndex::load(history, inputs, today)?;
+    pub(super) fn load(history: &'a dyn History, inputs: &'a Inputs, today: NaiveDate) -> Result<Self> {
+        Self::with(EntityIndex::load(history, inputs, today)?, history, today)
+    }
+
+    /// For finding someone by name. It leaves out the listings' titles, for which all charges would have to be read.
+    pub fn to_search(history: &'a dyn History, inputs: &'a Inputs, today: NaiveDate) -> Result<Self> {
+        Self::with(EntityIndex::new(inputs, Titles::configured(inputs)), history, today)
+    }
+
+    fn with(mut entities: EntityIndex<'a>, history: &'a dyn History, today: NaiveDate) -> Result<Self> {
         let mut data_window = DataWindow::of(history, View::Access, today);
         let mut reads = Vec::new();
         if let Some(data_window) = &mut data_window {

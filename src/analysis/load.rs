@@ -16,7 +16,7 @@ use crate::domain::Window;
 use crate::support::error::{Error, Result};
 
 impl<'a> Histories<'a> {
-    pub(crate) fn of(identities: Identities<'a>) -> Result<Self> {
+    pub(super) fn of(identities: Identities<'a>) -> Result<Self> {
         let Identities { history, today, mut entities, data_window, reads, mut events, reshares } = identities;
         let mut charges = charges::load(history, &entities, Window::through(today))?;
         let dealings = Dealings::of(&reads, &events, &reshares, &charges, &entities);

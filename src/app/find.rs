@@ -41,7 +41,7 @@ pub fn named(app: &App, history: &Reader, roster: Roster, wanted: &str) -> Resul
     let (id, name) = match inputs.customer(wanted).and_then(|customer| customer.name.clone()) {
         // The roster alone says who this is.
         Some(name) => (wanted.to_owned(), name),
-        None => identity(&Identities::load(history, &inputs, app.today())?, &inputs.roster, wanted)?,
+        None => identity(&Identities::to_search(history, &inputs, app.today())?, &inputs.roster, wanted)?,
     };
     Ok(Named { id, name, roster: inputs.roster })
 }

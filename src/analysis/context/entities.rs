@@ -118,9 +118,13 @@ pub(crate) struct EntityIndex<'a> {
 
 impl<'a> EntityIndex<'a> {
     pub fn load(history: &dyn History, inputs: &'a Inputs, today: NaiveDate) -> Result<Self> {
+        Ok(Self::new(inputs, Titles::load(history, inputs, today)?))
+    }
+
+    pub(in crate::analysis) fn new(inputs: &'a Inputs, titles: Titles<'a>) -> Self {
         let mut entities = Self {
             inputs,
-            titles: Titles::load(history, inputs, today)?,
+            titles,
             account_ids: Interner::default(),
             accounts: Vec::new(),
             consumers: Interner::default(),
@@ -139,7 +143,7 @@ impl<'a> EntityIndex<'a> {
         for customer in inputs.roster.customers.keys() {
             entities.consumer(customer);
         }
-        Ok(entities)
+        entities
     }
 
     /// Adds the accounts and the listings that some facts name.

@@ -21,9 +21,13 @@ pub(in crate::analysis) struct Titles<'a> {
 }
 
 impl<'a> Titles<'a> {
+    /// Only those of the config.
+    pub fn configured(inputs: &'a Inputs) -> Self {
+        Self { configured: &inputs.config.products, newest: BTreeMap::new(), known_as: Default::default() }
+    }
+
     pub fn load(history: &dyn History, inputs: &'a Inputs, today: NaiveDate) -> Result<Self> {
-        let mut titles =
-            Self { configured: &inputs.config.products, newest: BTreeMap::new(), known_as: Default::default() };
+        let mut titles = Self::configured(inputs);
         for table in [FactTable::EventTitles, FactTable::UserTitles] {
             let rows = history.rows(table, Window::through(today))?;
             for (listing, day, title, sql_name) in
