@@ -122,8 +122,9 @@ fn a_kill_or_a_full_disk_leaves_all_of_a_merge_or_none() {
     let sandbox = two_stores();
     there(&sandbox, &["note", "3", "About Egret"]);
     there(&sandbox, &["forget", "Shared", "--yes"]);
-    shell(&sandbox, "mv state old");
-    let steps = crate::machine::under_each_fault(&sandbox, &MERGE, 7, |output, case| {
+    shell(&sandbox, "mv old other; mv state old");
+    let merge = ["merge", "other", "--provider", "eu"];
+    let steps = crate::machine::under_each_fault(&sandbox, &merge, 7, |output, case| {
         let (state, is_done) =
             ((sandbox.table("daily-usage").len(), sandbox.table("notes").len()), output.code == Some(0));
         assert!(state == (50, 1) || (state == (30, 0) && !is_done), "{state:?} after {case}");
