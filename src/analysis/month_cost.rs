@@ -87,7 +87,7 @@ impl MonthCost {
             regions: named(Breakdown::Region, |entry| &entry.region),
             products: named(Breakdown::Product, |entry| &entry.product),
             providers: dearest_first(entries.providers.clone().into_iter().filter(|_| has_providers)),
-            margin: MarginSummary::of(entries, has_providers).map(|(summary, _)| summary),
+            margin: entries.consumer_margins().map(|consumers| MarginSummary::of(entries, &consumers, has_providers)),
             consumers: of_kind(Line::Consumer)
                 .sorted_by(|(_, one), (_, other)| other.by_size(one))
                 .filter_map(|(entry, spend)| {

@@ -59,9 +59,7 @@ impl Daemon {
             signals: UnixSignals::listen()?,
             state,
             scheduler,
-
             month_settled: None,
-
             _only_one: only_one,
         })
     }
@@ -183,7 +181,6 @@ impl Daemon {
         }
         // Whoever sees the success may expect its figures.
         self.snapshots.refresh(&self.app).ok();
-
         self.snapshots.tidy();
 
         // Alerts follow a failed collection too, as the operator must hear of stale data.

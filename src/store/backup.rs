@@ -201,7 +201,7 @@ fn append(archive: &mut tar::Builder<impl Write>, name: &str, bytes: &[u8]) -> R
     }
     let mut header = tar::Header::new_ustar();
     header.set_size(bytes.len() as u64);
-    header.set_mode(0o640);
+    header.set_mode(folder::FILE_MODE);
     header.set_mtime(clock::now().timestamp().unsigned_abs());
     Ok(archive.append_data(&mut header, name, bytes)?)
 }

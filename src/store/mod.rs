@@ -11,7 +11,6 @@ mod difference;
 mod erase;
 mod facts;
 mod folder;
-
 mod locks;
 mod merge;
 mod migrations;

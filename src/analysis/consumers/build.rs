@@ -166,12 +166,12 @@ impl ConsumerSources<'_> {
             Comparison::with_previous(histories.iter().copied(), data_window.window(period), data_window)
                 .changes(windows)
         };
-        let figures = izip!(histories.clone(), details, changes(Period::Week), changes(Period::FourWeeks));
+        let (week, four_weeks) = (changes(Period::Week), changes(Period::FourWeeks));
+        let figures = izip!(histories, details, week, four_weeks);
         figures.map(move |(history, detail, week, four_weeks)| Use {
             product: history.product.map(|product| self.entities.products[product].clone()),
             access: history.product.map(|product| self.entities.segments.access(&self.entities.products[product])),
             detail: *detail,
-
             last_seen: history.days.last().copied(),
             week,
             four_weeks,

@@ -24,6 +24,11 @@ pub struct MarginSum {
 }
 
 impl Entries {
+    /// As they are ranked. `None` if nobody is known to pay.
+    pub fn consumer_margins(&self) -> Option<Vec<MarginSum>> {
+        self.has_revenue().then(|| self.ranked(Breakdown::Consumer))
+    }
+
     /// The lowest margin first. One that is not known stands by its cost.
     pub fn ranked(&self, by: Breakdown) -> Vec<MarginSum> {
         let sums = self.by(by).into_iter().map(|(entry, margin)| {
@@ -53,19 +58,17 @@ pub struct MarginSummary {
 }
 
 impl MarginSummary {
-    /// With the sum of each consumer, as they are ranked. `None` if nobody is known to pay.
-    pub fn of(entries: &Entries, has_providers: bool) -> Option<(Self, Vec<MarginSum>)> {
-        let consumers = entries.has_revenue().then(|| entries.ranked(Breakdown::Consumer))?;
+    /// `consumers` are those of [`Entries::consumer_margins`].
+    pub fn of(entries: &Entries, consumers: &[MarginSum], has_providers: bool) -> Self {
         let customers = consumers.iter().filter(|sum| sum.line == Line::Consumer && sum.margin.has_revenue());
-        let summary = Self {
+        Self {
             total: entries.total(),
             regions: entries.ranked(Breakdown::Region),
             products: entries.ranked(Breakdown::ProductAndRegion),
             providers: if has_providers { entries.by_provider() } else { Vec::new() },
             losses: customers.clone().filter(|sum| sum.margin.pays_for_itself() == Ok(false)).cloned().collect(),
             undecided: customers.filter(|sum| sum.margin.pays_for_itself().is_err()).count(),
-        };
-        Some((summary, consumers))
+        }
     }
 }
 

@@ -85,7 +85,8 @@ impl Review {
         let previous = PeriodSums::of(months.during(days_before)?);
         let entries = months.during(period.window())?;
         let has_providers = histories.history.providers().len() > 1;
-        let (margin, consumer_margins) = MarginSummary::of(&entries, has_providers).unzip();
+        let consumer_margins = entries.consumer_margins();
+        let margin = consumer_margins.as_ref().map(|consumers| MarginSummary::of(&entries, consumers, has_providers));
         let consumer_margins = consumer_margins.unwrap_or_default();
         let money = PeriodSums::of(entries);
         let costs = costs([&money, &previous], has_providers);
