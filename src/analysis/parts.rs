@@ -1,7 +1,7 @@
 //! The parts of an analysis. Each is worked out when it is first asked for, and only once.
 
 use std::collections::{BTreeMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use chrono::NaiveDate;
 use once_cell::sync::OnceCell;
@@ -38,6 +38,7 @@ use super::usage::year::Year;
 use crate::domain::{Period, Segment, UNATTRIBUTED, Window, shifted};
 use crate::facts::{FactTable, History};
 use crate::support::error::Result;
+use crate::support::threads::locked;
 
 pub struct Analysis<'a> {
     pub history: &'a dyn History,
@@ -71,10 +72,18 @@ pub(super) struct Results {
     columns: Part<Vec<KnownObject>>,
     year: Part<Year>,
     book: Part<ContractBook>,
-    passed_renewals: Part<Vec<Renewal>>,
-    open_renewals: Part<Vec<Renewal>>,
-    /// The same without their warnings.
+    /// Those for the warnings that were last asked with.
+    warned: Mutex<Arc<WarnedRenewals>>,
+    /// The open ones, without their warnings.
     listed_renewals: Part<Vec<Renewal>>,
+}
+
+/// The only parts that an alert can change.
+#[derive(Default)]
+struct WarnedRenewals {
+    warnings: Arc<Warnings>,
+    passed: OnceCell<Vec<Renewal>>,
+    open: OnceCell<Vec<Renewal>>,
 }
 
 type Part<T> = OnceCell<Arc<T>>;
@@ -98,7 +107,7 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// `inputs` are those of `histories`, or differ from them only in notes and snoozes.
+    /// `inputs` are those of `histories`, or differ from them only in notes, snoozes and what alerts have done.
     pub(super) fn resume(histories: &'a Histories<'a>, results: Arc<Results>, inputs: &'a Inputs) -> Self {
         Self { resident: Some(histories), results, ..Self::new(histories.history, inputs, histories.today) }
     }
@@ -126,6 +135,11 @@ impl<'a> Analysis<'a> {
         Ok(&self.standings()?.consumers)
     }
 
+    /// The same, if they have been worked out.
+    pub fn consumers_if_judged(&self) -> Option<&Consumers> {
+        self.results.standings.get().map(|standings| &*standings.consumers)
+    }
+
     /// What alerts are decided on.
     pub fn alert_input(&self) -> Result<&Arc<AlertInput>> {
         self.of_usage(&self.results.alert_input, |histories, usage| {
@@ -151,11 +165,8 @@ impl<'a> Analysis<'a> {
 
     /// By date. The risks from before the first alert come from a replay, so this may take seconds.
     pub fn renewals(&self) -> Result<Vec<Renewal>> {
-        let open = self
-            .results
-            .open_renewals
-            .get_or_try_init(|| self.with_warnings(|one| one.result == RenewalResult::Open))?;
-        self.renewals_with(open)
+        let warned = self.warned();
+        self.renewals_with(warned.open.get_or_try_init(|| self.with_warnings(|one| one.result == RenewalResult::Open))?)
     }
 
     /// The same, but only those that have passed have their warnings. That needs no replay until one has.
@@ -175,10 +186,8 @@ impl<'a> Analysis<'a> {
     }
 
     fn renewals_with(&self, open: &[Renewal]) -> Result<Vec<Renewal>> {
-        let passed = self
-            .results
-            .passed_renewals
-            .get_or_try_init(|| self.with_warnings(|one| one.result != RenewalResult::Open))?;
+        let warned = self.warned();
+        let passed = warned.passed.get_or_try_init(|| self.with_warnings(|one| one.result != RenewalResult::Open))?;
         let mut all = [&passed[..], open].concat();
         all.sort_by(Renewal::by_date);
         renewal_use::note_contacts(&mut all, &self.inputs.notes, self.today);
@@ -192,7 +201,15 @@ impl<'a> Analysis<'a> {
         Ok(all)
     }
 
-    fn with_warnings(&self, is_wanted: fn(&Renewal) -> bool) -> Result<Arc<Vec<Renewal>>> {
+    fn warned(&self) -> Arc<WarnedRenewals> {
+        let mut warned = locked(&self.results.warned);
+        if warned.warnings != self.inputs.warnings {
+            *warned = Arc::new(WarnedRenewals { warnings: Arc::clone(&self.inputs.warnings), ..Default::default() });
+        }
+        Arc::clone(&warned)
+    }
+
+    fn with_warnings(&self, is_wanted: fn(&Renewal) -> bool) -> Result<Vec<Renewal>> {
         let mut all = self.renewals_that(is_wanted)?;
         let mut warnings = Warnings::clone(&self.inputs.warnings);
         let untold = Window::through(warnings.first_told.map_or(self.today, |day| shifted(day, -1)));
@@ -210,7 +227,7 @@ impl<'a> Analysis<'a> {
             replay.note_risks_of(&watched, &mut warnings);
         }
         all.iter_mut().for_each(|renewal| renewal.note_warning(&warnings, self.today));
-        Ok(Arc::new(all))
+        Ok(all)
     }
 
     /// `None` if usage was never read.

@@ -38,7 +38,7 @@ impl ResidentAnalysis {
         &self.loaded.borrow_owner().1
     }
 
-    /// `inputs` may have later notes and snoozes than those that it was loaded with, and differ in nothing else.
+    /// `inputs` may have later notes, snoozes and alerts than those that it was loaded with, and differ in nothing else.
     pub fn with<'a>(&'a self, inputs: &'a Inputs) -> Analysis<'a> {
         Analysis::resume(self.loaded.borrow_dependent(), Arc::clone(&self.results), inputs)
     }

@@ -111,18 +111,20 @@ impl App {
 
     /// `roster` has been linked.
     pub fn inputs_with(&self, history: &Reader, roster: Roster) -> Result<Inputs> {
-        let (today, inputs) = (self.today(), self.inputs_without_records(history, roster)?);
-        let inputs = Inputs {
-            values: records::values(&self.store, &inputs.roster, today)?.into(),
-            warnings: records::warnings(&self.store, &inputs.roster)?.into(),
-            held: alerts::holds(&records::alert_state(&self.store, &inputs.roster)?, today),
+        let inputs = self.inputs_without_records(history, roster)?;
+        self.with_latest(Inputs {
+            values: records::values(&self.store, &inputs.roster, self.today())?.into(),
             ..inputs
-        };
-        records::with_notes(&self.store, inputs, today)
+        })
+    }
+
+    /// The same inputs with the alerts, notes and snoozes of this moment.
+    fn with_latest(&self, inputs: Inputs) -> Result<Inputs> {
+        records::with_notes(&self.store, records::with_alerts(&self.store, inputs, self.today())?, self.today())
     }
 
     /// These say who is who. Any figure also needs the roster's history, the alerts and the notes.
-    pub(super) fn inputs_without_records(&self, history: &Reader, roster: Roster) -> Result<Inputs> {
+    pub(crate) fn inputs_without_records(&self, history: &Reader, roster: Roster) -> Result<Inputs> {
         let today = self.today();
         Ok(Inputs {
             config: self.config.clone(),
@@ -136,19 +138,23 @@ impl App {
     }
 
     pub fn sources(&self) -> Result<Sources> {
-        let (today, revision, history) = (self.today(), self.store.revision()?, self.store.read()?);
+        self.sources_from(self.read()?)
+    }
+
+    pub(super) fn read(&self) -> Result<Stored> {
+        let (revision, history) = (self.store.revision()?, self.store.read()?);
         let given = self.given_roster(&history)?;
-        let resident = match &self.served {
-            Some(served) if served.fingerprint == Fingerprint::new(revision, self.digest(&given)?) => {
-                served.analysis.upgrade()
-            }
-            _ => None,
-        };
+        Ok(Stored { fingerprint: Fingerprint::new(revision, self.digest(&given)?), history, given })
+    }
+
+    pub(super) fn sources_from(&self, Stored { history, given, fingerprint }: Stored) -> Result<Sources> {
+        let served = self.served.as_ref().filter(|served| served.fingerprint == fingerprint);
+        let resident = served.and_then(|served| served.analysis.upgrade());
         let inputs = match &resident {
-            Some(resident) => records::with_notes(&self.store, resident.inputs().clone(), today)?,
+            Some(resident) => self.with_latest(resident.inputs().clone())?,
             None => self.inputs_with(&history, self.linked(given, &history)?)?,
         };
-        Ok(Sources { history, inputs, today, resident })
+        Ok(Sources { history, inputs, today: self.today(), fingerprint, resident })
     }
 
     /// Of all that today's analysis takes from outside the store, for its [`Fingerprint`].
@@ -169,11 +175,20 @@ pub(crate) fn given<T: FromSheet>(settings: &RosterSettings, history: &Reader) -
     }
 }
 
+/// The facts and the roster, which is enough to tell whether an earlier analysis still holds.
+pub(super) struct Stored {
+    pub history: Reader,
+    /// It is not linked yet.
+    pub given: Roster,
+    pub fingerprint: Fingerprint,
+}
+
 /// All that an analysis reads.
 pub struct Sources {
     pub history: Reader,
     pub inputs: Inputs,
     pub today: NaiveDate,
+    pub(crate) fingerprint: Fingerprint,
     resident: Option<Arc<ResidentAnalysis>>,
 }
 
@@ -208,9 +223,7 @@ mod tests {
             App::load(Some(&file), None, Some(day.parse().unwrap())).unwrap()
         };
         let app = load("", "acme", "2026-03-16");
-        let Sources { history, inputs, today, .. } = app.sources().unwrap();
-        let given = app.given_roster(&history).unwrap();
-        let fingerprint = Fingerprint::new(app.store.revision().unwrap(), app.digest(&given).unwrap());
+        let Sources { history, inputs, today, fingerprint, .. } = app.sources().unwrap();
         let resident = Arc::new(ResidentAnalysis::load(Arc::new(history), inputs, today).unwrap());
         let book = resident.with(resident.inputs()).book().unwrap().clone();
         let is_shared = |app: App| {

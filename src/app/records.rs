@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use chrono::{DateTime, NaiveDate, Utc};
 use itertools::Itertools;
 
+use crate::alerts;
 use crate::analysis::{Inputs, Told, Warnings};
 use crate::domain::{AccountId, Note, Snooze, SnoozeEnd};
 use crate::roster::{Roster, ValueRecord};
@@ -51,6 +52,16 @@ fn oldest_first(as_recorded: Vec<Note>, today: NaiveDate) -> Vec<Note> {
         ((next, index), note)
     });
     timed.sorted_by_key(|(time, _)| *time).map(|(_, note)| note).collect()
+}
+
+/// The same inputs with what alerts have told and held by this moment. Of all figures, only the warnings of renewals
+/// depend on that.
+pub(crate) fn with_alerts(store: &Store, inputs: Inputs, today: NaiveDate) -> Result<Inputs> {
+    Ok(Inputs {
+        warnings: warnings(store, &inputs.roster)?.into(),
+        held: alerts::holds(&alert_state(store, &inputs.roster)?, today),
+        ..inputs
+    })
 }
 
 /// The same inputs with the notes and snoozes of this moment. No figure of an analysis depends on those.
@@ -112,7 +123,7 @@ pub(crate) fn values(store: &Store, roster: &Roster, today: NaiveDate) -> Result
 }
 
 /// The risks that were told.
-pub(crate) fn warnings(store: &Store, roster: &Roster) -> Result<Warnings> {
+fn warnings(store: &Store, roster: &Roster) -> Result<Warnings> {
     let told = store.existing_journal()?.map(|journal| journal.told()).transpose()?.unwrap_or_default();
     Ok(Warnings::told(told.iter().map(|(id, day, kind, signal)| Told {
         consumer: roster.current_id(id),

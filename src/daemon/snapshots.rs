@@ -21,19 +21,19 @@ use crate::web::{Published, ServerState};
 /// How long a snapshot that failed waits, if the store does not change first.
 const RETRY: Duration = Duration::from_secs(60);
 
-/// What a snapshot is made from. A change in any of it calls for a new one.
+/// What is cheap enough to look at several times a second. A change in any of it calls for a new snapshot.
 #[derive(Clone, Copy, PartialEq)]
-struct Sources {
+struct Observed {
     /// Only those of the facts and of the records.
     revision: Option<Revision>,
     today: NaiveDate,
     roster_changed: [Option<SystemTime>; 2],
 }
 
-impl Sources {
+impl Observed {
     fn of(app: &App, revision: Option<Revision>) -> Self {
         Self {
-            revision: revision.map(|revision| Revision { notes: 0, rosters: 0, ..revision }),
+            revision: revision.map(|revision| Revision { notes: 0, sent: 0, rosters: 0, ..revision }),
             today: app.today(),
             roster_changed: app.config.lists().map(|list| list.file.as_ref()?.metadata().ok()?.modified().ok()),
         }
@@ -49,9 +49,9 @@ pub(super) struct Snapshots {
     data: Data,
     facts: ServedFacts,
     /// What the last one was made from, and when to try again if it failed.
-    last: Option<(Sources, Option<Instant>)>,
+    last: Option<(Observed, Option<Instant>)>,
     /// What the store's copy of the last good roster was made from.
-    kept: Option<Sources>,
+    kept: Option<Observed>,
     /// The last good roster, while the store cannot keep it.
     unkept: Option<Roster>,
     served: Option<ServedAnalysis>,
@@ -84,24 +84,24 @@ impl Snapshots {
     pub fn follow_people(&mut self, app: &App) {
         let revision = app.store.revision().ok();
         match self.last {
-            Some((seen, _)) if seen.without_facts() != Sources::of(app, revision).without_facts() => {
+            Some((seen, _)) if seen.without_facts() != Observed::of(app, revision).without_facts() => {
                 drop(self.refresh(app))
             }
-            _ => revision.into_iter().for_each(|revision| self.state.follow_notes(revision)),
+            _ => revision.into_iter().for_each(|revision| self.state.follow(revision)),
         }
     }
 
     pub fn refresh(&mut self, app: &App) -> Result<()> {
         let revision = app.store.revision().ok();
-        let sources = Sources::of(app, revision);
-        if self.last.is_some_and(|(seen, retry)| seen == sources && retry.is_none_or(|retry| Instant::now() < retry)) {
-            revision.into_iter().for_each(|revision| self.state.follow_notes(revision));
+        let observed = Observed::of(app, revision);
+        if self.last.is_some_and(|(seen, retry)| seen == observed && retry.is_none_or(|retry| Instant::now() < retry)) {
+            revision.into_iter().for_each(|revision| self.state.follow(revision));
             return Ok(());
         }
         let result =
-            catching_panics(Stage::Snapshot, || self.publish(app, sources).map_err(failed_in(Stage::Snapshot)));
+            catching_panics(Stage::Snapshot, || self.publish(app, observed).map_err(failed_in(Stage::Snapshot)));
         let result = result.map_err(|failure| failure.error);
-        self.last = Some((sources, result.is_err().then(|| Instant::now() + RETRY)));
+        self.last = Some((observed, result.is_err().then(|| Instant::now() + RETRY)));
         self.state.set_standing_error(Stage::Snapshot, result.as_ref().err());
         self.tidy();
         result
@@ -116,11 +116,11 @@ impl Snapshots {
     }
 
     /// If the roster has gone bad, the figures stay fresh with the last good one. That is still a failure.
-    fn publish(&mut self, app: &App, sources: Sources) -> Result<()> {
+    fn publish(&mut self, app: &App, observed: Observed) -> Result<()> {
         self.state.stop_preparing();
         let revision = app.store.revision()?;
         let history = self.facts.read()?;
-        let (given, bad_roster) = self.given_roster(app, &history, sources)?;
+        let (given, bad_roster) = self.given_roster(app, &history, observed)?;
         let digest = app.digest(&given)?;
         let mut roster = app.linked(given, &history)?;
         // Pages read notes long after this, so those must not move to other ids in the meantime.
@@ -139,7 +139,7 @@ impl Snapshots {
         let notice = bad_roster.as_ref().map(|error| Notice::Warning(Warning::BadRoster(error.to_string())));
         self.state.publish(Published::new(Arc::clone(&analysis), notice, self.data, revision)?);
         self.served = Some(ServedAnalysis { fingerprint, analysis: Arc::downgrade(&analysis) });
-        open_signals::keep(&app.store, fingerprint, analysis.with(analysis.inputs()).consumers()?);
+        open_signals::keep(&app.store, fingerprint, &analysis.with(analysis.inputs()));
         // What follows needs the memory that the analysis took for a moment.
         memory::release();
         self.state.prepare();
@@ -147,7 +147,7 @@ impl Snapshots {
     }
 
     /// Or the last good one, with what is wrong with today's.
-    fn given_roster(&mut self, app: &App, history: &Reader, sources: Sources) -> Result<(Roster, Option<Error>)> {
+    fn given_roster(&mut self, app: &App, history: &Reader, observed: Observed) -> Result<(Roster, Option<Error>)> {
         let given = match app.given_roster(history) {
             Ok(given) => given,
             Err(error) => {
@@ -156,12 +156,12 @@ impl Snapshots {
             }
         };
         // A query's result and those who were forgotten change with the facts.
-        let sources =
-            Sources { revision: sources.revision.map(|revision| Revision { records: 0, ..revision }), ..sources };
-        if self.kept != Some(sources) {
+        let observed =
+            Observed { revision: observed.revision.map(|revision| Revision { records: 0, ..revision }), ..observed };
+        if self.kept != Some(observed) {
             let kept = app.store.keep_last_roster(given.clone());
             self.kept =
-                kept.inspect_err(|error| tracing::warn!("the roster is not kept: {error}")).ok().map(|()| sources);
+                kept.inspect_err(|error| tracing::warn!("the roster is not kept: {error}")).ok().map(|()| observed);
             self.unkept = self.kept.is_none().then(|| given.clone());
         }
         Ok((given, None))

@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
+use super::database;
 use super::folder::{FILE_MODE, Store};
 use super::locks::Role;
 use super::state::journal::Revision;
@@ -20,21 +21,27 @@ use crate::facts::Forgotten;
 use crate::roster::Roster;
 use crate::support::error::{Context, Result};
 
-/// Its name, and the one under which it is written. A kill may leave that one behind.
-type CacheFile = [&'static str; 2];
+#[derive(Clone, Copy)]
+struct CacheFile {
+    name: &'static str,
+    /// The name under which it is written. A kill may leave that one behind.
+    unfinished: &'static str,
+}
 
-const LAST_ROSTER: CacheFile = ["last-roster.json", "last-roster.unfinished"];
-const OPEN_SIGNALS: CacheFile = ["open-signals.json", "open-signals.unfinished"];
+const LAST_ROSTER: CacheFile = CacheFile { name: "last-roster.json", unfinished: "last-roster.unfinished" };
+const OPEN_SIGNALS: CacheFile = CacheFile { name: "open-signals.json", unfinished: "open-signals.unfinished" };
 
-pub(super) const FILES: [CacheFile; 2] = [LAST_ROSTER, OPEN_SIGNALS];
+pub(super) fn is_cache(name: &str) -> bool {
+    [LAST_ROSTER, OPEN_SIGNALS].iter().any(|file| name == file.name || name == file.unfinished)
+}
 
 /// By consumer, for those who have any.
 pub(crate) type OpenSignals = BTreeMap<String, Vec<DescribedSignal>>;
 
-/// Two analyses that have the same one find the same, whatever their notes and snoozes.
+/// Two analyses that have the same one find the same, whatever their notes, snoozes and alerts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Fingerprint {
-    /// All of the store's [`Revision`] but that of its notes.
+    /// All of the store's [`Revision`] but that of its notes and of what was sent.
     revisions: [i64; 3],
     /// Of all that the analysis takes from outside the store.
     digest: u128,
@@ -64,9 +71,13 @@ impl Store {
         (fingerprint == wanted).then_some(signals)
     }
 
-    /// They are not kept if the store has changed since, as someone may have been forgotten.
+    /// They are not kept if the store has changed since, as someone may have been forgotten. A command that only
+    /// reads calls this too, so it waits for nobody, and adds no file that an older release's `forget` would overlook.
     pub(crate) fn keep_open_signals(&self, fingerprint: Fingerprint, signals: &OpenSignals) -> Result<()> {
-        let _turn = self.wait_for_lock(Role::Cache, &CancellationToken::new())?;
+        if !database::has_present_format(self)? {
+            return Ok(());
+        }
+        let Some(_turn) = self.try_lock(Role::Cache.into())? else { return Ok(()) };
         match Fingerprint::new(self.revision()?, fingerprint.digest) == fingerprint {
             true => self.write_cache(OPEN_SIGNALS, &(fingerprint, signals)),
             false => Ok(()),
@@ -80,21 +91,21 @@ impl Store {
     }
 
     pub(super) fn remove_open_signals(&self) -> Result<()> {
-        OPEN_SIGNALS.iter().try_for_each(|name| self.remove(name))
+        self.remove_cache(OPEN_SIGNALS)
     }
 
     fn write_last_roster(&self, roster: Roster, forgotten: &Forgotten) -> Result<()> {
         match roster.is_given() || !roster.contracts.by_customer.is_empty() {
             true => self.write_cache(LAST_ROSTER, &roster.without(forgotten)),
-            false => LAST_ROSTER.iter().try_for_each(|name| self.remove(name)),
+            false => self.remove_cache(LAST_ROSTER),
         }
     }
 
-    fn read_cache<T: DeserializeOwned>(&self, [name, _]: CacheFile) -> Option<T> {
+    fn read_cache<T: DeserializeOwned>(&self, CacheFile { name, .. }: CacheFile) -> Option<T> {
         serde_json::from_slice(&fs::read(self.folder.join(name)).ok()?).ok()
     }
 
-    fn write_cache(&self, [name, unfinished]: CacheFile, value: &impl Serialize) -> Result<()> {
+    fn write_cache(&self, CacheFile { name, unfinished }: CacheFile, value: &impl Serialize) -> Result<()> {
         let write = || -> Result<()> {
             self.remove(unfinished)?;
             let mut builder = tempfile::Builder::new();
@@ -104,6 +115,10 @@ impl Store {
             Ok(file.persist(self.folder.join(name)).map(drop)?)
         };
         write().context(|| self.cannot_write())
+    }
+
+    fn remove_cache(&self, file: CacheFile) -> Result<()> {
+        self.remove(file.name).and_then(|()| self.remove(file.unfinished))
     }
 
     fn remove(&self, name: &str) -> Result<()> {

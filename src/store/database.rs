@@ -19,6 +19,10 @@ pub(super) fn open(store: &Store) -> Result<Option<Connection>> {
     open_as_it_is(store)?.map(migrations::migrated_in_memory).transpose()
 }
 
+pub(super) fn has_present_format(store: &Store) -> Result<bool> {
+    open_as_it_is(store)?.map_or(Ok(false), |db| Ok(format_of(&db)? == FORMAT))
+}
+
 fn open_as_it_is(store: &Store) -> Result<Option<Connection>> {
     // Facts are only ever written under a manifest, so without one they are a loss, not an empty store.
     let has_facts = fs::read_dir(store.facts_folder()).is_ok_and(|mut files| files.next().is_some());

@@ -52,7 +52,7 @@ impl Store {
             let path = entry?.path();
             let name = file_name(&path);
             if [FACTS_FOLDER, MANIFEST_FILE, &format!("{MANIFEST_FILE}-journal")].contains(&name.as_str())
-                || caches::FILES.as_flattened().contains(&name.as_str())
+                || caches::is_cache(&name)
                 || name.ends_with(".lock")
             {
                 continue;

@@ -15,8 +15,9 @@ pub(super) struct Caches {
     /// Of all customers.
     pub bridges: OnceLock<Bridges>,
     pub months: Cache<Month, Arc<MonthCost>>,
-    pub reviews: Cache<CalendarPeriod, Arc<Review>>,
-    pub workbooks: Cache<CalendarPeriod, Bytes>,
+    /// By their period and the count of what was sent, as each says what has changed since its report went.
+    pub reviews: Cache<(CalendarPeriod, i64), Arc<Review>>,
+    pub workbooks: Cache<(CalendarPeriod, i64), Bytes>,
     /// By their days, and the days before.
     pub changes: Cache<[Window; 2], Arc<Changes>>,
     /// By object and column.

@@ -1,9 +1,10 @@
 //! Figures that take a while. Each is worked out when a page first asks for it, and all who ask share that work.
 
 use std::hash::Hash;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use axum::body::Bytes;
+use parking_lot::FairMutex;
 use quick_cache::sync::Cache;
 
 use super::caches::Columns;
@@ -13,13 +14,13 @@ use crate::analysis::{Bridges, Changes, Impact, MonthCost, Renewal, Review, Sugg
 use crate::domain::{CalendarPeriod, Month, Window};
 use crate::support::error::{Error, Result};
 use crate::support::memory;
-use crate::support::threads::locked;
 use crate::{app, export};
 
-/// One thing is worked out at a time, as each takes memory and can keep every core busy.
+/// One thing is worked out at a time, as each takes memory and can keep every core busy. Turns go in order, or
+/// the thread that prepares a year of months would keep a page waiting for all of them.
 pub(super) fn alone<T>(work: impl FnOnce() -> T) -> T {
-    static WORKING: Mutex<()> = Mutex::new(());
-    let _turn = locked(&WORKING);
+    static WORKING: FairMutex<()> = FairMutex::new(());
+    let _turn = WORKING.lock();
     let result = work();
     memory::release();
     result
@@ -45,13 +46,15 @@ impl Published {
     }
 
     pub(super) fn review_of(&self, period: CalendarPeriod, request: &PageRequest) -> Result<Arc<Review>> {
-        shared(&self.caches.reviews, &period, request, || {
+        shared(&self.caches.reviews, &(period, self.revision.sent), request, || {
             app::report::review(&request.state.store, &self.analysis(), period).map(Arc::new)
         })
     }
 
     pub(super) fn workbook_of(&self, review: &Review, request: &PageRequest) -> Result<Bytes> {
-        shared(&self.caches.workbooks, &review.period, request, || export::workbook(review).map(Bytes::from))
+        shared(&self.caches.workbooks, &(review.period, self.revision.sent), request, || {
+            export::workbook(review).map(Bytes::from)
+        })
     }
 
     /// It is quick, and so does not wait for other work.

@@ -1,4 +1,4 @@
-//! What the server answers from: one analysis, with the latest notes and snoozes.
+//! What the server answers from: one analysis, with the latest notes, snoozes and alerts.
 
 use std::sync::Arc;
 
@@ -17,10 +17,10 @@ use crate::support::error::Result;
 use crate::support::memory::{self, ReleaseOnDrop};
 use crate::support::{clock, threads};
 
-/// With more, memory counts for more than time: the consumers are made only once the parts that need much of it are done.
+/// With more, memory counts for more than time.
 const MANY_CONSUMERS: usize = 20_000;
 
-/// A note replaces it with one that shares its figures.
+/// A note or an alert replaces it with one that shares its figures.
 pub(crate) struct Published {
     pub(super) snapshot: Snapshot,
     pub(super) inputs: Inputs,
@@ -31,12 +31,11 @@ pub(crate) struct Published {
     reports: [OnceCell<Bytes>; 2],
 }
 
-/// All that no note or snooze changes.
+/// All that no note, snooze or alert changes.
 pub(crate) struct Figures {
     analysis: Arc<ResidentAnalysis>,
     pub(super) year: Arc<Year>,
     pub(super) objects: Arc<Vec<KnownObject>>,
-
     pub(super) never_read: Vec<(String, String)>,
     pub(super) index: ConsumerIndex,
     pub(super) metrics: String,
@@ -81,6 +80,7 @@ impl Published {
             analysis.products()?;
             analysis.funnels().map(drop)
         };
+        // The consumers are then made only once the parts that need much memory are done.
         if analysis.histories()?.entities.consumers.count() > MANY_CONSUMERS {
             beside(heavy, || analysis.alert_input())?;
             memory::release();
@@ -110,17 +110,28 @@ impl Published {
         Ok(Self { snapshot, inputs, figures: figures.into(), revision, reports: Default::default() })
     }
 
-    /// `notes` is the revision of those, from before they are read.
-    pub(super) fn with_notes(&self, store: &Store, notes: i64) -> Result<Self> {
-        let inputs = records::with_notes(store, self.inputs.clone(), self.snapshot.today)?;
+    /// The same figures with the notes and the alerts of `latest`, which is from before they are read.
+    pub(super) fn following(&self, store: &Store, latest: Revision) -> Result<Self> {
+        let Revision { notes, sent, .. } = latest;
+        let mut inputs = records::with_notes(store, self.inputs.clone(), self.snapshot.today)?;
+        if sent != self.revision.sent {
+            inputs = records::with_alerts(store, inputs, self.snapshot.today)?;
+        }
         let progress = self.analysis.with(&inputs).progress().into();
         Ok(Self {
             snapshot: Snapshot { progress, ..self.snapshot.clone() },
             inputs,
             figures: Arc::clone(&self.figures),
-            revision: Revision { notes, ..self.revision },
+            revision: Revision { notes, sent, ..self.revision },
             reports: Default::default(),
         })
+    }
+
+    /// New figures are about to be made beside these. A large provider's need the memory that the periods take.
+    pub(super) fn make_room(&self) {
+        if self.snapshot.consumers.len() > MANY_CONSUMERS {
+            self.caches.drop_periods();
+        }
     }
 
     /// It has every part that has been worked out, and reads the store as it then was for any other.

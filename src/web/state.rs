@@ -1,7 +1,7 @@
 //! What the worker hands to the server. No lock that a scrape needs is held for longer than a copy takes.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicI64, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -30,6 +30,8 @@ pub(crate) struct ServerState {
     replacing: Mutex<()>,
     /// Counts the calls of [`Self::stop_preparing`].
     stops: AtomicU64,
+    /// The count of what was sent at the last call of [`Self::prepare`].
+    prepared_for: AtomicI64,
     turns: Arc<Semaphore>,
     health: Mutex<Health>,
     updating_health: Mutex<()>,
@@ -46,6 +48,7 @@ impl ServerState {
             published: Mutex::default(),
             replacing: Mutex::default(),
             stops: AtomicU64::new(0),
+            prepared_for: AtomicI64::new(0),
             turns: Arc::new(Semaphore::new(TURNS)),
             health: Mutex::default(),
             updating_health: Mutex::default(),
@@ -69,6 +72,7 @@ impl ServerState {
     /// Works out what the usual pages need, on a thread of its own.
     pub fn prepare(self: &Arc<Self>) {
         let Ok(published) = self.published() else { return };
+        self.prepared_for.store(published.revision.sent, Ordering::Relaxed);
         let (state, stops) = (Arc::clone(self), self.stops.load(Ordering::Relaxed));
         let work = move || {
             if let Err(error) = published.prepare(|| state.stops.load(Ordering::Relaxed) == stops) {
@@ -85,27 +89,31 @@ impl ServerState {
     pub fn stop_preparing(&self) {
         self.stops.fetch_add(1, Ordering::Relaxed);
         if let Ok(published) = self.published() {
-            published.caches.drop_periods();
+            published.make_room();
         }
         memory::release();
     }
 
-    /// Serves the notes and snoozes of this revision. If they cannot be read, the next page that shows them says so.
-    pub fn follow_notes(&self, revision: Revision) {
-        self.with_notes(revision.notes).ok();
+    /// Serves the notes, snoozes and alerts of this revision. If they cannot be read, the next page that shows them says so.
+    pub fn follow(self: &Arc<Self>, revision: Revision) {
+        let Ok(published) = self.with_notes_of(revision) else { return };
+        // An alert changes the warnings of the renewals.
+        if self.prepared_for.load(Ordering::Relaxed) != published.revision.sent {
+            self.prepare();
+        }
     }
 
     pub(super) fn with_latest_notes(&self) -> Result<Arc<Published>, HttpError> {
-        self.with_notes(self.store.revision().map_err(HttpError::unlogged)?.notes)
+        self.with_notes_of(self.store.revision().map_err(HttpError::unlogged)?)
     }
 
-    fn with_notes(&self, notes: i64) -> Result<Arc<Published>, HttpError> {
+    fn with_notes_of(&self, revision: Revision) -> Result<Arc<Published>, HttpError> {
         let _turn = locked(&self.replacing);
         let current = self.published()?;
-        if current.revision.notes >= notes {
+        if current.revision.notes >= revision.notes && current.revision.sent >= revision.sent {
             return Ok(current);
         }
-        let next = Arc::new(current.with_notes(&self.store, notes).map_err(HttpError::unlogged)?);
+        let next = Arc::new(current.following(&self.store, revision).map_err(HttpError::unlogged)?);
         *locked(&self.published) = Some(Arc::clone(&next));
         Ok(next)
     }

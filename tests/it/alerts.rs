@@ -146,7 +146,7 @@ fn a_dead_collector_sends_one_incident_and_no_consumer_alert() {
 }
 
 /// A, B and D stop after 10 March and run again from `back`. Others, in another region, go on.
-fn regional_outage(back: &str) -> World {
+pub fn regional_outage(back: &str) -> World {
     let stopped =
         ["A", "B", "D"].map(|locator| [job(locator, "2026-03-10"), daily(back, "2026-04-30", locator)].concat());
     let elsewhere =

@@ -87,3 +87,16 @@ fn backtest_scores_other_settings_and_what_was_told_stays_as_it_was() {
     assert_eq!(backtest["renewals"]["median_warned_days"], json!(17.0));
     assert_eq!(sandbox.columns("renewals", &["consumer", "warned_days"])[0], "gone 35");
 }
+
+#[test]
+fn a_daemon_shows_the_warning_of_an_alert_that_was_sent_while_it_ran() {
+    let hook = Hook::start();
+    let sandbox = renewed("[dormancy]\nfixed_days = 30\n[signals]\noff = ['declining', 'volume_drop']");
+    let daemon = Running::start(&sandbox, &["run"]).ready();
+    let median = || texts(&daemon.get("/renewals?show=passed"), "#score li").swap_remove(1);
+    assert_eq!(median(), "The median warning came 17 days before the renewal.");
+
+    sandbox.write("alerts.toml", format!("{CONFIG}[[alerts.webhooks]]\nurl = '{}'\nformat = 'json'\n", hook.url));
+    sandbox.run(&["--config", "alerts.toml", "--as-of", "2026-01-25", "notify"]).ok();
+    eventually("the alert's day", || (median() == "The median warning came 35 days before the renewal.").then_some(()));
+}

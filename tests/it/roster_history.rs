@@ -159,6 +159,9 @@ fn a_report_that_was_sent_is_kept_and_its_page_says_what_has_changed_and_why() {
     sandbox.run(&["report", "--period", "2026-01", "--send"]).ok();
     assert!(texts(&daemon.get("/periods/2026-01?sent=1"), "#headline .value").contains(&"$3,200".to_owned()));
     assert_eq!([2, 3].map(|number| daemon.status(&format!("/periods/2026-01?sent={number}"))), [200, 404]);
+    eventually("nothing to have changed since", || {
+        texts(&daemon.get("/periods/2026-01"), "#since-sent li").is_empty().then_some(())
+    });
 }
 
 #[test]

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use reqwest::blocking::Client;
 
+use crate::alerts::regional_outage;
 use crate::console::texts;
 use crate::support::*;
 
@@ -106,6 +107,36 @@ fn a_note_and_a_snooze_show_everywhere_without_a_new_analysis() {
     assert_eq!(texts(&daemon.get("/worklist"), ".tabs a")[0], "To do (0)");
     assert_eq!(daemon.metric("snapshot_timestamp_seconds"), Some(made_at));
     assert!(!daemon.log().contains("ERROR"), "{}", daemon.log());
+}
+
+#[test]
+fn a_run_of_alerts_shows_its_holds_without_a_new_analysis() {
+    let mut world = regional_outage("2026-05-01");
+    world.sandbox.write("quiet.toml", format!("{SERVER}roster.file = 'roster.csv'"));
+    let daemon = Running::start(world.sandbox.on("2026-03-18"), &["--config", "quiet.toml", "run"]).ready();
+    let (held, made_at) = ("paused_consumers{reason=\"held\"}", daemon.metric("snapshot_timestamp_seconds").unwrap());
+    assert_eq!(daemon.metric(held), Some(0.0));
+    // That metric counts whole seconds.
+    std::thread::sleep(Duration::from_secs(1));
+
+    world.notify(&["03-18"]);
+    daemon.wait_for(held, Some(3.0));
+    assert!(daemon.get("/report").contains("held until 25 Mar"));
+    assert_eq!(daemon.metric("snapshot_timestamp_seconds"), Some(made_at));
+}
+
+/// Above 20,000 consumers, an analysis is made in another order, and the old one's periods go first.
+#[test]
+fn a_large_provider_has_the_same_figures_after_an_edit() {
+    let queries: Vec<_> = (0..20_001).map(|number| query("2026-02-10", &format!("A{number}"))).collect();
+    let sandbox = Sandbox::importing(SERVER, &[&access_csv(&[queries, daily("2026-02-01", AS_OF, "B")].concat())]);
+    let daemon = Running::start(&sandbox, &["run"]).ready();
+    let figures = || texts(&daemon.get("/periods/2026-02"), "#headline .value");
+    assert!(["20,002", "20,029"].iter().all(|count| figures().contains(&count.to_string())), "{:?}", figures());
+
+    sandbox.run(&["link", "A7", "B"]).ok();
+    eventually("one consumer fewer", || figures().contains(&"20,001".to_owned()).then_some(()));
+    assert!(figures().contains(&"20,029".to_owned()));
 }
 
 #[test]

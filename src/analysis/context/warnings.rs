@@ -9,7 +9,7 @@ use crate::domain::{Coverage, SignalKind, Window, shifted};
 /// The end of a risk that did not recover is not recorded. A silence is taken to last a year, and another risk half that.
 const UNRECOVERED_DAYS: [i64; 2] = [365, 180];
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Warnings {
     /// The day of the first alert that is on record.
     pub(crate) first_told: Option<NaiveDate>,

@@ -16,7 +16,9 @@ use crate::support::error::{Context, Error, Result};
 pub(in crate::store) const TOUCH: &str = "UPDATE meta SET value = value + 1 WHERE key = 'alerts_generation'";
 /// The same for a note or a snooze, on which no figure depends.
 pub(super) const TOUCH_NOTES: &str = "UPDATE meta SET value = value + 1 WHERE key = 'notes_generation'";
-
+/// The same for a run of alerts, or for a message or a report that was queued.
+pub(super) const TOUCH_SENT: &str =
+    "INSERT INTO meta VALUES ('sent_generation', 1) ON CONFLICT (key) DO UPDATE SET value = value + 1";
 /// The same for a roster that was recorded.
 pub(super) const TOUCH_ROSTERS: &str =
     "INSERT INTO meta VALUES ('roster_generation', 1) ON CONFLICT (key) DO UPDATE SET value = value + 1";
@@ -25,10 +27,12 @@ pub(super) const TOUCH_ROSTERS: &str =
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Revision {
     pub facts: i64,
-    /// Edits of the roster, runs of alerts, sent reports, and a restore.
+    /// Edits of the roster, restatements, `forget` and a restore.
     pub records: i64,
     /// Notes and snoozes.
     pub notes: i64,
+    /// Runs of alerts, and the messages and reports that were queued.
+    pub sent: i64,
     /// Rosters that were recorded. A daemon follows the roster itself, and so need not follow this.
     pub rosters: i64,
 }
@@ -82,6 +86,7 @@ impl Store {
             facts: count("generation")?,
             records: count("alerts_generation")?,
             notes: count("notes_generation")?,
+            sent: count("sent_generation").optional()?.unwrap_or(0),
             rosters: count("roster_generation").optional()?.unwrap_or(0),
         })
     }

@@ -6,7 +6,7 @@ use rusqlite::params;
 use super::alert_state::AlertState;
 use super::alert_tables;
 use super::events::{self, Event};
-use super::journal::{Journal, TOUCH};
+use super::journal::{Journal, TOUCH_SENT};
 use crate::domain::SendProblem;
 use crate::support::error::Result;
 
@@ -26,7 +26,7 @@ pub(crate) struct WaitingMessage {
 }
 
 fn add_messages(db: &rusqlite::Connection, messages: &[(String, String)], now: DateTime<Utc>) -> Result<()> {
-    db.execute(TOUCH, [])?;
+    db.execute(TOUCH_SENT, [])?;
     for (id, json) in messages {
         db.execute(
             "INSERT OR IGNORE INTO outbox (id, queued_at, message) VALUES (?1, ?2, ?3)",

@@ -4,7 +4,7 @@ use chrono::NaiveDate;
 use itertools::Itertools;
 use rusqlite::{OptionalExtension, params};
 
-use super::journal::{Journal, TOUCH, packed, unpacked};
+use super::journal::{Journal, TOUCH_SENT, packed, unpacked};
 use crate::domain::{SentReport, SentRevenue};
 use crate::support::clock;
 use crate::support::error::{Context, Result};
@@ -31,7 +31,7 @@ impl Journal {
                 charged_cents
             ])?;
         }
-        db.execute(TOUCH, [])?;
+        db.execute(TOUCH_SENT, [])?;
         Ok(db.commit()?)
     }
 
