@@ -72,13 +72,13 @@ class Team:
             noted.append(number)
             return run("note", consumer.format(number), f"Called {number}", "--outcome", "contacted")
 
-        self.measure("The first `note` without a daemon", lambda _: note(0, "C{}"), repeats=1)
-        self.measure("A later one", lambda n: note(10 + 10 * n, "C{}"))
-        self.measure("A later one by name", lambda n: note(110 + 10 * n, "Customer {}"))
-        (self.provider.folder / "state/open-signals.json").unlink()
-        with self.provider.daemon() as daemon:
-            daemon.wait_until_idle()
-            self.measure("The first beside a daemon", lambda _: note(200, "C{}"), repeats=1)
+        def first_to_look(number: int) -> Cost:
+            (self.provider.folder / "state/open-signals.json").unlink()
+            return note(number, "C{}")
+
+        self.measure("`note` by id", lambda n: note(10 + 10 * n, "C{}"))
+        self.measure("`note` by name", lambda n: note(110 + 10 * n, "Customer {}"))
+        self.measure("`note` before any other command has found the signals", lambda n: first_to_look(200 + 10 * n))
         snooze = ["--until", "2026-04-01", "--reason", "Holiday"]
         self.measure("`snooze` by name", lambda n: run("snooze", f"Customer {n}", *snooze))
         notes = {row["text"]: row["signals"] or "" for row in self.provider.export("notes")}

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 use super::alert_run::AlertRun;
 use super::context::App;
 use super::outbox::{self, Refusals, enqueue};
-use super::records;
+use super::{open_signals, records};
 use crate::analysis::Analysis;
 use crate::config::Topic;
 use crate::domain::{SendProblem, View};
@@ -48,6 +48,7 @@ fn queue(app: &App, journal: &Journal) -> Result<()> {
     let analysis = sources.analysis();
     let routes = Routes::new(analysis.inputs);
     let run = decide(app, &analysis, &routes)?;
+    open_signals::keep(&app.store, sources.fingerprint, &analysis);
     journal.remember(&analysis.inputs.roster, analysis.today)?;
     // From here on, the messages will be sent whatever happens.
     let queued: Vec<_> = run.envelopes.iter().map(Envelope::stored).collect::<Result<_>>()?;

@@ -19,7 +19,9 @@ pub(super) fn author(given: Option<String>) -> Author {
 pub fn note(app: &App, args: NoteArgs) -> Result<()> {
     let (store, today) = (&app.store, app.today());
     if let Some(id) = &args.withdraw {
-        note::withdraw(store, &app.inputs(&store.read()?)?.roster, today, id, author(args.author), None)?;
+        let history = store.read()?;
+        let roster = app.inputs_without_records(&history, app.roster(&history)?)?.roster;
+        note::withdraw(store, &roster, today, id, author(args.author), None)?;
         tracing::info!("the note is withdrawn");
         return Ok(());
     }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::alerts::{self, SuppressionReason};
 use crate::analysis::{Analysis, Consumer, Use};
 use crate::app::context::App;
-use crate::app::{find, records};
+use crate::app::{find, open_signals, records};
 use crate::domain::Month;
 use crate::notify::Routes;
 use crate::present::consumer::TeamView;
@@ -24,6 +24,7 @@ pub fn run(app: &App, wanted: &str) -> Result<()> {
     let sources = app.sources()?;
     let analysis = sources.analysis();
     let consumer = find::consumer(analysis.consumers()?, &sources.inputs.roster, wanted)?;
+    open_signals::keep(&app.store, sources.fingerprint, &analysis);
     let view =
         TeamView::of(&consumer.id, analysis.consumers()?, analysis.year()?, analysis.delivery()?, analysis.today);
     let view = view.ok_or_else(|| Error::new("there is no usage to show yet"))?;

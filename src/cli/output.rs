@@ -7,7 +7,7 @@ use super::args;
 use crate::analysis::{Analysis, Snapshot};
 use crate::app::context::App;
 use crate::app::job::Job;
-use crate::app::{self, find, notify};
+use crate::app::{self, find, notify, open_signals};
 use crate::config::Topic;
 use crate::domain::CalendarPeriod;
 use crate::export::{Filter, Format};
@@ -63,6 +63,7 @@ pub fn report(app: &App, args::ReportArgs { out, consumer, send, period, format 
     let sources = app.sources()?;
     let analysis = sources.analysis();
     let snapshot = Snapshot::of(&analysis)?;
+    open_signals::keep(&app.store, sources.fingerprint, &analysis);
     log_warnings(&analysis);
     if let Some(sending) = sending {
         send_report(app, &analysis, sending)?;
@@ -177,6 +178,7 @@ pub fn export(app: &App, args::ExportArgs { table, format, from, to, conditions 
         analysis.daily().provider_gaps(within).iter().for_each(|warning| tracing::warn!("{warning}"));
     }
     table.write(&analysis, within, &mut filter.sink(table, format.sink(stdout())))?;
+    open_signals::keep(&app.store, sources.fingerprint, &analysis);
     if !table.is_daily() {
         log_warnings(&analysis);
     }

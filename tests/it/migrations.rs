@@ -32,7 +32,9 @@ fn format_of(sandbox: &Sandbox, folder: &str) -> i64 {
 fn reading_leaves_an_old_store_as_it_is_and_writing_keeps_a_copy() {
     let (sandbox, mut inbox) = released_store();
     sandbox.run(&["notify", "--dry-run"]).ok().says("would send 2 messages");
+    sandbox.run(&["report"]).ok();
     assert_eq!(format_of(&sandbox, "state"), 1);
+    assert!(!sandbox.path("state/open-signals.json").exists());
     assert_whole(&sandbox, &mut inbox);
     assert!(format_of(&sandbox, "state") > 1 && format_of(&sandbox, "state/format-1") == 1);
 }

@@ -49,6 +49,33 @@ fn a_note_or_a_daemon_keeps_them_for_the_next_note() {
 }
 
 #[test]
+fn any_command_that_has_judged_everyone_keeps_them() {
+    let hook = Hook::start();
+    let sandbox = with_silent_customer();
+    let webhook = format!("[[alerts.webhooks]]\nurl = '{}'\nformat = 'json'", hook.url);
+    sandbox.write("sharepulse.toml", format!("roster.file = 'roster.csv'\n{webhook}"));
+    for command in [&["report"][..], &["explain", "B"], &["export", "signals"], &["notify"]] {
+        sandbox.run(command).ok();
+        falsify(&sandbox);
+        // A look back finds others, which must not take their place.
+        sandbox.run(&["--as-of", "2026-02-01", "report"]).ok();
+        assert_eq!(noted(&sandbox, "acme"), "cancelled", "{command:?}");
+        std::fs::remove_file(sandbox.path(KEPT)).unwrap();
+    }
+    sandbox.run(&["notify", "--dry-run"]).ok();
+    assert!(!sandbox.path(KEPT).exists());
+}
+
+#[test]
+fn a_report_does_not_wait_to_keep_them() {
+    let sandbox = with_silent_customer();
+    let lock = std::fs::File::create(sandbox.path("state/cache.lock")).unwrap();
+    lock.lock().unwrap();
+    sandbox.run(&["report"]).ok().never_says("waiting for");
+    assert!(!sandbox.path(KEPT).exists());
+}
+
+#[test]
 fn they_are_found_again_after_any_change_that_bears_on_them() {
     type Change = fn(&mut Sandbox);
     let changes: [(Change, &str); 5] = [
