@@ -116,6 +116,16 @@ fn forget_removes_them() {
 }
 
 #[test]
+fn a_roster_that_still_lists_someone_who_was_forgotten_is_no_change_for_each_note() {
+    let sandbox = with_silent_customer();
+    sandbox.write("roster.csv", roster("") + "bolt,Bolt,B,AWS_US_EAST_1,\n");
+    sandbox.run(&["forget", "bolt", "--yes"]).ok();
+    sandbox.run(&["run", "--once"]).ok();
+    falsify(&sandbox);
+    assert_eq!([noted(&sandbox, "acme"), noted(&sandbox, "acme")], ["cancelled"; 2]);
+}
+
+#[test]
 fn a_roster_that_is_put_back_does_not_bring_back_the_signals_of_a_link_that_it_ended() {
     let sandbox = with_silent_customer();
     sandbox.run(&["link", "B", "acme"]).ok();

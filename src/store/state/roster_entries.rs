@@ -26,6 +26,10 @@ pub(super) const ROSTER_CHECKSUM: &str = "remembered_roster";
 impl Journal {
     /// Call it before anything is recorded under the roster's ids or with its names.
     pub(crate) fn remember(&self, roster: &Roster, today: NaiveDate) -> Result<()> {
+        // Some callers' rosters still list those who were forgotten, and each must come to the same checksum.
+        let forgotten = forgotten_in(&self.0)?;
+        let without = (!forgotten.is_empty()).then(|| roster.clone().without(&forgotten));
+        let roster = without.as_ref().unwrap_or(roster);
         let entries = roster.as_entries();
         let overruled = roster.edits.iter().filter(|edit| edit.state == EditState::Overruled).map(|edit| &edit.id);
         let mut hasher = Xxh3Default::new();
