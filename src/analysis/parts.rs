@@ -166,7 +166,10 @@ impl<'a> Analysis<'a> {
     /// By date. The risks from before the first alert come from a replay, so this may take seconds.
     pub fn renewals(&self) -> Result<Vec<Renewal>> {
         let warned = self.warned();
-        self.renewals_with(warned.open.get_or_try_init(|| self.with_warnings(|one| one.result == RenewalResult::Open))?)
+        self.renewals_with(
+            &warned,
+            warned.open.get_or_try_init(|| self.with_warnings(|one| one.result == RenewalResult::Open))?,
+        )
     }
 
     /// The same, but only those that have passed have their warnings. That needs no replay until one has.
@@ -175,7 +178,7 @@ impl<'a> Analysis<'a> {
             .results
             .listed_renewals
             .get_or_try_init(|| self.renewals_that(|one| one.result == RenewalResult::Open).map(Arc::new))?;
-        self.renewals_with(open)
+        self.renewals_with(&self.warned(), open)
     }
 
     /// The same without any warning, for a caller who replays every day anyway.
@@ -185,8 +188,7 @@ impl<'a> Analysis<'a> {
         Ok(all)
     }
 
-    fn renewals_with(&self, open: &[Renewal]) -> Result<Vec<Renewal>> {
-        let warned = self.warned();
+    fn renewals_with(&self, warned: &WarnedRenewals, open: &[Renewal]) -> Result<Vec<Renewal>> {
         let passed = warned.passed.get_or_try_init(|| self.with_warnings(|one| one.result != RenewalResult::Open))?;
         let mut all = [&passed[..], open].concat();
         all.sort_by(Renewal::by_date);

@@ -41,7 +41,7 @@ pub fn figures(snapshot: &Snapshot, settings: &MetricsSettings) -> String {
     metrics.render()
 }
 
-/// The text of the series that change with a snooze.
+/// The text of the series that change with a snooze or a hold.
 pub fn pauses(snapshot: &Snapshot) -> String {
     let metrics = MetricSet::new();
     if snapshot.usage.is_some() {

@@ -179,9 +179,10 @@ impl Store {
         let is_report = "json_valid(message) AND message ->> '$.letter.kind' = 'report'";
         carry::rows("outbox", is_report, &db, &carried, &str::to_owned)?;
         // A daemon shows whatever has a higher count than it has seen.
-        let Revision { records, notes, .. } = self.revision()?;
-        for (count, seen) in [("alerts_generation", records), ("notes_generation", notes)] {
-            carried.execute("UPDATE meta SET value = value + ?1 WHERE key = ?2", (seen + 1, count))?;
+        let Revision { records, notes, sent, .. } = self.revision()?;
+        for (count, seen) in [("alerts_generation", records), ("notes_generation", notes), ("sent_generation", sent)] {
+            let sql = "INSERT INTO meta VALUES (?2, ?1) ON CONFLICT (key) DO UPDATE SET value = value + ?1";
+            carried.execute(sql, (seen + 1, count))?;
         }
         carried.commit()?;
         drop(finished);

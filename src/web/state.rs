@@ -28,7 +28,7 @@ pub(crate) struct ServerState {
     published: Mutex<Option<Arc<Published>>>,
     /// Held while `published` is being replaced.
     replacing: Mutex<()>,
-    /// Counts the calls of [`Self::stop_preparing`].
+    /// A thread that prepares pages stops once this has risen.
     stops: AtomicU64,
     /// The count of what was sent at the last call of [`Self::prepare`].
     prepared_for: AtomicI64,
@@ -65,15 +65,15 @@ impl ServerState {
         };
         self.update_health(|health| health.snapshot_at = Some(published.at));
         // Notes may have been added while it was worked out.
-        self.with_latest_notes().ok();
+        self.latest().ok();
         drop(old);
     }
 
-    /// Works out what the usual pages need, on a thread of its own.
+    /// Works out what the usual pages need, on a thread of its own. Any earlier one stops.
     pub fn prepare(self: &Arc<Self>) {
         let Ok(published) = self.published() else { return };
         self.prepared_for.store(published.revision.sent, Ordering::Relaxed);
-        let (state, stops) = (Arc::clone(self), self.stops.load(Ordering::Relaxed));
+        let (state, stops) = (Arc::clone(self), self.stops.fetch_add(1, Ordering::Relaxed) + 1);
         let work = move || {
             if let Err(error) = published.prepare(|| state.stops.load(Ordering::Relaxed) == stops) {
                 tracing::debug!("a page will have to work out its own figures: {error}");
@@ -96,18 +96,18 @@ impl ServerState {
 
     /// Serves the notes, snoozes and alerts of this revision. If they cannot be read, the next page that shows them says so.
     pub fn follow(self: &Arc<Self>, revision: Revision) {
-        let Ok(published) = self.with_notes_of(revision) else { return };
+        let Ok(published) = self.followed_to(revision) else { return };
         // An alert changes the warnings of the renewals.
         if self.prepared_for.load(Ordering::Relaxed) != published.revision.sent {
             self.prepare();
         }
     }
 
-    pub(super) fn with_latest_notes(&self) -> Result<Arc<Published>, HttpError> {
-        self.with_notes_of(self.store.revision().map_err(HttpError::unlogged)?)
+    pub(super) fn latest(&self) -> Result<Arc<Published>, HttpError> {
+        self.followed_to(self.store.revision().map_err(HttpError::unlogged)?)
     }
 
-    fn with_notes_of(&self, revision: Revision) -> Result<Arc<Published>, HttpError> {
+    fn followed_to(&self, revision: Revision) -> Result<Arc<Published>, HttpError> {
         let _turn = locked(&self.replacing);
         let current = self.published()?;
         if current.revision.notes >= revision.notes && current.revision.sent >= revision.sent {

@@ -43,7 +43,7 @@ pub(super) async fn table(
         false => state.turn().await,
     };
     let published = match table {
-        ExportTable::Notes => blocking(move || Ok(state.with_latest_notes())).await??,
+        ExportTable::Notes => blocking(move || Ok(state.latest())).await??,
         // The snapshot's tables are served even while the store cannot be read.
         _ => state.published()?,
     };

@@ -181,7 +181,7 @@ pub(super) async fn submit(
                 form: &form,
             };
             let applied = apply(&action);
-            request.state.with_latest_notes().ok();
+            request.state.latest().ok();
             Ok(match applied {
                 Ok(address) => (cookies, Redirect::to(&address)).into_response(),
                 Err(error) => {

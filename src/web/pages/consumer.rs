@@ -68,7 +68,7 @@ struct ConsumerPage<'a> {
 pub(in crate::web) async fn page(request: PageRequest, Path(PathName(id)): Path<PathName>) -> Response {
     request
         .answer(move |request| {
-            let published = request.state.with_latest_notes()?;
+            let published = request.state.latest()?;
             let Snapshot { consumers, delivery, today, .. } = &published.snapshot;
             if let Some(view) = TeamView::of(&id, consumers, &published.year, delivery, *today) {
                 return render(&view, &published, request).map(IntoResponse::into_response);

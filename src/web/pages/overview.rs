@@ -91,7 +91,7 @@ pub(in crate::web) async fn page(request: PageRequest) -> Response {
     request
         .answer(|request| {
             // A store that cannot be read is named by a banner, which this page must still show.
-            let week = request.state.with_latest_notes().ok().map(|published| Week::of(request, &published));
+            let week = request.state.latest().ok().map(|published| Week::of(request, &published));
             let setup = request.published().ok().and_then(|published| Setup::of(request, &published));
             html(&OverviewPage { layout: request.layout("Overview"), week, setup })
         })

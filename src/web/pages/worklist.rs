@@ -115,7 +115,7 @@ fn has_consumers(owner: &str, published: &Published) -> bool {
 pub(in crate::web) async fn page(request: PageRequest) -> Response {
     request
         .answer(|request| {
-            let (published, parameters) = (request.state.with_latest_notes()?, &request.parameters);
+            let (published, parameters) = (request.state.latest()?, &request.parameters);
             let snapshot = &published.snapshot;
             let index = &published.index;
             let own = request.person().and_then(|person| index.owner_called(person));
