@@ -62,6 +62,30 @@ fn a_command_that_only_reads_takes_a_change_as_made_today_and_records_nothing() 
 }
 
 #[test]
+fn a_value_of_0_is_one_lost_renewal_as_it_is_one_lost_customer_in_the_bridge() {
+    let renewals = |sandbox: &Sandbox| sandbox.columns("renewals", &["renewal_date", "value_before", "result"]);
+    for (day, renewal, lost_on) in [
+        ("2025-12-20", "2026-01-01", "2025-12-20"),
+        ("2026-01-11", "2026-01-01", "2026-01-01"),
+        ("2026-01-11", "2027-01-01", "2026-01-01"),
+    ] {
+        let mut sandbox = began("");
+        seen_on(&mut sandbox, day, &[&acme("0", renewal, true), BOLT]);
+        let lost = [format!("{lost_on} 37200.0 lost")];
+        assert_eq!(renewals(&sandbox), lost);
+        // Neither a date that rolls on nor their removal loses them again.
+        seen_on(&mut sandbox, "2026-02-03", &[&acme("0", "2028-01-01", true), BOLT]);
+        seen_on(&mut sandbox, AS_OF, &[BOLT]);
+        assert_eq!(renewals(&sandbox), lost);
+    }
+    // A 0 that is corrected within its month was a slip.
+    let mut sandbox = began("");
+    seen_on(&mut sandbox, "2025-12-20", &[&acme("0", "2026-01-01", true), BOLT]);
+    seen_on(&mut sandbox, "2025-12-22", &[&acme("37200", "2026-01-01", true), BOLT]);
+    assert_eq!(renewals(&sandbox), ["2026-01-01 37200.0 open"]);
+}
+
+#[test]
 fn a_new_customer_and_one_who_leaves_change_no_month_that_has_ended() {
     let mut sandbox = began("");
     seen_on(&mut sandbox, "2026-01-11", &[BOLT, "cove,C,AWS_US_EAST_1,Cove,3720,2025-06-01,,true"]);

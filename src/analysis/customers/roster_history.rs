@@ -33,6 +33,11 @@ fn active(record: &ValueRecord) -> Option<&ListedValue> {
     record.value.as_ref().filter(|value| value.is_active)
 }
 
+/// Whether they are active, with a value above 0. `None` if they have no value.
+fn pays(record: &ValueRecord) -> Option<bool> {
+    Some(active(record)?.annual_cents? > 0)
+}
+
 /// Leaves out a change that was changed again on the same day, and a spell away that ended within its month. Those
 /// are slips, such as a typing error or half an export.
 fn without_slips<'a>(records: &[&'a ValueRecord]) -> Vec<&'a ValueRecord> {
@@ -40,8 +45,11 @@ fn without_slips<'a>(records: &[&'a ValueRecord]) -> Vec<&'a ValueRecord> {
     let mut kept: Vec<&ValueRecord> = Vec::new();
     for &record in records {
         let is_undone = |last: &mut &ValueRecord| {
-            let is_back =
-                active(last).is_none() && active(record).is_some() && Month::of(last.day) == Month::of(record.day);
+            let is_back = match active(last) {
+                None => active(record).is_some(),
+                Some(_) => [*last, record].map(pays) == [Some(false), Some(true)],
+            };
+            let is_back = is_back && Month::of(last.day) == Month::of(record.day);
             is_plain(last) && is_plain(record) && (last.day == record.day || is_back)
         };
         while kept.pop_if(is_undone).is_some() {}
@@ -60,13 +68,15 @@ impl ValueHistory {
             match (from.or(stands_for_the_past.then_some(NaiveDate::MIN)), before, active(record)) {
                 (Some(from), ..) => history.reach_back(from, record, evidence, inputs),
                 (None, _, Some(value)) => history.change(before, value, record.day, inputs),
-                (None, Some(_), None) if record.value.is_none() && has_successor => history.cut(record.day),
+                (None, Some(_), None) if (record.value.is_none() && has_successor) || history.has_stopped_paying() => {
+                    history.cut(record.day)
+                }
                 (None, Some(before), None) => history.end(record.day, before.renewal),
                 (None, None, None) => {}
             }
             before = active(record);
         }
-        let next = before.and_then(|value: &ListedValue| value.renewal);
+        let next = before.and_then(|value: &ListedValue| value.renewal).filter(|_| !history.has_stopped_paying());
         history.renewals.extend(next.map(|date| RenewalDate { date, outcome: Outcome::Pending }));
         history
     }
@@ -104,7 +114,7 @@ impl ValueHistory {
 
     fn change(&mut self, before: Option<&ListedValue>, value: &ListedValue, day: NaiveDate, inputs: &Inputs) {
         let has_begun = self.contracts.first().is_some_and(|first| first.days.first <= day);
-        let was_due = before.and_then(|before| before.renewal);
+        let was_due = before.and_then(|before| before.renewal).filter(|_| !self.has_stopped_paying());
         let renewed = was_due.filter(|old| value.renewal >= Some(shifted(*old, SHORTEST_RENEWAL_DAYS)));
         // A date that is put back undoes the renewals that it had made, if they have not begun.
         let is_undone = |renewal: &RenewalDate| {
@@ -130,6 +140,11 @@ impl ValueHistory {
         let Some(annual_cents) = value.annual_cents else { return };
         let currency = inputs.currency_written_as(value.currency.as_deref());
         let other_currency = (currency != inputs.value_currency()).then(|| currency.to_owned());
+        let was_paying = |contract: &Contract| contract.annual_cents > 0 && contract.days.contains(shifted(from, -1));
+        let is_at_renewal = self.renewals.iter().any(|renewal| renewal.outcome.day() == Some(from));
+        if annual_cents == 0 && value.is_active && !is_at_renewal && self.contracts.iter().any(was_paying) {
+            self.end(from, value.renewal);
+        }
         self.cut(from);
         let goes_on = |last: &&mut Contract| {
             last.renewal() == Some(from) && (last.annual_cents, &last.other_currency) == (annual_cents, &other_currency)
@@ -144,6 +159,11 @@ impl ValueHistory {
                 source: ContractSource::Roster,
             }),
         }
+    }
+
+    /// Whether their value has fallen to 0. That is their loss, and nothing is left to renew.
+    fn has_stopped_paying(&self) -> bool {
+        matches!(&self.contracts[..], [.., before, last] if before.annual_cents > 0 && last.annual_cents == 0)
     }
 
     /// It counts as the outcome of a renewal that has just passed, and otherwise as an end in mid-term.
