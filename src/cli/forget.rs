@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use crate::app::context::App;
 use crate::app::forget::Erasure;
+use crate::config::{List, RosterSettings};
 use crate::store::Trace;
 use crate::support::error::{Context, Result};
 use crate::support::format::{self, counted, one_line};
@@ -103,18 +104,20 @@ fn doubtful(erasure: &Erasure) -> Vec<String> {
 }
 
 fn unreached(app: &App) -> Result<Vec<String>> {
-    let roster = app
-        .config
-        .roster
-        .file
-        .as_ref()
-        .map_or_else(|| "the roster's source".to_owned(), |file| format!("the roster, {}", file.display()));
+    let source = |list: &RosterSettings| {
+        let noun = list.list().noun();
+        let source = match &list.file {
+            Some(file) => format!("the {noun}, {}", file.display()),
+            None if list.query.is_some() || list.list() == List::Roster => format!("the source of the {noun}"),
+            None => return None,
+        };
+        Some(format!("{source}: take their rows out of it, though sharepulse ignores them from now on"))
+    };
     let always = [
-        format!("{roster}: take their rows out of it, though sharepulse ignores them from now on"),
         "backups elsewhere: make a new one, and delete the older ones".to_owned(),
         "mail and chat messages that were sent, downloaded reports, logs, and what Prometheus has scraped".to_owned(),
     ];
     let others = files(&app.store.kept_files()?.others)
         .map(|files| format!("{files}, which sharepulse did not put in its state directory"));
-    Ok(always.into_iter().chain(others).collect())
+    Ok(app.config.lists().into_iter().filter_map(source).chain(always).chain(others).collect())
 }

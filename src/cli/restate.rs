@@ -32,7 +32,7 @@ pub fn run(app: &App, args: RestateArgs) -> Result<()> {
         let [before, after] = [change.before, change.after].map(|cents| money(cents, currency));
         writeln!(out, "{}, {}: {before} a month becomes {after}", short_name(&change.name), restated_months(change))?;
     }
-    writeln!(out, "In all, annual values earn {}.", difference(restatement.total(), currency))?;
+    writeln!(out, "In all, revenue from annual values changes by {}.", difference(restatement.total(), currency))?;
     if args.yes {
         restatement.save(&app.store, &sources.inputs, sources.today)?;
         tracing::info!("the roster is restated from {} on", args.from);

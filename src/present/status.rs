@@ -117,7 +117,7 @@ fn odds(assessment: &DormancyAssessment) -> String {
 /// Why a use has its status, with what may make that less than the whole truth.
 pub(super) fn reason(consumer: &Consumer, usage: &Use) -> String {
     if consumer.is_unlinked() {
-        return "No Snowflake account is linked to them, so their use is not known. The page Links has suggestions."
+        return "No Snowflake account is linked to them, so their use is not known. Link one on the page Links."
             .to_owned();
     }
     let mut reason = finding(usage, consumer.history);
