@@ -55,6 +55,8 @@ pub enum Warning {
     StorageEnds(NaiveDate),
     Outage(Outage),
     QueryNotRun(List),
+    /// A sentence on what the roster or the contracts were read in spite of.
+    InList(String),
     /// Contracts give these as their product, and no listing is called so.
     UnknownProducts(Vec<String>),
     /// The names of those whom the roster has as paying, while none of their contracts is in force.
@@ -76,6 +78,8 @@ pub enum Remark {
     QueriesWithoutAccount(NaiveDate),
     QueriesWithoutRegion(NaiveDate),
     UnqueriedListings(Vec<String>),
+    /// So many rows of the roster.
+    ProspectsLeftOut(usize),
     NoListPrices(String),
     NoRateSheet,
     RetiredProvider(String),
@@ -106,6 +110,8 @@ pub(super) fn of_usage(histories: &Histories<'_>, outages: &[Outage]) -> Vec<Not
     if config.contracts.0.query.is_some() && entities.inputs.roster.contracts.headings.is_empty() {
         warnings.push(Warning::QueryNotRun(List::Contracts));
     }
+    let roster = &entities.inputs.roster;
+    warnings.extend(roster.warnings.iter().chain(&roster.contracts.warning).cloned().map(Warning::InList));
     let unknown = &histories.book.unknown_products;
     warnings.extend((!unknown.is_empty()).then(|| Warning::UnknownProducts(unknown.iter().cloned().collect())));
     let uncovered = histories.book.without_a_contract.iter().filter_map(|id| histories.book.customers.get(id));
@@ -127,6 +133,7 @@ pub(super) fn of_usage(histories: &Histories<'_>, outages: &[Outage]) -> Vec<Not
     if !unqueried.is_empty() && !entities.listings.is_empty() {
         remarks.push(Remark::UnqueriedListings(unqueried));
     }
+    remarks.extend((roster.prospects > 0).then_some(Remark::ProspectsLeftOut(roster.prospects)));
     remarks.extend(retired_providers(data_window));
     notices(warnings, remarks)
 }

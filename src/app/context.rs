@@ -169,7 +169,7 @@ pub(crate) fn given<T: FromSheet>(settings: &RosterSettings, history: &Reader) -
     match (&settings.file, &settings.query) {
         (Some(path), _) => T::read(path, settings),
         (None, Some(_)) => {
-            history.list(settings.list())?.map_or(Ok(T::default()), |sheet| T::of_stored(&sheet, settings))
+            history.list(settings.list())?.map_or(Ok(T::default()), |sheet| T::of_stored(sheet, settings))
         }
         (None, None) => Ok(T::default()),
     }

@@ -34,7 +34,7 @@ pub(crate) use locate::line_of;
 pub use pricing::{Pricing, Rate, Rates};
 pub use products::Products;
 pub use publish::SchemaName;
-pub use roster::{List, RosterSettings};
+pub use roster::{List, RosterSettings, RowStatus, RowStatuses};
 pub(crate) use roster::{RosterColumn, RosterColumns};
 pub use schedule::ScheduleSettings;
 pub use server::MetricsSettings;

@@ -41,10 +41,10 @@ impl List {
     }
 
     fn has(self, column: RosterColumn) -> bool {
-        use RosterColumn::{AnnualValue, Currency, Customer, End, Name, Product, Start};
+        use RosterColumn::{Active, AnnualValue, Currency, Customer, End, Name, Product, Start};
         match self {
             Self::Roster => ![End, Product].contains(&column),
-            Self::Contracts => [Customer, Name, Start, End, AnnualValue, Currency, Product].contains(&column),
+            Self::Contracts => [Customer, Name, Start, End, AnnualValue, Currency, Product, Active].contains(&column),
         }
     }
 }
@@ -83,7 +83,21 @@ pub struct RosterSettings {
     pub columns: RosterColumns,
     /// That of the annual values, if it is neither written beside them nor `pricing.currency`.
     pub currency: Option<String>,
+    pub statuses: RowStatuses,
 }
+
+/// What a word of a CRM's status says of its row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RowStatus {
+    Active,
+    Inactive,
+    /// They never were a customer, or the contract was never signed.
+    Prospect,
+}
+
+/// By the word, as the config writes it.
+pub type RowStatuses = BTreeMap<String, RowStatus>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -96,6 +110,8 @@ struct RosterEntry<const IS_CONTRACTS: bool> {
     encoding: Option<String>,
     columns: Option<ColumnsEntry<IS_CONTRACTS>>,
     currency: Option<Currency>,
+    #[serde(default)]
+    statuses: RowStatuses,
 }
 
 impl RosterSettings {
@@ -107,11 +123,8 @@ impl RosterSettings {
 impl<const IS_CONTRACTS: bool> TryFrom<RosterEntry<IS_CONTRACTS>> for RosterSettings {
     type Error = &'static str;
 
-    fn try_from(
-        RosterEntry { file, query, date_order, decimal_mark, sheet, encoding, columns, currency }: RosterEntry<
-            IS_CONTRACTS,
-        >,
-    ) -> Result<Self, Self::Error> {
+    fn try_from(entry: RosterEntry<IS_CONTRACTS>) -> Result<Self, Self::Error> {
+        let RosterEntry { file, query, date_order, decimal_mark, sheet, encoding, columns, currency, statuses } = entry;
         if file.is_some() && query.is_some() {
             return Err("set `file` or `query`, not both");
         }
@@ -124,6 +137,7 @@ impl<const IS_CONTRACTS: bool> TryFrom<RosterEntry<IS_CONTRACTS>> for RosterSett
             columns: columns.map_or(RosterColumns::usual(List::of(IS_CONTRACTS)), |entry| entry.0),
             currency: currency.map(|currency| currency.0),
             encoding: encoding.as_deref().map(text::encoding_named).transpose()?,
+            statuses,
         })
     }
 }

@@ -84,6 +84,7 @@ fn warning(warning: &Warning) -> String {
             "`contracts.query` has not been run yet, so the roster’s values stand in. `sharepulse collect` runs it."
                 .to_owned()
         }
+        Warning::InList(sentence) => sentence.clone(),
         Warning::UnknownProducts(names) => unknown_products(names),
         Warning::WithoutAContract(names) => without_a_contract(names),
         Warning::QueryNotRun(List::Roster) => {
@@ -154,6 +155,9 @@ fn remark(remark: &Remark) -> String {
             format!("Listed under [[products]], but never queried: {}.", list(listings, 5))
         }
         Remark::NoListPrices(why) => format!("List prices are not used: {why}."),
+        Remark::ProspectsLeftOut(rows) => {
+            format!("The roster leaves out {} of prospects, by their status or their type.", counted(*rows, "row"))
+        }
         Remark::NoRateSheet => {
             format!("`pricing.rate_sheet` is on, and no row of {} is stored. `cost.check` reads it.", View::RateSheet)
         }

@@ -53,7 +53,9 @@ impl<'a> AnnualValues<'a> {
             let Some(cents) = reader.cents(row).context(|| sheet.place_of(row))? else { continue };
             match by_customer.entry(customer.id) {
                 Entry::Vacant(slot) => drop(slot.insert((cents, customer))),
-                Entry::Occupied(held) if held.get().0 == cents || !customer.is_active => {}
+                // A development account's row has 0 beside the customer's whole value.
+                Entry::Occupied(held) if held.get().0 == cents || cents == 0 || !customer.is_active => {}
+                Entry::Occupied(mut held) if held.get().0 == 0 => drop(held.insert((cents, customer))),
                 Entry::Occupied(held) => {
                     let first = sheet.row(held.get().1.index);
                     let place = sheet.place_of(first);

@@ -81,4 +81,9 @@ pub struct Contracts {
     /// As those of the roster.
     #[serde(deserialize_with = "super::stored::headings")]
     pub headings: Vec<(String, Option<&'static str>)>,
+    /// How many of its rows are left out, as they never came into force.
+    #[serde(skip)]
+    pub unsigned: usize,
+    #[serde(skip)]
+    pub warning: Option<String>,
 }

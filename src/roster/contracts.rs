@@ -14,27 +14,33 @@ use super::identity::RosterMemory;
 use super::parse::{RosterRow, date_order, empty, plain_id};
 use super::read::FromSheet;
 use super::sheet::{Row, Sheet};
-use crate::config::{RosterColumn as Column, RosterSettings};
-use crate::domain::{AccountId, DateOrder, Window, WrittenCurrency};
+use crate::config::{RosterColumn as Column, RosterSettings, RowStatus};
+use crate::domain::{AccountId, DateOrder, Window, WrittenCurrency, yes_or_no};
 use crate::support::error::{Context, Error, Result};
-use crate::support::{format, spelling};
+use crate::support::{clock, format, spelling};
 
 /// An earlier start is a spreadsheet's zero or a slip.
 const FIRST_YEAR: i32 = 1980;
 /// A database writes 9999-12-31 for a contract without an end.
 const ENDLESS_YEAR: i32 = 2200;
+
 impl FromSheet for Contracts {
     fn parse(sheet: &Sheet, columns: &Columns, settings: &RosterSettings) -> Result<Self> {
         check_columns(sheet, columns, settings)?;
         let order = date_order(sheet, columns, settings)?;
         let (mut contracts, mut values) = (Self::default(), ValueReader::new(sheet, columns, settings));
+        contracts.unsigned = columns.prospects;
         for row in sheet.rows() {
             let (id, contract) = contract(row, sheet, columns, order, &mut values).context(|| sheet.place_of(row))?;
+            if !earns(row, columns, contract.days, clock::today()).context(|| sheet.place_of(row))? {
+                contracts.unsigned += 1;
+                continue;
+            }
             contracts.names.extend(columns.text(row, Column::Name).map(|name| (id.to_owned(), name.nfc().collect())));
             contracts.by_customer.entry(id.to_owned()).or_default().push(contract);
         }
         let currency = values.currency()?.or_else(|| settings.currency.clone());
-        Ok(Self { currency, headings: columns.read_as(sheet), ..contracts })
+        Ok(Self { currency, headings: columns.read_as(sheet), warning: columns.status_warning(sheet), ..contracts })
     }
 }
 
@@ -82,6 +88,25 @@ fn contract<'a>(
         source: ContractSource::Contracts,
     };
     Ok((id, contract))
+}
+
+/// Whether a contract earns on its days. A status such as `Cancelled` beside days that still run leaves that open.
+fn earns(row: Row<'_>, columns: &Columns, days: Window, today: NaiveDate) -> Result<bool> {
+    let is_over = |_: &&str| columns.status_of(row) == Some(RowStatus::Inactive);
+    match columns.text(row, Column::Active).filter(is_over) {
+        None => Ok(true),
+        Some(_) if days.last <= today => Ok(true),
+        // A plain no is also said of a contract that is signed and has not begun.
+        Some(status) if days.first > today => Ok(yes_or_no(status).is_some()),
+        Some(status) => Err(Error::new(format!(
+            "its status is {:?}, but its dates have it in force, so its last day is not known",
+            format::clipped(status, 60)
+        ))
+        .hint(
+            "give it the END_DATE on which it stopped earning, or remove it; if such contracts earn up to their \
+             END_DATE, give that word the meaning \"active\" under [contracts.statuses]",
+        )),
+    }
 }
 
 impl Roster {

@@ -36,6 +36,12 @@ pub struct Roster {
     /// Each heading of its sheet, with the column that was read from it. `None` if it was ignored.
     #[serde(deserialize_with = "super::stored::headings")]
     pub headings: Vec<(String, Option<&'static str>)>,
+    /// How many of its rows are left out as those of prospects.
+    #[serde(skip)]
+    pub prospects: usize,
+    /// What it was read in spite of, in whole sentences. They quote its cells, so they are not stored.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

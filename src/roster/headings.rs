@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use itertools::Itertools;
 
+use super::accounts;
 use super::sheet::{Cell, Row, Sheet};
 use super::unit::ValueHeading;
-use super::{accounts, flags};
-use crate::config::{List, RosterColumn as Column, RosterColumns};
+use crate::config::{List, RosterColumn as Column, RosterColumns, RowStatuses};
 use crate::domain::WrittenCurrency;
 use crate::support::error::{Error, Result};
 use crate::support::format;
@@ -17,11 +17,9 @@ use crate::support::spelling::{self, heading_key};
 pub(super) const TITLE_ROWS: usize = 200;
 /// A longer cell is no heading of ours.
 const HEADING_BYTES: usize = 400;
-/// A column with one of these headings stands for IS_ACTIVE, if its cells say who is active and who is not.
-const STATUS_HEADINGS: [&str; 4] = ["status", "accountstatus", "customerstatus", "subscriptionstatus"];
 
 pub(super) fn no_header(list: List) -> Error {
-    Error::new("it has no header").hint(needed(list))
+    Error::new("it has no header with a column CUSTOMER_ID").hint(needed(list))
 }
 
 fn needed(list: List) -> String {
@@ -32,7 +30,7 @@ fn needed(list: List) -> String {
 }
 
 /// A heading without the marks that only decorate it, as in `Active?` or `Owner ↑`. `ARR %` is not `ARR`.
-fn loose_key(heading: &str) -> String {
+pub(super) fn loose_key(heading: &str) -> String {
     let is_currency = |letter: char| WrittenCurrency::parse(letter.encode_utf8(&mut [0; 4])).is_some();
     let counts = |&letter: &char| letter.is_alphanumeric() || "%‰+±∆<>".contains(letter) || is_currency(letter);
     heading_key(heading).chars().filter(counts).collect()
@@ -100,9 +98,13 @@ pub(crate) struct Columns {
     /// False unless the config names the column ORGANIZATION, which in some CRMs has the company's name.
     pub is_organization_meant: bool,
     /// False if the config says that there is no IS_ACTIVE.
-    may_use_status: bool,
+    pub(super) may_use_status: bool,
     /// Whether a status stands for IS_ACTIVE. Only a word such as `Cancelled` then makes a customer inactive.
     pub uses_status: bool,
+    /// The config's own words for a status.
+    pub(super) statuses: RowStatuses,
+    /// How many rows were left out as those of prospects.
+    pub(super) prospects: usize,
 }
 
 impl Columns {
@@ -151,7 +153,7 @@ impl Columns {
         if written.is_empty() {
             indexes[Column::Currency as usize].clear();
         }
-        let may_use_status = is_open(Column::Active);
+        let may_use_status = configured.heading(Column::Active) != Some("");
         let is_organization_meant = !is_open(Column::Organization);
         Ok(Self {
             list,
@@ -162,11 +164,14 @@ impl Columns {
             is_organization_meant,
             may_use_status,
             uses_status: false,
+            statuses: RowStatuses::new(),
+            prospects: 0,
         })
     }
 
     /// Settles what only the rows can: whether columns of one name agree, and whether a status says who is active.
-    pub fn checked_against(mut self, sheet: &Sheet) -> Result<Self> {
+    /// It takes the prospects out of the sheet.
+    pub fn checked_against(mut self, sheet: &mut Sheet, statuses: &RowStatuses) -> Result<Self> {
         for (column, indexes) in Column::all().zip(&self.indexes).filter(|(_, indexes)| indexes.len() > 1) {
             let differs = |row: &Row<'_>| !indexes.iter().map(|&index| row.cell(index).filled(true)).all_equal();
             if let Some(row) = sheet.rows().find(differs) {
@@ -177,10 +182,15 @@ impl Columns {
                 return Err(Error::new(message).within(sheet.place_of(row)).hint(hint));
             }
         }
+        self.statuses.clone_from(statuses);
         if self.may_use_status && self.index_of(Column::Active).is_none() {
-            self.indexes[Column::Active as usize] = self.status_column(sheet).into_iter().collect();
-            self.uses_status = self.index_of(Column::Active).is_some();
+            match self.status_columns(sheet)[..] {
+                [only] => (self.indexes[Column::Active as usize], self.uses_status) = (vec![only], true),
+                [] if self.list == List::Roster => self.warn_of_unread_flags(sheet),
+                _ => {}
+            }
         }
+        self.prospects = self.remove_prospects(sheet);
         if !self.is_organization_meant && self.has_companies_for_organizations(sheet) {
             tracing::warn!("the roster's column ORGANIZATION has companies' names, so it links no account");
             self.indexes[Column::Organization as usize].clear();
@@ -202,18 +212,9 @@ impl Columns {
         4 * bad.len() > good.len()
     }
 
-    fn status_column(&self, sheet: &Sheet) -> Option<usize> {
+    /// Any column with a word such as `false` may be the one that says who is active.
+    fn warn_of_unread_flags(&self, sheet: &Sheet) {
         let unread = (0..sheet.headings.len()).filter(|&index| self.read_from(index).is_none());
-        let has_word =
-            |index: usize, is_active| sheet.rows().any(|row| flags::status(row.cell(index).text) == Some(is_active));
-        let is_status = |&index: &usize| {
-            STATUS_HEADINGS.contains(&loose_key(&sheet.headings[index]).as_str())
-                && (sheet.rows().all(|row| flags::status(row.cell(index).text).is_some())
-                    || (has_word(index, true) && has_word(index, false)))
-        };
-        if let Ok(index) = unread.clone().filter(is_status).exactly_one() {
-            return Some(index);
-        }
         let says_no =
             |cell: &str| ["false", "inactive", "churned"].iter().any(|no| cell.trim().eq_ignore_ascii_case(no));
         for index in unread.filter(|&index| sheet.rows().any(|row| says_no(row.cell(index).text))) {
@@ -223,7 +224,6 @@ impl Columns {
                  `roster.columns.is_active`"
             );
         }
-        None
     }
 
     pub fn index_of(&self, column: Column) -> Option<usize> {

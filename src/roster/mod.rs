@@ -17,6 +17,7 @@ mod number_format;
 mod parse;
 mod read;
 mod sheet;
+mod status;
 mod stored;
 mod total_label;
 mod totals;

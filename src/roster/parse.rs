@@ -10,11 +10,11 @@ use unicode_normalization::UnicodeNormalization;
 use super::accounts::{self, RowAccounts, WrittenAccount};
 use super::annual_value::{AnnualValues, CustomerRow};
 use super::customer::{Customer, Entitlement, LinkedBy, Roster};
-use super::flags;
 use super::headings::Columns;
 use super::read::FromSheet;
 use super::sheet::{CellKind, Row, Sheet, uncomputed};
-use crate::config::{RosterColumn as Column, RosterSettings};
+use super::{flags, status};
+use crate::config::{List, RosterColumn as Column, RosterSettings, RowStatus};
 use crate::domain::{self, AccountId, DateOrder, DecimalMark, Owner, Region, is_rounded};
 use crate::support::error::{Context, Error, Result};
 use crate::support::{format, spelling};
@@ -24,6 +24,8 @@ const FORMULA_ERRORS: [&str; 10] =
     ["#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!", "#BEZUG!", "#WERT!"];
 
 const LONGEST_DAYS: f64 = 3660.0;
+/// Of two rows whose renewals are so far apart, the earlier is of a term that has been renewed.
+const TERM_DAYS: i64 = 335;
 
 /// One row's cells, by column.
 #[derive(Clone, Copy)]
@@ -54,7 +56,11 @@ impl FromSheet for Roster {
         // What an active row says of a customer comes before what an inactive one does.
         rows.sort_by_key(|row| !row.is_active);
         let order = date_order(sheet, columns, settings)?;
-        let values = annual_values(sheet, columns, &rows, settings)?;
+        let (values, value_warning) = annual_values(sheet, columns, &rows, settings)?;
+        let mut headings = columns.read_as(sheet);
+        for (_, column) in headings.iter_mut().filter(|_| value_warning.is_some()) {
+            column.take_if(|name| [Column::AnnualValue, Column::Currency].map(Column::name).contains(name));
+        }
 
         let mut roster = Self::default();
         for &CustomerRow { index, id, is_active } in &rows {
@@ -66,7 +72,9 @@ impl FromSheet for Roster {
         roster.warn_of_shared_organizations();
         roster.note_accounts();
         Ok(Self {
-            headings: columns.read_as(sheet),
+            headings,
+            prospects: columns.prospects,
+            warnings: columns.status_warning(sheet).into_iter().chain(value_warning).collect(),
             currency: values.currency.clone(),
             successors: respelled.clone(),
             ..roster
@@ -132,13 +140,15 @@ impl Roster {
         };
         self.add_accounts(cells, &own, unit)?;
         let customer = self.customers.entry(id.to_owned()).or_default();
+        let is_next_term = |new: &NaiveDate| customer.renewal.is_some_and(|old| (*new - old).num_days() >= TERM_DAYS);
+        let later_term = row.renewal.filter(|new| row.is_active && is_next_term(new));
         *customer = Customer {
             name: customer.name.take().or(row.name),
             owner_email: if customer.owner.is_some() { customer.owner_email.take() } else { row.owner_email },
             owner: customer.owner.take().or(row.owner),
             tier: customer.tier.take().or(row.tier),
             start: customer.start.into_iter().chain(row.start).min(),
-            renewal: customer.renewal.or(row.renewal),
+            renewal: later_term.or(customer.renewal).or(row.renewal),
             is_internal: customer.is_internal || row.is_internal,
             threshold: customer.threshold.or(row.threshold),
             is_active: customer.is_active || row.is_active,
@@ -210,21 +220,22 @@ pub(super) fn plain_id(id: &str) -> Cow<'_, str> {
     }
 }
 
-/// A CRM's export may have a column ARR that nobody meant for us, so a fault in that one stops no roster.
+/// A CRM's export may have a column ARR that nobody meant for us, so a fault in that one stops no roster, and is
+/// a warning.
 fn annual_values<'a>(
     sheet: &Sheet,
     columns: &Columns,
     rows: &'a [CustomerRow<'a>],
     settings: &RosterSettings,
-) -> Result<AnnualValues<'a>> {
+) -> Result<(AnnualValues<'a>, Option<String>)> {
     let is_meant = columns.is_value_meant || settings.currency.is_some() || settings.decimal_mark.is_some();
     match AnnualValues::read(sheet, columns, rows, settings) {
         Err(error) if !is_meant => {
             let hint = error.advice().map(|hint| format!("; {hint}")).unwrap_or_default();
-            tracing::warn!("the roster's column ARR is not used, so no annual value is known: {error}{hint}");
-            Ok(AnnualValues::default())
+            let warning = format!("The roster's column ARR is not used, so no annual value is known: {error}{hint}.");
+            Ok((AnnualValues::default(), Some(warning)))
         }
-        result => result,
+        result => Ok((result?, None)),
     }
 }
 
@@ -299,19 +310,21 @@ impl<'a> RosterRow<'a> {
         Ok(cell.text.trim())
     }
 
-    fn flag(self, column: Column) -> Result<Option<bool>> {
+    fn flag(self, column: Column, parse: impl Fn(&str) -> Option<bool>) -> Result<Option<bool>> {
         if self.ticked.contains(&column) {
             return Ok(Some(self.columns.text(self.row, column).is_some()));
         }
-        self.value(column, "true or false", |cell| flags::flag(cell, column))
+        self.value(column, "true or false", parse)
     }
 
     fn is_active(self) -> Result<bool> {
-        match self.columns.index_of(Column::Active) {
-            Some(index) if self.columns.uses_status => Ok(flags::status(self.row.cell(index).text) != Some(false)),
-            Some(_) => self.flag(Column::Active)?.ok_or_else(|| empty(Column::Active)),
-            None => Ok(true),
+        let is_active = self.columns.status_of(self.row).map(|status| status != RowStatus::Inactive);
+        if self.columns.uses_status || self.columns.index_of(Column::Active).is_none() {
+            return Ok(is_active.unwrap_or(true));
         }
+        let flag =
+            self.flag(Column::Active, |_| is_active).map_err(|error| error.hint(status::advice(List::Roster)))?;
+        flag.ok_or_else(|| empty(Column::Active))
     }
 
     pub fn date(self, column: Column, order: DateOrder) -> Result<Option<NaiveDate>> {
@@ -340,7 +353,7 @@ impl<'a> RosterRow<'a> {
             tier: self.columns.text(self.row, Column::Tier).map(|tier| spelling::visible(tier).into_owned()),
             start: self.date(Column::Start, order)?,
             renewal: self.date(Column::Renewal, order)?,
-            is_internal: self.flag(Column::Internal)?.unwrap_or(false),
+            is_internal: self.flag(Column::Internal, flags::is_internal)?.unwrap_or(false),
             threshold: self.value(Column::Threshold, "a number of days, 1 or more", |_| {
                 let days = self.columns.cell(self.row, Column::Threshold).number()?;
                 // Of the two readings of 30.000, only one is a number of days that anyone waits.

@@ -27,14 +27,16 @@ pub(crate) trait FromSheet: Default {
         remove_repeated_headers(&mut sheet, &columns, settings)?;
         totals::remove(&mut sheet, &columns)?;
         footer::remove(&mut sheet, &columns);
-        Self::parse(&sheet, &columns.checked_against(&sheet)?, settings)
+        let columns = columns.checked_against(&mut sheet, &settings.statuses)?;
+        Self::parse(&sheet, &columns, settings)
     }
 
     /// Checks a query's result, and gives the sheet to store. That has our names for its columns, and no other
     /// columns, since `SELECT *` may bring some that we have no business keeping.
     fn of_result(headings: Vec<String>, mut sheet: Sheet, settings: &RosterSettings) -> Result<(Sheet, Self)> {
         sheet.headings = headings;
-        let columns = Columns::find(&sheet.headings, &settings.columns)?.checked_against(&sheet)?;
+        let columns =
+            Columns::find(&sheet.headings, &settings.columns)?.checked_against(&mut sheet, &settings.statuses)?;
         let parsed = Self::parse(&sheet, &columns, settings)?;
         let (names, indexes): (Vec<String>, Vec<usize>) = columns.under_our_names().unzip();
         let mut stored = Sheet::new(names, Origin::Query);
@@ -44,13 +46,14 @@ pub(crate) trait FromSheet: Default {
         Ok((stored, parsed))
     }
 
-    fn of_stored(sheet: &Sheet, settings: &RosterSettings) -> Result<Self> {
+    fn of_stored(mut sheet: Sheet, settings: &RosterSettings) -> Result<Self> {
         // `forget` may have taken its last row.
         if sheet.rows().len() == 0 {
             return Ok(Self::default());
         }
         let columns = Columns::find(&sheet.headings, &RosterColumns::usual(settings.list()))?;
-        Self::parse(sheet, &columns.checked_against(sheet)?, settings)
+        let columns = columns.checked_against(&mut sheet, &settings.statuses)?;
+        Self::parse(&sheet, &columns, settings)
     }
 }
 

@@ -62,7 +62,7 @@ mod tests {
     fn a_sheet_that_was_stored_without_its_types_still_opens() {
         let json = r#"{"columns":["CUSTOMER_ID","ACCOUNT","REGION","ARR"],
             "rows":[[1,["7.50","A","AWS_US_EAST_1","960.000"]],[2,["c","B","AWS_US_EAST_1","$1,200"]]]}"#;
-        let roster = Roster::of_stored(&serde_json::from_str(json).unwrap(), &RosterSettings::default()).unwrap();
+        let roster = Roster::of_stored(serde_json::from_str(json).unwrap(), &RosterSettings::default()).unwrap();
         let values = roster.customers.iter().map(|(id, customer)| (id.as_str(), customer.annual_cents)).collect_vec();
         assert_eq!(values, [("7.50", Some(96_000)), ("c", Some(120_000))]);
     }

@@ -14,6 +14,7 @@ mod console;
 mod contracts;
 mod cost;
 mod crm_exports;
+mod crm_statuses;
 mod daemon;
 mod delivery;
 mod delivery_outputs;

@@ -13,13 +13,15 @@ pub(super) fn counted_roster(roster: &Roster) -> Diagnosis {
         (accounts, _) => format::counted(accounts, "account"),
     };
     let valued = roster.customers.values().filter(|customer| customer.annual_cents.is_some()).count();
-    Diagnosis::Fine(format!(
-        "{} with {}{}; {}",
+    let found = format!(
+        "{} with {}{}{}; {}",
         format::counted(roster.customers.len(), "customer"),
         accounts,
         if valued > 0 { format!(" and {}", format::counted(valued, "annual value")) } else { String::new() },
-        columns(&roster.headings),
-    ))
+        left_out(roster.prospects, "of prospects"),
+        columns(&roster.headings)
+    );
+    diagnosis(found, &roster.warnings)
 }
 
 pub(super) fn counted_contracts(contracts: &Contracts) -> Diagnosis {
@@ -32,12 +34,22 @@ pub(super) fn counted_contracts(contracts: &Contracts) -> Diagnosis {
         let text = format!("a row of {repeated} is there more than once, and each counts");
         return Diagnosis::odd(text, "remove the copies, unless they are contracts of their own");
     }
-    Diagnosis::Fine(format!(
-        "{} of {}; {}",
+    let found = format!(
+        "{} of {}{}; {}",
         format::counted(contracts.by_customer.values().flatten().count(), "contract"),
         format::counted(contracts.by_customer.len(), "customer"),
-        columns(&contracts.headings),
-    ))
+        left_out(contracts.unsigned, "that never came into force"),
+        columns(&contracts.headings)
+    );
+    diagnosis(found, contracts.warning.as_slice())
+}
+
+fn left_out(rows: usize, which: &str) -> String {
+    if rows == 0 { String::new() } else { format!(", without {} {which}", format::counted(rows, "row")) }
+}
+
+fn diagnosis(found: String, warnings: &[String]) -> Diagnosis {
+    if warnings.is_empty() { Diagnosis::Fine(found) } else { Diagnosis::Odd(found, warnings.join(" ")) }
 }
 
 fn columns(headings: &[(String, Option<&'static str>)]) -> String {
