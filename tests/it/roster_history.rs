@@ -78,9 +78,23 @@ fn a_value_of_0_is_one_lost_renewal_as_it_is_one_lost_customer_in_the_bridge() {
         seen_on(&mut sandbox, AS_OF, &[BOLT]);
         assert_eq!(renewals(&sandbox), lost);
     }
+    // They leave before the renewal at which their 0 was to begin.
+    let mut sandbox = began("");
+    seen_on(&mut sandbox, "2025-12-15", &[&acme("0", "2027-01-01", true), BOLT]);
+    seen_on(&mut sandbox, "2025-12-20", &[&acme("0", "2027-01-01", false), BOLT]);
+    assert_eq!(renewals(sandbox.on(AS_OF)), ["2025-12-20 37200.0 lost"]);
+
+    let mut sandbox = began("");
+    seen_on(&mut sandbox, "2026-01-10", &[&acme("0", "2026-01-01", true), BOLT]);
+    seen_on(&mut sandbox, "2026-01-20", &[BOLT]);
+    seen_on(&mut sandbox, "2026-02-03", &[&acme("0", "2026-01-01", true), BOLT]);
+    seen_on(&mut sandbox, AS_OF, &[BOLT]);
+    assert_eq!(renewals(&sandbox), ["2026-01-01 37200.0 lost"]);
+
     // A 0 that is corrected within its month was a slip.
     let mut sandbox = began("");
     seen_on(&mut sandbox, "2025-12-20", &[&acme("0", "2026-01-01", true), BOLT]);
+    seen_on(&mut sandbox, "2025-12-21", &[&acme("", "2026-01-01", true), BOLT]);
     seen_on(&mut sandbox, "2025-12-22", &[&acme("37200", "2026-01-01", true), BOLT]);
     assert_eq!(renewals(&sandbox), ["2026-01-01 37200.0 open"]);
 }

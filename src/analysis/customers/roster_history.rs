@@ -68,7 +68,9 @@ impl ValueHistory {
             match (from.or(stands_for_the_past.then_some(NaiveDate::MIN)), before, active(record)) {
                 (Some(from), ..) => history.reach_back(from, record, evidence, inputs),
                 (None, _, Some(value)) => history.change(before, value, record.day, inputs),
-                (None, Some(_), None) if (record.value.is_none() && has_successor) || history.has_stopped_paying() => {
+                (None, Some(_), None)
+                    if (record.value.is_none() && has_successor) || history.has_stopped_paying(record.day) =>
+                {
                     history.cut(record.day)
                 }
                 (None, Some(before), None) => history.end(record.day, before.renewal),
@@ -76,7 +78,9 @@ impl ValueHistory {
             }
             before = active(record);
         }
-        let next = before.and_then(|value: &ListedValue| value.renewal).filter(|_| !history.has_stopped_paying());
+        let next = before
+            .and_then(|value: &ListedValue| value.renewal)
+            .filter(|_| !history.has_stopped_paying(NaiveDate::MAX));
         history.renewals.extend(next.map(|date| RenewalDate { date, outcome: Outcome::Pending }));
         history
     }
@@ -114,7 +118,7 @@ impl ValueHistory {
 
     fn change(&mut self, before: Option<&ListedValue>, value: &ListedValue, day: NaiveDate, inputs: &Inputs) {
         let has_begun = self.contracts.first().is_some_and(|first| first.days.first <= day);
-        let was_due = before.and_then(|before| before.renewal).filter(|_| !self.has_stopped_paying());
+        let was_due = before.and_then(|before| before.renewal).filter(|_| !self.has_stopped_paying(NaiveDate::MAX));
         let renewed = was_due.filter(|old| value.renewal >= Some(shifted(*old, SHORTEST_RENEWAL_DAYS)));
         // A date that is put back undoes the renewals that it had made, if they have not begun.
         let is_undone = |renewal: &RenewalDate| {
@@ -144,6 +148,10 @@ impl ValueHistory {
         let is_at_renewal = self.renewals.iter().any(|renewal| renewal.outcome.day() == Some(from));
         if annual_cents == 0 && value.is_active && !is_at_renewal && self.contracts.iter().any(was_paying) {
             self.end(from, value.renewal);
+        } else if annual_cents > 0 && value.is_active {
+            // The bridge sees no loss of someone who pays again by the month's end.
+            self.renewals
+                .retain(|one| !matches!(one.outcome, Outcome::Ended(day) if Month::of(day) == Month::of(from)));
         }
         self.cut(from);
         let goes_on = |last: &&mut Contract| {
@@ -161,9 +169,11 @@ impl ValueHistory {
         }
     }
 
-    /// Whether their value has fallen to 0. That is their loss, and nothing is left to renew.
-    fn has_stopped_paying(&self) -> bool {
-        matches!(&self.contracts[..], [.., before, last] if before.annual_cents > 0 && last.annual_cents == 0)
+    /// Whether their value has fallen to 0 by a day. That is their loss, and nothing is left to renew.
+    fn has_stopped_paying(&self, day: NaiveDate) -> bool {
+        let begun = self.contracts.iter().filter(|contract| contract.days.first <= day);
+        let mut pays = begun.map(|contract| contract.annual_cents > 0);
+        pays.next_back() == Some(false) && pays.any(|paid| paid)
     }
 
     /// It counts as the outcome of a renewal that has just passed, and otherwise as an end in mid-term.
