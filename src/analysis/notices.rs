@@ -111,7 +111,7 @@ pub(super) fn of_usage(histories: &Histories<'_>, outages: &[Outage]) -> Vec<Not
         warnings.push(Warning::QueryNotRun(List::Contracts));
     }
     let roster = &entities.inputs.roster;
-    warnings.extend(roster.warnings.iter().chain(&roster.contracts.warning).cloned().map(Warning::InList));
+    warnings.extend(roster.warnings.iter().chain(&roster.contracts.warnings).cloned().map(Warning::InList));
     let unknown = &histories.book.unknown_products;
     warnings.extend((!unknown.is_empty()).then(|| Warning::UnknownProducts(unknown.iter().cloned().collect())));
     let uncovered = histories.book.without_a_contract.iter().filter_map(|id| histories.book.customers.get(id));

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::domain::{Window, shifted};
 
 /// A contract that starts within so many days of another's end renews it.
-const RENEWAL_SLACK_DAYS: i64 = 31;
+pub(super) const RENEWAL_SLACK_DAYS: i64 = 31;
 
 /// An annual value that is in force for some days.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -53,7 +53,7 @@ impl Contract {
         others.filter(|other| other.days.first >= renewal || takes_over(other)).map(|other| other.days.first).min()
     }
 
-    fn covers_alike(&self, other: &Self) -> bool {
+    pub(super) fn covers_alike(&self, other: &Self) -> bool {
         other.product == self.product || other.product.is_none() || self.product.is_none()
     }
 
@@ -85,5 +85,5 @@ pub struct Contracts {
     #[serde(skip)]
     pub unsigned: usize,
     #[serde(skip)]
-    pub warning: Option<String>,
+    pub warnings: Vec<String>,
 }

@@ -11,10 +11,11 @@ use super::contract::{Contract, ContractSource, Contracts};
 use super::customer::{Customer, Entitlement, LinkedBy, Roster};
 use super::headings::Columns;
 use super::identity::RosterMemory;
-use super::parse::{RosterRow, date_order, empty, plain_id};
+use super::parse::{RosterRow, date_order, plain_id};
 use super::read::FromSheet;
-use super::sheet::{Row, Sheet};
-use crate::config::{RosterColumn as Column, RosterSettings, RowStatus};
+use super::sheet::{Row, Sheet, empty};
+use super::status::Statuses;
+use crate::config::{RosterColumn as Column, RosterSettings};
 use crate::domain::{AccountId, DateOrder, Window, WrittenCurrency, yes_or_no};
 use crate::support::error::{Context, Error, Result};
 use crate::support::{clock, format, spelling};
@@ -25,22 +26,45 @@ const FIRST_YEAR: i32 = 1980;
 const ENDLESS_YEAR: i32 = 2200;
 
 impl FromSheet for Contracts {
-    fn parse(sheet: &Sheet, columns: &Columns, settings: &RosterSettings) -> Result<Self> {
+    fn parse(sheet: &Sheet, columns: &Columns, statuses: Statuses, settings: &RosterSettings) -> Result<Self> {
         check_columns(sheet, columns, settings)?;
         let order = date_order(sheet, columns, settings)?;
-        let (mut contracts, mut values) = (Self::default(), ValueReader::new(sheet, columns, settings));
-        contracts.unsigned = columns.prospects;
-        for row in sheet.rows() {
+        let mut contracts =
+            Self { unsigned: statuses.prospects, headings: statuses.headings(sheet, columns), ..Self::default() };
+        let (mut values, mut ended) = (ValueReader::new(sheet, columns, settings), Vec::new());
+        for (row, inactive_by) in sheet.rows().zip(statuses.inactive_by) {
             let (id, contract) = contract(row, sheet, columns, order, &mut values).context(|| sheet.place_of(row))?;
-            if !earns(row, columns, contract.days, clock::today()).context(|| sheet.place_of(row))? {
-                contracts.unsigned += 1;
-                continue;
+            if let Some(index) = inactive_by {
+                if !has_earned(row.cell(index).text.trim(), contract.days).context(|| sheet.place_of(row))? {
+                    contracts.unsigned += 1;
+                    continue;
+                }
+                ended.push((row.number, id, contract.clone()));
             }
             contracts.names.extend(columns.text(row, Column::Name).map(|name| (id.to_owned(), name.nfc().collect())));
             contracts.by_customer.entry(id.to_owned()).or_default().push(contract);
         }
         let currency = values.currency()?.or_else(|| settings.currency.clone());
-        Ok(Self { currency, headings: columns.read_as(sheet), warning: columns.status_warning(sheet), ..contracts })
+        let warnings = statuses.warnings.into_iter().chain(contracts.old_versions(&ended, sheet.unit())).collect();
+        Ok(Self { currency, warnings, ..contracts })
+    }
+}
+
+impl Contracts {
+    /// A billing system may keep each version of a contract that was changed. `ended` has the number of each row.
+    fn old_versions(&self, ended: &[(u64, &str, Contract)], unit: &str) -> Option<String> {
+        let has_twin = |(_, id, one): &&(u64, &str, Contract)| {
+            let is_twin = |other: &&Contract| other.days.first == one.days.first && other.covers_alike(one);
+            self.by_customer.get(*id).into_iter().flatten().filter(is_twin).count() > 1
+        };
+        let rows = format::list(ended.iter().filter(has_twin).map(|(number, ..)| format!("{unit} {number}")), 5);
+        (!rows.is_empty()).then(|| {
+            format!(
+                "In the list of contracts, one that has ended starts on the same day as another of its customer, and both \
+                 count: {rows}. Remove it if it is an old version, or else give its status the meaning \"active\" under \
+                 [contracts.statuses]."
+            )
+        })
     }
 }
 
@@ -90,15 +114,14 @@ fn contract<'a>(
     Ok((id, contract))
 }
 
-/// Whether a contract earns on its days. A status such as `Cancelled` beside days that still run leaves that open.
-fn earns(row: Row<'_>, columns: &Columns, days: Window, today: NaiveDate) -> Result<bool> {
-    let is_over = |_: &&str| columns.status_of(row) == Some(RowStatus::Inactive);
-    match columns.text(row, Column::Active).filter(is_over) {
-        None => Ok(true),
-        Some(_) if days.last <= today => Ok(true),
+/// Whether an inactive contract earns on its days. Its status is as of the export, so `--as-of` does not bear on this.
+fn has_earned(status: &str, days: Window) -> Result<bool> {
+    let today = clock::today();
+    match (days.last <= today, days.first > today) {
+        (true, _) => Ok(true),
         // A plain no is also said of a contract that is signed and has not begun.
-        Some(status) if days.first > today => Ok(yes_or_no(status).is_some()),
-        Some(status) => Err(Error::new(format!(
+        (_, true) => Ok(status.is_empty() || yes_or_no(status).is_some()),
+        _ => Err(Error::new(format!(
             "its status is {:?}, but its dates have it in force, so its last day is not known",
             format::clipped(status, 60)
         ))

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::accounts;
 use super::sheet::{Cell, Row, Sheet};
 use super::unit::ValueHeading;
-use crate::config::{List, RosterColumn as Column, RosterColumns, RowStatuses};
+use crate::config::{List, RosterColumn as Column, RosterColumns};
 use crate::domain::WrittenCurrency;
 use crate::support::error::{Error, Result};
 use crate::support::format;
@@ -97,14 +97,6 @@ pub(crate) struct Columns {
     pub is_currency_meant: bool,
     /// False unless the config names the column ORGANIZATION, which in some CRMs has the company's name.
     pub is_organization_meant: bool,
-    /// False if the config says that there is no IS_ACTIVE.
-    pub(super) may_use_status: bool,
-    /// Whether a status stands for IS_ACTIVE. Only a word such as `Cancelled` then makes a customer inactive.
-    pub uses_status: bool,
-    /// The config's own words for a status.
-    pub(super) statuses: RowStatuses,
-    /// How many rows were left out as those of prospects.
-    pub(super) prospects: usize,
 }
 
 impl Columns {
@@ -153,25 +145,13 @@ impl Columns {
         if written.is_empty() {
             indexes[Column::Currency as usize].clear();
         }
-        let may_use_status = configured.heading(Column::Active) != Some("");
+
         let is_organization_meant = !is_open(Column::Organization);
-        Ok(Self {
-            list,
-            indexes,
-            value_heading,
-            is_value_meant,
-            is_currency_meant,
-            is_organization_meant,
-            may_use_status,
-            uses_status: false,
-            statuses: RowStatuses::new(),
-            prospects: 0,
-        })
+        Ok(Self { list, indexes, value_heading, is_value_meant, is_currency_meant, is_organization_meant })
     }
 
-    /// Settles what only the rows can: whether columns of one name agree, and whether a status says who is active.
-    /// It takes the prospects out of the sheet.
-    pub fn checked_against(mut self, sheet: &mut Sheet, statuses: &RowStatuses) -> Result<Self> {
+    /// Settles what only the rows can: whether columns of one name agree, and what the titles and the organizations mean.
+    pub fn checked_against(mut self, sheet: &Sheet) -> Result<Self> {
         for (column, indexes) in Column::all().zip(&self.indexes).filter(|(_, indexes)| indexes.len() > 1) {
             let differs = |row: &Row<'_>| !indexes.iter().map(|&index| row.cell(index).filled(true)).all_equal();
             if let Some(row) = sheet.rows().find(differs) {
@@ -182,15 +162,6 @@ impl Columns {
                 return Err(Error::new(message).within(sheet.place_of(row)).hint(hint));
             }
         }
-        self.statuses.clone_from(statuses);
-        if self.may_use_status && self.index_of(Column::Active).is_none() {
-            match self.status_columns(sheet)[..] {
-                [only] => (self.indexes[Column::Active as usize], self.uses_status) = (vec![only], true),
-                [] if self.list == List::Roster => self.warn_of_unread_flags(sheet),
-                _ => {}
-            }
-        }
-        self.prospects = self.remove_prospects(sheet);
         if !self.is_organization_meant && self.has_companies_for_organizations(sheet) {
             tracing::warn!("the roster's column ORGANIZATION has companies' names, so it links no account");
             self.indexes[Column::Organization as usize].clear();
@@ -210,20 +181,6 @@ impl Columns {
         let (good, bad): (Vec<_>, Vec<_>) =
             cells.partition(|cell| accounts::items(cell).iter().all(|item| accounts::organization(item).is_some()));
         4 * bad.len() > good.len()
-    }
-
-    /// Any column with a word such as `false` may be the one that says who is active.
-    fn warn_of_unread_flags(&self, sheet: &Sheet) {
-        let unread = (0..sheet.headings.len()).filter(|&index| self.read_from(index).is_none());
-        let says_no =
-            |cell: &str| ["false", "inactive", "churned"].iter().any(|no| cell.trim().eq_ignore_ascii_case(no));
-        for index in unread.filter(|&index| sheet.rows().any(|row| says_no(row.cell(index).text))) {
-            let heading = &sheet.headings[index];
-            tracing::warn!(
-                "the roster has no IS_ACTIVE, so everyone is active; if {heading:?} says who is, name it as \
-                 `roster.columns.is_active`"
-            );
-        }
     }
 
     pub fn index_of(&self, column: Column) -> Option<usize> {
@@ -252,18 +209,12 @@ impl Columns {
         Column::all().find(|&column| self.index_of(column) == Some(index))
     }
 
-    /// Each heading of the sheet, with the name of the column that is read from it.
-    pub fn read_as(&self, sheet: &Sheet) -> Vec<(String, Option<&'static str>)> {
-        let headings = sheet.headings.iter().enumerate();
-        headings.map(|(index, heading)| (heading.clone(), self.read_from(index).map(Column::name))).collect()
-    }
-
     /// The indexes that are read, under headings that give the same columns without any config.
     pub fn under_our_names(&self) -> impl Iterator<Item = (String, usize)> {
         Column::all().filter_map(|column| {
             let name = match column {
                 Column::AnnualValue if !self.is_value_meant => "ARR",
-                Column::Active if self.uses_status => "STATUS",
+
                 _ => column.name(),
             };
             let heading = match self.value_heading.unit.as_str() {

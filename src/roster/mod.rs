@@ -18,6 +18,7 @@ mod parse;
 mod read;
 mod sheet;
 mod status;
+mod status_words;
 mod stored;
 mod total_label;
 mod totals;

@@ -9,12 +9,14 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::accounts::{self, RowAccounts, WrittenAccount};
 use super::annual_value::{AnnualValues, CustomerRow};
+use super::contract::RENEWAL_SLACK_DAYS;
 use super::customer::{Customer, Entitlement, LinkedBy, Roster};
+use super::flags;
 use super::headings::Columns;
 use super::read::FromSheet;
-use super::sheet::{CellKind, Row, Sheet, uncomputed};
-use super::{flags, status};
-use crate::config::{List, RosterColumn as Column, RosterSettings, RowStatus};
+use super::sheet::{CellKind, Row, Sheet, empty, uncomputed};
+use super::status::Statuses;
+use crate::config::{RosterColumn as Column, RosterSettings};
 use crate::domain::{self, AccountId, DateOrder, DecimalMark, Owner, Region, is_rounded};
 use crate::support::error::{Context, Error, Result};
 use crate::support::{format, spelling};
@@ -24,40 +26,40 @@ const FORMULA_ERRORS: [&str; 10] =
     ["#REF!", "#VALUE!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!", "#BEZUG!", "#WERT!"];
 
 const LONGEST_DAYS: f64 = 3660.0;
-/// Of two rows whose renewals are so far apart, the earlier is of a term that has been renewed.
-const TERM_DAYS: i64 = 335;
 
 /// One row's cells, by column.
 #[derive(Clone, Copy)]
 pub(super) struct RosterRow<'a> {
     row: Row<'a>,
     columns: &'a Columns,
-    /// The columns in which a tick is a yes, and an empty cell a no.
-    ticked: &'a [Column],
+    /// Whether a tick in INTERNAL is a yes, and an empty cell a no.
+    has_ticks: bool,
 }
 
 impl FromSheet for Roster {
-    fn parse(sheet: &Sheet, columns: &Columns, settings: &RosterSettings) -> Result<Self> {
+    fn parse(sheet: &Sheet, columns: &Columns, statuses: Statuses, settings: &RosterSettings) -> Result<Self> {
         if sheet.rows().len() == 0 {
             return Err(Error::new("it has no rows"));
         }
-        let has_ticks = |&column: &Column| flags::are_ticks(sheet.rows().filter_map(|row| columns.text(row, column)));
-        let ticked = [Column::Active, Column::Internal].into_iter().filter(has_ticks).collect_vec();
-        let cells_of = |row| RosterRow { row, columns, ticked: &ticked };
+        let has_ticks = flags::are_ticks(sheet.rows().filter_map(|row| columns.text(row, Column::Internal)));
+        let cells_of = |row| RosterRow { row, columns, has_ticks };
         let respelled = respelled_ids(sheet, columns);
 
         let mut rows = Vec::with_capacity(sheet.rows().len());
         for (index, row) in sheet.rows().enumerate() {
             let cells = cells_of(row);
-            let read = cells.check(sheet.headings.len()).and_then(|()| Ok((cells.id()?, cells.is_active()?)));
-            let (id, is_active) = read.context(|| sheet.place_of(row))?;
+            let id = cells.check(sheet.headings.len()).and_then(|()| cells.id()).context(|| sheet.place_of(row))?;
+            if let Some((_, error)) = statuses.bad_flag.as_ref().filter(|(number, _)| *number == row.number) {
+                return Err(error.clone().within(sheet.place_of(row)));
+            }
+            let is_active = statuses.inactive_by[index].is_none();
             rows.push(CustomerRow { index, id: respelled.get(id).map_or(id, String::as_str), is_active });
         }
         // What an active row says of a customer comes before what an inactive one does.
         rows.sort_by_key(|row| !row.is_active);
         let order = date_order(sheet, columns, settings)?;
         let (values, value_warning) = annual_values(sheet, columns, &rows, settings)?;
-        let mut headings = columns.read_as(sheet);
+        let mut headings = statuses.headings(sheet, columns);
         for (_, column) in headings.iter_mut().filter(|_| value_warning.is_some()) {
             column.take_if(|name| [Column::AnnualValue, Column::Currency].map(Column::name).contains(name));
         }
@@ -73,8 +75,8 @@ impl FromSheet for Roster {
         roster.note_accounts();
         Ok(Self {
             headings,
-            prospects: columns.prospects,
-            warnings: columns.status_warning(sheet).into_iter().chain(value_warning).collect(),
+            prospects: statuses.prospects,
+            warnings: statuses.warnings.into_iter().chain(value_warning).collect(),
             currency: values.currency.clone(),
             successors: respelled.clone(),
             ..roster
@@ -140,8 +142,8 @@ impl Roster {
         };
         self.add_accounts(cells, &own, unit)?;
         let customer = self.customers.entry(id.to_owned()).or_default();
-        let is_next_term = |new: &NaiveDate| customer.renewal.is_some_and(|old| (*new - old).num_days() >= TERM_DAYS);
-        let later_term = row.renewal.filter(|new| row.is_active && is_next_term(new));
+        let later_term =
+            row.renewal.filter(|&new| row.is_active && customer.renewal.is_some_and(|old| is_renewed(old, new)));
         *customer = Customer {
             name: customer.name.take().or(row.name),
             owner_email: if customer.owner.is_some() { customer.owner_email.take() } else { row.owner_email },
@@ -180,6 +182,11 @@ impl Entitlement {
             None => Ok(()),
         }
     }
+}
+
+/// Whether one renewal date is about one, two or three years after another, and so is that of the next term.
+fn is_renewed(old: NaiveDate, new: NaiveDate) -> bool {
+    (1..=3).any(|years| ((new - old).num_days() - 365 * years).abs() <= RENEWAL_SLACK_DAYS)
 }
 
 /// The accounts of a row that was checked before.
@@ -256,14 +263,10 @@ pub(super) fn date_order(sheet: &Sheet, columns: &Columns, settings: &RosterSett
     })
 }
 
-pub(super) fn empty(column: Column) -> Error {
-    Error::new(format!("{} is empty", column.name()))
-}
-
 impl<'a> RosterRow<'a> {
     /// Of a sheet without ticks.
     pub fn new(row: Row<'a>, columns: &'a Columns) -> Self {
-        Self { row, columns, ticked: &[] }
+        Self { row, columns, has_ticks: false }
     }
 
     /// Refuses a row that does not fit a header of `width` cells, or that holds a formula which gave nothing.
@@ -310,21 +313,11 @@ impl<'a> RosterRow<'a> {
         Ok(cell.text.trim())
     }
 
-    fn flag(self, column: Column, parse: impl Fn(&str) -> Option<bool>) -> Result<Option<bool>> {
-        if self.ticked.contains(&column) {
-            return Ok(Some(self.columns.text(self.row, column).is_some()));
+    fn is_internal(self) -> Result<bool> {
+        if self.has_ticks {
+            return Ok(self.columns.text(self.row, Column::Internal).is_some());
         }
-        self.value(column, "true or false", parse)
-    }
-
-    fn is_active(self) -> Result<bool> {
-        let is_active = self.columns.status_of(self.row).map(|status| status != RowStatus::Inactive);
-        if self.columns.uses_status || self.columns.index_of(Column::Active).is_none() {
-            return Ok(is_active.unwrap_or(true));
-        }
-        let flag =
-            self.flag(Column::Active, |_| is_active).map_err(|error| error.hint(status::advice(List::Roster)))?;
-        flag.ok_or_else(|| empty(Column::Active))
+        Ok(self.value(Column::Internal, "true or false", flags::is_internal)?.unwrap_or(false))
     }
 
     pub fn date(self, column: Column, order: DateOrder) -> Result<Option<NaiveDate>> {
@@ -353,7 +346,7 @@ impl<'a> RosterRow<'a> {
             tier: self.columns.text(self.row, Column::Tier).map(|tier| spelling::visible(tier).into_owned()),
             start: self.date(Column::Start, order)?,
             renewal: self.date(Column::Renewal, order)?,
-            is_internal: self.flag(Column::Internal, flags::is_internal)?.unwrap_or(false),
+            is_internal: self.is_internal()?,
             threshold: self.value(Column::Threshold, "a number of days, 1 or more", |_| {
                 let days = self.columns.cell(self.row, Column::Threshold).number()?;
                 // Of the two readings of 30.000, only one is a number of days that anyone waits.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::headings::{Columns, Header};
 use super::sheet::{MOST_BYTES, Origin, Sheet};
+use super::status::Statuses;
 use super::{delimited, footer, totals, workbook};
 use crate::config::{List, RosterColumn, RosterColumns, RosterSettings};
 use crate::support::error::{Context, Error, Result};
@@ -11,7 +12,14 @@ use crate::support::files;
 
 /// What is read from a sheet: the roster, or the contracts.
 pub(crate) trait FromSheet: Default {
-    fn parse(sheet: &Sheet, columns: &Columns, settings: &RosterSettings) -> Result<Self>;
+    fn parse(sheet: &Sheet, columns: &Columns, statuses: Statuses, settings: &RosterSettings) -> Result<Self>;
+
+    /// From a sheet that has only rows of customers and of prospects.
+    fn of_rows(mut sheet: Sheet, columns: Columns, settings: &RosterSettings) -> Result<Self> {
+        let columns = columns.checked_against(&sheet)?;
+        let statuses = Statuses::sort_out(&mut sheet, &columns, settings);
+        Self::parse(&sheet, &columns, statuses, settings)
+    }
 
     fn read(path: &Path, settings: &RosterSettings) -> Result<Self> {
         let bytes = files::read_at_most(path, MOST_BYTES as u64)
@@ -27,18 +35,18 @@ pub(crate) trait FromSheet: Default {
         remove_repeated_headers(&mut sheet, &columns, settings)?;
         totals::remove(&mut sheet, &columns)?;
         footer::remove(&mut sheet, &columns);
-        let columns = columns.checked_against(&mut sheet, &settings.statuses)?;
-        Self::parse(&sheet, &columns, settings)
+        Self::of_rows(sheet, columns, settings)
     }
 
     /// Checks a query's result, and gives the sheet to store. That has our names for its columns, and no other
     /// columns, since `SELECT *` may bring some that we have no business keeping.
     fn of_result(headings: Vec<String>, mut sheet: Sheet, settings: &RosterSettings) -> Result<(Sheet, Self)> {
         sheet.headings = headings;
-        let columns =
-            Columns::find(&sheet.headings, &settings.columns)?.checked_against(&mut sheet, &settings.statuses)?;
-        let parsed = Self::parse(&sheet, &columns, settings)?;
-        let (names, indexes): (Vec<String>, Vec<usize>) = columns.under_our_names().unzip();
+        let columns = Columns::find(&sheet.headings, &settings.columns)?.checked_against(&sheet)?;
+        let statuses = Statuses::sort_out(&mut sheet, &columns, settings);
+        let of_statuses = statuses.indexes.iter().map(|&index| (sheet.headings[index].clone(), index));
+        let (names, indexes): (Vec<String>, Vec<usize>) = columns.under_our_names().chain(of_statuses).unzip();
+        let parsed = Self::parse(&sheet, &columns, statuses, settings)?;
         let mut stored = Sheet::new(names, Origin::Query);
         for row in sheet.rows() {
             stored.push(row.number, indexes.iter().map(|&index| row.cell(index)))?;
@@ -46,14 +54,14 @@ pub(crate) trait FromSheet: Default {
         Ok((stored, parsed))
     }
 
-    fn of_stored(mut sheet: Sheet, settings: &RosterSettings) -> Result<Self> {
+    fn of_stored(sheet: Sheet, settings: &RosterSettings) -> Result<Self> {
         // `forget` may have taken its last row.
         if sheet.rows().len() == 0 {
             return Ok(Self::default());
         }
-        let columns = Columns::find(&sheet.headings, &RosterColumns::usual(settings.list()))?;
-        let columns = columns.checked_against(&mut sheet, &settings.statuses)?;
-        Self::parse(&sheet, &columns, settings)
+        let settings = RosterSettings { columns: RosterColumns::usual(settings.list()), ..settings.clone() };
+        let columns = Columns::find(&sheet.headings, &settings.columns)?;
+        Self::of_rows(sheet, columns, &settings)
     }
 }
 

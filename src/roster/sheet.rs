@@ -239,6 +239,10 @@ impl Sheet {
     }
 }
 
+pub(super) fn empty(column: RosterColumn) -> Error {
+    Error::new(format!("{} is empty", column.name()))
+}
+
 pub(super) fn uncomputed(column: RosterColumn) -> Error {
     Error::new(format!("{} is a formula whose result the workbook does not hold", column.name()))
         .hint("open the workbook in a spreadsheet and save it, which computes its formulas")

@@ -1,177 +1,228 @@
-//! A CRM's words for who is a customer, who was one, and who is not one yet.
+//! Which rows are active, by IS_ACTIVE and by the columns in which a CRM keeps a status or a type.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
+use super::flags;
 use super::headings::{Columns, loose_key};
-use super::sheet::{Row, Sheet};
-use crate::config::{List, RosterColumn as Column, RowStatus, RowStatuses};
+use super::sheet::{Row, Sheet, empty};
+use super::status_words::Word;
+use crate::config::{List, RosterColumn as Column, RosterSettings, RowStatus};
 use crate::domain::yes_or_no;
+use crate::support::error::Error;
 use crate::support::{format, spelling};
 
-/// Each list has its words as [`key`] spells them.
-const WORDS: [(RowStatus, &str); 3] = [
-    (
-        RowStatus::Active,
-        "active enabled current live customer client paying paid renewed won closedwon onboarding trial evangelist \
-         healthy atrisk pastdue green amber yellow red activated signed executed completed aktiv aktiviert kunde actif \
-         activé activo activa cliente attivo attiva actief ativo ativa aktywny активен 有効",
-    ),
-    (
-        RowStatus::Inactive,
-        "inactive notactive disabled deactivated churn churned cancelled canceled terminated expired ended lapsed lost \
-         notrenewed nonrenewed former formercustomer pastcustomer excustomer lostcustomer churnedcustomer offboarded \
-         superseded replaced inaktiv deaktiviert gekündigt inactif désactivé résilié inactivo inactiva inattivo \
-         inattiva inactief inativo inativa nieaktywny неактивен 無効",
-    ),
-    (
-        RowStatus::Prospect,
-        "prospect lead opportunity marketingqualifiedlead salesqualifiedlead noncustomer free closedlost prospecting \
-         qualification needsanalysis valueproposition proposal negotiation draft inapprovalprocess unsigned void \
-         interessent prospecto",
-    ),
-];
-
-/// A column with one of these headings stands for IS_ACTIVE if it has any known word.
+/// A column with one of these headings is read if it has any known word.
 const STATUS_HEADINGS: [&str; 5] =
     ["status", "accountstatus", "customerstatus", "subscriptionstatus", "contractstatus"];
-/// These are as often about something else, so they count only if they say that someone is no customer.
-const TYPE_HEADINGS: [&str; 5] = ["type", "accounttype", "customertype", "lifecyclestage", "stage"];
+/// These are as often about something else, so they are read only where they say that someone is no customer.
+const TYPE_HEADINGS: [&str; 8] =
+    ["type", "accounttype", "customertype", "lifecyclestage", "stage", "stagename", "dealstage", "opportunitystage"];
 
-fn key(text: &str) -> String {
-    spelling::plain(text).to_lowercase().replace(|letter: char| !letter.is_alphanumeric(), "")
+/// What the rows of a sheet come to, once its prospects are taken out.
+pub(crate) struct Statuses {
+    /// For each row that is left, the index of the cell that says that it is inactive, if one does.
+    pub(super) inactive_by: Vec<Option<usize>>,
+    /// The columns that were read beside IS_ACTIVE.
+    pub(super) indexes: Vec<usize>,
+    pub(super) prospects: usize,
+    /// The number of the first row whose IS_ACTIVE is neither, with the error that this is in a roster.
+    pub(super) bad_flag: Option<(u64, Error)>,
+    /// They say which rows count as active although they may not be.
+    pub(super) warnings: Vec<String>,
 }
 
-/// What a cell such as `Active` or `Churned - Competitor` means. `None` if that is not known.
-pub(super) fn meaning(cell: &str, configured: &RowStatuses) -> Option<RowStatus> {
-    let of_key = |wanted: &str| {
-        let own = configured.iter().find(|(word, _)| key(word) == wanted).map(|(_, status)| *status);
-        own.or_else(|| WORDS.iter().find(|(_, words)| words.split(' ').contains(&wanted)).map(|(status, _)| *status))
+struct StatusColumn<'a> {
+    index: usize,
+    /// By the text of a filled cell.
+    words: HashMap<&'a str, Word>,
+}
+
+/// What a row's cells say together.
+enum Verdict<'a> {
+    /// With the index of the cell that says so.
+    Said(RowStatus, usize),
+    /// One cell says that it is active, and this one that it is not.
+    Contradicted(&'a str),
+    Unknown(&'a str),
+    Nothing,
+}
+
+impl<'a> StatusColumn<'a> {
+    fn of(sheet: &'a Sheet, index: usize, word: impl Fn(&str) -> Word) -> Self {
+        let cells = sheet.rows().filter_map(|row| row.cell(index).filled(false)).unique();
+        Self { index, words: cells.map(|cell| (cell, word(cell))).collect() }
+    }
+
+    /// `IS_ACTIVE` itself, which also takes yes, no and ticks.
+    fn of_flags(sheet: &'a Sheet, index: usize, word: impl Fn(&str) -> Word) -> Self {
+        let said = |is_active| Word::Usual(if is_active { RowStatus::Active } else { RowStatus::Inactive });
+        if flags::are_ticks(sheet.rows().filter_map(|row| row.cell(index).filled(false))) {
+            let mut column = Self::of(sheet, index, |_| said(true));
+            column.words.insert("", said(false));
+            return column;
+        }
+        Self::of(sheet, index, |cell| match word(cell) {
+            Word::Unknown => yes_or_no(&spelling::visible(cell)).map_or(Word::Unknown, said),
+            known => known,
+        })
+    }
+
+    /// The first row that does not say which it is, by its number.
+    fn first_fault(&self, mut rows: impl Iterator<Item = Row<'a>>) -> Option<(u64, Error)> {
+        rows.find_map(|row| match self.cell(row) {
+            ("", Word::Neutral) => Some((row.number, empty(Column::Active))),
+            (cell, Word::Unknown) => {
+                let error =
+                    Error::new(format!("IS_ACTIVE is {:?}, which is not true or false", format::clipped(cell, 60)));
+                Some((row.number, error.hint(format!("say {}", advice(List::Roster)))))
+            }
+            _ => None,
+        })
+    }
+
+    /// `None` for a column that says nothing of who is a customer.
+    fn of_crm(sheet: &'a Sheet, index: usize, word: impl Fn(&str) -> Word) -> Option<Self> {
+        let heading = loose_key(&sheet.headings[index]);
+        let column = if STATUS_HEADINGS.contains(&heading.as_str()) {
+            Self::of(sheet, index, word)
+        } else if TYPE_HEADINGS.contains(&heading.as_str()) {
+            // A type often stays `Customer` after they have left.
+            let unless_active =
+                |word: Word| if word.status() == Some(RowStatus::Active) { Word::Neutral } else { word };
+            Self::of(sheet, index, |cell| unless_active(word(cell)))
+        } else {
+            return None;
+        };
+        column.words.values().any(|word| word.status().is_some()).then_some(column)
+    }
+
+    fn cell(&self, row: Row<'a>) -> (&'a str, Word) {
+        let cell = row.cell(self.index).filled(false).unwrap_or_default();
+        (cell, self.words.get(cell).copied().unwrap_or(Word::Neutral))
+    }
+}
+
+impl<'a> Verdict<'a> {
+    fn of(row: Row<'a>, columns: &[StatusColumn<'a>], own_flag: Option<usize>) -> Self {
+        let cells = || columns.iter().map(|column| (column.index, column.cell(row)));
+        let find =
+            |wanted: Word| cells().find(|(_, (_, word))| *word == wanted).map(|(index, (cell, _))| (index, cell));
+        let not_active = |word: fn(RowStatus) -> Word| {
+            [RowStatus::Inactive, RowStatus::Prospect]
+                .into_iter()
+                .find_map(|status| Some((status, find(word(status))?)))
+        };
+        if let Some((status, (index, _))) = not_active(Word::Configured) {
+            return Self::Said(status, index);
+        }
+        let active = find(Word::Usual(RowStatus::Active)).or_else(|| find(Word::Configured(RowStatus::Active)));
+        match (active, not_active(Word::Usual)) {
+            (Some(_), Some((_, (index, cell)))) if Some(index) != own_flag => Self::Contradicted(cell),
+            (_, Some((status, (index, _)))) => Self::Said(status, index),
+            (Some((index, _)), None) => Self::Said(RowStatus::Active, index),
+            (None, None) => find(Word::Unknown).map_or(Self::Nothing, |(_, cell)| Self::Unknown(cell)),
+        }
+    }
+
+    fn inactive_by(&self) -> Option<usize> {
+        match *self {
+            Self::Said(RowStatus::Inactive, index) => Some(index),
+            _ => None,
+        }
+    }
+}
+
+impl Statuses {
+    /// Takes the prospects out of the sheet.
+    pub(super) fn sort_out(sheet: &mut Sheet, columns: &Columns, settings: &RosterSettings) -> Self {
+        let word = |cell: &str| Word::of(cell, columns.list, &settings.statuses);
+        let own_flag = columns.index_of(Column::Active);
+        let is_open = settings.columns.heading(Column::Active).is_none();
+        let unread = (0..sheet.headings.len()).filter(|&index| is_open && columns.read_from(index).is_none());
+        let others = unread.filter_map(|index| StatusColumn::of_crm(sheet, index, word)).collect_vec();
+        let indexes = others.iter().map(|column| column.index).collect();
+        let own = own_flag.map(|index| StatusColumn::of_flags(sheet, index, word));
+
+        let read = own.into_iter().chain(others).collect_vec();
+        if read.is_empty() && is_open && columns.list == List::Roster {
+            warn_of_unread_flags(sheet, columns);
+        }
+
+        let verdicts = sheet.rows().map(|row| Verdict::of(row, &read, own_flag)).collect_vec();
+        let is_left_out = left_out(sheet, columns, &verdicts);
+        let kept =
+            || sheet.rows().zip(&verdicts).zip(&is_left_out).filter_map(|(row, is_out)| (!is_out).then_some(row));
+        let bad_flag = own_flag.and_then(|_| read[0].first_fault(kept().map(|(row, _)| row)));
+        let inactive_by = kept().map(|(_, verdict)| verdict.inactive_by()).collect_vec();
+        let (prospects, warnings) = (verdicts.len() - inactive_by.len(), warnings(&verdicts, columns.list));
+        sheet.remove_rows(|index| is_left_out[index]);
+        Self { inactive_by, indexes, prospects, bad_flag, warnings }
+    }
+
+    /// Each heading of the sheet, with the name of the column that is read from it.
+    pub(super) fn headings(&self, sheet: &Sheet, columns: &Columns) -> Vec<(String, Option<&'static str>)> {
+        let name =
+            |index| columns.read_from(index).map(Column::name).or(self.indexes.contains(&index).then_some("STATUS"));
+        sheet.headings.iter().enumerate().map(|(index, heading)| (heading.clone(), name(index))).collect()
+    }
+}
+
+/// For each row, whether it is a prospect's.
+fn left_out(sheet: &Sheet, columns: &Columns, verdicts: &[Verdict<'_>]) -> Vec<bool> {
+    let says_prospect = verdicts.iter().map(|verdict| matches!(verdict, Verdict::Said(RowStatus::Prospect, _)));
+    if columns.list == List::Contracts || !says_prospect.clone().contains(&true) {
+        return says_prospect.collect();
+    }
+    let rows = sheet.rows().zip(says_prospect);
+    let id = |row| columns.text(row, Column::Customer);
+    let others = rows.clone().zip(verdicts).filter(|((_, is_prospect), _)| !is_prospect);
+    let has_others = others.clone().next().is_some();
+    let customers: HashSet<_> =
+        others.filter(|(_, verdict)| verdict.inactive_by().is_none()).map(|((row, _), _)| id(row)).collect();
+    let is_internal =
+        |row| columns.text(row, Column::Internal).is_some_and(|cell| flags::is_internal(cell) != Some(false));
+    // One with a value is a deal that is still to be won.
+    let is_free_account = |row| {
+        let value = columns.cell(row, Column::AnnualValue);
+        customers.contains(&id(row))
+            && (value.filled(false).is_none() || value.number().and_then(|number| number.certain_value()) == Some(0.0))
     };
-    of_key(&key(cell)).or_else(|| {
-        let cell = spelling::plain(cell);
-        let parts = cell.split(" - ").flat_map(|part| part.split([':', ',', '/', '(', ')'])).map(key);
-        // In `Customer (Former)`, the other word says more.
-        let (general, others): (Vec<_>, Vec<_>) = parts.partition(|part| part == "customer");
-        let known = others.iter().filter_map(|part| of_key(part)).unique().at_most_one().ok()?;
-        known.or_else(|| of_key(general.first()?))
-    })
+    // A roster of nothing else is meant as it is.
+    rows.map(|(row, is_prospect)| is_prospect && has_others && !is_internal(row) && !is_free_account(row)).collect()
 }
 
-impl Columns {
-    /// What a row's IS_ACTIVE says, or the status that stands for it.
-    pub(super) fn status_of(&self, row: Row<'_>) -> Option<RowStatus> {
-        self.meaning_of(&spelling::visible(self.text(row, Column::Active)?))
-    }
-
-    fn meaning_of(&self, cell: &str) -> Option<RowStatus> {
-        let of_flag = |is_active| if is_active { RowStatus::Active } else { RowStatus::Inactive };
-        meaning(cell, &self.statuses).or_else(|| yes_or_no(cell).filter(|_| !self.uses_status).map(of_flag))
-    }
-
-    /// The unread columns with one of some headings, each with the meanings that its cells have.
-    fn candidates(&self, sheet: &Sheet, headings: &[&str]) -> Vec<(usize, Vec<RowStatus>)> {
-        let is_candidate = |&index: &usize| {
-            self.read_from(index).is_none() && headings.contains(&loose_key(&sheet.headings[index]).as_str())
-        };
-        let meanings = |index| {
-            let cells = sheet.rows().map(|row| row.cell(index).text).unique();
-            cells.filter_map(|cell| meaning(cell, &self.statuses)).unique().collect_vec()
-        };
-        (0..sheet.headings.len()).filter(is_candidate).map(|index| (index, meanings(index))).collect()
-    }
-
-    /// The columns that could stand for IS_ACTIVE. One is used only if it is the only one.
-    pub(super) fn status_columns(&self, sheet: &Sheet) -> Vec<usize> {
-        let [statuses, types] = [STATUS_HEADINGS, TYPE_HEADINGS].map(|headings| self.candidates(sheet, &headings));
-        let with = |columns: &[(usize, Vec<RowStatus>)], is_wanted: fn(&RowStatus) -> bool| {
-            columns.iter().filter(|(_, meanings)| meanings.iter().any(is_wanted)).map(|(index, _)| *index).collect_vec()
-        };
-        let choices = [
-            with(&statuses, |status| *status == RowStatus::Inactive),
-            with(&types, |status| *status == RowStatus::Inactive),
-            with(&statuses, |_| true).into_iter().take(1).collect(),
-            with(&types, |status| *status == RowStatus::Prospect).into_iter().take(1).collect(),
-        ];
-        choices.into_iter().find(|indexes| !indexes.is_empty()).unwrap_or_default()
-    }
-
-    /// Removes and counts the rows that any status or type calls a prospect. A list of nothing else is meant as it is.
-    pub(super) fn remove_prospects(&self, sheet: &mut Sheet) -> usize {
-        let headings = [STATUS_HEADINGS, TYPE_HEADINGS].concat();
-        let unread = if self.may_use_status { self.candidates(sheet, &headings) } else { Vec::new() };
-        let indexes = unread.into_iter().map(|(index, _)| index).chain(self.index_of(Column::Active));
-        let mut is_prospect = vec![false; sheet.rows().len()];
-        for index in indexes {
-            let cells = || sheet.rows().map(|row| row.cell(index).text);
-            let words = cells()
-                .unique()
-                .filter(|cell| meaning(cell, &self.statuses) == Some(RowStatus::Prospect))
-                .collect_vec();
-            cells().positions(|cell| words.contains(&cell)).for_each(|row| is_prospect[row] = true);
+fn warnings(verdicts: &[Verdict<'_>], list: List) -> Vec<String> {
+    let (mut unknown, mut contradicted) = (BTreeMap::<&str, usize>::new(), BTreeMap::new());
+    for verdict in verdicts {
+        match *verdict {
+            Verdict::Unknown(cell) => *unknown.entry(cell).or_default() += 1,
+            Verdict::Contradicted(cell) => *contradicted.entry(cell).or_default() += 1,
+            Verdict::Said(..) | Verdict::Nothing => {}
         }
-        if !is_prospect.contains(&false) {
-            return 0;
-        }
-        sheet.remove_rows(|row| is_prospect[row]);
-        is_prospect.len() - sheet.rows().len()
     }
-
-    /// Says which rows count as active only because nothing known says otherwise.
-    pub(super) fn status_warning(&self, sheet: &Sheet) -> Option<String> {
-        let (noun, section) = (self.list.noun(), self.list.section());
-        let quoted = |text: &str| format!("{:?}", format::one_line(text, 40));
-        if self.index_of(Column::Active).is_none() {
-            let several = self.may_use_status.then(|| self.status_columns(sheet)).filter(|all| !all.is_empty())?;
-            let headings = format::list(several.iter().map(|&index| quoted(&sheet.headings[index])), 5);
-            return Some(format!(
-                "Every row of the {noun} counts as active, as {headings} could each say which are. Name one as `{section}.columns.is_active`."
-            ));
-        }
-        // A roster's own IS_ACTIVE refuses an unknown word.
-        let cells = sheet.rows().filter(|_| self.uses_status || self.list == List::Contracts);
-        let mut unknown = cells.filter_map(|row| self.text(row, Column::Active)).counts();
-        unknown.retain(|cell, _| self.meaning_of(cell).is_none());
-        let words =
-            unknown.iter().sorted().map(|(cell, &rows)| format!("{} ({})", quoted(cell), format::counted(rows, "row")));
-        let words = Some(format::list(words, 5)).filter(|words| !words.is_empty())?;
-        Some(format!(
-            "The {noun} has statuses that are not known, and that count as active: {words}. {}.",
-            format::capitalised(&advice(self.list))
-        ))
-    }
+    let sentence = |(words, why): (BTreeMap<&str, usize>, &str)| {
+        let counted = |(cell, rows)| format!("{:?} ({})", format::one_line(cell, 40), format::counted(rows, "row"));
+        let words = Some(format::list(words.into_iter().map(counted), 5)).filter(|words| !words.is_empty())?;
+        Some(format!("In the {}, these count as active, as {why}: {words}. Say {}.", list.noun(), advice(list)))
+    };
+    let kinds = [(unknown, "their meaning is not known"), (contradicted, "another column says so")];
+    kinds.into_iter().filter_map(sentence).collect()
 }
 
-pub(super) fn advice(list: List) -> String {
-    format!("say under [{}.statuses] whether each word means \"active\", \"inactive\" or \"prospect\"", list.section())
+fn advice(list: List) -> String {
+    format!("under [{}.statuses] whether each word means \"active\", \"inactive\" or \"prospect\"", list.section())
 }
 
-#[cfg(test)]
-mod tests {
-    use RowStatus::{Active, Inactive, Prospect};
-
-    use super::*;
-
-    #[test]
-    fn a_status_is_read_by_its_whole_text_or_else_by_its_parts() {
-        let configured = [("On hold".to_owned(), Inactive), ("Free".to_owned(), Active)].into();
-        for (cell, expected) in [
-            ("Customer - Direct", Some(Active)),
-            ("Active (at risk)", Some(Active)),
-            ("Closed - Won", Some(Active)),
-            ("Churned – Competitor", Some(Inactive)),
-            ("Customer (Former)", Some(Inactive)),
-            ("Ex-customer", Some(Inactive)),
-            ("not_renewed", Some(Inactive)),
-            ("Lost", Some(Inactive)),
-            ("Closed - Lost", Some(Prospect)),
-            ("Negotiation/Review", Some(Prospect)),
-            ("ON-HOLD", Some(Inactive)),
-            ("Free", Some(Active)),
-            ("Active - Cancelled", None),
-            ("Chruned", None),
-            ("", None),
-        ] {
-            assert_eq!(meaning(cell, &configured), expected, "{cell}");
-        }
+/// Any column with a word such as `false` may be the one that says who is active.
+fn warn_of_unread_flags(sheet: &Sheet, columns: &Columns) {
+    let unread = (0..sheet.headings.len()).filter(|&index| columns.read_from(index).is_none());
+    let says_no = |cell: &str| ["false", "inactive", "churned"].iter().any(|no| cell.trim().eq_ignore_ascii_case(no));
+    for index in unread.filter(|&index| sheet.rows().any(|row| says_no(row.cell(index).text))) {
+        let heading = &sheet.headings[index];
+        tracing::warn!(
+            "the roster has no IS_ACTIVE, so everyone is active; if {heading:?} says who is, name it as `roster.columns.is_active`"
+        );
     }
 }

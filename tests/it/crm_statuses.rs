@@ -38,7 +38,9 @@ fn prospects_are_left_out_and_those_who_left_are_former_under_any_usual_heading(
         ("Type", ["Customer - Direct", "Prospect", "Former Customer", "Customer - Channel"]),
         ("Lifecycle Stage", ["customer", "salesqualifiedlead", "Churned", "evangelist"]),
         ("IS_ACTIVE", ["yes", "Free", "Lost", "Trial"]),
-        ("Active,Account Type", ["yes,Customer", "yes,Prospect", "no,Customer", "yes,Partner"]),
+        ("Status,Account Type", ["Active,Customer", ",Prospect", "Churned,Customer", "Active,Partner"]),
+        ("Status,Subscription Status", ["Active,active", "Lead,", "Churned,Ended", ",trialing"]),
+        ("Deal Stage,Internal", ["Closed Won,no", "Closed Lost,no", "Churned,no", "Closed Won,no"]),
         ("Status,Account Status", ["Green,Active", "Red,Lead", "Red,Lost", "Red,Active"]),
     ] {
         sandbox.write("roster.csv", roster(headings, &cells));
@@ -55,7 +57,7 @@ fn a_type_that_is_about_something_else_or_the_same_for_all_changes_nothing() {
     for cells in [["Bank", "Insurer"], ["Free", "Free"], ["Customer", "Reseller"]] {
         sandbox.write("roster.csv", roster("Type", &cells));
         assert_eq!(closing(&sandbox), "3.0");
-        sandbox.run(&["report"]).ok().never_says("not known, and");
+        sandbox.run(&["report"]).ok().never_says("count as active");
     }
     sandbox.write("roster.csv", roster("Type", &["Customer", "Prospect"]));
     sandbox.write("sharepulse.toml", format!("{ROSTER_CONFIG}columns.is_active = ''"));
@@ -66,7 +68,7 @@ fn a_type_that_is_about_something_else_or_the_same_for_all_changes_nothing() {
 fn an_unknown_status_is_on_every_page_until_the_config_says_what_it_means() {
     let sandbox = with_usage(ROSTER_CONFIG);
     sandbox.write("roster.csv", roster("Status", &["Active", "On hold", "Chruned", "On hold"]));
-    let words = "count as active: \"Chruned\" (1 row) and \"On hold\" (2 rows)";
+    let words = "count as active, as their meaning is not known: \"Chruned\" (1 row) and \"On hold\" (2 rows)";
     sandbox.run(&["doctor"]).says("warn  roster:").says(words);
     let page = Running::start(&sandbox, &["run"]).ready().get("/revenue");
     assert!(texts(&page, "main").concat().contains(words));
@@ -80,10 +82,45 @@ fn an_unknown_status_is_on_every_page_until_the_config_says_what_it_means() {
 }
 
 #[test]
-fn two_columns_that_each_have_leavers_are_named() {
+fn a_row_that_one_column_calls_active_stays_so_until_the_config_decides() {
     let sandbox = with_usage(ROSTER_CONFIG);
-    sandbox.write("roster.csv", roster("Status,Subscription Status", &["Active,Expired", "Churned,Active"]));
-    sandbox.run(&["report"]).ok().says("\"Status\" and \"Subscription Status\" could each say");
+    for heading in ["Active", "Subscription Status"] {
+        let cells = ["Active,Customer", "Active,Prospect", "Active,Former Customer", "Inactive,Customer"];
+        sandbox.write("roster.csv", roster(&format!("{heading},Type"), &cells));
+        sandbox.write("sharepulse.toml", ROSTER_CONFIG);
+        assert_eq!(closing(&sandbox), "7.0");
+        sandbox
+            .run(&["report"])
+            .ok()
+            .says("another column says so: \"Former Customer\" (1 row) and \"Prospect\" (1 row)");
+        let statuses = "statuses = { Prospect = 'prospect', 'Former Customer' = 'active' }";
+        sandbox.write("sharepulse.toml", format!("{ROSTER_CONFIG}{statuses}"));
+        assert_eq!(closing(&sandbox), "5.0");
+        sandbox.run(&["report"]).ok().never_says("count as active");
+    }
+}
+
+#[test]
+fn a_customers_free_account_stays_theirs_and_a_lost_deal_changes_nothing() {
+    let sandbox = with_usage(ROSTER_CONFIG);
+    let rows = "c,,,900,Paid\nc,A,AWS_US_EAST_1,0,Free\nc,,,50,Closed Lost\nc2,,,70,Churned\nc2,,,,Lead";
+    sandbox.write("roster.csv", format!("{HEADER},Type\n{rows}\n"));
+    let consumers = sandbox.columns("consumers", &["consumer", "segment", "annual_value", "queries_7d"]);
+    assert_eq!(consumers, ["c customer 900.0 7", "c2 former 70.0 0"]);
+}
+
+#[test]
+fn only_a_prospect_may_leave_is_active_empty() {
+    let sandbox = with_usage(ROSTER_CONFIG);
+    sandbox.write("roster.csv", roster("Active,Type", &["yes,Customer", ",Prospect", ",Customer"]));
+    sandbox.run(&["report"]).exits(1).says("line 4").says("IS_ACTIVE is empty");
+}
+
+#[test]
+fn your_own_team_and_a_customer_who_negotiates_are_no_prospects() {
+    let sandbox = with_usage(ROSTER_CONFIG);
+    sandbox.write("roster.csv", roster("Status,Internal", &["Active,no", "Free,yes", "Negotiation,no"]));
+    assert_eq!(segments(&sandbox), ["c0 customer", "c1 internal", "c2 customer"]);
 }
 
 #[test]
@@ -104,6 +141,8 @@ fn a_row_of_a_development_account_or_of_last_year_hides_neither_the_value_nor_th
         sandbox.write("roster.csv", format!("{HEADER},RENEWAL\n{first}\n{second}\n"));
         assert_eq!(sandbox.columns("consumers", &["annual_value", "renewal_date"]), ["900.0 2026-04-01"]);
     }
+    sandbox.write("roster.csv", format!("{HEADER},RENEWAL\n{}\nc,DEV,AWS_US_EAST_1,0,2099-12-31\n", rows[1]));
+    assert_eq!(sandbox.columns("consumers", &["renewal_date"]), ["2026-04-01"]);
 }
 
 #[test]
@@ -134,6 +173,8 @@ fn a_contract_counts_only_if_it_came_into_force_and_one_that_was_cancelled_needs
     assert_eq!(closing(&sandbox), "33.0");
 
     write("c,2026-01-01,,32,Disputed\n");
-    sandbox.run(&["report"]).ok().says("list of contracts has statuses that are not known");
+    sandbox.run(&["report"]).ok().says("list of contracts, these count as active");
+    write("c,2026-01-01,,32,Active\n");
+    sandbox.run(&["report"]).ok().says("starts on the same day as another of its customer, and both count: line 5.");
     sandbox.run(&["forget", "c"]).ok().says("the list of contracts, ").says("the roster, ");
 }

@@ -41,7 +41,7 @@ pub(super) fn counted_contracts(contracts: &Contracts) -> Diagnosis {
         left_out(contracts.unsigned, "that never came into force"),
         columns(&contracts.headings)
     );
-    diagnosis(found, contracts.warning.as_slice())
+    diagnosis(found, &contracts.warnings)
 }
 
 fn left_out(rows: usize, which: &str) -> String {
