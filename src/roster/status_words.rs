@@ -55,7 +55,8 @@ impl Word {
             return whole;
         };
         let (first, reason) = (of_key(&key(first)), of_key(&key(reason)));
-        if reason.status().is_none_or(|status| first.status() == Some(status)) { first } else { Self::Unknown }
+        let is_active = |word: Self| word.status().map(|status| status == RowStatus::Active);
+        if is_active(reason).is_none_or(|said| is_active(first) == Some(said)) { first } else { Self::Unknown }
     }
 
     fn usual(key: &str, list: List) -> Self {
