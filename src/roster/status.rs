@@ -156,7 +156,7 @@ impl Statuses {
             || sheet.rows().zip(&verdicts).zip(&is_left_out).filter_map(|(row, is_out)| (!is_out).then_some(row));
         let bad_flag = own_flag.and_then(|_| read[0].first_fault(kept().map(|(row, _)| row)));
         let inactive_by = kept().map(|(_, verdict)| verdict.inactive_by()).collect_vec();
-        let (prospects, warnings) = (verdicts.len() - inactive_by.len(), warnings(&verdicts, columns.list));
+        let (prospects, warnings) = (verdicts.len() - inactive_by.len(), warnings(sheet, &verdicts, columns.list));
         sheet.remove_rows(|index| is_left_out[index]);
         Self { inactive_by, indexes, prospects, bad_flag, warnings }
     }
@@ -193,26 +193,37 @@ fn left_out(sheet: &Sheet, columns: &Columns, verdicts: &[Verdict<'_>]) -> Vec<b
     rows.map(|(row, is_prospect)| is_prospect && has_others && !is_internal(row) && !is_free_account(row)).collect()
 }
 
-fn warnings(verdicts: &[Verdict<'_>], list: List) -> Vec<String> {
-    let (mut unknown, mut contradicted) = (BTreeMap::<&str, usize>::new(), BTreeMap::new());
-    for verdict in verdicts {
+fn warnings(sheet: &Sheet, verdicts: &[Verdict<'_>], list: List) -> Vec<String> {
+    let (mut unknown, mut contradicted) = (BTreeMap::<&str, Vec<Row<'_>>>::new(), BTreeMap::<_, Vec<_>>::new());
+    for (row, verdict) in sheet.rows().zip(verdicts) {
         match *verdict {
-            Verdict::Unknown(cell) => *unknown.entry(cell).or_default() += 1,
-            Verdict::Contradicted(cell) => *contradicted.entry(cell).or_default() += 1,
+            Verdict::Unknown(cell) => unknown.entry(cell).or_default().push(row),
+            Verdict::Contradicted(cell) => contradicted.entry(cell).or_default().push(row),
             Verdict::Said(..) | Verdict::Nothing => {}
         }
     }
-    let sentence = |(words, why): (BTreeMap<&str, usize>, &str)| {
-        let counted = |(cell, rows)| format!("{:?} ({})", format::one_line(cell, 40), format::counted(rows, "row"));
-        let words = Some(format::list(words.into_iter().map(counted), 5)).filter(|words| !words.is_empty())?;
-        Some(format!("In the {}, these count as active, as {why}: {words}. Say {}.", list.noun(), advice(list)))
+    let found = |(cell, rows): (&str, Vec<Row<'_>>)| {
+        let more = if rows.len() > 1 { format!(" and {} more", format::count(rows.len() - 1)) } else { String::new() };
+        format!("{:?} ({}{more})", format::one_line(cell, 40), sheet.place_of(rows[0]))
     };
-    let kinds = [(unknown, "their meaning is not known"), (contradicted, "another column says so")];
+    let sentence = |(words, why): (BTreeMap<&str, Vec<Row<'_>>>, &str)| {
+        let words = Some(format::list(words.into_iter().map(found), 5)).filter(|words| !words.is_empty())?;
+        Some(format!(
+            "Some rows of the {} count as active, {why}: {words}. Correct them, or say {}.",
+            list.noun(),
+            advice(list)
+        ))
+    };
+    let kinds =
+        [(unknown, "as their status is not known"), (contradicted, "as one column says so, although another does not")];
     kinds.into_iter().filter_map(sentence).collect()
 }
 
 fn advice(list: List) -> String {
-    format!("under [{}.statuses] whether each word means \"active\", \"inactive\" or \"prospect\"", list.section())
+    format!(
+        "in the config's [{}.statuses] whether each word means \"active\", \"inactive\" or \"prospect\"",
+        list.section()
+    )
 }
 
 /// Any column with a word such as `false` may be the one that says who is active.

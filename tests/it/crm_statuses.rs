@@ -68,7 +68,8 @@ fn a_type_that_is_about_something_else_or_the_same_for_all_changes_nothing() {
 fn an_unknown_status_is_on_every_page_until_the_config_says_what_it_means() {
     let sandbox = with_usage(ROSTER_CONFIG);
     sandbox.write("roster.csv", roster("Status", &["Active", "On hold", "Chruned", "On hold"]));
-    let words = "count as active, as their meaning is not known: \"Chruned\" (1 row) and \"On hold\" (2 rows)";
+    let words =
+        "count as active, as their status is not known: \"Chruned\" (line 4) and \"On hold\" (line 3 and 1 more)";
     sandbox.run(&["doctor"]).says("warn  roster:").says(words);
     let page = Running::start(&sandbox, &["run"]).ready().get("/revenue");
     assert!(texts(&page, "main").concat().contains(words));
@@ -89,10 +90,7 @@ fn a_row_that_one_column_calls_active_stays_so_until_the_config_decides() {
         sandbox.write("roster.csv", roster(&format!("{heading},Type"), &cells));
         sandbox.write("sharepulse.toml", ROSTER_CONFIG);
         assert_eq!(closing(&sandbox), "7.0");
-        sandbox
-            .run(&["report"])
-            .ok()
-            .says("another column says so: \"Former Customer\" (1 row) and \"Prospect\" (1 row)");
+        sandbox.run(&["report"]).ok().says("another does not: \"Former Customer\" (line 4) and \"Prospect\" (line 3)");
         let statuses = "statuses = { Prospect = 'prospect', 'Former Customer' = 'active' }";
         sandbox.write("sharepulse.toml", format!("{ROSTER_CONFIG}{statuses}"));
         assert_eq!(closing(&sandbox), "5.0");
@@ -173,7 +171,7 @@ fn a_contract_counts_only_if_it_came_into_force_and_one_that_was_cancelled_needs
     assert_eq!(closing(&sandbox), "33.0");
 
     write("c,2026-01-01,,32,Disputed\n");
-    sandbox.run(&["report"]).ok().says("list of contracts, these count as active");
+    sandbox.run(&["report"]).ok().says("list of contracts count as active");
     write("c,2026-01-01,,32,Active\n");
     sandbox.run(&["report"]).ok().says("starts on the same day as another of its customer, and both count: line 5.");
     sandbox.run(&["forget", "c"]).ok().says("the list of contracts, ").says("the roster, ");
