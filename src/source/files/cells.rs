@@ -1,9 +1,8 @@
 //! Finds where the rows and cells of CSV end, 64 bytes at a time.
 //!
 //! Exports of access history are mostly JSON inside quotes, with a quote or a line end every few bytes, and a parser
-//! that takes a byte at a time spends its time there. On such rows this is 1.7 to 3.7 times as fast as simd-csv 0.14,
-//! and 3.3 to 4.7 times as fast as csv 1.4. It reads only regular CSV, as programs write it, and leaves any other to
-//! [`Rows`](crate::support::csv_rows::Rows).
+//! that takes a byte at a time spends its time there. `docs/benchmarks.md` compares this with the CSV crates. It reads only
+//! regular CSV, as programs write it, and leaves any other to [`Rows`](crate::support::csv_rows::Rows).
 
 use wide::u8x16;
 
