@@ -214,7 +214,6 @@ impl Columns {
         Column::all().filter_map(|column| {
             let name = match column {
                 Column::AnnualValue if !self.is_value_meant => "ARR",
-
                 _ => column.name(),
             };
             let heading = match self.value_heading.unit.as_str() {

@@ -64,7 +64,7 @@ impl<'a> StatusColumn<'a> {
             return column;
         }
         Self::of(sheet, index, |cell| match word(cell) {
-            Word::Unknown => yes_or_no(&spelling::visible(cell)).map_or(Word::Unknown, said),
+            Word::Unknown | Word::Neutral => yes_or_no(&spelling::visible(cell)).map_or(Word::Unknown, said),
             known => known,
         })
     }
@@ -144,7 +144,6 @@ impl Statuses {
         let others = unread.filter_map(|index| StatusColumn::of_crm(sheet, index, word)).collect_vec();
         let indexes = others.iter().map(|column| column.index).collect();
         let own = own_flag.map(|index| StatusColumn::of_flags(sheet, index, word));
-
         let read = own.into_iter().chain(others).collect_vec();
         if read.is_empty() && is_open && columns.list == List::Roster {
             warn_of_unread_flags(sheet, columns);

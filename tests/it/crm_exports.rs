@@ -278,7 +278,9 @@ fn yes_and_no_are_read_in_their_ordinary_forms() {
         let statuses = rosters.with("", two(heading, cells)).columns("consumers", &["consumer", "status"]);
         assert_eq!(statuses, ["c1 active", "c2 offboarded"], "{cells:?}");
     }
-    rosters.refused("", two("IS_ACTIVE", ["yes", "x"])).says("not true or false");
+    for word in ["x", "Red", "Completed"] {
+        rosters.refused("", two("IS_ACTIVE", ["yes", word])).says("not true or false");
+    }
     rosters.refused("", two("INTERNAL", ["Active", "no"])).says("not true or false");
 }
 
